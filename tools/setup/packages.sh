@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Installs the Debian packages that are missing. This is the only step of the set-up that needs root.
+# With the argument "lint" it adds the linters.
+# shellcheck source=tools/setup/common.sh
+. "$(dirname "$0")/common.sh"
+
+packages=(
+  build-essential meson ninja-build pkg-config git ca-certificates patchelf python3 python3-pyelftools
+  debian-archive-keyring xz-utils zstd verilator libsystemc-dev libgtest-dev libgmock-dev libtomlplusplus-dev
+  libcli11-dev libspdlog-dev libhwy-dev libnvme-dev libjson-c-dev libcmocka-dev zlib1g-dev
+  libnuma-dev libaio-dev uuid-dev libssl-dev
+)
+case ${1:-} in
+  '') ;;
+  lint) packages+=(clang-format clang-tidy shellcheck yosys) ;;
+  docker) packages+=(mmdebstrap) ;;
+  *) die "unknown package group '$1'; the groups are lint and docker" ;;
+esac
+
+command -v dpkg-query >/dev/null || die "the set-up needs Debian 12 or 13; on other systems use docker/"
+missing=()
+for package in "${packages[@]}"; do
+  [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
+done
+[ ${#missing[@]} -gt 0 ] || exit 0
+
+as_root=()
+if [ "$(id -u)" != 0 ]; then
+  command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+  as_root=(sudo)
+fi
+say "installing ${missing[*]}"
+apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600)
+"${apt[@]}" update >&2
+"${apt[@]}" install --yes --no-install-recommends "${missing[@]}" >/dev/null
