@@ -1,0 +1,1 @@
+kernels_dep = declare_dependency(include_directories: project_includes, dependencies: threads_dep)
