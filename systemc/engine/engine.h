@@ -1,0 +1,37 @@
+// The computing engine of the platform paper's section IV, as one SystemC module.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <systemc>
+#include <tlm>
+
+#include "systemc/engine/options.h"
+#include "systemc/protocol/wire.h"
+
+namespace torusdrive::engine {
+
+class Engine : public sc_core::sc_module {
+ public:
+  // Throws a std::exception that names the cause if the board or an option is not valid.
+  Engine(const sc_core::sc_module_name& name, const Options& options);
+  ~Engine() override;
+
+  // Takes b_transport calls with a Command extension, one at a time, from an SC_THREAD. Never throws.
+  tlm::tlm_target_socket<> command_socket;
+  // Makes b_transport calls with an SsdOutcome extension. The engine models the SSD's time itself.
+  tlm::tlm_initiator_socket<> ssd_socket;
+
+  // Any thread may call these at any time, and they never wait for a running command.
+  wire::Capabilities Capabilities() const;
+  wire::Counters Counters(HostId host) const;
+  wire::Fault LastFault(HostId host) const;
+  // Adds the device time of an I/O command that passed the engine by, and moved `bytes` to or from the host.
+  void AccountOrdinaryIo(HostId host, uint64_t bytes);
+
+ private:
+  class Blocks;
+  std::unique_ptr<Blocks> blocks_;
+};
+
+}  // namespace torusdrive::engine

@@ -1,0 +1,25 @@
+// How an engine is set up. Free of SystemC's headers.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "systemc/protocol/wire.h"
+
+namespace torusdrive::engine {
+
+// Tells hosts apart. Each has its own registers, counters and fault page.
+using HostId = uint64_t;
+
+// The largest data of one command, and so the largest extent.
+constexpr uint32_t kMaxTransferBytes = 4U << 20;
+
+struct Options {
+  std::string board = "paper";  // A built-in board's name, or the path of a TOML file.
+  wire::Fidelity fidelity = wire::Fidelity::kLockstep;
+  std::string simd;      // avx512, avx2 or portable. Empty picks the best that the CPU has.
+  unsigned threads = 0;  // 0 uses every core that the process may run on.
+  uint64_t namespace_blocks = 0;
+};
+
+}  // namespace torusdrive::engine
