@@ -1,1 +1,106 @@
-ntt_core_dep = declare_dependency(include_directories: project_includes)
+ntt_parameters = {'Butterflies': 32, 'StreamWords': 16, 'MaxLogN': 14}
+
+# Packages come first.
+arith_sources = files(
+  'arith/goldilocks_pkg.sv',
+  'arith/butterfly.sv',
+  'arith/delay_line.sv',
+  'arith/mod_add.sv',
+  'arith/mod_mul.sv',
+  'arith/mod_sub.sv',
+)
+ntt_sources = arith_sources + files(
+  'ntt/ntt_pkg.sv',
+  'ntt/ntt_core.sv',
+  'ntt/ntt_loader.sv',
+  'ntt/ntt_ram.sv',
+  'ntt/ntt_ram_ports.sv',
+  'ntt/ntt_row_step.sv',
+  'ntt/ntt_sequencer.sv',
+  'ntt/ntt_subcircuit.sv',
+  'ntt/ntt_twiddle_rom.sv',
+  'ntt/ntt_twiddles.sv',
+  'ntt/ntt_unloader.sv',
+)
+
+verilator = find_program('verilator')
+verilate = find_program('sim/verilate.sh')
+verilator_include = run_command(verilator, '--getenv', 'VERILATOR_ROOT', check: true).stdout().strip() / 'include'
+
+# VL_TIME_CONTEXT keeps Verilator away from sc_time_stamp(), which SystemC owns.
+verilator_headers_dep = declare_dependency(
+  compile_args: ['-isystem' + verilator_include, '-isystem' + verilator_include / 'vltstd', '-DVL_TIME_CONTEXT'],
+  dependencies: threads_dep,
+)
+verilator_runtime = static_library(
+  'verilated',
+  verilator_include / 'verilated.cpp',
+  verilator_include / 'verilated_threads.cpp',
+  dependencies: verilator_headers_dep,
+  override_options: ['optimization=1', 'warning_level=0'],
+)
+
+# Each model becomes verilated_deps[CLASS], with the header rtl/CLASS.h. Only the first is in the product.
+models = {
+  'Vntt_core': {'top': 'ntt_core', 'sources': ntt_sources, 'parameters': ntt_parameters, 'optimization': '3'},
+  'Vntt_tiny': {
+    'top': 'ntt_core',
+    'sources': ntt_sources,
+    'parameters': {'Butterflies': 4, 'StreamWords': 2, 'MaxLogN': 9},
+  },
+  'Vntt_narrow': {
+    'top': 'ntt_core',
+    'sources': ntt_sources,
+    'parameters': {'Butterflies': 8, 'StreamWords': 1, 'MaxLogN': 15},
+  },
+  'Varith': {'top': 'arith_harness', 'sources': arith_sources + files('tests/arith_harness.sv'), 'parameters': {}},
+}
+
+verilated_deps = {}
+foreach class, model : models
+  overrides = []
+  foreach name, value : model['parameters']
+    overrides += f'-G@name@=@value@'
+  endforeach
+  generated = custom_target(
+    class,
+    input: model['sources'],
+    output: [class + '.h', class + '_fast.cpp', class + '_slow.cpp'],
+    command: [verilate, verilator, '@OUTDIR@', class, '--top-module', model['top'], overrides, '@INPUT@'],
+  )
+  parts = []
+  foreach part : [['fast', generated[1], model.get('optimization', '1')], ['slow', generated[2], '0']]
+    parts += static_library(
+      class + '_' + part[0],
+      part[1],
+      dependencies: verilator_headers_dep,
+      override_options: ['optimization=' + part[2], 'warning_level=0'],
+      build_by_default: false,
+    )
+  endforeach
+  verilated_deps += {
+    class: declare_dependency(
+      sources: generated[0],
+      include_directories: project_includes,
+      link_with: parts + verilator_runtime,
+      dependencies: verilator_headers_dep,
+    ),
+  }
+endforeach
+
+ntt_core_lib = static_library(
+  'ntt_core',
+  'sim/ntt_core.cpp',
+  cpp_args: [
+    '-DNTT_BUTTERFLIES=@0@'.format(ntt_parameters['Butterflies']),
+    '-DNTT_MAX_LOG_N=@0@'.format(ntt_parameters['MaxLogN']),
+  ],
+  dependencies: verilated_deps['Vntt_core'],
+)
+ntt_core_dep = declare_dependency(
+  include_directories: project_includes,
+  link_with: ntt_core_lib,
+  dependencies: threads_dep,
+)
+
+subdir('tests')

@@ -1,0 +1,92 @@
+// Shares the RAMs' ports among the loader, the butterflies and the unloader. A buffer belongs to one of
+// them at a time, so nothing ever waits for a port.
+//
+// A row's bank is the parity of its address. The two rows of a step differ in one bit, so they never meet
+// in a bank. Outputs are indexed by 2 * buffer + bank, and are the same for every lane.
+module ntt_ram_ports #(
+  parameter int RowWidth = 10,
+  parameter int Segments = 1,
+  localparam int AddrWidth = RowWidth - 1
+) (
+  input  logic                   clk_i,
+  input  logic                   rst_ni,
+
+  input  logic [Segments-1:0]    load_i,
+  input  logic                   load_buffer_i,
+  input  logic [RowWidth-1:0]    load_row_i,
+
+  input  logic                   step_i,
+  input  logic                   step_buffer_i,
+  input  logic                   step_inverse_i,
+  input  logic                   step_last_i,
+  input  logic [RowWidth-1:0]    step_row_a_i,
+  input  logic [RowWidth-1:0]    step_row_b_i,
+
+  input  logic                   unload_i,
+  input  logic                   unload_buffer_i,
+  input  logic [RowWidth-1:0]    unload_row_i,
+
+  output logic [3:0]             read_o,
+  output logic [4*AddrWidth-1:0] read_addr_o,
+  output logic [4*Segments-1:0]  write_o,
+  output logic [4*AddrWidth-1:0] write_addr_o,
+
+  // The step whose rows are in the read registers. `swap` says that row a is in bank 1.
+  output logic                   fetch_buffer_o,
+  output logic                   fetch_inverse_o,
+  output logic                   fetch_swap_o,
+
+  // The step that is being written back.
+  output logic [1:0]             store_o,          // One bit for each buffer.
+  output logic                   store_inverse_o,
+  output logic                   store_swap_o,
+  output logic                   store_last_o
+);
+
+  localparam int Cycles = ntt_pkg::FetchLatency + goldilocks_pkg::ButterflyLatency;
+
+  logic                   swap, store_buffer;
+  logic [AddrWidth-1:0]   addr_a, addr_b;
+  logic [2*AddrWidth-1:0] step_addrs, store_addrs;
+  logic [Cycles-1:0]      in_flight_q;
+
+  assign swap       = ^step_row_a_i;
+  assign addr_a     = AddrWidth'(step_row_a_i >> 1);
+  assign addr_b     = AddrWidth'(step_row_b_i >> 1);
+  assign step_addrs = swap ? {addr_a, addr_b} : {addr_b, addr_a};
+
+  always_ff @(posedge clk_i) begin
+    in_flight_q     <= rst_ni ? {in_flight_q[Cycles-2:0], step_i} : '0;
+    fetch_buffer_o  <= step_buffer_i;
+    fetch_inverse_o <= step_inverse_i;
+    fetch_swap_o    <= swap;
+  end
+
+  delay_line #(.Width(2 * AddrWidth + 4), .Cycles(Cycles)) u_store (
+    .clk_i,
+    .data_i({step_addrs, step_buffer_i, step_inverse_i, swap, step_last_i}),
+    .data_o({store_addrs, store_buffer, store_inverse_o, store_swap_o, store_last_o})
+  );
+
+  assign store_o = {2{in_flight_q[Cycles-1]}} & {store_buffer, !store_buffer};
+
+  for (genvar ram = 0; ram < 4; ram++) begin : g_ram
+    localparam logic Buffer = 1'(ram >> 1);
+    localparam logic Bank = 1'(ram);
+
+    logic fetches, loads, unloads;
+
+    assign fetches = step_i && step_buffer_i == Buffer;
+    assign loads   = load_buffer_i == Buffer && ^load_row_i == Bank;
+    assign unloads = unload_i && unload_buffer_i == Buffer && ^unload_row_i == Bank;
+
+    assign read_o[ram] = fetches || unloads;
+    assign read_addr_o[AddrWidth*ram+:AddrWidth] =
+        fetches ? step_addrs[AddrWidth*Bank+:AddrWidth] : unload_row_i[RowWidth-1:1];
+
+    assign write_o[Segments*ram+:Segments] = {Segments{store_o[Buffer]}} | (load_i & {Segments{loads}});
+    assign write_addr_o[AddrWidth*ram+:AddrWidth] =
+        store_o[Buffer] ? store_addrs[AddrWidth*Bank+:AddrWidth] : load_row_i[RowWidth-1:1];
+  end
+
+endmodule

@@ -1,0 +1,113 @@
+// The datapath for one polynomial: in each lane, a butterfly and four RAMs (two buffers of two banks).
+// Word i of a row lives in lane i. Lanes meet only in a fixed perfect shuffle, which comes after the
+// butterflies when forward and is undone before them when inverse. ntt_ram_ports describes the controls.
+module ntt_subcircuit #(
+  parameter int Lanes       = 16,
+  parameter int StreamWords = 16,
+  parameter int AddrWidth   = 9,
+  localparam int Segments     = Lanes / StreamWords,
+  localparam int SegmentWidth = Segments > 1 ? $clog2(Segments) : 1
+) (
+  input  logic                      clk_i,
+
+  input  logic [3:0]                read_i,
+  input  logic [4*AddrWidth-1:0]    read_addr_i,
+  input  logic [4*Segments-1:0]     write_i,
+  input  logic [4*AddrWidth-1:0]    write_addr_i,
+
+  input  logic [64*StreamWords-1:0] load_data_i,
+
+  input  logic                      fetch_buffer_i,
+  input  logic                      fetch_inverse_i,
+  input  logic                      fetch_swap_i,
+  input  logic [64*Lanes-1:0]       twiddles_i,       // One cycle after the fetch.
+
+  input  logic [1:0]                store_i,
+  input  logic                      store_inverse_i,
+  input  logic                      store_swap_i,
+
+  input  logic                      send_i,
+  input  logic                      send_buffer_i,
+  input  logic                      send_bank_i,
+  input  logic [SegmentWidth-1:0]   send_segment_i,
+  output logic [64*StreamWords-1:0] send_data_o
+);
+
+  logic inverse_q;
+
+  always_ff @(posedge clk_i) inverse_q <= fetch_inverse_i;
+
+  for (genvar l = 0; l < Lanes; l++) begin : g_lane
+    logic [63:0] fetched_a, fetched_b, a_q, b_q, x, y, result_a, result_b, unloaded;
+
+    for (genvar ram = 0; ram < 4; ram++) begin : g_ram
+      logic [63:0] result, data;
+
+      assign result = store_swap_i == 1'(ram) ? result_a : result_b;
+
+      ntt_ram #(.AddrWidth(AddrWidth)) u_ram (
+        .clk_i,
+        .write_i     (write_i[Segments*ram+l/StreamWords]),
+        .write_addr_i(write_addr_i[AddrWidth*ram+:AddrWidth]),
+        .write_data_i(store_i[ram/2] ? result : load_data_i[64*(l&(StreamWords-1))+:64]),
+        .read_i      (read_i[ram]),
+        .read_addr_i (read_addr_i[AddrWidth*ram+:AddrWidth]),
+        .read_data_o (data)
+      );
+    end
+
+    logic [63:0] bank0, bank1;
+
+    assign bank0     = fetch_buffer_i ? g_ram[2].data : g_ram[0].data;
+    assign bank1     = fetch_buffer_i ? g_ram[3].data : g_ram[1].data;
+    assign fetched_a = fetch_swap_i ? bank1 : bank0;
+    assign fetched_b = fetch_swap_i ? bank0 : bank1;
+    assign unloaded  = send_buffer_i ? (send_bank_i ? g_ram[3].data : g_ram[2].data)
+                                     : (send_bank_i ? g_ram[1].data : g_ram[0].data);
+
+    butterfly u_butterfly (
+      .clk_i,
+      .inverse_i(inverse_q),
+      .a_i      (a_q),
+      .b_i      (b_q),
+      .w_i      (twiddles_i[64*l+:64]),
+      .x_o      (x),
+      .y_o      (y)
+    );
+  end
+
+  // On the shuffled side, butterfly l has words 2l and 2l + 1 of rows a and b laid end to end.
+  for (genvar l = 0; l < Lanes; l++) begin : g_shuffle
+    localparam int Even = (2 * l) & (Lanes - 1);
+    localparam int SourceA = l / 2;
+    localparam int SourceB = (Lanes + l) / 2;
+
+    logic [63:0] even, odd, shuffled_a, shuffled_b;
+
+    assign even       = l < Lanes / 2 ? g_lane[Even].fetched_a : g_lane[Even].fetched_b;
+    assign odd        = l < Lanes / 2 ? g_lane[Even+1].fetched_a : g_lane[Even+1].fetched_b;
+    assign shuffled_a = 1'(l) ? g_lane[SourceA].y : g_lane[SourceA].x;
+    assign shuffled_b = 1'(l) ? g_lane[SourceB].y : g_lane[SourceB].x;
+
+    always_ff @(posedge clk_i) begin
+      g_lane[l].a_q <= fetch_inverse_i ? even : g_lane[l].fetched_a;
+      g_lane[l].b_q <= fetch_inverse_i ? odd : g_lane[l].fetched_b;
+    end
+
+    assign g_lane[l].result_a = store_inverse_i ? g_lane[l].x : shuffled_a;
+    assign g_lane[l].result_b = store_inverse_i ? g_lane[l].y : shuffled_b;
+  end
+
+  for (genvar word = 0; word < StreamWords; word++) begin : g_send
+    logic [63:0] choices[2**SegmentWidth];
+
+    for (genvar segment = 0; segment < 2 ** SegmentWidth; segment++) begin : g_choice
+      assign choices[segment] = g_lane[(segment*StreamWords+word)&(Lanes-1)].unloaded;
+    end
+
+    always_ff @(posedge clk_i) begin
+      if (send_i) send_data_o[64*word+:64] <= choices[send_segment_i];
+    end
+  end
+
+endmodule

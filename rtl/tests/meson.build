@@ -1,0 +1,33 @@
+# The Rust tests in this folder run these benches, and compare their results with tfhe-ntt's.
+rtl_benches = [
+  executable('ntt-driver-bench', 'bench/driver_bench.cpp', dependencies: ntt_core_dep, build_by_default: false),
+]
+foreach name : ['core', 'tiny', 'narrow']
+  class = 'Vntt_' + name
+  rtl_benches += executable(
+    f'ntt-@name@-bench',
+    'bench/stream_bench.cpp',
+    cpp_args: [
+      f'-DNTT_MODEL=@class@',
+      f'-DNTT_MODEL_HEADER="rtl/@class@.h"',
+      '-DNTT_MAX_LOG_N=@0@'.format(models[class]['parameters']['MaxLogN']),
+    ],
+    dependencies: verilated_deps[class],
+    override_options: ['optimization=1'],
+    build_by_default: false,
+  )
+endforeach
+alias_target('rtl-benches', rtl_benches)
+
+test(
+  'rtl',
+  executable(
+    'rtl-test',
+    'arith_test.cpp',
+    'ntt_core_test.cpp',
+    dependencies: [ntt_core_dep, verilated_deps['Varith'], gtest_dep],
+    override_options: ['optimization=1'],
+    build_by_default: false,
+  ),
+  timeout: 120,
+)
