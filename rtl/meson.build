@@ -67,6 +67,7 @@ foreach class, model : models
     input: model['sources'],
     output: [class + '.h', class + '_fast.cpp', class + '_slow.cpp'],
     command: [verilate, verilator, '@OUTDIR@', class, '--top-module', model['top'], overrides, '@INPUT@'],
+    depend_files: 'sim/verilate.sh',
   )
   parts = []
   foreach part : [['fast', generated[1], model.get('optimization', '1')], ['slow', generated[2], '0']]

@@ -68,9 +68,11 @@ module ntt_core #(
     Computed
   } buffer_state_e;
 
-  logic [1:0]           free, loaded, computed;
-  logic [UserWidth-1:0] user[2];
-  logic [RowWidth-1:0]  last_row[2], stride[2];
+  logic [1:0] free, loaded, computed;
+
+  (* mem2reg *) logic [UserWidth-1:0] user[2];
+  (* mem2reg *) logic [RowWidth-1:0]  last_row[2];
+  (* mem2reg *) logic [RowWidth-1:0]  stride[2];
 
   for (genvar b = 0; b < 2; b++) begin : g_buffer
     buffer_state_e        state_q;

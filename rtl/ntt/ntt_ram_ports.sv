@@ -71,14 +71,14 @@ module ntt_ram_ports #(
   assign store_o = {2{in_flight_q[Cycles-1]}} & {store_buffer, !store_buffer};
 
   for (genvar ram = 0; ram < 4; ram++) begin : g_ram
-    localparam logic Buffer = 1'(ram >> 1);
-    localparam logic Bank = 1'(ram);
+    localparam int Buffer = ram >> 1;
+    localparam int Bank = ram & 1;
 
     logic fetches, loads, unloads;
 
-    assign fetches = step_i && step_buffer_i == Buffer;
-    assign loads   = load_buffer_i == Buffer && ^load_row_i == Bank;
-    assign unloads = unload_i && unload_buffer_i == Buffer && ^unload_row_i == Bank;
+    assign fetches = step_i && step_buffer_i == 1'(Buffer);
+    assign loads   = load_buffer_i == 1'(Buffer) && ^load_row_i == 1'(Bank);
+    assign unloads = unload_i && unload_buffer_i == 1'(Buffer) && ^unload_row_i == 1'(Bank);
 
     assign read_o[ram] = fetches || unloads;
     assign read_addr_o[AddrWidth*ram+:AddrWidth] =

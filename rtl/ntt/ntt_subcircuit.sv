@@ -38,7 +38,7 @@ module ntt_subcircuit #(
   always_ff @(posedge clk_i) inverse_q <= fetch_inverse_i;
 
   for (genvar l = 0; l < Lanes; l++) begin : g_lane
-    logic [63:0] fetched_a, fetched_b, a_q, b_q, x, y, result_a, result_b, unloaded;
+    logic [63:0] fetched_a, fetched_b, a_d, b_d, a_q, b_q, x, y, result_a, result_b, unloaded;
 
     for (genvar ram = 0; ram < 4; ram++) begin : g_ram
       logic [63:0] result, data;
@@ -65,6 +65,11 @@ module ntt_subcircuit #(
     assign unloaded  = send_buffer_i ? (send_bank_i ? g_ram[3].data : g_ram[2].data)
                                      : (send_bank_i ? g_ram[1].data : g_ram[0].data);
 
+    always_ff @(posedge clk_i) begin
+      a_q <= a_d;
+      b_q <= b_d;
+    end
+
     butterfly u_butterfly (
       .clk_i,
       .inverse_i(inverse_q),
@@ -89,17 +94,14 @@ module ntt_subcircuit #(
     assign shuffled_a = 1'(l) ? g_lane[SourceA].y : g_lane[SourceA].x;
     assign shuffled_b = 1'(l) ? g_lane[SourceB].y : g_lane[SourceB].x;
 
-    always_ff @(posedge clk_i) begin
-      g_lane[l].a_q <= fetch_inverse_i ? even : g_lane[l].fetched_a;
-      g_lane[l].b_q <= fetch_inverse_i ? odd : g_lane[l].fetched_b;
-    end
-
+    assign g_lane[l].a_d      = fetch_inverse_i ? even : g_lane[l].fetched_a;
+    assign g_lane[l].b_d      = fetch_inverse_i ? odd : g_lane[l].fetched_b;
     assign g_lane[l].result_a = store_inverse_i ? g_lane[l].x : shuffled_a;
     assign g_lane[l].result_b = store_inverse_i ? g_lane[l].y : shuffled_b;
   end
 
   for (genvar word = 0; word < StreamWords; word++) begin : g_send
-    logic [63:0] choices[2**SegmentWidth];
+    (* mem2reg *) logic [63:0] choices[2**SegmentWidth];
 
     for (genvar segment = 0; segment < 2 ** SegmentWidth; segment++) begin : g_choice
       assign choices[segment] = g_lane[(segment*StreamWords+word)&(Lanes-1)].unloaded;

@@ -9,7 +9,7 @@ module ntt_twiddle_rom #(
   output logic [63:0]         twiddle_o
 );
 
-  // Each entry is one product of two short tables. Yosys takes many minutes over a power for each entry.
+  // Each entry is one product of two short tables. A power for each entry would be slow to elaborate.
   localparam int Short = 2 ** ((RowWidth + 1) / 2);
 
   function automatic logic [64*Short-1:0] short_table(input int first, input int stride);

@@ -30,7 +30,7 @@ module ntt_twiddles #(
     inverse_q   <= inverse_i;
   end
 
-  logic [63:0] entries[Lanes];
+  (* mem2reg *) logic [63:0] entries[Lanes];
 
   for (genvar l = 0; l < Lanes; l++) begin : g_lane
     logic [LogLanes-1:0] source;

@@ -75,8 +75,9 @@ class NttCore::Impl {
         last_beat = cycle;
       } else if (cycle - last_beat > PatienceCycles(kGeometry.max_log_n)) {
         Reset(model_);
-        throw std::runtime_error("the NTT core's RTL gave no output for " + std::to_string(cycle - last_beat) +
-                                 " cycles, in pair " + std::to_string(finish_cycles.size()));
+        throw std::runtime_error("the NTT core's RTL gave no output for " +
+                                 std::to_string(cycle - last_beat) + " cycles, in pair " +
+                                 std::to_string(finish_cycles.size()));
       }
       Tick(model_);
       if (accepted) {

@@ -8,7 +8,9 @@ verilator=$1 folder=$2 class=$3
 shift 3
 
 rm -rf "${folder:?}/$class.dir"
-"$verilator" --cc -O3 --x-assign fast --prefix "$class" --Mdir "$folder/$class.dir" "$@"
+# Given a whole cycle as one function, g++ takes a minute over it and makes slower code.
+"$verilator" --cc -O3 --x-assign fast --output-split-cfuncs 500 \
+  --prefix "$class" --Mdir "$folder/$class.dir" "$@"
 
 cd "$folder"
 printf '#pragma once\n#pragma GCC system_header\n#include "%s"\n' "$class.dir/$class.h" >"$class.h"

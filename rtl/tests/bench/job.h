@@ -41,7 +41,8 @@ int ServeJob(const Run& run) {
       std::fwrite(&cycles.at(i), sizeof(uint64_t), 1, stdout);
       std::fwrite(buffers[i].data(), sizeof(uint64_t), buffers[i].size(), stdout);
     }
-    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw std::runtime_error("cannot write results");
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+      throw std::runtime_error("cannot write results");
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());

@@ -195,6 +195,7 @@ std::vector<uint64_t> Run(const std::vector<std::string>& arguments, const std::
 }  // namespace torusdrive::rtl
 
 int main(int argc, char** argv) {
-  return torusdrive::rtl::ServeJob(
-      [&](const auto& pairs) { return torusdrive::rtl::Run({argv + 1, argv + argc}, pairs); });
+  return torusdrive::rtl::ServeJob([&](const auto& pairs) {
+    return torusdrive::rtl::Run({argv + 1, argv + argc}, pairs);
+  });
 }
