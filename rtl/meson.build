@@ -91,7 +91,7 @@ endforeach
 
 ntt_core_lib = static_library(
   'ntt_core',
-  'sim/ntt_core.cpp',
+  'sim/ntt_core.cc',
   cpp_args: [
     '-DNTT_BUTTERFLIES=@0@'.format(ntt_parameters['Butterflies']),
     '-DNTT_MAX_LOG_N=@0@'.format(ntt_parameters['MaxLogN']),

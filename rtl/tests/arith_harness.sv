@@ -1,4 +1,4 @@
-// Brings the arithmetic modules' ports out to arith_test.cpp.
+// Brings the arithmetic modules' ports out to arith_test.cc.
 module arith_harness (
   input  logic        clk_i,
   input  logic        inverse_i,

@@ -1,12 +1,12 @@
 # The Rust tests in this folder run these benches, and compare their results with tfhe-ntt's.
 rtl_benches = [
-  executable('ntt-driver-bench', 'bench/driver_bench.cpp', dependencies: ntt_core_dep, build_by_default: false),
+  executable('ntt-driver-bench', 'bench/driver_bench.cc', dependencies: ntt_core_dep, build_by_default: false),
 ]
 foreach name : ['core', 'tiny', 'narrow']
   class = 'Vntt_' + name
   rtl_benches += executable(
     f'ntt-@name@-bench',
-    'bench/stream_bench.cpp',
+    'bench/stream_bench.cc',
     cpp_args: [
       f'-DNTT_MODEL=@class@',
       f'-DNTT_MODEL_HEADER="rtl/@class@.h"',
@@ -23,8 +23,8 @@ test(
   'rtl',
   executable(
     'rtl-test',
-    'arith_test.cpp',
-    'ntt_core_test.cpp',
+    'arith_test.cc',
+    'ntt_core_test.cc',
     dependencies: [ntt_core_dep, verilated_deps['Varith'], gtest_dep],
     override_options: ['optimization=1'],
     build_by_default: false,
