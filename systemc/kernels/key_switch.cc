@@ -1,0 +1,93 @@
+// Key switching: one sweep over the key, bound by memory bandwidth.
+#include <algorithm>
+#include <vector>
+
+#include "systemc/kernels/checks.h"
+#include "systemc/kernels/dispatch.h"
+#include "systemc/kernels/operations.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "systemc/kernels/key_switch.cc"
+#include <hwy/foreach_target.h>
+
+#include "systemc/kernels/digits-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace torusdrive::kernels::HWY_NAMESPACE {
+namespace {
+
+// Rows that are read side by side, to keep several streams from memory in flight.
+constexpr size_t kBatchRows = 8;
+
+struct Batch {
+  const uint32_t* rows[kBatchRows];
+  uint32_t digits[kBatchRows];
+};
+
+void SubtractBatch(uint32_t* sum, const Batch& batch, size_t words) {
+  ForEachVector<uint32_t>(words, [sum, batch](auto d, size_t i) HWY_ATTR {
+    auto total = hn::LoadU(d, sum + i);
+    for (size_t r = 0; r < kBatchRows; ++r) {
+      total = hn::Sub(total, hn::Mul(hn::LoadU(d, batch.rows[r] + i), hn::Set(d, batch.digits[r])));
+    }
+    hn::StoreU(total, d, sum + i);
+  });
+}
+
+// Subtracts from `sum` the key's rows for the mask words [first, last), each times its digit.
+void SubtractRows(uint32_t* sum, const uint32_t* mask, size_t first, size_t last, const uint32_t* ksk,
+                  const Shape& shape) {
+  const hn::CappedTag<uint32_t, 1> u32;
+  const hn::CappedTag<int32_t, 1> i32;
+  const auto base_log = static_cast<int>(shape.ks_base_log);
+  const auto levels = static_cast<int>(shape.ks_levels);
+  const size_t words = shape.SampleWords();
+  const uint32_t* row = ksk + first * levels * words;
+  Batch batch{};
+  size_t filled = 0;
+  for (size_t i = first; i < last; ++i) {
+    auto rest = RoundForDigits(u32, hn::Set(u32, mask[i]), base_log * levels);
+    for (int level = 0; level < levels; ++level, row += words) {
+      batch.rows[filled] = row;
+      batch.digits[filled] = static_cast<uint32_t>(hn::GetLane(TakeDigit(i32, rest, base_log)));
+      // A zero digit's row is never read.
+      if (batch.digits[filled] != 0 && ++filled == kBatchRows) {
+        SubtractBatch(sum, batch, words);
+        filled = 0;
+      }
+    }
+  }
+  std::fill(batch.rows + filled, batch.rows + kBatchRows, ksk);
+  std::fill(batch.digits + filled, batch.digits + kBatchRows, 0);
+  SubtractBatch(sum, batch, words);
+}
+
+}  // namespace
+}  // namespace torusdrive::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace torusdrive::kernels {
+
+void KeySwitch(uint32_t* out, const uint32_t* extracted, const uint32_t* ksk, const Shape& shape,
+               ThreadPool& pool) {
+  CheckShape(shape);
+  const size_t mask_words = shape.ExtractedWords() - 1;
+  const size_t words = shape.SampleWords();
+  // More tasks than threads, so that a thread with less of a CPU takes fewer of them.
+  const unsigned tasks = std::min(4 * pool.threads(), ThreadPool::kMaxTasks);
+  // A page between the tasks' sums stops one core from prefetching lines that another is writing.
+  const size_t stride = words + 4096 / sizeof(uint32_t);
+  std::vector<uint32_t> sums(tasks * stride);
+  const auto subtract_rows = ACTIVE_KERNEL(SubtractRows);
+  pool.Run(tasks, [&](unsigned task) {
+    subtract_rows(&sums[task * stride], extracted, mask_words * task / tasks, mask_words * (task + 1) / tasks,
+                  ksk, shape);
+  });
+  std::fill_n(out, shape.n, 0);
+  out[shape.n] = extracted[mask_words];
+  for (unsigned task = 0; task < tasks; ++task) Add32(out, out, &sums[task * stride], words);
+}
+
+}  // namespace torusdrive::kernels
+#endif
