@@ -24,7 +24,7 @@ module ntt_core #(
   localparam int Lanes = Butterflies / 2;
   localparam int RowWidth = MaxLogN - $clog2(Lanes);
   localparam int AddrWidth = RowWidth - 1;
-  localparam int Segments = Lanes / StreamWords;
+  localparam int Segments = Lanes > StreamWords ? Lanes / StreamWords : 1;
   localparam int SegmentWidth = Segments > 1 ? $clog2(Segments) : 1;
   localparam int UserWidth = ntt_pkg::UserWidth;
 

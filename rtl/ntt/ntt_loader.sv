@@ -5,7 +5,7 @@ module ntt_loader #(
   parameter int StreamWords = 16,
   parameter int MaxLogN     = 14,
   localparam int RowWidth = MaxLogN - $clog2(Lanes),
-  localparam int Segments = Lanes / StreamWords
+  localparam int Segments = Lanes > StreamWords ? Lanes / StreamWords : 1
 ) (
   input  logic                          clk_i,
   input  logic                          rst_ni,

@@ -5,7 +5,7 @@ module ntt_subcircuit #(
   parameter int Lanes       = 16,
   parameter int StreamWords = 16,
   parameter int AddrWidth   = 9,
-  localparam int Segments     = Lanes / StreamWords,
+  localparam int Segments     = Lanes > StreamWords ? Lanes / StreamWords : 1,
   localparam int SegmentWidth = Segments > 1 ? $clog2(Segments) : 1
 ) (
   input  logic                      clk_i,
