@@ -22,6 +22,7 @@ using Reals = hn::Vec<Tag>;
 constexpr Tag kTag;
 constexpr size_t kLanes = kLanesOf<double>;
 constexpr size_t kVectorDoubles = 2 * kLanes;
+constexpr size_t kLineDoubles = 8;
 
 struct Points {
   Reals re;
@@ -37,6 +38,12 @@ HWY_INLINE void StorePoints(const Points& points, double* data, size_t position)
   data += position * kVectorDoubles;
   hn::Store(points.re, kTag, data);
   hn::Store(points.im, kTag, data + kLanes);
+}
+
+HWY_INLINE void PrefetchPoints(const double* data, size_t position) {
+  data += position * kVectorDoubles;
+  if (kVectorDoubles >= kLineDoubles) __builtin_prefetch(data);
+  if (kVectorDoubles > kLineDoubles) __builtin_prefetch(data + kLineDoubles);
 }
 
 HWY_INLINE Points Plus(const Points& a, const Points& b) {
@@ -118,7 +125,6 @@ struct Prefetcher {
   // Called for each kVectors that a pass handles. A row for k = 1 is two spectra, and has about four passes.
   template <size_t kVectors>
   HWY_INLINE void Advance() {
-    constexpr size_t kLineDoubles = 8;
     constexpr size_t kLines = (kVectors * kLanes + kLineDoubles - 1) / kLineDoubles;
     if (next >= limit) return;
 #pragma GCC unroll 8

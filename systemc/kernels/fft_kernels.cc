@@ -31,6 +31,9 @@ constexpr size_t kSlices = 2 * kBlocks;
 constexpr size_t kLineWords = 16;
 constexpr size_t kTileWords = kSlices * kLineWords;
 
+// How far ahead the products pull their operands into the first-level cache: 4 KiB.
+constexpr size_t kLookAheadVectors = 512 / kVectorDoubles;
+
 // Adding this rounds a number below 2^51 to an integer, and leaves that in the low bits of the sum.
 constexpr double kRoundingBias = 0x1.8p52;
 
@@ -86,7 +89,7 @@ bool TransformKey(double* row, size_t column, const uint64_t* residues, double* 
 // Sets the remainders to those of in * X^rotation - in, with the digits below `level` taken off.
 void StartDigits(const FftWorkspace& workspace, const uint32_t* in, uint32_t rotation, size_t level,
                  const Shape& shape) {
-  // The spectrum is free between rows. Vector loads and stores may alias any type.
+  // The spectrum is free between rows, and Highway's loads and stores may alias any type.
   auto* rotated = reinterpret_cast<uint32_t*>(workspace.spectrum);
   RingRot(rotated, in, shape.N, rotation);
   const auto base_log = static_cast<int>(shape.base_log);
@@ -158,6 +161,8 @@ HWY_NOINLINE void MultiplyLeaves(const FftWorkspace& workspace, const double* ro
       const size_t at = InterleavedPosition(position, column, columns);
 #pragma GCC unroll 4
       for (size_t i = 0; i < kLeafVectors; ++i) {
+        PrefetchPoints(row, at + i + kLookAheadVectors);
+        PrefetchPoints(sums, at + i + kLookAheadVectors);
         const Points sum = kFirstRow ? Points{hn::Zero(kTag), hn::Zero(kTag)} : LoadPoints(sums, at + i);
         StorePoints(TimesPlus(leaf[i], LoadPoints(row, at + i), sum), sums, at + i);
       }

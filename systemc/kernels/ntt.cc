@@ -44,7 +44,8 @@ void WideStage(uint64_t* words, size_t N, size_t distance, const uint64_t* twidd
   }
 }
 
-// The stages from kDistance down to 1, or back up, on the two vectors whose first word is `position` - N.
+// The stages from kDistance down to 1, or back up, on two adjacent vectors. `position` is N plus the
+// index of their first word, which halves to each stage's place in the table.
 template <bool kForward, size_t kDistance>
 HWY_INLINE void NarrowStages(Words& a, Words& b, const uint64_t* twiddles, size_t position) {
   if constexpr (kDistance > 0) {
