@@ -1,0 +1,170 @@
+//! NVMe commands, without their data pointers.
+
+use zerocopy::IntoBytes;
+
+use crate::{DataId, Descriptor, KeyId, Lba, RegisterName, raw};
+
+pub(crate) const INTERCEPT_FLAG: u32 = 1 << 8;
+
+/// A vendor log page.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LogPage {
+    /// See [`crate::Capabilities`].
+    Capabilities = 0xD0,
+    /// See [`crate::Counters`].
+    Counters = 0xD1,
+    /// See [`crate::Fault`].
+    Fault = 0xD2,
+}
+
+/// The program that a command runs, and the key set that it runs in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ProgramName {
+    /// The key set.
+    pub key_id: KeyId,
+    /// The program register.
+    pub data_id: DataId,
+}
+
+/// Which registers Release frees.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ReleaseScope {
+    /// This one.
+    Register(RegisterName),
+    /// All of one key set.
+    KeySet(KeyId),
+    /// All of this host's.
+    All,
+}
+
+/// A run of consecutive blocks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Extent {
+    /// The first block.
+    pub lba: Lba,
+    /// The number of blocks.
+    pub blocks: u32,
+}
+
+impl Extent {
+    /// The data of Load and Execute.
+    pub fn encode_list<'a>(extents: impl IntoIterator<Item = &'a Self>) -> Vec<u8> {
+        let entry = |extent: &Self| raw::Extent { lba: extent.lba.0, blocks: extent.blocks, reserved: 0 };
+        extents.into_iter().map(entry).collect::<Vec<_>>().as_bytes().to_vec()
+    }
+}
+
+/// The fields of a submission queue entry that a transport does not fill in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the fields have NVMe's names")]
+pub struct Command {
+    pub opcode: u8,
+    pub nsid: u32,
+    pub cdw2: u32,
+    pub cdw3: u32,
+    pub cdw10: u32,
+    pub cdw11: u32,
+    pub cdw12: u32,
+    pub cdw13: u32,
+    pub cdw14: u32,
+    pub cdw15: u32,
+}
+
+impl Command {
+    fn io(opcode: u8) -> Self {
+        Self { opcode, nsid: 1, ..Self::default() }
+    }
+
+    fn on_blocks(opcode: u8, Extent { lba, blocks }: Extent) -> Self {
+        assert!((1..=1 << 16).contains(&blocks), "a command covers 1 to 65,536 blocks, not {blocks}");
+        Self { cdw10: lba.0 as u32, cdw11: (lba.0 >> 32) as u32, cdw12: blocks - 1, ..Self::io(opcode) }
+    }
+
+    fn vendor(opcode: u8, bytes: usize) -> Self {
+        Self { cdw10: (bytes / 4) as u32, ..Self::io(opcode) }
+    }
+
+    fn naming(self, program: ProgramName) -> Self {
+        Self { cdw2: program.data_id.0, cdw3: program.key_id.0, ..self }
+    }
+
+    fn on_register(self, name: RegisterName) -> Self {
+        Self { cdw3: name.key_id.0, cdw12: name.kind as u32, cdw13: name.data_id.0, ..self }
+    }
+
+    /// Admin: Identify Controller, 4096 bytes.
+    pub fn identify_controller() -> Self {
+        Self { opcode: 0x06, cdw10: 1, ..Self::default() }
+    }
+
+    /// Admin: Identify Namespace, 4096 bytes.
+    pub fn identify_namespace() -> Self {
+        Self::io(0x06)
+    }
+
+    /// Admin: Get Log Page, for the first `bytes` bytes (4 to 4096).
+    pub fn get_log_page(page: LogPage, bytes: usize) -> Self {
+        let cdw10 = page as u32 | (bytes as u32 / 4 - 1) << 16;
+        Self { opcode: 0x02, nsid: u32::MAX, cdw10, ..Self::default() }
+    }
+
+    /// Flush.
+    pub fn flush() -> Self {
+        Self::io(0x00)
+    }
+
+    /// An ordinary Write. Panics unless the extent has 1 to 65,536 blocks.
+    pub fn write(extent: Extent) -> Self {
+        Self::on_blocks(0x01, extent)
+    }
+
+    /// An ordinary Read. Panics unless the extent has 1 to 65,536 blocks.
+    pub fn read(extent: Extent) -> Self {
+        Self::on_blocks(0x02, extent)
+    }
+
+    /// Write Zeroes, which may deallocate. Panics unless the extent has 1 to 65,536 blocks.
+    pub fn write_zeroes(extent: Extent) -> Self {
+        const DEALLOCATE: u32 = 1 << 25;
+        let command = Self::on_blocks(0x08, extent);
+        Self { cdw12: command.cdw12 | DEALLOCATE, ..command }
+    }
+
+    /// This Read or Write with the intercept flag. `program` matters only if the extent runs one.
+    pub fn intercepted(self, program: ProgramName) -> Self {
+        Self { cdw13: self.cdw13 | INTERCEPT_FLAG, ..self.naming(program) }
+    }
+
+    /// Release.
+    pub fn release(scope: ReleaseScope) -> Self {
+        let command = Self::io(0x80);
+        match scope {
+            ReleaseScope::Register(name) => command.on_register(name),
+            ReleaseScope::KeySet(key_id) => Self { cdw3: key_id.0, cdw14: 1, ..command },
+            ReleaseScope::All => Self { cdw14: 2, ..command },
+        }
+    }
+
+    /// Load, with a list of `extents` entries.
+    pub fn load(extents: usize) -> Self {
+        Self::vendor(0x81, extents * size_of::<raw::Extent>())
+    }
+
+    /// Execute, with a list of `inputs` entries and then `outputs` entries.
+    pub fn execute(program: ProgramName, inputs: usize, outputs: usize) -> Self {
+        let command = Self::vendor(0x85, (inputs + outputs) * size_of::<raw::Extent>());
+        Self { cdw12: inputs as u32, ..command.naming(program) }
+    }
+
+    /// Execute Read, with room for `bytes` bytes of result (a multiple of 4).
+    pub fn execute_read(program: ProgramName, bytes: usize) -> Self {
+        Self::vendor(0x86, bytes).naming(program)
+    }
+
+    /// Query.
+    pub fn query(name: RegisterName) -> Self {
+        Self::vendor(0x8A, Descriptor::BYTES).on_register(name)
+    }
+}

@@ -1,0 +1,38 @@
+//! The byte formats and commands of a torusdrive, as `docs/protocol.md` specifies them. No I/O.
+
+mod command;
+mod descriptor;
+mod error;
+mod instruction;
+mod key_set;
+mod logs;
+mod raw;
+mod status;
+mod superblock;
+mod units;
+#[cfg(test)]
+mod wire_test;
+
+pub use command::{Command, Extent, LogPage, ProgramName, ReleaseScope};
+pub use descriptor::{Descriptor, Register, RegisterName, RegisterType};
+pub use error::FormatError;
+pub use instruction::Instruction;
+pub use key_set::KeySet;
+pub use logs::{Capabilities, Counters, Fault, Feature, Fidelity};
+pub use status::Status;
+pub use superblock::Superblock;
+pub use units::{Cycles, DataId, KeyId, KeyTag, Lba};
+
+/// The version of the protocol, and of its descriptors and superblock.
+pub const VERSION: u16 = 1;
+/// Bytes in a logical block.
+pub const BLOCK_BYTES: usize = 4096;
+/// The largest Blobstore cluster.
+pub const MAX_CLUSTER_BYTES: u32 = 32 << 10;
+/// The largest extent that every drive and every transport takes.
+pub const PORTABLE_EXTENT_BYTES: usize = 256 << 10;
+/// The prime of the number-theoretic transform, 2^64 - 2^32 + 1.
+pub const NTT_MODULUS: u64 = 0xFFFF_FFFF_0000_0001;
+
+#[cfg(target_endian = "big")]
+compile_error!("wire structures are used in place, which needs a little-endian host");

@@ -1,0 +1,223 @@
+//! The vendor log pages.
+
+use std::fmt;
+
+use crate::error::require;
+use crate::{FormatError, KeySet, Status, raw};
+
+/// What computes a drive's transforms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fidelity {
+    /// A real board.
+    Hardware = 0,
+    /// An emulator that runs every transform on the RTL.
+    Rtl = 1,
+    /// An emulator that runs native kernels and replays a sample on the RTL.
+    Lockstep = 2,
+    /// An emulator that runs native kernels alone.
+    Native = 3,
+}
+
+impl Fidelity {
+    pub(crate) const ALL: [Self; 4] = [Self::Hardware, Self::Rtl, Self::Lockstep, Self::Native];
+}
+
+impl fmt::Display for Fidelity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(["hardware", "rtl", "lockstep", "native"][*self as usize])
+    }
+}
+
+/// A group of commands that a drive may have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Feature {
+    /// Intercepted Read and Write.
+    Intercept = 1,
+    /// Load.
+    Load = 2,
+    /// Execute and Execute Read.
+    Execute = 4,
+    /// Release and Query.
+    Release = 8,
+}
+
+/// What a board can do.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Capabilities {
+    /// The board's name.
+    pub board: String,
+    /// An emulator's SIMD level.
+    pub kernels: String,
+    /// What computes the transforms.
+    pub fidelity: Fidelity,
+    /// The rate of all cycle counts.
+    pub clock_hz: u64,
+    /// Room for registers.
+    pub memory_bytes: u64,
+    /// The largest extent.
+    pub max_extent_bytes: u32,
+    /// The most entries in an extent list.
+    pub max_list_extents: u32,
+    /// The largest program.
+    pub max_program_bytes: u32,
+    /// The most samples on the stack.
+    pub stack_depth: u32,
+    /// The most registers of one host.
+    pub max_registers: u32,
+    features: u32,
+    instructions: [u8; 32],
+    families: Vec<[[(&'static str, u64); 14]; 2]>,
+}
+
+impl Capabilities {
+    /// Bytes in the log page.
+    pub const BYTES: usize = size_of::<raw::Capabilities>();
+
+    /// Reads the log page. [`FormatError::Magic`] means that the drive is not a torusdrive.
+    pub fn decode(bytes: &[u8]) -> Result<Self, FormatError> {
+        const WHAT: &str = "capabilities page";
+        let raw: raw::Capabilities = raw::read_versioned(WHAT, &raw::CAPABILITIES_MAGIC, bytes)?;
+        let families = usize::from(raw.family_count);
+        require(usize::from(raw.fidelity) < Fidelity::ALL.len(), WHAT, "fidelity", raw.fidelity)?;
+        require(families <= raw.families.len(), WHAT, "family count", raw.family_count)?;
+        require(raw.clock_hz > 0, WHAT, "clock rate", raw.clock_hz)?;
+        require(raw.max_list_extents > 0, WHAT, "extent list limit", raw.max_list_extents)?;
+        Ok(Self {
+            board: raw::text(&raw.board),
+            kernels: raw::text(&raw.kernels),
+            fidelity: Fidelity::ALL[usize::from(raw.fidelity)],
+            clock_hz: raw.clock_hz,
+            memory_bytes: raw.memory_bytes,
+            max_extent_bytes: raw.max_extent_bytes,
+            max_list_extents: raw.max_list_extents,
+            max_program_bytes: raw.max_program_bytes,
+            stack_depth: raw.stack_depth,
+            max_registers: raw.max_registers,
+            features: raw.features,
+            instructions: raw.instructions,
+            families: raw.families[..families].iter().map(|ends| ends.map(|end| end.fields())).collect(),
+        })
+    }
+
+    /// Whether the board has these commands.
+    pub fn has(&self, feature: Feature) -> bool {
+        self.features & feature as u32 != 0
+    }
+
+    /// Whether the board runs the instruction with this opcode.
+    pub fn runs(&self, opcode: u16) -> bool {
+        self.instructions.get(usize::from(opcode / 8)).is_some_and(|bits| bits >> (opcode % 8) & 1 != 0)
+    }
+
+    /// Whether the board lists this key set.
+    pub fn takes(&self, key_set: &KeySet) -> bool {
+        let fields = key_set.to_raw().fields();
+        self.families
+            .iter()
+            .any(|[least, most]| (0..fields.len()).all(|i| (least[i].1..=most[i].1).contains(&fields[i].1)))
+    }
+}
+
+macro_rules! counters {
+    (grow { $($(#[$grow_doc:meta])* $grow:ident,)* } now { $($(#[$now_doc:meta])* $now:ident,)* }) => {
+        /// What a drive has done for this host.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub struct Counters {
+            $($(#[$grow_doc])* pub $grow: u64,)*
+            $($(#[$now_doc])* pub $now: u64,)*
+        }
+
+        impl Counters {
+            /// Reads the log page.
+            pub fn decode(bytes: &[u8]) -> Result<Self, FormatError> {
+                let raw: raw::Counters = raw::read("counters page", bytes)?;
+                Ok(Self { $($grow: raw.$grow,)* $($now: raw.$now,)* })
+            }
+
+            /// What was added since `earlier`. The clock rate and the present state are kept as they are.
+            pub fn since(&self, earlier: &Self) -> Self {
+                Self { $($grow: self.$grow.saturating_sub(earlier.$grow),)* ..*self }
+            }
+
+            /// Every counter with its name in `docs/protocol.md`.
+            pub fn named(&self) -> Vec<(&'static str, u64)> {
+                vec![$((stringify!($grow), self.$grow),)* $((stringify!($now), self.$now),)*]
+            }
+        }
+    };
+}
+
+counters! {
+    grow {
+        /// Device time of all I/O commands.
+        cycles,
+        /// The part of `cycles` in commands that ran a program.
+        compute_cycles,
+        /// The part of `compute_cycles` in instructions.
+        instruction_cycles,
+        /// The part of `instruction_cycles` in which the NTT core worked.
+        ntt_cycles,
+        /// I/O commands.
+        commands,
+        /// Programs run.
+        programs,
+        /// Instructions run.
+        instructions,
+        /// Bootstraps.
+        bootstraps,
+        /// CMuxes. It grows while a bootstrap runs.
+        cmuxes,
+        /// Polynomials that the board transformed.
+        transforms,
+        /// Polynomials that an emulator ran through the RTL.
+        rtl_transforms,
+        /// CMuxes that an emulator replayed on the RTL.
+        lockstep_checks,
+        /// Pages read from swap.
+        page_ins,
+        /// Pages written to swap.
+        page_outs,
+        /// Energy over `cycles`.
+        energy_microjoules,
+    }
+    now {
+        /// The rate of the cycle counts.
+        clock_hz,
+        /// Bytes in registers.
+        memory_used,
+        /// Registers, whole or in part.
+        registers,
+    }
+}
+
+impl Counters {
+    /// Bytes in the log page.
+    pub const BYTES: usize = size_of::<raw::Counters>();
+}
+
+/// The explanation of this host's latest failed command.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fault {
+    /// Faults so far.
+    pub count: u64,
+    /// The command's status.
+    pub status: Status,
+    /// A sentence, which may be empty.
+    pub message: String,
+}
+
+impl Fault {
+    /// Bytes in the log page.
+    pub const BYTES: usize = size_of::<raw::Fault>();
+
+    /// Reads the log page.
+    pub fn decode(bytes: &[u8]) -> Result<Self, FormatError> {
+        let raw: raw::Fault = raw::read("fault page", bytes)?;
+        Ok(Self { count: raw.count, status: Status(raw.status), message: raw::text(&raw.message) })
+    }
+}

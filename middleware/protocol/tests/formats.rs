@@ -1,0 +1,139 @@
+//! The wire formats, against bytes laid out from the tables of `docs/protocol.md`.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use torusdrive_protocol::*;
+
+const PAPER: KeySet = KeySet::torus32(800, 1, 14, (6, 5), (3, 7));
+
+/// CRC-32, a bit at a time.
+fn crc32(bytes: &[u8]) -> u32 {
+    let step = |crc: u32, _| (crc >> 1) ^ if crc & 1 == 1 { 0xEDB8_8320 } else { 0 };
+    !bytes.iter().fold(!0, |crc, &byte| (0..8).fold(crc ^ u32::from(byte), step))
+}
+
+fn sealed<const N: usize>(fields: &[(usize, &[u8])]) -> [u8; N] {
+    let mut bytes = [0; N];
+    for (offset, field) in fields {
+        bytes[*offset..][..field.len()].copy_from_slice(field);
+    }
+    let checksum = crc32(&bytes[..N - 4]);
+    bytes[N - 4..].copy_from_slice(&checksum.to_le_bytes());
+    bytes
+}
+
+fn key_descriptor() -> Descriptor {
+    let mut register = Register::new(RegisterType::Key, KeyId(7), DataId::KSK, 0x1_0000_0000);
+    (register.serial, register.key_tag, register.key_set) = (0x11, KeyTag(0x22), Some(PAPER));
+    Descriptor { register, offset: 0x3000, extent_size: 0x2000 }
+}
+
+#[test]
+fn register_sizes_are_those_of_the_papers_table_8() {
+    assert_eq!(PAPER.bkntt_bytes(), 2_097_152_000);
+    assert_eq!(PAPER.ksk_bytes(), 367_460_352);
+    assert_eq!(PAPER.sample_bytes(), 3_204);
+    assert_eq!(PAPER.test_vector_bytes(), 131_072);
+}
+
+#[test]
+fn a_descriptor_has_the_documented_bytes() {
+    let expected = sealed(&[
+        (0, b"TDSC\x01\x00\x02"),
+        (8, &[7]),
+        (12, &[2]),
+        (20, &[1]),
+        (25, &[0x30]),
+        (33, &[0x20]),
+        (40, &[0x11]),
+        (48, &[0x22]),
+        (56, &[1, 32, 0, 0, 0, 1, 1, 14, 0x20, 3, 0, 0, 6, 5, 3, 7, 1, 0, 0, 0, 255, 255, 255, 255]),
+    ]);
+    assert_eq!(key_descriptor().encode(), expected);
+    assert_eq!(Descriptor::decode(&expected), Ok(key_descriptor()));
+}
+
+#[test]
+fn a_superblock_has_the_documented_bytes() {
+    let expected = sealed(&[(0, b"TORUSDRV\x01"), (13, &[0x80]), (16, &[8]), (25, &[8]), (33, &[0x10])]);
+    assert_eq!(Superblock::new(0x1000, 32_768).encode(), expected);
+    assert_eq!(Superblock::decode(&expected).unwrap().descriptor_of(Lba(16)), Lba(0x810));
+}
+
+#[test]
+fn an_instruction_has_the_documented_bytes() {
+    let mut expected = vec![7, 0, 24, 0, 0, 0, 0, 0, 5, 0, 0, 0, 0, 0, 0, 0, 0xFE];
+    expected.extend([0xFF; 7]);
+    assert_eq!(Instruction::encode_all(&[Instruction::HomIntMult(DataId(5), -2)]), expected);
+}
+
+#[test]
+fn every_flipped_bit_of_a_descriptor_is_refused() {
+    for bit in 0..Descriptor::BYTES * 8 {
+        let mut bytes = key_descriptor().encode();
+        bytes[bit / 8] ^= 1 << (bit % 8);
+        assert!(Descriptor::decode(&bytes).is_err(), "bit {bit}");
+    }
+}
+
+#[test]
+fn a_later_version_is_named() {
+    let error = Superblock::decode(&sealed::<64>(&[(0, b"TORUSDRV\x02")])).unwrap_err();
+    assert_eq!(error, FormatError::Version { what: "superblock", found: 2 });
+}
+
+#[test]
+fn an_unknown_opcode_is_named_with_its_place() {
+    let mut bytes = Instruction::encode_all(&[Instruction::Push(DataId(1)); 2]);
+    bytes[16] = 99;
+    let error = Instruction::decode_all(&bytes).unwrap_err();
+    assert_eq!(error.to_string(), "instruction 2 of the program has the unknown opcode 99");
+}
+
+fn instruction() -> impl Strategy<Value = Instruction> {
+    use Instruction::*;
+    any::<(u32, u32, i64, prop::sample::Index)>().prop_map(|(a, b, v, pick)| {
+        let (a, b) = (DataId(a), DataId(b));
+        *pick.get(&[
+            Return(a),
+            Move(a, b),
+            Push(a),
+            Pop(a),
+            Bootstrap(a, b),
+            HomAdd(a, b),
+            HomSub(a, b),
+            HomIntMult(a, v),
+        ])
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn programs_round_trip(program in prop::collection::vec(instruction(), 0..20)) {
+        prop_assert_eq!(Instruction::decode_all(&Instruction::encode_all(&program)), Ok(program));
+    }
+
+    #[test]
+    fn a_damaged_program_is_refused_or_read_exactly(
+        program in prop::collection::vec(instruction(), 1..5),
+        (place, byte, cut) in any::<(prop::sample::Index, u8, prop::sample::Index)>(),
+    ) {
+        let mut bytes = Instruction::encode_all(&program);
+        *place.get_mut(&mut bytes) = byte;
+        bytes.truncate(cut.index(2 * bytes.len()));
+        if let Ok(read) = Instruction::decode_all(&bytes) {
+            prop_assert_eq!(Instruction::encode_all(&read), bytes);
+        }
+    }
+
+    #[test]
+    fn a_resealed_descriptor_is_refused_or_read_exactly(place in 0..124usize, byte: u8) {
+        let bytes = sealed::<128>(&[(0, &key_descriptor().encode()), (place, &[byte])]);
+        if let Ok(read) = Descriptor::decode(&bytes) {
+            prop_assert_eq!(read.encode(), bytes);
+            prop_assert!(read.offset + u64::from(read.extent_size) <= read.register.size);
+        }
+    }
+}

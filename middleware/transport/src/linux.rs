@@ -1,0 +1,121 @@
+//! Linux's NVMe driver, through its passthrough ioctls.
+
+use std::fs::{self, File, OpenOptions};
+use std::io;
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt};
+use std::path::Path;
+
+use torusdrive_protocol::{Command, Status};
+
+use crate::{Completion, Data, Error, Queue, Transport};
+
+/// `struct nvme_passthru_cmd64` of `linux/nvme_ioctl.h`.
+#[repr(C)]
+#[derive(Default)]
+struct Passthrough {
+    opcode: u8,
+    flags: u8,
+    reserved0: u16,
+    nsid: u32,
+    cdw2_3: [u32; 2],
+    metadata: u64,
+    address: u64,
+    metadata_len: u32,
+    data_len: u32,
+    cdw10_15: [u32; 6],
+    timeout_ms: u32,
+    reserved1: u32,
+    result: u64,
+}
+const _: () = assert!(size_of::<Passthrough>() == 80);
+
+const IOCTL_ID: libc::Ioctl = libc::_IO(b'N' as u32, 0x40);
+const IOCTL_ADMIN64: libc::Ioctl = libc::_IOWR::<Passthrough>(b'N' as u32, 0x47);
+const IOCTL_IO64: libc::Ioctl = libc::_IOWR::<Passthrough>(b'N' as u32, 0x48);
+
+/// Linux's own 30 s would end a bootstrap on the RTL. A week lets any program finish.
+const IO_TIMEOUT_MS: u32 = 7 * 24 * 3600 * 1000;
+
+/// A namespace's block device, held exclusively.
+pub struct LinuxPassthrough {
+    file: File,
+    max_transfer: usize,
+}
+
+impl LinuxPassthrough {
+    /// Opens a device such as `/dev/nvme0n1`. Linux lets only root send vendor commands.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let device = path.display().to_string();
+        let failed = || Error::io(format!("open {device}"));
+        let metadata = fs::metadata(path).map_err(failed())?;
+        let sysfs =
+            format!("/sys/dev/block/{}:{}", libc::major(metadata.rdev()), libc::minor(metadata.rdev()));
+        // Passthrough addresses the whole namespace, even through one of its partitions.
+        if !metadata.file_type().is_block_device() || Path::new(&sysfs).join("partition").exists() {
+            return Err(Error::NotNvme { device });
+        }
+        // On a block device, O_EXCL shuts out mounts and every other exclusive opener.
+        let file = match OpenOptions::new().read(true).write(true).custom_flags(libc::O_EXCL).open(path) {
+            Err(error) if error.raw_os_error() == Some(libc::EBUSY) => return Err(Error::Busy { device }),
+            other => other.map_err(failed())?,
+        };
+        // SAFETY: this ioctl takes no argument.
+        match unsafe { libc::ioctl(file.as_raw_fd(), IOCTL_ID) } {
+            1 => {}
+            ..=0 => return Err(Error::NotNvme { device }),
+            nsid => return Err(Error::unusable(format!("{device} is namespace {nsid}, not namespace 1"))),
+        }
+
+        let limit =
+            |name| fs::read_to_string(format!("{sysfs}/queue/{name}")).ok()?.trim().parse::<usize>().ok();
+        // At worst every page of a buffer is a segment, and it starts in the middle of one.
+        let by_segments =
+            limit("max_segments").map_or(256 << 10, |segments| segments.saturating_sub(1) * 4096);
+        let by_sectors = limit("max_hw_sectors_kb").map_or(256 << 10, |kib| kib << 10);
+        Ok(Self { file, max_transfer: by_segments.min(by_sectors) })
+    }
+}
+
+impl Transport for LinuxPassthrough {
+    fn submit(&self, queue: Queue, command: &Command, data: Data<'_>) -> Result<Completion, Error> {
+        let bytes = data.len();
+        if bytes > self.max_transfer {
+            return Err(Error::Length { bytes, limit: format!("up to {} bytes", self.max_transfer) });
+        }
+        // Linux takes the direction from the opcode, so a mismatch would let it write to a shared slice.
+        let address = match (data, command.opcode & 1 == 1) {
+            (Data::None, _) => 0,
+            (Data::ToDrive(data), true) => data.as_ptr() as u64,
+            (Data::FromDrive(buffer), false) => buffer.as_mut_ptr() as u64,
+            _ => return Err(Error::Length { bytes, limit: "data in the other direction".to_owned() }),
+        };
+        let Command { opcode, nsid, cdw2, cdw3, cdw10, cdw11, cdw12, cdw13, cdw14, cdw15 } = *command;
+        let (request, timeout_ms) = match queue {
+            Queue::Admin => (IOCTL_ADMIN64, 0),
+            Queue::Io => (IOCTL_IO64, IO_TIMEOUT_MS),
+        };
+        let mut passthrough = Passthrough {
+            opcode,
+            nsid,
+            cdw2_3: [cdw2, cdw3],
+            address,
+            data_len: bytes as u32,
+            cdw10_15: [cdw10, cdw11, cdw12, cdw13, cdw14, cdw15],
+            timeout_ms,
+            ..Passthrough::default()
+        };
+        // SAFETY: the structure is the one that the request names, and the buffer outlives the call.
+        let status = unsafe { libc::ioctl(self.file.as_raw_fd(), request, &raw mut passthrough) };
+        if status < 0 {
+            let cause = io::Error::last_os_error();
+            let hint = if cause.kind() == io::ErrorKind::PermissionDenied { " without root" } else { "" };
+            return Err(Error::io(format!("send an NVMe command{hint}"))(cause));
+        }
+        Ok(Completion { status: Status::from_field(status as u16), result: passthrough.result })
+    }
+
+    fn max_transfer(&self) -> usize {
+        self.max_transfer
+    }
+}

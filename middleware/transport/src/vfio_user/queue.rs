@@ -1,0 +1,135 @@
+//! A submission queue and its completion queue, with one command in flight.
+
+use std::os::fd::{AsFd, OwnedFd};
+use std::time::Instant;
+
+use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec};
+use torusdrive_protocol::{Command, Status};
+use zerocopy::IntoBytes;
+
+use super::memory::DmaMemory;
+use super::registers;
+use super::socket::{Region, Socket};
+use crate::{Completion, Data, Error};
+
+pub const DEPTH: u32 = 32;
+pub const MAX_TRANSFER: usize = 1 << 20;
+
+const PAGE: usize = 4096;
+const SUBMISSIONS: usize = 0;
+const COMPLETIONS: usize = PAGE;
+const PRP_LIST: usize = 2 * PAGE;
+const DATA: usize = 3 * PAGE;
+
+pub struct QueuePair {
+    id: u16,
+    memory: DmaMemory,
+    interrupt: OwnedFd,
+    doorbell_stride: u64,
+    /// Commands completed. It gives the place in both rings, and the phase.
+    count: u64,
+}
+
+impl QueuePair {
+    /// Prepares the host's side of queue `id`, which interrupts on the vector of the same number.
+    pub fn new(socket: &Socket, id: u16, doorbell_stride: u64) -> Result<Self, Error> {
+        let mut memory = DmaMemory::new(socket, (u64::from(id) + 1) << 32, DATA + MAX_TRANSFER)?;
+        let later_pages: Vec<u64> =
+            (PAGE..MAX_TRANSFER).step_by(PAGE).map(|at| memory.address(DATA + at)).collect();
+        memory.write(PRP_LIST, later_pages.as_bytes());
+        let interrupt = rustix::event::eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK)
+            .map_err(Error::io("make an eventfd"))?;
+        socket.set_interrupt(id, interrupt.as_fd())?;
+        Ok(Self { id, memory, interrupt, doorbell_stride, count: 0 })
+    }
+
+    pub fn submissions(&self) -> u64 {
+        self.memory.address(SUBMISSIONS)
+    }
+
+    pub fn completions(&self) -> u64 {
+        self.memory.address(COMPLETIONS)
+    }
+
+    /// Runs a command, with its data passing through this queue's buffer.
+    pub fn transfer(
+        &mut self,
+        socket: &Socket,
+        command: &Command,
+        data: Data<'_>,
+    ) -> Result<Completion, Error> {
+        let first = self.memory.address(DATA);
+        let prps = match data.len().div_ceil(PAGE) {
+            _ if data.len() > MAX_TRANSFER => {
+                return Err(Error::Length {
+                    bytes: data.len(),
+                    limit: format!("up to {MAX_TRANSFER} bytes"),
+                });
+            }
+            0 => [0, 0],
+            1 => [first, 0],
+            2 => [first, first + PAGE as u64],
+            _ => [first, self.memory.address(PRP_LIST)],
+        };
+        if let Data::ToDrive(data) = data {
+            self.memory.write(DATA, data);
+        }
+        let completion = self.run(socket, command, prps)?;
+        if let (Data::FromDrive(buffer), Status::SUCCESS) = (data, completion.status) {
+            self.memory.read(DATA, buffer);
+        }
+        Ok(completion)
+    }
+
+    /// Runs a command with the given data pointers.
+    pub fn run(&mut self, socket: &Socket, command: &Command, prps: [u64; 2]) -> Result<Completion, Error> {
+        let Command { opcode, nsid, cdw2, cdw3, cdw10, cdw11, cdw12, cdw13, cdw14, cdw15 } = *command;
+        let slot = (self.count % u64::from(DEPTH)) as u32;
+        let head = [u32::from(opcode) | slot << 16, nsid, cdw2, cdw3, 0, 0];
+        let tail = [cdw10, cdw11, cdw12, cdw13, cdw14, cdw15];
+        let entry = [head.as_bytes(), prps.as_bytes(), tail.as_bytes()].concat();
+        self.memory.write(SUBMISSIONS + 64 * slot as usize, &entry);
+        let next = (slot + 1) % DEPTH;
+        self.ring(socket, 0, next)?;
+
+        let place = COMPLETIONS + 16 * slot as usize;
+        // A command that was given up on may still complete, so the queue cannot be used again.
+        let last_word = self.wait(socket, place + 12).inspect_err(|_| socket.close())?;
+        self.count += 1;
+        // The ring has room for many completions, so most need no doorbell.
+        if next.is_multiple_of(DEPTH / 2) {
+            self.ring(socket, 1, next)?;
+        }
+        let mut result = 0u64;
+        self.memory.read(place, result.as_mut_bytes());
+        Ok(Completion { status: Status::from_field((last_word >> 17) as u16), result })
+    }
+
+    fn ring(&self, socket: &Socket, which: u64, value: u32) -> Result<(), Error> {
+        let offset = registers::DOORBELLS + (2 * u64::from(self.id) + which) * self.doorbell_stride;
+        socket.write(Region::Bar0, offset, value)
+    }
+
+    /// A program may take any time, so an I/O command is awaited for as long as the controller is healthy.
+    fn wait(&self, socket: &Socket, last_word: usize) -> Result<u32, Error> {
+        let phase = u32::from((self.count / u64::from(DEPTH)).is_multiple_of(2));
+        let start = Instant::now();
+        loop {
+            let word = self.memory.acquire(last_word);
+            if word >> 16 & 1 == phase {
+                return Ok(word);
+            }
+            if self.id == 0 && start.elapsed() > socket.timeout() {
+                return Err(Error::Timeout { seconds: socket.timeout().as_secs() });
+            }
+            let mut fds =
+                [PollFd::new(&self.interrupt, PollFlags::IN), PollFd::new(socket, PollFlags::RDHUP)];
+            let second = Timespec { tv_sec: 1, tv_nsec: 0 };
+            rustix::io::retry_on_intr(|| rustix::event::poll(&mut fds, Some(&second)))
+                .map_err(Error::io("wait for the drive"))?;
+            if rustix::io::read(&self.interrupt, &mut [0; 8]).is_err() {
+                registers::status(socket)?;
+            }
+        }
+    }
+}
