@@ -40,10 +40,11 @@ HWY_INLINE void StorePoints(const Points& points, double* data, size_t position)
   hn::Store(points.im, kTag, data + kLanes);
 }
 
+// Does nothing at the portable level, whose arithmetic is slower than its loads.
 HWY_INLINE void PrefetchPoints(const double* data, size_t position) {
-  data += position * kVectorDoubles;
-  if (kVectorDoubles >= kLineDoubles) __builtin_prefetch(data);
-  if (kVectorDoubles > kLineDoubles) __builtin_prefetch(data + kLineDoubles);
+  for (size_t i = 0; i + kLineDoubles <= kVectorDoubles; i += kLineDoubles) {
+    __builtin_prefetch(data + position * kVectorDoubles + i);
+  }
 }
 
 HWY_INLINE Points Plus(const Points& a, const Points& b) {

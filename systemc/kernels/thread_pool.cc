@@ -87,7 +87,7 @@ class ThreadPool::Impl {
     unclaimed_ = ~uint64_t{0} >> (kMaxTasks - tasks);
     posted_.Notify();
     RunUnclaimed(0);
-    finished_.Await([this] { return unfinished_ == 0; }, kCallerPoll, hwy::Pause);
+    finished_.Await([this] { return unfinished_ == 0; }, kCallerPoll, [] { hwy::Pause(); });
     if (failed_.exchange(false)) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
@@ -95,7 +95,8 @@ class ThreadPool::Impl {
   void Serve(unsigned self) {
     while (!stopping_) {
       // An idle worker holds no task, so yielding to whoever else wants its CPU delays nobody.
-      posted_.Await([this] { return unclaimed_ != 0 || stopping_; }, kWorkerPoll, std::this_thread::yield);
+      posted_.Await([this] { return unclaimed_ != 0 || stopping_; }, kWorkerPoll,
+                    [] { std::this_thread::yield(); });
       RunUnclaimed(self);
     }
   }
