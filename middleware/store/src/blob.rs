@@ -1,0 +1,85 @@
+//! What a user says of a blob, and is told of it.
+
+use std::fmt;
+
+use torusdrive_protocol::{Descriptor, Register};
+
+use crate::Error;
+
+/// The longest name of a blob.
+pub const MAX_NAME_BYTES: usize = 255;
+
+/// Names a blob in its store. A new blob's id is above those of all blobs that exist.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BlobId(pub u64);
+
+impl fmt::Display for BlobId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// What is fixed when a blob is created. Its name may be empty, and need not be unique.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NewBlob {
+    name: String,
+    size: u64,
+    register: Option<Register>,
+}
+
+impl NewBlob {
+    /// A blob of `size` bytes that the engine knows nothing of.
+    pub fn plain(name: impl Into<String>, size: u64) -> Self {
+        Self { name: name.into(), size, register: None }
+    }
+
+    /// A blob that holds a register's contents, and has its size.
+    pub fn for_register(name: impl Into<String>, register: Register) -> Self {
+        Self { name: name.into(), size: register.size, register: Some(register) }
+    }
+
+    pub(crate) fn check(self, id: BlobId) -> Result<BlobInfo, Error> {
+        let Self { name, size, register } = self;
+        if name.len() > MAX_NAME_BYTES {
+            return Err(Error::NameTooLong { bytes: name.len() });
+        }
+        // A register that does not decode would be refused by the drive, and by the next open of the store.
+        if let Some(register) = register {
+            Descriptor::decode(&Descriptor { register, offset: 0, extent_size: 0 }.encode())
+                .map_err(Error::BadRegister)?;
+        }
+        Ok(BlobInfo { id, name, size, register, written: false })
+    }
+}
+
+/// A blob's metadata.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BlobInfo {
+    /// Its id.
+    pub id: BlobId,
+    /// The user's name for it.
+    pub name: String,
+    /// Its size in bytes.
+    pub size: u64,
+    /// The register that it belongs to.
+    pub register: Option<Register>,
+    /// Whether a write has succeeded. Until then the blob cannot be read.
+    pub written: bool,
+}
+
+/// How full a store is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Space {
+    /// Room for blobs in an empty store.
+    pub total_bytes: u64,
+    /// The size of the largest blob that fits now.
+    pub free_bytes: u64,
+    /// A blob takes a whole number of clusters of this size.
+    pub cluster_bytes: u32,
+    /// The blobs in the store.
+    pub blobs: u64,
+    /// The most blobs that it can hold.
+    pub max_blobs: u64,
+}

@@ -1,0 +1,106 @@
+//! What can go wrong in a store.
+
+use std::io;
+use std::path::PathBuf;
+
+use torusdrive_protocol::{FormatError, Lba, Status};
+
+use crate::{BlobId, MAX_NAME_BYTES};
+
+/// Why a call failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages document the variants")]
+pub enum Error {
+    #[error(transparent)]
+    Drive(#[from] torusdrive_transport::Error),
+
+    #[error("the drive is blank: it holds no store yet")]
+    Blank,
+    #[error("the drive holds data that is not a store, at block {block}; formatting it by force erases that")]
+    Foreign { block: Lba },
+    #[error("the store is damaged: {reason}; formatting the drive by force erases it")]
+    Damaged { reason: String },
+    #[error("the store comes from a later release, which is needed to open it: {reason}")]
+    LaterVersion { reason: String },
+    #[error("the drive has {bytes} bytes, and a store needs at least {least}")]
+    DriveTooSmall { bytes: u64, least: u64 },
+    #[error("the drive's store is open already; a store has one writer at a time")]
+    AlreadyOpen,
+
+    #[error("the store is full: {needed} bytes are needed, and {free} are free; delete some blobs")]
+    Full { needed: u64, free: u64 },
+    #[error("the store holds its limit of {limit} blobs; delete some")]
+    TooManyBlobs { limit: u64 },
+    #[error("a blob's name has at most {MAX_NAME_BYTES} bytes, not {bytes}")]
+    NameTooLong { bytes: usize },
+    #[error("the blob's register is not valid: {0}")]
+    BadRegister(FormatError),
+    #[error("there is no blob {0}")]
+    NoSuchBlob(BlobId),
+    #[error("blob {0} has no contents: no write to it has succeeded")]
+    Unwritten(BlobId),
+    #[error("blob {0} belongs to no register, so the engine cannot use it")]
+    NoRegister(BlobId),
+    #[error("blob {0} has a size of 0, so it cannot take a result")]
+    EmptyOutput(BlobId),
+    #[error("the blobs have {extents} extents, and Execute takes {limit}; load the large inputs first")]
+    TooManyExtents { extents: usize, limit: u32 },
+
+    #[error("the source is too short: it has {found} bytes, and the blob has {size}")]
+    SourceShort { size: u64, found: u64 },
+    #[error("the source is too long: it has more than the blob's {size} bytes")]
+    SourceLong { size: u64 },
+    #[error("cannot read the source: {0}")]
+    Source(io::Error),
+    #[error("cannot write to the destination: {0}")]
+    Destination(io::Error),
+    #[error("cannot {action} {}: {cause}", path.display())]
+    File { action: &'static str, path: PathBuf, cause: io::Error },
+
+    #[error("a callback, source or destination made a blocking call on the store that was running it")]
+    Reentered,
+    #[error("the store failed: {reason}")]
+    Internal { reason: String },
+}
+
+impl Error {
+    /// The NVMe status, if the drive refused a command.
+    pub fn status(&self) -> Option<Status> {
+        match self {
+            Self::Drive(error) => error.status(),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn damaged(reason: impl ToString) -> Self {
+        Self::Damaged { reason: reason.to_string() }
+    }
+
+    pub(crate) fn later(reason: impl ToString) -> Self {
+        Self::LaterVersion { reason: reason.to_string() }
+    }
+
+    /// For a structure that was read from the drive.
+    pub(crate) fn stored(error: FormatError) -> Self {
+        match error {
+            FormatError::Version { what, found: found @ 2.. } => {
+                Self::later(format!("its {what} has version {found}"))
+            }
+            // These are reported only when the checksum is right.
+            FormatError::Reserved { .. } | FormatError::Field { field: "layout", .. } => Self::later(error),
+            _ => Self::damaged(error),
+        }
+    }
+
+    pub(crate) fn blobstore(error: torusdrive_spdk::Error<torusdrive_transport::Error>) -> Self {
+        match error {
+            torusdrive_spdk::Error::Device(error) => Self::Drive(error),
+            torusdrive_spdk::Error::Damaged(reason) => Self::Damaged { reason },
+            torusdrive_spdk::Error::LaterVersion(found) => {
+                Self::later(format!("its Blobstore has version {found}"))
+            }
+            other => Self::Internal { reason: other.to_string() },
+        }
+    }
+}

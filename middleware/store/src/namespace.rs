@@ -1,0 +1,134 @@
+//! Finding out what a namespace holds, and formatting it.
+
+use torusdrive_protocol::{BLOCK_BYTES, FormatError, Lba, MAX_CLUSTER_BYTES, Superblock};
+use torusdrive_spdk::{Blobstore, BlockDevice, Geometry};
+use torusdrive_transport::Drive;
+
+use crate::Error;
+use crate::area::Area;
+use crate::catalog::Catalog;
+
+const LEAST_BYTES: u64 = 16 << 20;
+/// Recovery reads a block for each, so this bounds its time on a large drive.
+const MOST_BLOBS: u64 = 1 << 17;
+
+/// The store's header shares block 0 with the superblock, so that one write changes both.
+const HEADER_OFFSET: usize = 2048;
+const HEADER_MAGIC: &[u8; 8] = b"TDRVBLOB";
+const HEADER_VERSION: u16 = 1;
+
+/// When [`Store::open`](crate::Store::open) formats the namespace.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Format {
+    /// Never. A blank namespace gives [`Error::Blank`].
+    Never,
+    /// If it is blank, or its formatting was interrupted.
+    #[default]
+    IfBlank,
+    /// Also if it holds other data or a damaged store. A sound store is kept, and a later version refused.
+    Force,
+}
+
+/// How to open a store. The default formats a blank namespace.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// When to format.
+    pub format: Format,
+}
+
+impl From<Format> for Options {
+    fn from(format: Format) -> Self {
+        Self { format }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Stage {
+    Formatting = 0,
+    Ready = 1,
+}
+
+pub(crate) fn open(drive: &Drive, options: Options) -> Result<Catalog, Error> {
+    match (inspect(drive).and_then(Catalog::load), options.format) {
+        (Err(Error::Blank), Format::IfBlank | Format::Force) => format(drive),
+        (Err(Error::Foreign { .. } | Error::Damaged { .. }), Format::Force) => format(drive),
+        (outcome, _) => outcome,
+    }
+}
+
+fn header(stage: Stage) -> Vec<u8> {
+    let fields = [&HEADER_MAGIC[..], &HEADER_VERSION.to_le_bytes(), &(stage as u16).to_le_bytes()].concat();
+    [&fields[..], &crc32fast::hash(&fields).to_le_bytes()].concat()
+}
+
+/// Returns the data area of a namespace that was formatted to the end.
+fn inspect(drive: &Drive) -> Result<Area, Error> {
+    let mut block = [0; BLOCK_BYTES];
+    drive.read(Lba(0), &mut block)?;
+    let found = &block[HEADER_OFFSET..];
+    let superblock = match Superblock::decode(&block) {
+        Err(FormatError::Magic { .. }) if !found.starts_with(HEADER_MAGIC) => {
+            return Err(first_data(drive)?.map_or(Error::Blank, |block| Error::Foreign { block }));
+        }
+        other => other.map_err(Error::stored)?,
+    };
+    if !found.starts_with(HEADER_MAGIC) {
+        return Err(Error::Foreign { block: Lba(0) });
+    }
+    let version = u16::from_le_bytes([found[8], found[9]]);
+    if version > HEADER_VERSION {
+        return Err(Error::later(format!("its header has version {version}")));
+    }
+    if found.starts_with(&header(Stage::Formatting)) {
+        return Err(Error::Blank);
+    }
+    if !found.starts_with(&header(Stage::Ready)) {
+        return Err(Error::damaged("its header is corrupt"));
+    }
+    let (needed, blocks) = (superblock.blocks_needed(), drive.identity().blocks);
+    if needed > blocks {
+        return Err(Error::damaged(format!("it was made for {needed} blocks, and the drive has {blocks}")));
+    }
+    Ok(Area { drive: drive.clone(), superblock })
+}
+
+/// Looks for a block that is not zero at both ends, where partition tables and file systems keep their
+/// marks, and at even steps between. Reading all of a large drive would take minutes.
+fn first_data(drive: &Drive) -> Result<Option<Lba>, Error> {
+    const END_BLOCKS: u64 = 256;
+    const STEPS: u64 = 64;
+    let blocks = drive.identity().blocks;
+    let end = END_BLOCKS.min(blocks);
+    let between = (1..STEPS).map(|step| (blocks / STEPS * step, 1));
+    for (first, count) in [(0, end)].into_iter().chain(between).chain([(blocks - end, end)]) {
+        let mut bytes = vec![0; count as usize * BLOCK_BYTES];
+        drive.read(Lba(first), &mut bytes)?;
+        if let Some(index) = bytes.chunks(BLOCK_BYTES).position(|block| block != [0; BLOCK_BYTES]) {
+            return Ok(Some(Lba(first + index as u64)));
+        }
+    }
+    Ok(None)
+}
+
+fn format(drive: &Drive) -> Result<Catalog, Error> {
+    let blocks = drive.identity().blocks;
+    if blocks < LEAST_BYTES / BLOCK_BYTES as u64 {
+        return Err(Error::DriveTooSmall { bytes: blocks * BLOCK_BYTES as u64, least: LEAST_BYTES });
+    }
+    let area = Area { drive: drive.clone(), superblock: Superblock::new(blocks, MAX_CLUSTER_BYTES) };
+    let mark = |stage| {
+        let (mut block, header) = ([0; BLOCK_BYTES], header(stage));
+        block[..Superblock::BYTES].copy_from_slice(&area.superblock.encode());
+        block[HEADER_OFFSET..][..header.len()].copy_from_slice(&header);
+        drive.write(Lba(0), &block).and_then(|()| drive.flush())
+    };
+    mark(Stage::Formatting)?;
+    // No descriptor of an earlier store, and no mark of a file system, may stay.
+    drive.write_zeroes(Lba(1), blocks - 1)?;
+    let clusters = area.blocks() / (u64::from(MAX_CLUSTER_BYTES) / BLOCK_BYTES as u64);
+    let geometry = Geometry { cluster_bytes: MAX_CLUSTER_BYTES, max_blobs: clusters.min(MOST_BLOBS) as u32 };
+    let blobstore = Blobstore::format(area.clone(), geometry).map_err(Error::blobstore)?;
+    mark(Stage::Ready)?;
+    Ok(Catalog::empty(area, blobstore))
+}

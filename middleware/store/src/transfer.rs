@@ -1,0 +1,134 @@
+//! Moving a blob's bytes, an extent at a time.
+
+use std::io::{self, Read, Write};
+
+use torusdrive_protocol::{BLOCK_BYTES, Cycles, Descriptor, ProgramName};
+
+use crate::Error;
+use crate::area::Area;
+use crate::catalog::Entry;
+use crate::extents::{Piece, pieces};
+
+/// How far a read or write has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Progress {
+    /// The bytes moved so far.
+    pub done: u64,
+    /// The blob's size.
+    pub total: u64,
+}
+
+/// How a read or write is done.
+pub struct Transfer<'a> {
+    program: Option<ProgramName>,
+    progress: Option<Box<dyn FnMut(Progress) + Send + 'a>>,
+}
+
+impl<'a> Transfer<'a> {
+    /// With ordinary commands, which never touch the engine. It reports 0 cycles.
+    pub fn ordinary() -> Self {
+        Self { program: None, progress: None }
+    }
+
+    /// With intercepted commands, which load the blob's register. `program` runs on a read of a
+    /// Compute-on-Read sample and on a write of a Compute-on-Write sample, and is otherwise ignored.
+    pub fn intercepted(program: ProgramName) -> Self {
+        Self { program: Some(program), progress: None }
+    }
+
+    /// Calls `callback` after each extent.
+    pub fn with_progress(self, callback: impl FnMut(Progress) + Send + 'a) -> Self {
+        Self { progress: Some(Box::new(callback)), ..self }
+    }
+
+    pub(crate) fn write(
+        mut self,
+        area: &Area,
+        entry: &Entry,
+        mut source: impl Read,
+    ) -> Result<Cycles, Error> {
+        self.check(entry)?;
+        let size = entry.info().size;
+        if size == 0 {
+            expect_end(&mut source, size)?;
+        }
+        let (mut buffer, mut cycles) = (Vec::new(), Cycles(0));
+        for piece in pieces(&entry.extents, size) {
+            buffer.resize(piece.padded, 0);
+            let (contents, padding) = buffer.split_at_mut(piece.bytes);
+            padding.fill(0);
+            let found = piece.offset + read_fully(&mut source, contents)? as u64;
+            if found < piece.end() {
+                return Err(Error::SourceShort { size, found });
+            }
+            // The last extent may complete a register or overwrite a blob, so a bad source must show first.
+            if found == size {
+                expect_end(&mut source, size)?;
+            }
+            describe(area, entry, piece)?;
+            match self.program {
+                Some(program) => cycles += area.drive.write_intercepted(piece.lba, &buffer, program)?,
+                None => area.drive.write(piece.lba, &buffer)?,
+            }
+            self.report(piece, size);
+        }
+        Ok(cycles)
+    }
+
+    pub(crate) fn read(mut self, area: &Area, entry: &Entry, mut sink: impl Write) -> Result<Cycles, Error> {
+        self.check(entry)?;
+        let size = entry.info().size;
+        let (mut buffer, mut cycles) = (Vec::new(), Cycles(0));
+        for piece in pieces(&entry.extents, size) {
+            buffer.resize(piece.padded, 0);
+            match self.program {
+                Some(program) => cycles += area.drive.read_intercepted(piece.lba, &mut buffer, program)?,
+                None => area.drive.read(piece.lba, &mut buffer)?,
+            }
+            sink.write_all(&buffer[..piece.bytes]).map_err(Error::Destination)?;
+            self.report(piece, size);
+        }
+        sink.flush().map_err(Error::Destination)?;
+        Ok(cycles)
+    }
+
+    fn check(&self, entry: &Entry) -> Result<(), Error> {
+        match (self.program, entry.info().register) {
+            (Some(_), None) => Err(Error::NoRegister(entry.info().id)),
+            _ => Ok(()),
+        }
+    }
+
+    fn report(&mut self, piece: Piece, total: u64) {
+        if let Some(callback) = &mut self.progress {
+            callback(Progress { done: piece.end(), total });
+        }
+    }
+}
+
+/// Writes an extent's descriptor, unless the blob has no register. A written copy has its descriptors already.
+pub(crate) fn describe(area: &Area, entry: &Entry, piece: Piece) -> Result<(), Error> {
+    let Some(register) = entry.info().register.filter(|_| !entry.info().written) else { return Ok(()) };
+    let descriptor = Descriptor { register, offset: piece.offset, extent_size: piece.bytes as u32 };
+    let mut block = [0; BLOCK_BYTES];
+    block[..Descriptor::BYTES].copy_from_slice(&descriptor.encode());
+    Ok(area.drive.write(area.superblock.descriptor_of(piece.lba), &block)?)
+}
+
+/// Like `read_exact`, but says how many bytes there were.
+fn read_fully(source: &mut impl Read, buffer: &mut [u8]) -> Result<usize, Error> {
+    let mut filled = 0;
+    while filled < buffer.len() {
+        match source.read(&mut buffer[filled..]) {
+            Ok(0) => break,
+            Ok(bytes) => filled += bytes,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(Error::Source(error)),
+        }
+    }
+    Ok(filled)
+}
+
+fn expect_end(source: &mut impl Read, size: u64) -> Result<(), Error> {
+    if read_fully(source, &mut [0])? == 0 { Ok(()) } else { Err(Error::SourceLong { size }) }
+}

@@ -1,0 +1,250 @@
+//! A drive in memory that records its commands and can fail or lose power.
+//!
+//! It reads commands and descriptors by the offsets in `docs/protocol.md`, not with the protocol crate, and
+//! panics at one that breaks that page. Its "program" n adds n to every byte of the sum of its inputs.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use torusdrive_protocol::{Command, Status};
+use torusdrive_store::{Format, Store};
+use torusdrive_transport::{Completion, Data, Drive, Error, Queue, Transport};
+
+pub const BLOCK: usize = 4096;
+pub const FLUSH: u8 = 0x00;
+pub const WRITE: u8 = 0x01;
+pub const READ: u8 = 0x02;
+pub const WRITE_ZEROES: u8 = 0x08;
+pub const LOAD: u8 = 0x81;
+pub const EXECUTE: u8 = 0x85;
+pub const INTERCEPT: u32 = 1 << 8;
+/// The device time of every command.
+pub const CYCLES: u64 = (1 << 32) + 5;
+/// A program that the drive does not have.
+pub const MISSING_PROGRAM: u32 = 404;
+
+type Blocks = BTreeMap<u64, Arc<[u8]>>;
+
+/// Type, key id and data id.
+type Name = (u64, u64, u64);
+
+pub fn field(bytes: &[u8], offset: usize, size: usize) -> u64 {
+    bytes[offset..offset + size].iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
+}
+
+#[derive(Default)]
+pub struct State {
+    pub size: u64,
+    /// Blocks that are absent hold zeros.
+    pub blocks: Blocks,
+    /// What the blocks that changed since the last flush held before.
+    undo: BTreeMap<u64, Option<Arc<[u8]>>>,
+    /// The I/O commands so far.
+    pub log: Vec<Command>,
+    /// The commands that fail, by their place in the log.
+    pub failing: Range<usize>,
+    /// The extents that have arrived, by their offsets.
+    parts: HashMap<Name, BTreeMap<u64, Vec<u8>>>,
+    pub registers: HashMap<Name, Vec<u8>>,
+}
+
+impl State {
+    pub fn get(&self, first: u64, count: u64) -> Vec<u8> {
+        assert!(first + count <= self.size);
+        let block = |lba| self.blocks.get(&lba).map_or(&[0; BLOCK][..], |data| data);
+        (first..first + count).map(block).collect::<Vec<_>>().concat()
+    }
+
+    pub fn put(&mut self, first: u64, data: &[u8]) {
+        for (lba, block) in (first..).zip(data.chunks(BLOCK)) {
+            assert!(lba < self.size && block.len() == BLOCK);
+            let old = self.blocks.insert(lba, block.into());
+            self.undo.entry(lba).or_insert(old);
+        }
+    }
+
+    pub fn edit(&mut self, lba: u64, change: impl FnOnce(&mut [u8])) {
+        let mut block = self.get(lba, 1);
+        change(&mut block);
+        self.blocks.insert(lba, block.into());
+    }
+
+    pub fn descriptor_start(&self) -> u64 {
+        field(&self.get(0, 1), 24, 8)
+    }
+
+    /// Each descriptor, by the first block of its extent.
+    pub fn descriptors(&self) -> BTreeMap<u64, Arc<[u8]>> {
+        let start = self.descriptor_start();
+        self.blocks.range(start..).map(|(lba, block)| (lba - start, block.clone())).collect()
+    }
+
+    /// Returns the descriptor's type, and the extent without its padding.
+    fn load(&mut self, first: u64, data: &[u8]) -> (u64, Vec<u8>) {
+        let start = self.descriptor_start();
+        assert!(first >= field(&self.get(0, 1), 16, 8) && first + (data.len() / BLOCK) as u64 <= start);
+        let descriptor = self.get(first + start, 1);
+        let at = |offset, size| field(&descriptor, offset, size);
+        assert_eq!(&descriptor[..6], b"TDSC\x01\x00");
+        assert_eq!(at(124, 4), crc32fast::hash(&descriptor[..124]).into());
+        let (total, offset, size) = (at(16, 8), at(24, 8), at(32, 4));
+        assert_eq!(size.next_multiple_of(4096), data.len() as u64);
+        assert!(offset % 4096 == 0 && (size % 4096 == 0 || offset + size == total));
+
+        let (name, contents) = ((at(6, 1).min(3), at(8, 4), at(12, 4)), data[..size as usize].to_vec());
+        let parts = self.parts.entry(name).or_default();
+        parts.insert(offset, contents.clone());
+        if parts.values().map(|part| part.len() as u64).sum::<u64>() == total {
+            self.registers.insert(name, std::mem::take(parts).into_values().flatten().collect());
+        }
+        (at(6, 1), contents)
+    }
+
+    /// Loads an extent, and returns what goes on: the program's result if the extent has the type `computing`.
+    fn intercept(&mut self, command: &Command, first: u64, data: &[u8], computing: u64) -> Option<Vec<u8>> {
+        match self.load(first, data) {
+            (kind, sample) if kind == computing => run(command, &[sample], data.len()),
+            _ => Some(data.to_vec()),
+        }
+    }
+
+    /// Returns `None` if the program is missing.
+    fn io(&mut self, command: &Command, data: Data<'_>) -> Option<()> {
+        let first = u64::from(command.cdw10) | u64::from(command.cdw11) << 32;
+        let (count, intercepted) = (u64::from(command.cdw12 & 0xFFFF) + 1, command.cdw13 & INTERCEPT != 0);
+        match (command.opcode, data) {
+            (FLUSH, Data::None) => self.undo.clear(),
+            (WRITE_ZEROES, Data::None) => {
+                assert!(first + count <= self.size);
+                for (lba, old) in self.blocks.extract_if(first..first + count, |_, _| true) {
+                    self.undo.entry(lba).or_insert(Some(old));
+                }
+            }
+            (WRITE, Data::ToDrive(data)) if intercepted => {
+                let stored = self.intercept(command, first, data, 4)?;
+                self.put(first, &stored);
+            }
+            (WRITE, Data::ToDrive(data)) => self.put(first, data),
+            (READ, Data::FromDrive(buffer)) if intercepted => {
+                buffer.copy_from_slice(&self.intercept(command, first, &self.get(first, count), 3)?);
+            }
+            (READ, Data::FromDrive(buffer)) => buffer.copy_from_slice(&self.get(first, count)),
+            (LOAD | EXECUTE, Data::ToDrive(list)) => {
+                assert!(command.cdw10 as usize * 4 == list.len() && list.len() <= 256 * 16);
+                let list: Vec<_> =
+                    list.chunks(16).map(|entry| (field(entry, 0, 8), field(entry, 8, 4))).collect();
+                let (inputs, outputs) =
+                    list.split_at(if command.opcode == LOAD { list.len() } else { command.cdw12 as usize });
+                let inputs: Vec<_> =
+                    inputs.iter().map(|&(lba, n)| self.load(lba, &self.get(lba, n)).1).collect();
+                assert_eq!(outputs.is_empty(), command.opcode == LOAD);
+                for (index, &(lba, count)) in outputs.iter().enumerate() {
+                    self.put(
+                        lba,
+                        &run(command, if index == 0 { &inputs } else { &[] }, count as usize * BLOCK)?,
+                    );
+                }
+            }
+            other => panic!("unexpected command {other:?}"),
+        }
+        Some(())
+    }
+
+    fn admin(&self, command: &Command, page: &mut [u8]) {
+        page.fill(0);
+        let mut set = |offset: usize, bytes: &[u8]| page[offset..][..bytes.len()].copy_from_slice(bytes);
+        match (command.opcode, command.cdw10 & 0xFF) {
+            (0x06, 0) => {
+                set(0, &self.size.to_le_bytes());
+                set(130, &[12]);
+            }
+            (0x02, 0xD0) => {
+                set(0, b"TORUSCAP\x01\x00\x03\x00\x0F");
+                set(16, &200_000_000_u64.to_le_bytes());
+                set(64, &262_144_u32.to_le_bytes());
+                set(68, &256_u32.to_le_bytes());
+            }
+            _ => {}
+        }
+    }
+}
+
+fn run(command: &Command, inputs: &[Vec<u8>], padded: usize) -> Option<Vec<u8>> {
+    let mut result = vec![0; padded];
+    result[..inputs.first().map_or(0, Vec::len)].fill(command.cdw2 as u8);
+    for input in inputs {
+        result.iter_mut().zip(input).for_each(|(sum, byte)| *sum = sum.wrapping_add(*byte));
+    }
+    (command.cdw2 != MISSING_PROGRAM).then_some(result)
+}
+
+#[derive(Clone)]
+pub struct Mock(Arc<Mutex<State>>);
+
+impl Mock {
+    pub fn new(mebibytes: u64) -> Self {
+        Self(Arc::new(Mutex::new(State { size: mebibytes * 256, ..State::default() })))
+    }
+
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap()
+    }
+
+    pub fn try_open(&self, format: Format) -> Result<Store, torusdrive_store::Error> {
+        Store::open(Drive::new(self.clone()).unwrap(), format)
+    }
+
+    pub fn open(&self) -> Store {
+        self.try_open(Format::IfBlank).unwrap()
+    }
+
+    /// The result of `action`, and the I/O commands that it caused.
+    pub fn record<T>(&self, action: impl FnOnce() -> T) -> (T, Vec<Command>) {
+        let start = self.state().log.len();
+        (action(), self.state().log[start..].to_vec())
+    }
+
+    /// Lets `after` more commands succeed, and then fails `count` of them.
+    pub fn fail(&self, after: usize, count: usize) {
+        let mut state = self.state();
+        let start = state.log.len() + after;
+        state.failing = start..start.saturating_add(count);
+    }
+
+    /// The drive as a power cut would leave it. The bits of `kept` choose the unflushed blocks that survive.
+    pub fn after_crash(&self, kept: u64) -> Self {
+        let state = self.state();
+        let mut blocks = state.blocks.clone();
+        for (_, (lba, old)) in state.undo.iter().enumerate().filter(|(i, _)| kept >> (i % 64) & 1 == 0) {
+            blocks.remove(lba);
+            blocks.extend(old.clone().map(|old| (*lba, old)));
+        }
+        Self(Arc::new(Mutex::new(State { size: state.size, blocks, ..State::default() })))
+    }
+}
+
+impl Transport for Mock {
+    fn submit(&self, queue: Queue, command: &Command, data: Data<'_>) -> Result<Completion, Error> {
+        let mut state = self.state();
+        let status = match (queue, data) {
+            (Queue::Admin, Data::FromDrive(page)) => {
+                state.admin(command, page);
+                Status::SUCCESS
+            }
+            (_, data) => {
+                state.log.push(*command);
+                if state.failing.contains(&(state.log.len() - 1)) {
+                    Status::WRITE_FAULT
+                } else {
+                    state.io(command, data).map_or(Status::MISSING_REGISTER, |()| Status::SUCCESS)
+                }
+            }
+        };
+        Ok(Completion { status, result: CYCLES })
+    }
+
+    fn max_transfer(&self) -> usize {
+        256 << 10
+    }
+}
