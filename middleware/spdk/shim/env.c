@@ -130,3 +130,5 @@ uint64_t spdk_get_ticks(void) {
 // Only the tracing of later SPDKs asks, and it is never switched on.
 uint32_t spdk_env_get_core_count(void) { return 1; }
 uint32_t spdk_env_get_current_core(void) { return UINT32_MAX; }
+uint32_t spdk_env_get_first_core(void) { return 0; }
+uint32_t spdk_env_get_next_core(uint32_t core) { return UINT32_MAX; }

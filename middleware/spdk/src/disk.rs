@@ -58,7 +58,7 @@ impl<D: BlockDevice> Disk<D> {
         Ok(*self.layout.insert(Layout::parse(&self.head)?))
     }
 
-    /// Returns whether it succeeded. If not, the buffer is all zeros, since SPDK does not always check.
+    /// Returns whether it succeeded. If not, the buffer holds zeros or an empty mask: SPDK does not always check.
     pub fn read(&mut self, first: u64, buffer: &mut [u8]) -> bool {
         if first == 0 && buffer.len() == self.head.len() {
             buffer.copy_from_slice(&self.head);
@@ -79,6 +79,9 @@ impl<D: BlockDevice> Disk<D> {
         });
         if self.stopped {
             buffer.fill(0);
+            if let Some((layout, mask)) = mask {
+                layout.write_mask_header(mask, buffer);
+            }
         }
         !self.stopped
     }

@@ -189,8 +189,8 @@ unsafe extern "C" fn serve<D: BlockDevice>(
                 };
                 return disk.read(first, buffer);
             }
-            // SAFETY: the caller's promise.
             WRITE => {
+                // SAFETY: the caller's promise.
                 disk.write(first, unsafe { slice::from_raw_parts(buffer, count as usize * BLOCK_BYTES) })
             }
             ZERO => disk.write_zeroes(first..first.saturating_add(count)),

@@ -92,9 +92,18 @@ impl Layout {
             .find(|&mask| self.masks[mask as usize] == place)
     }
 
+    fn mask_length(&self, mask: Mask) -> u64 {
+        if let Mask::Clusters = mask { self.clusters } else { self.metadata_pages }
+    }
+
+    pub fn write_mask_header(&self, mask: Mask, bytes: &mut [u8]) {
+        bytes[0] = mask as u8;
+        bytes[1..MASK_HEADER_BYTES].copy_from_slice(&(self.mask_length(mask) as u32).to_le_bytes());
+    }
+
     /// The bits of a mask, or `None` if its header is wrong. SPDK would trust it, and read past the buffer.
     pub fn mask_bits<'a>(&self, mask: Mask, bytes: &'a [u8]) -> Option<&'a [u8]> {
-        let length = if let Mask::Clusters = mask { self.clusters } else { self.metadata_pages };
+        let length = self.mask_length(mask);
         if bytes[0] != mask as u8 || u64::from(word(bytes, 1)) != length {
             return None;
         }
