@@ -11,10 +11,25 @@ check_packages() {
   local package missing=()
   command -v dpkg-query >/dev/null ||
     die "building SPDK needs Debian 12 or 13; elsewhere, put SPDK's spdk_blob.pc on PKG_CONFIG_PATH"
-  for package in build-essential python3 xz-utils debian-archive-keyring uuid-dev; do
+  for package in build-essential pkg-config python3 xz-utils debian-archive-keyring uuid-dev; do
     [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
   done
   [ ${#missing[@]} = 0 ] || die "building SPDK needs more packages; as root, run: apt-get install ${missing[*]}"
+}
+
+# 20.07 does not note which metadata pages a blob has when it opens one, and so frees only the first.
+patch_page_leak() {
+  cat >"$work/pages.c" <<'C'
+	free(blob->active.pages);
+	blob->active.pages = calloc(page_count, sizeof(uint32_t));
+	if (blob->active.pages == NULL) return -ENOMEM;
+	blob->active.num_pages = page_count;
+	blob->active.pages[0] = bs_blobid_to_page(blob->id);
+	for (i = 1; i < page_count; i++) blob->active.pages[i] = pages[i - 1].next;
+C
+  local anchor='assert(blob->active.clusters == NULL);'
+  [ "$(grep -cF "$anchor" lib/blob/blobstore.c)" = 1 ] || die "ceph's SPDK is no longer the 20.07 that this patches"
+  sed -i "/$anchor/r $work/pages.c" lib/blob/blobstore.c
 }
 
 build() {
@@ -22,6 +37,7 @@ build() {
   check_packages
   unpack_source ceph/trixie '*/src/spdk/*' 3
   cd "$work/src" || exit
+  patch_page_leak
   # SPDK writes the flags and variables of a calling make into its configuration.
   unset MAKEFLAGS MFLAGS MAKELEVEL CFLAGS CXXFLAGS LDFLAGS
   mkdir "$work/no-env"

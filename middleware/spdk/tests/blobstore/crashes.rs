@@ -43,6 +43,21 @@ fn fragmented() -> (Memory, Vec<Blob>) {
     (memory, blobs.into_iter().skip(1).step_by(2).collect())
 }
 
+/// Unless it is patched, SPDK 20.07 never frees the pages of a chain after the first.
+#[test]
+fn fragmented_blobs_give_their_metadata_pages_back() {
+    let (memory, others) = fragmented();
+    let (mut store, _) = Blobstore::load(memory.after_crash(0)).unwrap();
+    for _ in 0..40 {
+        let id = store.create(600, b"made").unwrap().id;
+        store.set_attribute(id, b"changed").unwrap();
+        store.delete(id).unwrap();
+    }
+    for _ in others.len()..1300 {
+        store.create(0, b"empty").unwrap();
+    }
+}
+
 #[test]
 fn a_crash_leaves_each_change_done_or_not_begun() {
     const STATES: [Option<&[u8]>; 5] = [None, Some(b"made"), Some(b"changed"), None, None];
