@@ -1,1 +1,50 @@
 subdir('kernels')
+
+systemc_dep = dependency('systemc', include_type: 'system')
+# fmt comes with spdlog.
+engine_private_deps = [
+  dependency('spdlog', include_type: 'system'),
+  dependency('tomlplusplus', include_type: 'system'),
+  dependency('zlib', include_type: 'system'),
+]
+
+configure_file(
+  input: 'engine/builtin_boards.h.in',
+  output: 'builtin_boards.h',
+  configuration: {'paper': import('fs').read('boards/paper.toml')},
+)
+
+engine_lib = static_library(
+  'engine',
+  'engine/blocks/central_processor.cc',
+  'engine/blocks/data_movers.cc',
+  'engine/blocks/host_memory.cc',
+  'engine/blocks/main_memory.cc',
+  'engine/blocks/module_processor.cc',
+  'engine/blocks/ntt_calibration.cc',
+  'engine/blocks/range_allocator.cc',
+  'engine/blocks/register_table.cc',
+  'engine/blocks/sockets.cc',
+  'engine/blocks/stack.cc',
+  'engine/board.cc',
+  'engine/engine.cc',
+  'engine/firmware/bootstrap.cc',
+  'engine/firmware/commands.cc',
+  'engine/firmware/instructions.cc',
+  'engine/firmware/lockstep_sampler.cc',
+  'engine/firmware/program.cc',
+  'engine/firmware/run.cc',
+  'engine/firmware/store.cc',
+  'engine/key_set.cc',
+  'engine/ledger.cc',
+  'engine/log.cc',
+  'engine/seams.cc',
+  dependencies: [systemc_dep, kernels_dep, ntt_core_dep, engine_private_deps],
+  # The time goes in the kernels and the RTL, so more optimization here would only slow the build.
+  override_options: ['optimization=1'],
+)
+engine_dep = declare_dependency(
+  include_directories: project_includes,
+  link_with: engine_lib,
+  dependencies: [systemc_dep, threads_dep],
+)

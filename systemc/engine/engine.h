@@ -11,13 +11,18 @@
 
 namespace torusdrive::engine {
 
+struct Seams;
+
 class Engine : public sc_core::sc_module {
  public:
   // Throws a std::exception that names the cause if the board or an option is not valid.
   Engine(const sc_core::sc_module_name& name, const Options& options);
+  // The same, with other implementations of the external product (seams.h).
+  Engine(const sc_core::sc_module_name& name, const Options& options, const Seams& seams);
   ~Engine() override;
 
   // Takes b_transport calls with a Command extension, one at a time, from an SC_THREAD. Never throws.
+  // It waits out the command's device time, so the delay that it returns is zero.
   tlm::tlm_target_socket<> command_socket;
   // Makes b_transport calls with an SsdOutcome extension. The engine models the SSD's time itself.
   tlm::tlm_initiator_socket<> ssd_socket;

@@ -20,6 +20,9 @@ struct Options {
   std::string simd;      // avx512, avx2 or portable. Empty picks the best that the CPU has.
   unsigned threads = 0;  // 0 uses every core that the process may run on.
   uint64_t namespace_blocks = 0;
+  // The most of this machine's memory that registers and runs may take. 0 is most of what the process may
+  // use.
+  uint64_t host_memory_bytes = 0;
 };
 
 }  // namespace torusdrive::engine

@@ -1,0 +1,56 @@
+// The data movers, which carry bytes between the host, the SSD, main memory and the cache.
+#pragma once
+
+#include <cstdint>
+
+#include "systemc/engine/blocks/sockets.h"
+#include "systemc/engine/board.h"
+
+namespace torusdrive::engine {
+
+struct Place {
+  enum class Space { kHost, kFirmware, kSsd, kMainMemory, kCache };
+
+  // The data of the command.
+  static Place Host(uint8_t* data) { return {Space::kHost, 0, data}; }
+  // The central processor's own memory, which is as quick as the cache.
+  static Place Firmware(uint8_t* data) { return {Space::kFirmware, 0, data}; }
+  static Place Ssd(uint64_t lba) { return {Space::kSsd, lba * wire::kBlockBytes, nullptr}; }
+  static Place MainMemory(Address address) { return {Space::kMainMemory, address, nullptr}; }
+  static Place Cache(Address address) { return {Space::kCache, address, nullptr}; }
+
+  Space space;
+  Address address;
+  uint8_t* data;
+};
+
+// At most one end is the SSD, and then `bytes` is whole blocks. Throws the SSD's status if it fails.
+struct Transfer {
+  Place from;
+  Place to;
+  uint64_t bytes;
+  bool time_only = false;  // Gives the cost and moves nothing.
+};
+
+using MoverControl = Control<Transfer>;
+
+class DataMovers : public sc_core::sc_module {
+ public:
+  DataMovers(const sc_core::sc_module_name& name, const Board& board) : sc_module(name), board_(board) {}
+
+  Cycles Serve(const Transfer& transfer);
+
+  MoverControl::Target control{"control", *this};
+  MemoryInitiator main_memory{"main_memory"};
+  MemoryInitiator cache{"cache"};
+  InitiatorSocket ssd{"ssd"};
+
+ private:
+  const Link& LinkOf(const Place& place) const;
+  uint8_t* Map(const Place& place, uint64_t bytes);
+  void AccessSsd(tlm::tlm_command command, Address address, uint8_t* data, uint64_t bytes);
+
+  const Board& board_;
+};
+
+}  // namespace torusdrive::engine

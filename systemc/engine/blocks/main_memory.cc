@@ -1,0 +1,132 @@
+#include "systemc/engine/blocks/main_memory.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include "systemc/engine/fault.h"
+#include "systemc/engine/log.h"
+
+namespace torusdrive::engine {
+namespace {
+
+constexpr uint64_t kHugePage = 2 << 20;
+
+uint8_t* AlignToHugePage(uint8_t* start) {
+  const auto address = reinterpret_cast<uintptr_t>(start);
+  return start + (RoundUp(address, kHugePage) - address);
+}
+
+}  // namespace
+
+Allocation& Allocation::operator=(Allocation&& other) noexcept {
+  Free();
+  memory_ = std::exchange(other.memory_, nullptr);
+  address_ = other.address_;
+  board_bytes_ = other.board_bytes_;
+  host_bytes_ = other.host_bytes_;
+  return *this;
+}
+
+void Allocation::Free() noexcept {
+  if (memory_ != nullptr) std::exchange(memory_, nullptr)->Free(*this);
+}
+
+void MainMemory::Unmap::operator()(uint8_t* start) const { munmap(start, bytes); }
+
+std::unique_ptr<uint8_t, MainMemory::Unmap> MainMemory::Map(uint64_t bytes) {
+  void* start =
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED) {
+    const int error = errno;
+    throw std::system_error(
+        error, std::generic_category(),
+        fmt::format("cannot reserve {} bytes of addresses for main memory (lift `ulimit -v`, "
+                    "or use a board with a smaller main_memory.bytes)",
+                    bytes));
+  }
+  return {static_cast<uint8_t*>(start), Unmap{bytes}};
+}
+
+// An arena is twice what it can be asked to hold, which leaves room for rounding and for gaps.
+MainMemory::MainMemory(const sc_core::sc_module_name& name, uint64_t capacity, uint64_t host_budget)
+    : sc_module(name),
+      capacity_(capacity),
+      host_budget_(host_budget),
+      arena_bytes_(2 * RoundUp(std::min(capacity, host_budget), kHugePage)),
+      mapping_(Map(2 * arena_bytes_ + kHugePage)),
+      data_(AlignToHugePage(mapping_.get())),
+      small_(0, arena_bytes_),
+      large_(arena_bytes_, arena_bytes_),
+      socket("socket", data_, 2 * arena_bytes_),
+      control("control", *this) {
+  // Only hints: a kernel without huge pages refuses them.
+  madvise(data_, arena_bytes_, MADV_NOHUGEPAGE);
+  madvise(data_ + arena_bytes_, arena_bytes_, MADV_HUGEPAGE);
+}
+
+Cycles MainMemory::Serve(Allocate& request) {
+  const uint64_t free = (capacity_ - board_used_) / wire::kBlockBytes * wire::kBlockBytes;
+  if (request.bytes > free) {
+    throw Fault(wire::Status::kOutOfMemory, "No room for {}: it needs {} bytes, and main memory has {} free.",
+                request.purpose, request.bytes, free);
+  }
+  const uint64_t board_bytes = RoundUp(request.bytes, wire::kBlockBytes);
+  const bool large = board_bytes >= kHugePage;
+  const uint64_t host_bytes = large ? RoundUp(board_bytes, kHugePage) : board_bytes;
+  CheckHostRoom(host_bytes, request.purpose);
+  const std::optional<Address> address = (large ? large_ : small_).Take(host_bytes);
+  if (!address) {
+    throw Fault(wire::Status::kOutOfMemory, "No room for {}: main memory has no gap of {} bytes.",
+                request.purpose, request.bytes);
+  }
+  request.result = Grant(*address, board_bytes, host_bytes);
+  return 0;
+}
+
+Cycles MainMemory::Serve(ReserveOnHost& request) {
+  CheckHostRoom(request.bytes, request.purpose);
+  request.result = Grant(0, 0, request.bytes);
+  return 0;
+}
+
+void MainMemory::CheckHostRoom(uint64_t bytes, const std::string& purpose) const {
+  if (bytes > host_budget_ - host_used_) {
+    throw Fault(wire::Status::kOutOfMemory,
+                "No room for {}: it needs {} bytes, and the emulator's machine can spare {}.", purpose, bytes,
+                host_budget_ - host_used_);
+  }
+}
+
+Allocation MainMemory::Grant(Address address, uint64_t board_bytes, uint64_t host_bytes) {
+  board_used_ += board_bytes;
+  host_used_ += host_bytes;
+  Allocation allocation;
+  allocation.memory_ = this;
+  allocation.address_ = address;
+  allocation.board_bytes_ = board_bytes;
+  allocation.host_bytes_ = host_bytes;
+  return allocation;
+}
+
+void MainMemory::Free(const Allocation& allocation) noexcept {
+  board_used_ -= allocation.board_bytes_;
+  host_used_ -= allocation.host_bytes_;
+  if (allocation.board_bytes_ == 0) return;
+  // Where pages are larger than a block, a neighbour may share the first or the last.
+  const auto page = static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
+  const Address first = RoundUp(allocation.address_, page);
+  const Address end = (allocation.address_ + allocation.host_bytes_) / page * page;
+  if (first < end) madvise(data_ + first, end - first, MADV_DONTNEED);
+  try {
+    (allocation.address_ < arena_bytes_ ? small_ : large_).Give(allocation.address_, allocation.host_bytes_);
+  } catch (const std::bad_alloc&) {
+    LogWarning("out of memory: a range of main memory's addresses is lost");
+  }
+}
+
+}  // namespace torusdrive::engine

@@ -1,0 +1,73 @@
+// The module processor: the ring and vector operations of the paper's Table 1.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "systemc/engine/blocks/sockets.h"
+#include "systemc/engine/board.h"
+#include "systemc/engine/seams.h"
+#include "systemc/kernels/shape.h"
+#include "systemc/kernels/thread_pool.h"
+
+namespace torusdrive::engine {
+
+// Addresses are in the cache. Vector operations cover `count` words, and ring operations `count` polynomials.
+struct Operation {
+  enum class Code {
+    kNtt,        // Ring: `out` in place, on the RTL.
+    kIntt,       // Likewise.
+    kMulMod64,   // out = a * b mod p.
+    kAddMod64,   // out = a + b mod p.
+    kKeySwitch,  // out = the key switch of a. The KSK streams from `b` in main memory. No count.
+    kDecomp,     // out = the digits of a, level by level.
+    kAdd32Acc,   // out = a + b, where b holds residues mod p, to be lifted to the torus.
+    kSub32Acc,   // out = a - b.
+    kAdd32Vr,    // out = a + b.
+    kSub32Vr,    // out = a - b.
+    kIntMult32,  // out = a * scalar.
+    kRingRot,    // Ring: out = a * X^scalar.
+    kVectorRot,  // out[(i + scalar) % count] = a[i].
+    kSampleExt,  // out = the constant coefficient of the accumulator a. No count.
+  };
+
+  Code code;
+  kernels::Shape shape;
+  uint64_t count;
+  Address out;
+  Address a = 0;
+  Address b = 0;
+  uint32_t scalar = 0;
+  bool time_only = false;  // Gives the cost and computes nothing.
+
+  Cycles ntt_cycles = 0;  // The answer: the part of the cost in which the NTT core worked.
+};
+
+using ModuleControl = Control<Operation>;
+
+class ModuleProcessor : public sc_core::sc_module {
+ public:
+  ModuleProcessor(const sc_core::sc_module_name& name, const Board& board, RtlTransform transform,
+                  kernels::ThreadPool& pool)
+      : sc_module(name), board_(board), transform_(std::move(transform)), pool_(pool) {}
+
+  Cycles Serve(Operation& operation);
+
+  ModuleControl::Target control{"control", *this};
+  MemoryInitiator cache{"cache"};
+  MemoryInitiator main_memory{"main_memory"};
+
+ private:
+  Cycles Transform(const Operation& operation);
+  Cycles LaneCycles(const Operation& operation) const;
+  void Compute(const Operation& operation);
+
+  const Board& board_;
+  RtlTransform transform_;
+  kernels::ThreadPool& pool_;
+  std::vector<uint32_t> lifted_;
+  std::vector<uint64_t> idle_half_;
+};
+
+}  // namespace torusdrive::engine

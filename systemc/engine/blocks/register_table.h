@@ -1,0 +1,114 @@
+// The virtual register table: where each host's registers lie, and how much of each has arrived.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "systemc/engine/blocks/data_movers.h"
+#include "systemc/engine/blocks/main_memory.h"
+#include "systemc/engine/blocks/sockets.h"
+#include "systemc/engine/firmware/lockstep_sampler.h"
+#include "systemc/engine/options.h"
+#include "systemc/engine/register_name.h"
+#include "systemc/engine/seams.h"
+
+namespace torusdrive::engine {
+
+struct Register {
+  wire::Descriptor descriptor;  // With no offset, extent size or checksum.
+  Allocation storage;
+  std::vector<bool> arrived;  // For each block.
+  uint64_t missing_blocks;
+
+  // What the emulator keeps beside a BKNTT. `native` reads `storage`, so it is destroyed first.
+  Allocation native_room{};
+  NativeCmux native{};
+  LockstepSampler sampler{};
+
+  Address address() const { return storage.address(); }
+};
+
+// A command is one transaction: Begin, then requests about that host's registers, then End.
+struct Begin {
+  HostId host;
+};
+// Copies an extent, in whole blocks, into its register. The descriptor has been checked.
+struct Receive {
+  wire::Descriptor descriptor;
+  Place from;
+  Address landed = 0;  // The answer: where the extent now is, and whether it was the last.
+  bool completed = false;
+};
+// Throws Missing Register or Incomplete Register. The answer holds until the next Receive, Release or End.
+struct Lookup {
+  RegisterName name;
+  Register* found = nullptr;
+};
+// Cannot be undone, so it must be its command's only change.
+struct Release {
+  wire::ReleaseScope scope;
+  RegisterName name;
+};
+// Never fails.
+struct End {
+  bool commit;
+  uint64_t bytes = 0;  // The answer: what the host now holds.
+  uint64_t registers = 0;
+};
+
+using RegisterControl = Control<Begin, Receive, Lookup, Release, End>;
+
+class RegisterTable : public sc_core::sc_module {
+ public:
+  RegisterTable(const sc_core::sc_module_name& name, uint32_t max_registers)
+      : sc_module(name), max_registers_(max_registers) {}
+
+  Cycles Serve(const Begin& request);
+  Cycles Serve(Receive& request);
+  Cycles Serve(Lookup& request);
+  Cycles Serve(const Release& request);
+  Cycles Serve(End& request);
+
+  RegisterControl::Target control{"control", *this};
+  AllocatorControl::Initiator allocator{"allocator"};
+  MoverControl::Initiator movers{"movers"};
+
+ private:
+  // The loaded contents stay in use while their successor arrives.
+  struct Entry {
+    std::shared_ptr<Register> loaded;
+    std::shared_ptr<Register> arriving;
+
+    uint64_t Bytes() const;
+  };
+  struct Host {
+    std::map<RegisterName, Entry> entries;
+    uint64_t bytes = 0;
+  };
+  // How to take an extent back out of a register that began to arrive in an earlier command.
+  struct Overwrite {
+    Register* target;
+    uint64_t first_block;
+    std::vector<bool> arrived;
+    uint64_t missing_blocks;
+    std::optional<Allocation> old_bytes;  // Only if some of the blocks had arrived.
+  };
+
+  Entry& Edit(const RegisterName& name);
+  std::shared_ptr<Register> Create(const wire::Descriptor& identity);
+  Cycles Remember(Register& target, uint64_t first_block, uint64_t blocks);
+  void Undo(const Overwrite& overwrite);
+
+  uint32_t max_registers_;
+  std::map<HostId, Host> hosts_;
+
+  // The open transaction. `originals_` keeps what it replaced alive; an empty entry stands for none.
+  Host* host_ = nullptr;
+  std::map<RegisterName, Entry> originals_;
+  std::vector<Overwrite> overwrites_;
+};
+
+}  // namespace torusdrive::engine

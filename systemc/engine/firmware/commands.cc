@@ -1,0 +1,245 @@
+#include "systemc/engine/firmware/commands.h"
+
+#include <algorithm>
+#include <cstring>
+#include <iterator>
+
+#include "systemc/engine/firmware/run.h"
+#include "systemc/engine/firmware/store.h"
+
+namespace torusdrive::engine {
+namespace {
+
+using wire::RegisterType;
+using wire::Status;
+using Extents = std::vector<wire::Extent>;
+
+uint64_t BytesOf(const wire::Extent& extent) { return uint64_t{extent.blocks} * wire::kBlockBytes; }
+
+// Says where in main memory the extent went.
+Place LoadExtent(Job& job, Request& request, const wire::Descriptor& descriptor, const Place& from) {
+  Receive receive{descriptor, from};
+  job.Charge(job.ports.registers.Send(receive));
+  if (const RegisterName name(descriptor); receive.completed && name.IsBkntt()) {
+    request.completed_keys.push_back(name);
+  }
+  return Place::MainMemory(receive.landed);
+}
+
+void LoadExtents(Job& job, Request& request, Store& store, const Extents& extents) {
+  for (const wire::Extent& extent : extents) {
+    job.CheckCancelled();
+    LoadExtent(job, request, store.ReadDescriptor(extent), Place::Ssd(extent.lba));
+  }
+}
+
+// Runs the command's program, and gives its result, which fits in `room` bytes.
+std::vector<uint8_t> Compute(Job& job, const Command& command, uint64_t room) {
+  Run run(job, command.cdw3, command.cdw2, room);
+  std::vector<uint8_t> result(run.sample_bytes);
+  job.Move(run.Execute(), Place::Firmware(result.data()), result.size());
+  return result;
+}
+
+void ComputeToHost(Job& job, Request& request) {
+  std::vector<uint8_t> result = Compute(job, request.command, request.bytes);
+  result.resize(request.bytes);
+  job.Move(Place::Firmware(result.data()), Place::Host(request.data), result.size());
+}
+
+void ComputeToSsd(Job& job, const Request& request, const Extents& outputs) {
+  uint64_t room = 0, longest = 0;
+  for (const wire::Extent& extent : outputs) {
+    room += BytesOf(extent);
+    longest = std::max(longest, BytesOf(extent));
+  }
+  std::vector<uint8_t> result = Compute(job, request.command, room);
+  // Every extent past the result takes the same run of zeros.
+  const uint64_t zeros = result.size();
+  result.resize(zeros + longest);
+  uint64_t offset = 0;
+  for (const wire::Extent& extent : outputs) {
+    job.Move(Place::Firmware(&result[std::min(offset, zeros)]), Place::Ssd(extent.lba), BytesOf(extent));
+    offset += BytesOf(extent);
+  }
+}
+
+wire::Extent InterceptedBlocks(const Request& request) {
+  const Command& command = request.command;
+  if ((command.cdw13 & wire::kInterceptFlag) == 0) {
+    throw Fault(Status::kInvalidField, "CDW13 is {:#x}, which lacks the intercept flag.", command.cdw13);
+  }
+  const wire::Extent extent{uint64_t{command.cdw11} << 32 | command.cdw10, (command.cdw12 & 0xFFFF) + 1, 0};
+  if (BytesOf(extent) != request.bytes) {
+    throw Fault(Status::kInvalidField, "The command names {} blocks, but has {} bytes of data.",
+                extent.blocks, request.bytes);
+  }
+  return extent;
+}
+
+void CheckTrigger(const wire::Descriptor& descriptor, const Command& command) {
+  const RegisterName name(descriptor);
+  if (descriptor.extent_size != descriptor.total_size) {
+    throw Fault(Status::kBadExtent,
+                "A program runs only on a whole register, but the extent has {} of the {} bytes of {}.",
+                descriptor.extent_size, descriptor.total_size, name.Text());
+  }
+  if (descriptor.key_id != command.cdw3) {
+    throw Fault(Status::kKeyMismatch, "The command names key set {}, but the extent is {}.", command.cdw3,
+                name.Text());
+  }
+}
+
+void Write(Job& job, Request& request) {
+  const wire::Extent extent = InterceptedBlocks(request);
+  const wire::Descriptor descriptor = Store(job).ReadDescriptor(extent);
+  const bool computes = descriptor.type == RegisterType::kComputeOnWrite;
+  if (computes) CheckTrigger(descriptor, request.command);
+  const Place landed = LoadExtent(job, request, descriptor, Place::Host(request.data));
+  if (computes) {
+    ComputeToSsd(job, request, {extent});
+  } else {
+    job.Move(landed, Place::Ssd(extent.lba), request.bytes);
+  }
+}
+
+void Read(Job& job, Request& request) {
+  const wire::Extent extent = InterceptedBlocks(request);
+  const wire::Descriptor descriptor = Store(job).ReadDescriptor(extent);
+  const bool computes = descriptor.type == RegisterType::kComputeOnRead;
+  if (computes) CheckTrigger(descriptor, request.command);
+  const Place landed = LoadExtent(job, request, descriptor, Place::Ssd(extent.lba));
+  if (computes) {
+    ComputeToHost(job, request);
+  } else {
+    job.Move(landed, Place::Host(request.data), request.bytes);
+  }
+}
+
+Extents FetchList(Job& job, const Request& request) {
+  const size_t entries = request.bytes / sizeof(wire::Extent);
+  if (request.bytes % sizeof(wire::Extent) != 0 || entries == 0 || entries > job.board.max_list_extents) {
+    throw Fault(Status::kInvalidField, "The extent list has {} bytes, but must be 1 to {} entries of 16.",
+                request.bytes, job.board.max_list_extents);
+  }
+  Extents extents(entries);
+  job.Move(Place::Host(request.data), Place::Firmware(reinterpret_cast<uint8_t*>(extents.data())),
+           request.bytes);
+  for (size_t i = 0; i < entries; ++i) {
+    if (extents[i].reserved != 0) {
+      throw Fault(Status::kInvalidField, "Entry {} of the extent list has {:#x} in its reserved field.", i,
+                  extents[i].reserved);
+    }
+  }
+  return extents;
+}
+
+void Load(Job& job, Request& request) {
+  const Extents extents = FetchList(job, request);
+  Store store(job);
+  LoadExtents(job, request, store, extents);
+}
+
+void CheckOutputs(const Store& store, Extents outputs) {
+  for (const wire::Extent& extent : outputs) store.CheckBlocks(extent);
+  std::sort(outputs.begin(), outputs.end(), [](const auto& a, const auto& b) { return a.lba < b.lba; });
+  for (size_t i = 1; i < outputs.size(); ++i) {
+    if (outputs[i].lba < outputs[i - 1].lba + outputs[i - 1].blocks) {
+      throw Fault(Status::kBadExtent, "Two outputs overlap at block {}.", outputs[i].lba);
+    }
+  }
+}
+
+void Execute(Job& job, Request& request) {
+  const Command& command = request.command;
+  if (command.cdw14 != 0)
+    throw Fault(Status::kInvalidField, "The mode is {}, but only 0 is defined.", command.cdw14);
+  Extents inputs = FetchList(job, request);
+  if (command.cdw12 >= inputs.size()) {
+    throw Fault(Status::kInvalidField,
+                "The command has {} inputs in a list of {} entries, which leaves no output.", command.cdw12,
+                inputs.size());
+  }
+  const Extents outputs(inputs.begin() + command.cdw12, inputs.end());
+  inputs.resize(command.cdw12);
+  Store store(job);
+  CheckOutputs(store, outputs);
+  LoadExtents(job, request, store, inputs);
+  ComputeToSsd(job, request, outputs);
+}
+
+RegisterName NamedRegister(const Command& command) {
+  if (command.cdw12 > static_cast<uint32_t>(RegisterType::kComputeOnWrite)) {
+    throw Fault(Status::kInvalidField, "The register's type is {}, above 4.", command.cdw12);
+  }
+  return {static_cast<RegisterType>(command.cdw12), command.cdw3, command.cdw13};
+}
+
+void ReleaseRegisters(Job& job, Request& request) {
+  const auto scope = static_cast<wire::ReleaseScope>(request.command.cdw14);
+  if (scope > wire::ReleaseScope::kAll) {
+    throw Fault(Status::kInvalidField, "The scope is {}, above 2.", request.command.cdw14);
+  }
+  if (request.bytes != 0)
+    throw Fault(Status::kInvalidField, "Release has no data, but got {} bytes.", request.bytes);
+  job.Charge(job.ports.registers.Send(Release{scope, NamedRegister(request.command)}));
+}
+
+void Query(Job& job, Request& request) {
+  if (request.bytes != sizeof(wire::Descriptor)) {
+    throw Fault(Status::kInvalidField, "Query returns 128 bytes, but the command asks for {}.",
+                request.bytes);
+  }
+  wire::Descriptor descriptor = job.Find(NamedRegister(request.command)).descriptor;
+  descriptor.checksum = Checksum(descriptor);
+  job.Move(Place::Firmware(reinterpret_cast<uint8_t*>(&descriptor)), Place::Host(request.data),
+           request.bytes);
+}
+
+struct CommandKind {
+  wire::Opcode opcode;
+  bool vendor;
+  uint32_t reserved[5];  // The bits of CDW11 to CDW15 that must be zero.
+  void (*perform)(Job&, Request&);
+};
+
+constexpr uint32_t kAll = UINT32_MAX;
+constexpr CommandKind kCommands[] = {
+    {wire::Opcode::kWrite, false, {0, 0, 0x0000'FE00, 0, 0}, Write},
+    {wire::Opcode::kRead, false, {0, 0, 0xFFFF'FE00, 0, 0}, Read},
+    {wire::Opcode::kRelease, true, {kAll, 0, 0, 0, kAll}, ReleaseRegisters},
+    {wire::Opcode::kLoad, true, {kAll, kAll, kAll, kAll, kAll}, Load},
+    {wire::Opcode::kExecute, true, {kAll, 0, kAll, 0, kAll}, Execute},
+    {wire::Opcode::kExecuteRead, true, {kAll, kAll, kAll, kAll, kAll}, ComputeToHost},
+    {wire::Opcode::kQuery, true, {kAll, 0, 0, kAll, kAll}, Query},
+};
+
+}  // namespace
+
+void Perform(Job& job, Request& request) {
+  const Command& command = request.command;
+  const auto* kind = std::find_if(std::begin(kCommands), std::end(kCommands),
+                                  [&](const CommandKind& one) { return one.opcode == command.opcode; });
+  if (kind == std::end(kCommands)) {
+    throw Fault(Status::kInvalidOpcode, "Opcode {:#04x} is not a command of the engine.",
+                static_cast<unsigned>(command.opcode));
+  }
+  const uint32_t dwords[] = {command.cdw11, command.cdw12, command.cdw13, command.cdw14, command.cdw15};
+  for (size_t i = 0; i < std::size(dwords); ++i) {
+    if ((dwords[i] & kind->reserved[i]) != 0) {
+      throw Fault(Status::kInvalidField, "CDW{} is {:#x}, which sets a reserved bit.", 11 + i, dwords[i]);
+    }
+  }
+  if (request.bytes > kMaxTransferBytes) {
+    throw Fault(Status::kInvalidField, "The command has {} bytes of data, above {}.", request.bytes,
+                kMaxTransferBytes);
+  }
+  if (kind->vendor && uint64_t{command.cdw10} * 4 != request.bytes) {
+    throw Fault(Status::kInvalidField, "CDW10 says {} dwords, but the command has {} bytes of data.",
+                command.cdw10, request.bytes);
+  }
+  job.CheckCancelled();
+  kind->perform(job, request);
+}
+
+}  // namespace torusdrive::engine

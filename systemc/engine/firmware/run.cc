@@ -1,0 +1,142 @@
+#include "systemc/engine/firmware/run.h"
+
+#include <cstring>
+#include <utility>
+#include <vector>
+
+#include "systemc/engine/key_set.h"
+
+namespace torusdrive::engine {
+namespace {
+
+using wire::RegisterType;
+using wire::Status;
+
+Program FetchProgram(Job& job, const RegisterName& name) {
+  const Register& source = job.Find(name);
+  std::vector<uint8_t> bytes(source.descriptor.total_size);
+  job.Move(Place::MainMemory(source.address()), Place::Firmware(bytes.data()), bytes.size());
+  return DecodeProgram(bytes, name.Text(), job.board);
+}
+
+}  // namespace
+
+Run::Run(Job& job, uint32_t key_id, uint32_t program_id, uint64_t room_for_result)
+    : key_id_(key_id),
+      program_(FetchProgram(job, Name(RegisterType::kProgram, program_id))),
+      job(job),
+      bkntt(job.Find(Name(RegisterType::kKey, wire::kBknttId))),
+      ksk(job.Find(Name(RegisterType::kKey, wire::kKskId))),
+      shape(ShapeOf(bkntt.descriptor.key_set)),
+      at(shape),
+      sample_bytes(shape.SampleWords() * sizeof(uint32_t)) {
+  if (std::memcmp(&bkntt.descriptor.key_set, &ksk.descriptor.key_set, sizeof(wire::KeySet)) != 0) {
+    throw Fault(Status::kKeyMismatch, "BKNTT and KSK of key set {} were made for different parameters.",
+                key_id);
+  }
+  CheckTag(bkntt);
+  CheckTag(ksk);
+  CheckTag(job.Find(Name(RegisterType::kProgram, program_id)));
+  CheckOperands();
+  if (sample_bytes > room_for_result) {
+    throw Fault(Status::kResultTooLarge, "The result of {} has {} bytes, but the command has room for {}.",
+                program_.name, sample_bytes, room_for_result);
+  }
+
+  if (const uint64_t slots = copies_.size() + program_.deepest_stack; slots > 0) {
+    Allocate room{slots * sample_bytes, "the working copies of " + program_.name};
+    job.ports.allocator.Send(room);
+    workspace_ = std::move(room.result);
+  }
+}
+
+void Run::CheckOperands() {
+  for (size_t index = 0; index < program_.instructions.size(); ++index) {
+    const auto& [kind, operands] = program_.instructions[index];
+    try {
+      for (size_t i = 0; i < operands.size(); ++i) {
+        const Role role = kind->roles[i];
+        if (role == Role::kTestVector) {
+          CheckRead(Name(RegisterType::kTestVector, operands[i]),
+                    shape.AccumulatorWords() * sizeof(uint32_t));
+        } else if ((role == Role::kSource || role == Role::kSourceAndTarget) &&
+                   copies_.count(operands[i]) == 0) {
+          CheckRead(Name(RegisterName::kSample, operands[i]), sample_bytes);
+        }
+      }
+    } catch (const Fault& fault) {
+      throw Fault(fault.status(), "Instruction {} ({}) of {} cannot run: {}", index, kind->name,
+                  program_.name, fault.Clause());
+    }
+    // Only now, since `move n, n` reads before it writes.
+    for (size_t i = 0; i < operands.size(); ++i) {
+      if (kind->roles[i] == Role::kTarget || kind->roles[i] == Role::kSourceAndTarget) {
+        copies_.try_emplace(operands[i], WorkingCopy{copies_.size(), false});
+      }
+    }
+  }
+}
+
+void Run::CheckRead(const RegisterName& name, uint64_t bytes) {
+  const Register& read = job.Find(name);
+  if (read.descriptor.total_size != bytes) {
+    throw Fault(Status::kSizeMismatch, "The size of {} is {} bytes, but its keys need {}.", name.Text(),
+                read.descriptor.total_size, bytes);
+  }
+  CheckTag(read);
+}
+
+void Run::CheckTag(const Register& read) {
+  if (read.descriptor.key_tag == 0) return;
+  if (tagged_ == nullptr) tagged_ = &read;
+  if (read.descriptor.key_tag != tagged_->descriptor.key_tag) {
+    throw Fault(Status::kKeyMismatch,
+                "The secret key behind {} (tag {:#x}) is not that behind {} (tag {:#x}).",
+                RegisterName(read.descriptor).Text(), read.descriptor.key_tag,
+                RegisterName(tagged_->descriptor).Text(), tagged_->descriptor.key_tag);
+  }
+}
+
+Place Run::Execute() {
+  wire::Counters& tally = job.tally;
+  ++tally.programs;
+  job.Charge(job.board.run_cycles);
+  job.Charge(
+      job.ports.stack.Send(ResetStack{SlotAddress(copies_.size()), sample_bytes, program_.deepest_stack}));
+
+  const Cycles start = tally.cycles;
+  try {
+    for (const auto& [kind, operands] : program_.instructions) {
+      job.CheckCancelled();
+      job.Charge(job.board.dispatch_cycles);
+      kind->execute(*this, operands);
+      ++tally.instructions;
+    }
+  } catch (...) {
+    tally.instruction_cycles += tally.cycles - start;
+    throw;
+  }
+  tally.instruction_cycles += tally.cycles - start;
+  return Place::Cache(at.first_sample);
+}
+
+Address Run::Source(uint64_t id) {
+  job.Charge(job.board.operand_cycles);
+  const auto copy = copies_.find(id);
+  if (copy != copies_.end() && copy->second.written) return SlotAddress(copy->second.slot);
+  return job.Find(Name(RegisterName::kSample, id)).address();
+}
+
+Address Run::Target(uint64_t id) {
+  job.Charge(job.board.operand_cycles);
+  WorkingCopy& copy = copies_.at(id);
+  copy.written = true;
+  return SlotAddress(copy.slot);
+}
+
+Address Run::TestVector(uint64_t id) {
+  job.Charge(job.board.operand_cycles);
+  return job.Find(Name(RegisterType::kTestVector, id)).address();
+}
+
+}  // namespace torusdrive::engine

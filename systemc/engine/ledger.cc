@@ -1,0 +1,54 @@
+#include "systemc/engine/ledger.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace torusdrive::engine {
+
+void Ledger::Add(HostId host, const wire::Counters& more) {
+  using C = wire::Counters;
+  const std::lock_guard lock(mutex_);
+  C& counters = hosts_[host].counters;
+  for (const auto field :
+       {&C::cycles, &C::compute_cycles, &C::instruction_cycles, &C::ntt_cycles, &C::commands, &C::programs,
+        &C::instructions, &C::bootstraps, &C::cmuxes, &C::transforms, &C::rtl_transforms, &C::lockstep_checks,
+        &C::page_ins, &C::page_outs}) {
+    counters.*field += more.*field;
+  }
+}
+
+void Ledger::SetUsage(HostId host, uint64_t bytes, uint64_t registers) {
+  const std::lock_guard lock(mutex_);
+  wire::Counters& counters = hosts_[host].counters;
+  counters.memory_used = bytes;
+  counters.registers = registers;
+}
+
+void Ledger::RecordFault(HostId host, wire::Status status, std::string_view message) {
+  const std::lock_guard lock(mutex_);
+  wire::Fault& fault = hosts_[host].fault;
+  ++fault.count;
+  fault.status = status;
+  fault.message = {};
+  message = message.substr(0, fault.message.size() - 1);
+  std::transform(message.begin(), message.end(), fault.message.begin(),
+                 [](char c) { return c >= ' ' && c <= '~' ? c : '?'; });
+}
+
+wire::Counters Ledger::Counters(HostId host) const {
+  wire::Counters counters = Find(host).counters;
+  counters.clock_hz = board_.clock_hz;
+  const double seconds = static_cast<double>(counters.cycles) / static_cast<double>(board_.clock_hz);
+  counters.energy_microjoules = std::llround(std::min(seconds * board_.busy_watts * 1e6, 9e18));
+  return counters;
+}
+
+wire::Fault Ledger::LastFault(HostId host) const { return Find(host).fault; }
+
+Ledger::Pages Ledger::Find(HostId host) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = hosts_.find(host);
+  return found == hosts_.end() ? Pages{} : found->second;
+}
+
+}  // namespace torusdrive::engine

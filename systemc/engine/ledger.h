@@ -1,0 +1,40 @@
+// Each host's counters and fault page.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string_view>
+
+#include "systemc/engine/board.h"
+#include "systemc/engine/options.h"
+#include "systemc/protocol/wire.h"
+
+namespace torusdrive::engine {
+
+// Any thread may use it. Its lock is never held across other work.
+class Ledger {
+ public:
+  explicit Ledger(const Board& board) : board_(board) {}
+
+  // Adds the counters that only grow.
+  void Add(HostId host, const wire::Counters& more);
+  void SetUsage(HostId host, uint64_t bytes, uint64_t registers);
+  void RecordFault(HostId host, wire::Status status, std::string_view message);
+
+  wire::Counters Counters(HostId host) const;
+  wire::Fault LastFault(HostId host) const;
+
+ private:
+  struct Pages {
+    wire::Counters counters{};
+    wire::Fault fault{};
+  };
+
+  Pages Find(HostId host) const;
+
+  const Board& board_;
+  mutable std::mutex mutex_;
+  std::map<HostId, Pages> hosts_;
+};
+
+}  // namespace torusdrive::engine

@@ -1,0 +1,29 @@
+// The two implementations of the external product that lockstep compares. Tests wrap them to add faults.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "rtl/sim/ntt_core.h"
+#include "systemc/kernels/shape.h"
+#include "systemc/kernels/thread_pool.h"
+
+namespace torusdrive::engine {
+
+// As rtl::NttCore::Run.
+using RtlTransform = std::function<std::vector<uint64_t>(const std::vector<rtl::NttPair>& pairs)>;
+
+// CMux `index` of a blind rotation. It owns the tuned kernel's copy of one key.
+using NativeCmux = std::function<void(uint32_t* accumulator, const uint32_t* rotations, size_t index)>;
+
+struct Seams {
+  RtlTransform transform;
+  std::function<NativeCmux(const kernels::Shape&, const uint64_t* bkntt, kernels::ThreadPool&)> prepare;
+};
+
+// The Verilated core, which is made on first use, and the tuned kernel.
+Seams DefaultSeams();
+
+}  // namespace torusdrive::engine
