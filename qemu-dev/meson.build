@@ -1,0 +1,33 @@
+spdlog_dep = dependency('spdlog', include_type: 'system')
+fmt_dep = dependency('fmt', include_type: 'system')
+# Only libnvme's structures and constants are used.
+nvme_headers_dep = dependency('libnvme').partial_dependency(compile_args: true, includes: true)
+
+# All of the drive that needs neither SystemC nor a socket.
+device_deps = [spdlog_dep, fmt_dep, nvme_headers_dep, threads_dep]
+device_dep = declare_dependency(
+  link_with: static_library(
+    'device',
+    'common/log.cc',
+    'common/mailbox.cc',
+    'nvme/async_events.cc',
+    'nvme/controller.cc',
+    'nvme/features.cc',
+    'nvme/health.cc',
+    'nvme/identify.cc',
+    'nvme/io_commands.cc',
+    'nvme/io_scheduler.cc',
+    'pcie/function.cc',
+    'pcie/guest_memory.cc',
+    'pcie/prp.cc',
+    'pcie/queues.cc',
+    'ssd/image_file.cc',
+    'ssd/image_ssd.cc',
+    include_directories: project_includes,
+    dependencies: device_deps,
+  ),
+  include_directories: project_includes,
+  dependencies: device_deps,
+)
+
+subdir('tests')

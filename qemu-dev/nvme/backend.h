@@ -1,0 +1,48 @@
+// What the controller needs from the rest of the drive. The bridge provides it.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <vector>
+
+#include "qemu-dev/nvme/command.h"
+#include "qemu-dev/ssd/ssd.h"
+
+namespace torusdrive::nvme {
+
+// An intercepted Read or Write, or a vendor command.
+struct EngineRequest {
+  Command command{};
+  uint8_t* data = nullptr;
+  uint32_t bytes = 0;
+  bool durable = false;
+  const std::atomic<bool>* cancelled = nullptr;
+};
+
+class Backend {
+ public:
+  // Runs once, on any thread. What a request points to must last until then.
+  using Done = std::function<void(Completion)>;
+
+  virtual ~Backend() = default;
+
+  virtual uint64_t Blocks() const = 0;
+
+  // An ordinary I/O command, which moves `host_bytes` to or from the host.
+  virtual void SubmitOrdinary(ssd::Request request, uint32_t host_bytes, Done done) = 0;
+  virtual void SubmitToEngine(const EngineRequest& request, Done done) = 0;
+  // A flush that is not an I/O command.
+  virtual void Flush(Done done) = 0;
+
+  // Empty if there is no such page. It never waits for a running command.
+  virtual std::vector<uint8_t> VendorLogPage(uint8_t id) const = 0;
+};
+
+// The bytes of a log page or of Identify data.
+template <typename Page>
+std::vector<uint8_t> BytesOf(const Page& page) {
+  const auto* const first = reinterpret_cast<const uint8_t*>(&page);
+  return {first, first + sizeof(Page)};
+}
+
+}  // namespace torusdrive::nvme

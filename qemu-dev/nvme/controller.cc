@@ -1,0 +1,202 @@
+#include "qemu-dev/nvme/controller.h"
+
+#include <algorithm>
+
+#include "qemu-dev/common/log.h"
+
+namespace torusdrive::nvme {
+namespace {
+
+constexpr uint32_t kRetainAsyncEvent = 1U << 15;
+constexpr uint64_t kNotAborted = 1;
+
+static_assert(sizeof(nvme_cmd_effects_log) == 4096);
+
+QueueId QueueOf(const Command& command) { return Bits(command.cdw10, 0, 16); }
+
+}  // namespace
+
+const std::array<Controller::AdminCommand, 10> Controller::kAdminCommands{{
+    {nvme_admin_delete_sq, &Controller::OnDeleteSubmissionQueue},
+    {nvme_admin_create_sq, &Controller::OnCreateSubmissionQueue},
+    {nvme_admin_get_log_page, &Controller::OnGetLogPage},
+    {nvme_admin_delete_cq, &Controller::OnDeleteCompletionQueue},
+    {nvme_admin_create_cq, &Controller::OnCreateCompletionQueue},
+    {nvme_admin_identify, &Controller::OnIdentify},
+    {nvme_admin_abort_cmd, &Controller::OnAbort},
+    {nvme_admin_set_features, &Controller::OnSetFeatures},
+    {nvme_admin_get_features, &Controller::OnGetFeatures},
+    {nvme_admin_async_event, &Controller::OnAsyncEventRequest},
+}};
+
+Controller::Controller(FrontEnd& front_end, Backend& backend, Mailbox& mailbox, Identity identity)
+    : front_end_(front_end),
+      backend_(backend),
+      mailbox_(mailbox),
+      identity_(std::move(identity)),
+      io_(front_end, backend, mailbox, [this](QueueId queue, const Command& command, Completion completion) {
+        Complete(queue, command, completion);
+      }) {}
+
+void Controller::Submit(QueueId queue, const Command& command) {
+  const Reply reply = queue == kAdminQueue ? SubmitAdmin(command) : SubmitIo(queue, command);
+  if (reply) Complete(queue, command, *reply);
+  DeliverEvents();
+}
+
+void Controller::Reset() {
+  io_.Reset();
+  features_ = {};
+  events_ = {};
+  aborts_ = 0;
+  ++resets_;
+}
+
+void Controller::Shutdown(const std::function<void(Status)>& done) {
+  io_.AbortAll([this, done] {
+    ++flushes_;
+    backend_.Flush([this, done, resets = resets_](Completion flushed) {
+      mailbox_.Post([this, done, resets, flushed] {
+        --flushes_;
+        if (resets == resets_) done(flushed.status);
+      });
+    });
+  });
+}
+
+void Controller::ReportError(nvme_ae_info_error error) {
+  health_.CountError(Status::kInvalidField);
+  events_.Raise({NVME_AER_ERROR, static_cast<uint8_t>(error), NVME_LOG_LID_ERROR});
+  DeliverEvents();
+}
+
+Controller::Reply Controller::SubmitAdmin(const Command& command) {
+  const auto* const entry =
+      std::find_if(kAdminCommands.begin(), kAdminCommands.end(),
+                   [&](const AdminCommand& row) { return row.opcode == command.opcode; });
+  if (entry == kAdminCommands.end()) return Completion{Status::kInvalidOpcode};
+  if (command.fused()) return Completion{Status::kInvalidField};
+  return (this->*entry->handle)(command);
+}
+
+Controller::Reply Controller::SubmitIo(QueueId queue, const Command& command) {
+  IoPlan plan;
+  const Status status = PlanIo(command, {backend_.Blocks(), features_.WriteCacheEnabled()}, plan);
+  if (Failed(status)) return Completion{status};
+  io_.Submit(queue, command, plan);
+  return std::nullopt;
+}
+
+void Controller::Complete(QueueId queue, const Command& command, Completion completion) {
+  Log(Failed(completion.status) ? Topic::kRefusal : Topic::kTrace,
+      "queue {} command {}: opcode {:02X}h with CDW10 {:08X}h completed with status {:03X}h", queue,
+      command.id, command.opcode, command.cdw10, static_cast<uint16_t>(completion.status));
+  health_.CountCompletion(queue, command, completion.status);
+  front_end_.Complete(queue, command.id, completion);
+}
+
+void Controller::DeliverEvents() {
+  while (const auto next = events_.Next()) Complete(kAdminQueue, next->first, next->second);
+}
+
+Controller::Reply Controller::OnCreateCompletionQueue(const Command& command) {
+  return Completion{front_end_.CreateCompletionQueue(command)};
+}
+
+Controller::Reply Controller::OnCreateSubmissionQueue(const Command& command) {
+  return Completion{front_end_.CreateSubmissionQueue(command)};
+}
+
+Controller::Reply Controller::OnDeleteCompletionQueue(const Command& command) {
+  return Completion{front_end_.DeleteCompletionQueue(QueueOf(command))};
+}
+
+Controller::Reply Controller::OnDeleteSubmissionQueue(const Command& command) {
+  const Status status = front_end_.StopSubmissionQueue(QueueOf(command));
+  if (Failed(status)) return Completion{status};
+  io_.AbortQueue(QueueOf(command), [this, command] {
+    front_end_.DeleteSubmissionQueue(QueueOf(command));
+    Complete(kAdminQueue, command, {});
+  });
+  return std::nullopt;
+}
+
+Controller::Reply Controller::OnIdentify(const Command& command) {
+  std::vector<uint8_t> data;
+  const Status status = Identify(command, identity_, backend_.Blocks(), data);
+  return Completion{Failed(status) ? status : front_end_.ToHost(command, data.data(), data.size())};
+}
+
+std::vector<uint8_t> Controller::LogPage(uint8_t id) const {
+  switch (id) {
+    case NVME_LOG_LID_ERROR:
+      return BytesOf(health_.errors());
+    case NVME_LOG_LID_SMART:
+      return BytesOf(health_.Smart(features_.TemperatureAlarm()));
+    case NVME_LOG_LID_FW_SLOT:
+      return BytesOf(FirmwareLog(identity_));
+    case NVME_LOG_LID_CMD_EFFECTS: {
+      nvme_cmd_effects_log log{};
+      for (const AdminCommand& entry : kAdminCommands) log.acs[entry.opcode] = NVME_CMD_EFFECTS_CSUPP;
+      ListIoCommands(log);
+      return BytesOf(log);
+    }
+    default:
+      return backend_.VendorLogPage(id);
+  }
+}
+
+Controller::Reply Controller::OnGetLogPage(const Command& command) {
+  if (command.nsid != kNamespaceId && command.nsid != NVME_NSID_NONE && command.nsid != NVME_NSID_ALL) {
+    return Completion{Status::kInvalidNamespace};
+  }
+  const uint8_t id = Bits(command.cdw10, 0, 8);
+  std::vector<uint8_t> page = LogPage(id);
+  if (page.empty()) return Completion{Status::kInvalidLogPage};
+
+  const uint64_t dwords = uint64_t{Bits(command.cdw11, 0, 16) << 16 | Bits(command.cdw10, 16, 16)} + 1;
+  const uint64_t bytes = dwords * 4;
+  const uint64_t offset = uint64_t{command.cdw13} << 32 | command.cdw12;
+  if (bytes > kMaxTransferBytes || offset % 4 != 0 || offset >= page.size()) {
+    return Completion{Status::kInvalidField};
+  }
+  page.resize(offset + bytes);  // What lies past the page's end reads as zero.
+  const Status status = front_end_.ToHost(command, page.data() + offset, bytes);
+  if (!Failed(status) && (command.cdw10 & kRetainAsyncEvent) == 0) events_.Clear(id);
+  return Completion{status};
+}
+
+Controller::Reply Controller::OnAbort(const Command& command) {
+  if (aborts_ == kMaxAborts) return Completion{Status::kAbortLimitExceeded};
+  const uint16_t victim = Bits(command.cdw10, 16, 16);
+  if (QueueOf(command) == kAdminQueue) {
+    const std::optional<Command> request = events_.Withdraw(victim);
+    if (request) Complete(kAdminQueue, *request, {Status::kAbortRequested});
+    return Completion{Status::kSuccess, request ? 0 : kNotAborted};
+  }
+  ++aborts_;
+  io_.Abort(QueueOf(command), victim, [this, command](bool aborted) {
+    --aborts_;
+    Complete(kAdminQueue, command, {Status::kSuccess, aborted ? 0 : kNotAborted});
+  });
+  return std::nullopt;
+}
+
+Controller::Reply Controller::OnSetFeatures(const Command& command) {
+  const auto alarm = [this] { return features_.TemperatureAlarm() && features_.TemperatureEventsEnabled(); };
+  const bool alarm_before = alarm();
+  const Completion completion = features_.Set(command, front_end_.HasIoQueues());
+  if (alarm() && !alarm_before) {
+    events_.Raise({NVME_AER_SMART, NVME_AER_SMART_TEMPERATURE_THRESHOLD, NVME_LOG_LID_SMART});
+  }
+  return completion;
+}
+
+Controller::Reply Controller::OnGetFeatures(const Command& command) { return features_.Get(command); }
+
+Controller::Reply Controller::OnAsyncEventRequest(const Command& command) {
+  if (events_.Hold(command)) return std::nullopt;
+  return Completion{Status::kEventLimitExceeded};
+}
+
+}  // namespace torusdrive::nvme

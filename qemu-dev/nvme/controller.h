@@ -1,0 +1,76 @@
+// An NVMe 1.4 controller, free of any transport. One thread makes all calls, and delivers the mailbox.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "qemu-dev/nvme/async_events.h"
+#include "qemu-dev/nvme/features.h"
+#include "qemu-dev/nvme/health.h"
+#include "qemu-dev/nvme/identify.h"
+#include "qemu-dev/nvme/io_scheduler.h"
+
+namespace torusdrive::nvme {
+
+class Controller {
+ public:
+  Controller(FrontEnd& front_end, Backend& backend, Mailbox& mailbox, Identity identity);
+
+  // The command completes through the front end, now or later.
+  void Submit(QueueId queue, const Command& command);
+
+  // Cancels all commands without completing them, and restores the features.
+  void Reset();
+
+  // Aborts all I/O and makes the SSD durable. `done` is not called if a reset comes first.
+  void Shutdown(const std::function<void(Status)>& done);
+
+  // The backend holds none of its requests. Only then may it be destroyed.
+  bool Idle() const { return io_.Idle() && flushes_ == 0; }
+
+  // Tells the host of an error that belongs to no command.
+  void ReportError(nvme_ae_info_error error);
+
+ private:
+  // Nothing, if the command completes later.
+  using Reply = std::optional<Completion>;
+
+  struct AdminCommand {
+    uint8_t opcode;
+    Reply (Controller::*handle)(const Command&);
+  };
+  static const std::array<AdminCommand, 10> kAdminCommands;
+
+  Reply SubmitAdmin(const Command& command);
+  Reply SubmitIo(QueueId queue, const Command& command);
+  void Complete(QueueId queue, const Command& command, Completion completion);
+  void DeliverEvents();
+  std::vector<uint8_t> LogPage(uint8_t id) const;
+
+  Reply OnDeleteSubmissionQueue(const Command& command);
+  Reply OnCreateSubmissionQueue(const Command& command);
+  Reply OnGetLogPage(const Command& command);
+  Reply OnDeleteCompletionQueue(const Command& command);
+  Reply OnCreateCompletionQueue(const Command& command);
+  Reply OnIdentify(const Command& command);
+  Reply OnAbort(const Command& command);
+  Reply OnSetFeatures(const Command& command);
+  Reply OnGetFeatures(const Command& command);
+  Reply OnAsyncEventRequest(const Command& command);
+
+  FrontEnd& front_end_;
+  Backend& backend_;
+  Mailbox& mailbox_;
+  Identity identity_;
+  IoScheduler io_;
+  Health health_;
+  Features features_;
+  AsyncEvents events_;
+  unsigned aborts_ = 0;
+  unsigned flushes_ = 0;
+  uint64_t resets_ = 0;
+};
+
+}  // namespace torusdrive::nvme

@@ -1,0 +1,33 @@
+// What the controller needs from a transport. It is called on the controller's thread only.
+#pragma once
+
+#include <cstddef>
+
+#include "qemu-dev/nvme/command.h"
+
+namespace torusdrive::nvme {
+
+class FrontEnd {
+ public:
+  virtual ~FrontEnd() = default;
+
+  // `bytes` is the whole length of the command's data, and is not 0.
+  virtual Status FromHost(const Command& command, uint8_t* data, size_t bytes) = 0;
+  virtual Status ToHost(const Command& command, const uint8_t* data, size_t bytes) = 0;
+  // Tells whether ToHost would work now, so that a command whose answer has nowhere to go is not run.
+  virtual Status CheckToHost(const Command& command, size_t bytes) = 0;
+
+  // Must not call back into the controller.
+  virtual void Complete(QueueId queue, uint16_t command_id, Completion completion) = 0;
+
+  // The queue commands, whose fields only the transport understands.
+  virtual Status CreateCompletionQueue(const Command& command) = 0;
+  virtual Status CreateSubmissionQueue(const Command& command) = 0;
+  virtual Status DeleteCompletionQueue(QueueId queue) = 0;
+  // Deletion has two steps: the fetching stops, and the queue goes when its commands have completed.
+  virtual Status StopSubmissionQueue(QueueId queue) = 0;
+  virtual void DeleteSubmissionQueue(QueueId queue) = 0;
+  virtual bool HasIoQueues() const = 0;
+};
+
+}  // namespace torusdrive::nvme

@@ -1,0 +1,104 @@
+#include "qemu-dev/nvme/identify.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "qemu-dev/nvme/backend.h"
+#include "qemu-dev/nvme/health.h"
+
+namespace torusdrive::nvme {
+namespace {
+
+static_assert(sizeof(nvme_id_ctrl) == NVME_IDENTIFY_DATA_SIZE);
+static_assert(sizeof(nvme_id_ns) == NVME_IDENTIFY_DATA_SIZE);
+static_assert(sizeof(nvme_firmware_slot) == 512);
+
+constexpr uint8_t Log2(uint32_t power_of_two) { return __builtin_ctz(power_of_two); }
+
+template <size_t kSize>
+void PadWithSpaces(char (&field)[kSize], const std::string& text) {
+  std::fill_n(field, kSize, ' ');
+  text.copy(field, kSize);
+}
+
+std::string Hex(const Identity& identity, size_t first, size_t end) {
+  std::string text;
+  for (size_t i = first; i < end; ++i) text += fmt::format("{:02x}", identity.uuid[i]);
+  return text;
+}
+
+nvme_id_ctrl ControllerData(const Identity& identity) {
+  nvme_id_ctrl data{};
+  data.vid = data.ssvid = kPciVendorId;
+  PadWithSpaces(data.sn, Hex(identity, 0, 10));
+  PadWithSpaces(data.mn, "torusdrive emulator");
+  PadWithSpaces(data.fr, identity.firmware);
+  data.mdts = Log2(kMaxTransferBytes / kPageBytes);
+  data.cntlid = 1;
+  data.ver = kVersion;
+  data.cntrltype = NVME_CTRL_CNTRLTYPE_IO;
+  data.acl = kMaxAborts - 1;
+  data.aerl = kMaxEventRequests - 1;
+  data.frmw = NVME_CTRL_FRMW_1ST_RO | 1 << 1;  // One slot.
+  data.lpa = NVME_CTRL_LPA_SMART_PER_NS | NVME_CTRL_LPA_CMD_EFFECTS | NVME_CTRL_LPA_EXTENDED;
+  data.elpe = kErrorLogEntries - 1;
+  data.wctemp = kWarningKelvin;
+  data.cctemp = kCriticalKelvin;
+  data.sqes = kLogSubmissionBytes << 4 | kLogSubmissionBytes;
+  data.cqes = kLogCompletionBytes << 4 | kLogCompletionBytes;
+  data.nn = 1;
+  data.oncs = NVME_CTRL_ONCS_DSM | NVME_CTRL_ONCS_WRITE_ZEROES | NVME_CTRL_ONCS_SAVE_FEATURES;
+  data.vwc = NVME_CTRL_VWC_PRESENT | NVME_CTRL_VWC_FLUSH;
+  data.icsvscc = NVME_CTRL_NVSCC_FMT;  // Vendor commands have their length in CDW10.
+  fmt::format("nqn.2014-08.org.nvmexpress:uuid:{}-{}-{}-{}-{}", Hex(identity, 0, 4), Hex(identity, 4, 6),
+              Hex(identity, 6, 8), Hex(identity, 8, 10), Hex(identity, 10, 16))
+      .copy(data.subnqn, sizeof(data.subnqn) - 1);
+  return data;
+}
+
+nvme_id_ns NamespaceData(uint64_t blocks) {
+  nvme_id_ns data{};
+  data.nsze = data.ncap = data.nuse = blocks;
+  data.dlfeat = NVME_NS_DLFEAT_RB_ALL_0S | NVME_NS_DLFEAT_WRITE_ZEROES;
+  data.lbaf[0].ds = Log2(wire::kBlockBytes);
+  return data;
+}
+
+}  // namespace
+
+Status Identify(const Command& command, const Identity& identity, uint64_t blocks,
+                std::vector<uint8_t>& data) {
+  data.assign(NVME_IDENTIFY_DATA_SIZE, 0);
+  switch (Bits(command.cdw10, 0, 8)) {
+    case NVME_IDENTIFY_CNS_NS:
+      if (command.nsid != kNamespaceId) return Status::kInvalidNamespace;
+      data = BytesOf(NamespaceData(blocks));
+      return Status::kSuccess;
+    case NVME_IDENTIFY_CNS_CTRL:
+      data = BytesOf(ControllerData(identity));
+      return Status::kSuccess;
+    case NVME_IDENTIFY_CNS_NS_ACTIVE_LIST:
+      if (command.nsid >= NVME_NSID_ALL - 1) return Status::kInvalidNamespace;
+      if (command.nsid < kNamespaceId) std::memcpy(data.data(), &kNamespaceId, sizeof(kNamespaceId));
+      return Status::kSuccess;
+    case NVME_IDENTIFY_CNS_NS_DESC_LIST:
+      if (command.nsid != kNamespaceId) return Status::kInvalidNamespace;
+      data[offsetof(nvme_ns_id_desc, nidt)] = NVME_NIDT_UUID;
+      data[offsetof(nvme_ns_id_desc, nidl)] = identity.uuid.size();
+      std::copy(identity.uuid.begin(), identity.uuid.end(), &data[sizeof(nvme_ns_id_desc)]);
+      return Status::kSuccess;
+    default:
+      return Status::kInvalidField;
+  }
+}
+
+nvme_firmware_slot FirmwareLog(const Identity& identity) {
+  nvme_firmware_slot log{};
+  log.afi = 1;
+  PadWithSpaces(log.frs[0], identity.firmware);
+  return log;
+}
+
+}  // namespace torusdrive::nvme

@@ -1,0 +1,142 @@
+#include "qemu-dev/nvme/io_scheduler.h"
+
+#include <cstring>
+#include <new>
+
+namespace torusdrive::nvme {
+
+IoScheduler::IoScheduler(FrontEnd& front_end, Backend& backend, Mailbox& mailbox, Report report)
+    : front_end_(front_end), backend_(backend), mailbox_(mailbox), report_(std::move(report)) {}
+
+void IoScheduler::Submit(QueueId queue, const Command& command, const IoPlan& plan) {
+  Task& task = (plan.for_engine ? engine_lane_ : ssd_lane_).waiting.emplace_back();
+  task.queue = queue;
+  task.command = command;
+  task.plan = plan;
+  StartWaiting();
+}
+
+void IoScheduler::StartWaiting() {
+  if (forgotten_ != 0) return;
+  for (Lane* lane : {&ssd_lane_, &engine_lane_}) {
+    while (!lane->waiting.empty() && lane->running.size() < lane->most_running &&
+           lane->running_bytes + lane->waiting.front().plan.bytes <= kMaxLaneBytes) {
+      const auto task = lane->waiting.begin();
+      lane->running.splice(lane->running.end(), lane->waiting, task);
+      lane->running_bytes += task->plan.bytes;
+      Start(*lane, task);
+    }
+  }
+}
+
+void IoScheduler::Start(Lane& lane, Tasks::iterator task) {
+  // Failures take this way too, so a flood of them cannot keep the thread from its socket.
+  Backend::Done done = [this, &lane, task](Completion completion) {
+    mailbox_.Post([this, &lane, task, completion] { Finish(lane, task, completion); });
+  };
+  const IoPlan& plan = task->plan;
+  const Status status = PrepareData(*task);
+  uint8_t* const data = task->data.get();
+  if (Failed(status)) {
+    done({status});
+  } else if (plan.for_engine) {
+    backend_.SubmitToEngine({task->command, data, plan.bytes, plan.durable, &task->cancelled},
+                            std::move(done));
+  } else {
+    backend_.SubmitOrdinary(
+        {plan.operation, RangesOf(task->command, plan, data), data, plan.durable, &task->cancelled},
+        plan.bytes, std::move(done));
+  }
+}
+
+Status IoScheduler::PrepareData(Task& task) {
+  const uint32_t bytes = task.plan.bytes;
+  if (bytes == 0) return Status::kSuccess;
+  task.data.reset(new (std::nothrow) uint8_t[bytes]);
+  if (!task.data) return Status::kInternalError;
+  if (DirectionOf(task.command.opcode) == Direction::kFromHost) {
+    return front_end_.FromHost(task.command, task.data.get(), bytes);
+  }
+  // The engine's answer may be shorter than the buffer, and old heap must not reach a host.
+  if (task.plan.for_engine) std::memset(task.data.get(), 0, bytes);
+  return front_end_.CheckToHost(task.command, bytes);
+}
+
+void IoScheduler::Finish(Lane& lane, Tasks::iterator task, Completion completion) {
+  const bool aborted = completion.status == Status::kAbortRequested;
+  if (task->forgotten) {
+    --forgotten_;
+  } else {
+    if (aborted) completion.status = task->abort_status;
+    if (!Failed(completion.status) && task->data && DirectionOf(task->command.opcode) == Direction::kToHost) {
+      completion.status = front_end_.ToHost(task->command, task->data.get(), task->plan.bytes);
+    }
+    report_(task->queue, task->command, completion);
+  }
+  const auto watchers = std::move(task->watchers);
+  lane.running_bytes -= task->plan.bytes;
+  lane.running.erase(task);
+  for (const auto& watcher : watchers) watcher(aborted);
+  StartWaiting();
+}
+
+void IoScheduler::Cancel(const std::function<bool(const Task&)>& matches, Status status,
+                         const std::function<void(bool)>& done) {
+  struct Tally {
+    size_t left = 1;  // This call counts as one, so that `done` runs even if nothing matches.
+    bool aborted = false;
+  };
+  const auto tally = std::make_shared<Tally>();
+  const auto count_one = [tally, done](bool aborted) {
+    tally->aborted |= aborted;
+    if (--tally->left == 0) done(tally->aborted);
+  };
+
+  for (Lane* lane : {&ssd_lane_, &engine_lane_}) {
+    lane->waiting.remove_if([&](const Task& task) {
+      if (!matches(task)) return false;
+      report_(task.queue, task.command, {status});
+      tally->aborted = true;
+      return true;
+    });
+    for (Task& task : lane->running) {
+      if (!matches(task)) continue;
+      if (!task.cancelled.exchange(true)) task.abort_status = status;
+      task.watchers.emplace_back(count_one);
+      ++tally->left;
+    }
+  }
+  count_one(false);
+  StartWaiting();
+}
+
+void IoScheduler::Abort(QueueId queue, uint16_t command_id, const std::function<void(bool)>& done) {
+  Cancel(
+      [&](const Task& task) {
+        return !task.forgotten && task.queue == queue && task.command.id == command_id;
+      },
+      Status::kAbortRequested, done);
+}
+
+void IoScheduler::AbortQueue(QueueId queue, const std::function<void()>& done) {
+  Cancel([&](const Task& task) { return !task.forgotten && task.queue == queue; },
+         Status::kAbortedByQueueDeletion, [done](bool) { done(); });
+}
+
+void IoScheduler::AbortAll(const std::function<void()>& done) {
+  Cancel([](const Task&) { return true; }, Status::kAbortRequested, [done](bool) { done(); });
+}
+
+void IoScheduler::Reset() {
+  for (Lane* lane : {&ssd_lane_, &engine_lane_}) {
+    lane->waiting.clear();
+    for (Task& task : lane->running) {
+      task.cancelled = true;
+      task.forgotten = true;
+      task.watchers.clear();
+    }
+  }
+  forgotten_ = ssd_lane_.running.size() + engine_lane_.running.size();
+}
+
+}  // namespace torusdrive::nvme

@@ -1,0 +1,44 @@
+// The client's memory, by DMA address. No pointer into it leaves this class, so it can be unmapped between
+// any two calls. One thread makes all calls.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+
+namespace torusdrive::pcie {
+
+enum class DmaError { kNone, kUnmapped, kUnshared, kForbidden, kTruncated };
+
+// Ends the sentence "the address ...".
+const char* Describe(DmaError error);
+
+class GuestMemory {
+ public:
+  struct Region {
+    uint64_t bytes = 0;
+    uint8_t* mapping = nullptr;  // Null if the client did not share it.
+    bool readable = false;
+    bool writable = false;
+  };
+
+  // Installs the process's SIGBUS handler.
+  GuestMemory();
+
+  void Add(uint64_t address, const Region& region) { regions_[address] = region; }
+  void Remove(uint64_t address) { regions_.erase(address); }
+
+  DmaError Read(uint64_t address, void* data, size_t bytes) const;
+  DmaError Write(uint64_t address, const void* data, size_t bytes) const;
+  // These touch nothing, so they cannot find kTruncated.
+  DmaError CheckRead(uint64_t address, size_t bytes) const;
+  DmaError CheckWrite(uint64_t address, size_t bytes) const;
+
+ private:
+  template <typename Visit>
+  DmaError Walk(uint64_t address, size_t bytes, bool write, Visit visit) const;
+
+  std::map<uint64_t, Region> regions_;
+};
+
+}  // namespace torusdrive::pcie

@@ -1,0 +1,46 @@
+// The drive's flash, as the bridge sees it.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "systemc/protocol/wire.h"
+
+namespace torusdrive::ssd {
+
+enum class Operation { kRead, kWrite, kDeallocate, kFlush };
+
+struct BlockRange {
+  uint64_t lba = 0;
+  uint64_t blocks = 0;
+
+  bool FitsIn(uint64_t capacity) const { return lba <= capacity && blocks <= capacity - lba; }
+};
+
+struct Request {
+  Operation operation = Operation::kFlush;
+  std::vector<BlockRange> ranges;  // Deallocated blocks read as zero.
+  uint8_t* data = nullptr;         // For Read and Write: the blocks of all ranges, back to back.
+  bool durable = false;            // The change must survive a power cut by the time it completes.
+  const std::atomic<bool>* cancelled = nullptr;  // If set before the request starts, it is aborted.
+};
+
+class Ssd {
+ public:
+  using Done = std::function<void(wire::Status)>;
+
+  virtual ~Ssd() = default;
+
+  virtual uint64_t Blocks() const = 0;
+
+  // Any thread may call it, and `done` runs on any thread. What the request points to must last until then.
+  virtual void Submit(Request request, Done done) = 0;
+
+  // For a caller that has nothing to do but wait. The request need not queue behind submitted ones.
+  virtual wire::Status Perform(const Request& request) = 0;
+};
+
+}  // namespace torusdrive::ssd
