@@ -48,3 +48,5 @@ engine_dep = declare_dependency(
   link_with: engine_lib,
   dependencies: [systemc_dep, threads_dep],
 )
+
+subdir('engine/tests')

@@ -10,8 +10,8 @@ namespace torusdrive::engine {
 // One for each loaded BKNTT. Its choices depend only on the bootstraps that the key has seen.
 class LockstepSampler {
  public:
-  // A CMux takes about 250 times as long on the RTL as on the tuned kernel, so this costs about 2%.
-  static constexpr uint64_t kCmuxesPerCheck = 12'000;
+  // A CMux takes about 400 times as long on the RTL as on two threads of the tuned kernel, so this costs 2%.
+  static constexpr uint64_t kCmuxesPerCheck = 20'000;
 
   struct Choice {
     size_t index;

@@ -1,0 +1,177 @@
+#define SC_INCLUDE_DYNAMIC_PROCESSES
+#include "systemc/engine/tests/bench.h"
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "systemc/engine/blocks/cache.h"
+#include "systemc/engine/blocks/module_processor.h"
+#include "systemc/engine/engine.h"
+#include "systemc/engine/payload.h"
+#include "systemc/engine/seams.h"
+#include "systemc/engine/tests/board_text.h"
+
+namespace torusdrive::engine::test {
+namespace {
+
+Seams DecoratedSeams(Surroundings& around) {
+  const Seams real = DefaultSeams();
+  Seams seams;
+  seams.transform = [&around, real](const std::vector<rtl::NttPair>& pairs) {
+    std::vector<uint64_t> cycles = real.transform(pairs);
+    if (around.after_rtl) around.after_rtl(pairs, cycles);
+    return cycles;
+  };
+  seams.prepare = [&around, real](const kernels::Shape& shape, const uint64_t* key,
+                                  kernels::ThreadPool& pool) {
+    if (around.before_prepare) around.before_prepare();
+    return [&around, cmux = real.prepare(shape, key, pool)](uint32_t* acc, const uint32_t* rotations,
+                                                            size_t index) {
+      cmux(acc, rotations, index);
+      if (around.after_native) around.after_native(acc, index);
+    };
+  };
+  return seams;
+}
+
+class MemorySsd : public TargetSocket {
+ public:
+  explicit MemorySsd(Surroundings& around) : TargetSocket("ssd"), around_(around) {}
+
+ private:
+  void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& /*delay*/) override {
+    constexpr uint64_t kBlock = wire::kBlockBytes;
+    const uint64_t first = payload.get_address() / kBlock, blocks = payload.get_data_length() / kBlock;
+    ASSERT_EQ((payload.get_address() | payload.get_data_length()) % kBlock, 0U);
+    ASSERT_LE(first + blocks, kNamespaceBlocks);
+    wire::Status& status = payload.get_extension<SsdOutcome>()->status;
+    if (around_.before_ssd) status = around_.before_ssd(payload.is_write(), first);
+    const bool fails = status != wire::Status::kSuccess;
+    payload.set_response_status(fails ? tlm::TLM_GENERIC_ERROR_RESPONSE : tlm::TLM_OK_RESPONSE);
+    for (uint64_t i = 0; i < blocks; ++i) {
+      uint8_t* data = payload.get_data_ptr() + i * kBlock;
+      if (payload.is_read()) {
+        // A failed read leaves rubbish behind.
+        const auto block = around_.ssd.find(first + i);
+        std::fill_n(data, kBlock, fails ? 0xEE : 0);
+        if (!fails && block != around_.ssd.end()) std::copy_n(block->second.begin(), kBlock, data);
+      } else if (!fails) {
+        around_.ssd[first + i].assign(data, data + kBlock);
+      }
+    }
+  }
+
+  Surroundings& around_;
+};
+
+class SimulatedDrive : public sc_core::sc_module, public Drive {
+ public:
+  SimulatedDrive(const sc_core::sc_module_name& name, const Options& options)
+      : sc_module(name), engine_("engine", options, DecoratedSeams(*this)) {
+    commands_.bind(engine_.command_socket);
+    engine_.ssd_socket.bind(ssd_socket_);
+  }
+
+  Reply Send(HostId host, const Sqe& sqe, Bytes data) override {
+    tlm::tlm_generic_payload payload;
+    auto* command = new Command;
+    payload.set_extension(command);  // The payload owns it.
+    command->host = host;
+    command->opcode = sqe.opcode;
+    std::tie(command->cdw2, command->cdw3, command->cdw10, command->cdw11) =
+        std::tie(sqe.cdw2, sqe.cdw3, sqe.cdw10, sqe.cdw11);
+    std::tie(command->cdw12, command->cdw13, command->cdw14, command->cdw15) =
+        std::tie(sqe.cdw12, sqe.cdw13, sqe.cdw14, sqe.cdw15);
+    command->cancelled = &cancelled;
+    SetAccess(payload, tlm::TLM_IGNORE_COMMAND, 0, data.data(), data.size());
+    sc_core::sc_time delay;
+    commands_->b_transport(payload, delay);
+    EXPECT_TRUE(payload.is_response_ok());
+    return {command->status, command->cycles, std::move(data)};
+  }
+
+  wire::Capabilities Capabilities() const override { return engine_.Capabilities(); }
+  wire::Counters Counters(HostId host) const override { return engine_.Counters(host); }
+  wire::Fault LastFault(HostId host) const override { return engine_.LastFault(host); }
+  void AccountOrdinaryIo(HostId host, uint64_t bytes) override { engine_.AccountOrdinaryIo(host, bytes); }
+
+ private:
+  Engine engine_;
+  InitiatorSocket commands_{"commands"};
+  MemorySsd ssd_socket_{*this};
+};
+
+class Bench : public sc_core::sc_module {
+ public:
+  explicit Bench(const sc_core::sc_module_name& name) : sc_module(name) {
+    const TemporaryFile tiny(PaperBoardWith(
+        {{"name", "name = 'tiny'"},
+         {"bytes", "bytes = 1_048_576"},
+         {"max_registers", "max_registers = 8"},
+         {"stack_depth", "stack_depth = 2"},
+         {"instructions",
+          "instructions = ['return', 'move', 'push', 'pop', 'bootstrap', 'homadd', 'homsub']"}}));
+    const TemporaryFile glacial(
+        PaperBoardWith({{"clock_hz", "clock_hz = 1_000_000"}, {"run_cycles", "run_cycles = 1_000_000_000"}}));
+    Add(Model::kNative, "paper", wire::Fidelity::kNative);
+    Add(Model::kLockstep, "paper", wire::Fidelity::kLockstep);
+    Add(Model::kRtl, "paper", wire::Fidelity::kRtl);
+    Add(Model::kTiny, tiny.path(), wire::Fidelity::kNative);
+    Add(Model::kStarved, "paper", wire::Fidelity::kNative, 1 << 20);
+    Add(Model::kGlacial, glacial.path(), wire::Fidelity::kNative);
+
+    modules.bind(module_processor_.control);
+    cache.bind(cache_.socket);
+    module_processor_.cache.bind(cache_.socket);
+    module_processor_.main_memory.bind(cache_.socket);
+
+    sc_core::sc_spawn_options thread;
+    thread.set_stack_size(8 << 20);
+    sc_core::sc_spawn([this] { result = RUN_ALL_TESTS(); }, "tests", &thread);
+  }
+
+  std::map<Model, std::unique_ptr<SimulatedDrive>> drives;
+  ModuleControl::Initiator modules{"modules"};
+  MemoryInitiator cache{"cache_port"};
+  int result = EXIT_FAILURE;
+
+ private:
+  void Add(Model model, const std::string& board, wire::Fidelity fidelity, uint64_t host_memory_bytes = 0) {
+    const Options options{board, fidelity, "", 2, kNamespaceBlocks, host_memory_bytes};
+    drives[model] = std::make_unique<SimulatedDrive>(sc_core::sc_gen_unique_name("drive"), options);
+  }
+
+  Board board_ = LoadBoard("paper");
+  kernels::ThreadPool pool_{1};
+  Cache cache_{"cache", 1 << 16};
+  ModuleProcessor module_processor_{"module_processor", board_, DefaultSeams().transform, pool_};
+};
+
+Bench* bench = nullptr;
+
+}  // namespace
+
+Drive& DriveOf(Model model) { return *bench->drives.at(model); }
+
+double SimulatedSeconds() { return sc_core::sc_time_stamp().to_seconds(); }
+
+std::vector<uint32_t> VectorRot(const std::vector<uint32_t>& words, uint32_t shift) {
+  auto* cache = bench->cache.Map<uint32_t>(0, 2 * words.size());
+  uint32_t* out = std::copy(words.begin(), words.end(), cache);
+  bench->modules.Send(
+      Operation{Operation::Code::kVectorRot, {}, words.size(), words.size() * sizeof(uint32_t), 0, 0, shift});
+  return {out, out + words.size()};
+}
+
+}  // namespace torusdrive::engine::test
+
+int sc_main(int argc, char* argv[]) {
+  testing::InitGoogleMock(&argc, argv);
+  torusdrive::engine::test::Bench bench("bench");
+  torusdrive::engine::test::bench = &bench;
+  sc_core::sc_start();
+  torusdrive::engine::test::bench = nullptr;
+  return bench.result;
+}

@@ -1,0 +1,45 @@
+// Board files for tests, made by editing the paper's.
+#pragma once
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "systemc/builtin_boards.h"
+
+namespace torusdrive::engine::test {
+
+// Replaces the first line that sets each key.
+inline std::string PaperBoardWith(const std::vector<std::pair<std::string, std::string>>& lines) {
+  std::string text(kPaperBoard);
+  for (const auto& [key, line] : lines) {
+    const size_t at = text.find("\n" + key + " = ");
+    if (at == std::string::npos) throw std::invalid_argument("the board has no " + key);
+    text.replace(at + 1, text.find('\n', at + 1) - at - 1, line);
+  }
+  return text;
+}
+
+class TemporaryFile {
+ public:
+  explicit TemporaryFile(const std::string& text)
+      : path_(std::filesystem::temp_directory_path() / "torusdrive-board-XXXXXX") {
+    close(mkstemp(path_.data()));
+    std::ofstream(path_, std::ios::binary) << text;
+  }
+  ~TemporaryFile() { unlink(path_.c_str()); }
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+}  // namespace torusdrive::engine::test

@@ -1,0 +1,18 @@
+# SystemC's library has main(), and each of these has an sc_main().
+engine_tests = {
+  'engine': ['bench.cc', 'commands_test.cc', 'faults_test.cc', 'host.cc', 'programs_test.cc', 'reference.cc'],
+  'engine-setup': ['setup_test.cc'],
+}
+foreach name, sources : engine_tests
+  test(
+    name,
+    executable(
+      name + '-test',
+      sources,
+      dependencies: [engine_dep, gmock_dep],
+      override_options: ['optimization=1'],
+      build_by_default: false,
+    ),
+    timeout: 120,
+  )
+endforeach

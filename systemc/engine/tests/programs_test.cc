@@ -1,0 +1,336 @@
+// Instructions, fidelities, lockstep, cancellation and device time.
+#include <set>
+
+#include "systemc/engine/tests/host.h"
+
+namespace torusdrive::engine::test {
+namespace {
+
+constexpr Model kFidelities[] = {Model::kNative, Model::kLockstep, Model::kRtl};
+const std::vector<Line> kBootstrap{{Op::kBootstrap, {0, 0}}, {Op::kReturn, {0}}};
+
+// A host with keys, test vector 0 and sample 0.
+struct ReadyHost : Host {
+  explicit ReadyHost(Model model, const Keys& keys = SmallKeys()) : Host(model) {
+    std::mt19937 random(5);
+    tv = RandomWords(random, (keys.k + 1) * keys.N);
+    sample = RandomWords(random, keys.n + 1);
+    PutKeys(keys);
+    Put(Type::kTestVector, 0, BytesOf(tv));
+    PutSample(0, sample);
+  }
+
+  Words tv, sample;
+};
+
+TEST(Instructions, WorkWordByWordModulo2To32) {
+  Host host;
+  host.PutZeroKeys(KeySetOf(2, 9, 1, 8, 1, 4, 1));
+  const Words a{1, 0xFFFFFFFF, 0x80000000}, b{5, 2, 0x80000001};
+  host.PutSample(1, a);
+  host.PutSample(2, b);
+  const Line end{Op::kReturn, {1}};
+  EXPECT_EQ(host.Run({{Op::kHomAdd, {1, 2}}, end}), (Words{6, 1, 1}));
+  EXPECT_EQ(host.Run({{Op::kHomSub, {1, 2}}, end}), (Words{0xFFFFFFFC, 0xFFFFFFFD, 0xFFFFFFFF}));
+  EXPECT_EQ(host.Run({{Op::kHomIntMult, {1, static_cast<uint64_t>(-3)}}, end}),
+            (Words{0xFFFFFFFD, 3, 0x80000000}));
+  EXPECT_EQ(host.Run({{Op::kMove, {1, 2}}, end}), b);
+  EXPECT_EQ(host.Run({{Op::kMove, {1, 1}}, end}), a);
+  EXPECT_EQ(host.Run({{Op::kPush, {1}}, {Op::kPush, {2}}, {Op::kPop, {1}}, end}), b);
+  EXPECT_EQ(
+      host.Run({{Op::kPush, {1}}, {Op::kPush, {2}}, {Op::kPop, {1}}, {Op::kPop, {9}}, {Op::kReturn, {9}}}),
+      a);
+}
+
+// One instruction, as docs/protocol.md describes it. Throws if a register or a stack entry is missing.
+void Interpret(const Line& line, const Words& tv, std::map<uint64_t, Words>& samples,
+               std::vector<Words>& stack) {
+  const uint64_t first = line.operands.front(), last = line.operands.back();
+  if (line.opcode == Op::kMove) {
+    samples[first] = samples.at(last);
+  } else if (line.opcode == Op::kPush) {
+    stack.push_back(samples.at(first));
+  } else if (line.opcode == Op::kPop) {
+    samples[first] = stack.at(stack.size() - 1);
+    stack.pop_back();
+  } else if (line.opcode == Op::kBootstrap) {
+    samples[last] = SmallKeys().Bootstrap(tv, samples.at(last));
+  } else {
+    for (size_t i = 0; i < 7; ++i) {
+      uint32_t& word = samples.at(first)[i];
+      if (line.opcode == Op::kHomAdd) word += samples.at(last)[i];
+      if (line.opcode == Op::kHomSub) word -= samples.at(last)[i];
+      if (line.opcode == Op::kHomIntMult) word *= last;
+    }
+  }
+}
+
+TEST(Instructions, RandomProgramsEqualAnInterpreter) {
+  ReadyHost host(Model::kNative);
+  std::mt19937 random(6);
+  std::map<uint64_t, Words> loaded;
+  for (uint32_t id = 0; id < 5; ++id) host.PutSample(id, loaded[id] = RandomWords(random, 7));
+  for (int round = 0; round < 300; ++round) {
+    auto samples = loaded;
+    std::vector<Words> stack;
+    std::vector<Line> program;
+    bool valid = true;
+    for (size_t left = random() % 12 + 1; left-- > 0;) {
+      Line line{left == 0 ? Op::kReturn : Op(random() % 7 + 1), {random() % 6}};
+      if (line.opcode == Op::kBootstrap && round % 10 != 0) line.opcode = Op::kPush;
+      if (line.opcode == Op::kBootstrap) line.operands[0] = 0;
+      if (line.opcode == Op::kMove || line.opcode >= Op::kBootstrap) line.operands.push_back(random() % 6);
+      if (line.opcode == Op::kHomIntMult) line.operands[1] = random() * random();
+      program.push_back(line);
+      try {
+        Interpret(line, host.tv, samples, stack);
+      } catch (const std::out_of_range&) {
+        valid = false;
+      }
+    }
+    if (valid) {
+      ASSERT_EQ(host.Run(program), samples.at(program.back().operands[0]));
+    } else {
+      const Status status = host.Try(program).status;
+      ASSERT_TRUE(status == Status::kMissingRegister || status == Status::kStackUnderflow);
+    }
+  }
+  EXPECT_GT(host.Counters().programs, 50U);
+  EXPECT_GT(host.Counters().bootstraps, 0U);
+}
+
+TEST(Instructions, DamagedProgramsRunOrAreRefusedByName) {
+  ReadyHost host(Model::kNative);
+  std::mt19937 random(7);
+  std::set<Status> seen;
+  for (int round = 0; round < 2000; ++round) {
+    Bytes program = Assemble({{Op::kPush, {0}}, {Op::kPop, {1}}, {Op::kHomAdd, {1, 0}}, {Op::kReturn, {1}}});
+    program[random() % program.size()] = random() % 2 == 0 ? random() % 9 : random();
+    if (round % 8 == 0) program.resize(random() % 80 + 1);
+    seen.insert(host.Try(program).status);
+  }
+  EXPECT_EQ(seen, (std::set{Status::kSuccess, Status::kMissingRegister, Status::kUnknownInstruction,
+                            Status::kBadProgram, Status::kStackUnderflow}));
+}
+
+TEST(ModuleProcessor, RotatesVectors) { EXPECT_EQ(VectorRot({1, 2, 3, 4, 5}, 7), (Words{4, 5, 1, 2, 3})); }
+
+TEST(Fidelities, GiveTheReferencesBytesInTheSameDeviceTime) {
+  // The second has odd numbers of polynomials to transform, and the third the widest gadgets.
+  for (const wire::KeySet& set :
+       {SmallKeys().set, KeySetOf(3, 9, 2, 7, 3, 2, 5), KeySetOf(3, 10, 1, 15, 2, 31, 1)}) {
+    const Keys keys(set, 8);
+    std::vector<wire::Counters> counters;
+    for (const Model model : kFidelities) {
+      ReadyHost host(model, keys);
+      EXPECT_EQ(host.Run(kBootstrap), keys.Bootstrap(host.tv, host.sample));
+      counters.push_back(host.Counters());
+    }
+    const uint64_t each = (set.levels + 1) * (keys.k + 1);
+    EXPECT_EQ(counters[0].transforms, keys.n * each);
+    EXPECT_EQ(counters[0].rtl_transforms, 0U);
+    EXPECT_EQ(counters[1].rtl_transforms, each);
+    EXPECT_EQ(counters[1].lockstep_checks, 1U);
+    EXPECT_EQ(counters[2].rtl_transforms, keys.n * each);
+    for (wire::Counters& page : counters) {
+      page.rtl_transforms = page.lockstep_checks = 0;
+      EXPECT_EQ(BytesOf(&page, 1), BytesOf(counters.data(), 1));
+    }
+  }
+}
+
+TEST(Fidelities, TakeTheSameTimeOnEdgeValues) {
+  std::set<uint64_t> cycles;
+  for (const Model model : kFidelities) {
+    ReadyHost host(model);
+    for (const Words& sample :
+         {host.sample, Words(7), Words(7, 0xFFFFFFFF), Words(7, 0x80000000), Words(7, 1 << 21)}) {
+      host.PutSample(0, sample);
+      const Reply reply = host.Try(kBootstrap);
+      EXPECT_EQ(reply.data, BytesOf(SmallKeys().Bootstrap(host.tv, sample)));
+      cycles.insert(reply.cycles);
+    }
+  }
+  EXPECT_EQ(cycles.size(), 1U);
+}
+
+TEST(Fidelities, AgreeOnAKeyOfArbitraryWords) {
+  std::mt19937 random(9);
+  Bytes key = BytesOf(RandomWords(random, 196608 / 4));
+  std::fill_n(key.begin() + 100'000, 8000, 0xFF);  // Words above p.
+  std::set<Words> results;
+  for (const Model model : kFidelities) {
+    ReadyHost host(model);
+    host.Put(DescribeKey(SmallKeys().set, 0, 1, key.size()), key);
+    results.insert(host.Run(kBootstrap));
+  }
+  EXPECT_EQ(results.size(), 1U);
+}
+
+TEST(Fidelities, AKeyIsPreparedOnceWhenItArrives) {
+  Host host;
+  int prepared = 0;
+  host.drive.before_prepare = [&] { ++prepared; };
+  host.PutKeys(SmallKeys());
+  EXPECT_EQ(prepared, 1);
+  host.Put(Type::kTestVector, 0, Bytes(4096));
+  host.PutSample(0, Words(7));
+  host.Run(kBootstrap);
+  EXPECT_EQ(prepared, 1);
+}
+
+TEST(Fidelities, AKeyStillWorksWhileItsSuccessorArrives) {
+  ReadyHost host(Model::kNative);
+  const Keys next(SmallKeys().set, 10);
+  const Extents extents = host.Stage(DescribeKey(next.set, 0, 1, 196608), BytesOf(next.Bkntt()), 98304);
+  ASSERT_TRUE(host.Succeeded(host.Load({extents[0]})));
+  EXPECT_EQ(host.Run(kBootstrap), SmallKeys().Bootstrap(host.tv, host.sample));
+  ASSERT_TRUE(host.Succeeded(host.Load({extents[1]})));
+  host.Put(DescribeKey(next.set, 0, 2, 43008), BytesOf(next.ksk));
+  EXPECT_EQ(host.Run(kBootstrap), next.Bootstrap(host.tv, host.sample));
+}
+
+TEST(Lockstep, FailsOnAFaultInTheRtlUntilItIsGone) {
+  ReadyHost host(Model::kLockstep);
+  for (const auto direction : {rtl::Direction::kForward, rtl::Direction::kInverse}) {
+    host.drive.after_rtl = [&](const std::vector<rtl::NttPair>& pairs, std::vector<uint64_t>&) {
+      if (pairs[0].direction == direction) pairs[0].first[3] ^= 1;
+    };
+    EXPECT_TRUE(host.Failed(host.Try(kBootstrap), Status::kLockstepMismatch, "BKNTT of key set 0"));
+  }
+  host.drive.after_rtl = [](const std::vector<rtl::NttPair>&, std::vector<uint64_t>& cycles) {
+    ++cycles.back();
+  };
+  EXPECT_TRUE(host.Failed(host.Try(kBootstrap), Status::kLockstepMismatch, "in calibration"));
+  host.drive.after_rtl = nullptr;
+  EXPECT_EQ(host.Run(kBootstrap), SmallKeys().Bootstrap(host.tv, host.sample));
+}
+
+TEST(Lockstep, FailsLoudlyOnAFaultInTheNativeKernel) {
+  ReadyHost host(Model::kLockstep);
+  host.drive.after_native = [](uint32_t* accumulator, size_t) { accumulator[1023] ^= 1; };
+  testing::internal::CaptureStderr();
+  EXPECT_TRUE(host.Failed(host.Try(kBootstrap), Status::kLockstepMismatch, "accumulator word 1023"));
+  EXPECT_NE(testing::internal::GetCapturedStderr().find("[critical] Lockstep mismatch"), std::string::npos);
+}
+
+TEST(Lockstep, StaysDueUntilACmuxCanShowAFault) {
+  ReadyHost host(Model::kLockstep);
+  host.PutSample(0, Words(7));
+  host.Run(kBootstrap);
+  host.Run(kBootstrap);
+  EXPECT_EQ(host.Counters().lockstep_checks, 1U);
+  host.drive.after_native = [](uint32_t* accumulator, size_t) { ++accumulator[0]; };
+  host.PutSample(0, {0, 1U << 30, 0, 0, 1U << 29, 0, 0});
+  EXPECT_TRUE(host.Failed(host.Try(kBootstrap), Status::kLockstepMismatch, "CMux 4 (rotation 128)"));
+}
+
+TEST(Lockstep, SamplesRarelyAndInDifferentPlaces) {
+  ReadyHost host(Model::kLockstep);
+  size_t latest = 0;
+  std::set<size_t> checked;
+  host.drive.after_native = [&](uint32_t*, size_t index) { latest = index; };
+  host.drive.after_rtl = [&](const std::vector<rtl::NttPair>&, std::vector<uint64_t>&) {
+    checked.insert(latest);
+  };
+  std::vector<Line> program(8000, kBootstrap[0]);
+  program.push_back(kBootstrap[1]);
+  host.Run(program);
+  EXPECT_EQ(host.Counters().lockstep_checks, 3U);
+  EXPECT_EQ(checked.size(), 3U);
+  EXPECT_GE(*checked.begin(), 2U);
+}
+
+TEST(Cancellation, StopsWithinACmuxAndChangesNothing) {
+  for (const Model model : {Model::kNative, Model::kRtl}) {
+    ReadyHost host(model);
+    const auto cancel_in_third = [&] { host.drive.cancelled = host.Counters().cmuxes == 2; };
+    host.drive.after_native = [&](uint32_t*, size_t) { cancel_in_third(); };
+    host.drive.after_rtl = [&](const std::vector<rtl::NttPair>&, std::vector<uint64_t>&) {
+      cancel_in_third();
+    };
+    host.Put(Type::kProgram, 0, Assemble(kBootstrap));
+    const wire::Extent extent = host.Reserve(Describe(Type::kComputeOnWrite, 0, 0, 28));
+    const Reply reply = host.Write(extent, Bytes(28, 0x55));
+    EXPECT_TRUE(host.Failed(reply, Status::kAbortRequested, "cancelled"));
+    EXPECT_EQ(host.Counters().cmuxes, 3U);
+    EXPECT_EQ(host.Counters().compute_cycles, reply.cycles);
+    EXPECT_GT(host.Counters().instruction_cycles, host.Counters().ntt_cycles);
+    EXPECT_EQ(host.ReadBlocks(extent), Bytes(4096));
+    host.drive.cancelled = false;
+    EXPECT_EQ(host.Run({kBootstrap[1]}), host.sample);
+  }
+}
+
+TEST(Cancellation, StopsBetweenInstructionsAndBetweenExtents) {
+  ReadyHost host(Model::kNative);
+  host.drive.after_native = [&](uint32_t*, size_t index) { host.drive.cancelled = index == 5; };
+  EXPECT_TRUE(host.Failed(host.Try(kBootstrap), Status::kAbortRequested, "after 1 instructions"));
+
+  host.drive.cancelled = false;
+  const Extents extents = host.Stage(Describe(Type::kTestVector, 0, 1, 8192), Bytes(8192), 4096);
+  host.drive.before_ssd = [&](bool, uint64_t lba) {
+    host.drive.cancelled = lba == extents[0].lba;
+    return Status::kSuccess;
+  };
+  EXPECT_TRUE(host.Failed(host.Load(extents), Status::kAbortRequested, "cancelled"));
+}
+
+// The device time of one instruction, at the paper's 200 MHz.
+double Microseconds(const wire::KeySet& set, const Line& line) {
+  Host host;
+  host.PutZeroKeys(set);
+  host.PutSample(0, Words(set.lwe_dimension + 1));
+  host.Put(Type::kTestVector, 0, Bytes(8 << set.log_polynomial_size));
+  host.Run({kBootstrap[1]});
+  const uint64_t returning = host.Counters().instruction_cycles;
+  host.Run({line, kBootstrap[1]});
+  return static_cast<double>(host.Counters().instruction_cycles - 2 * returning) / 200;
+}
+
+// The board's constants are fitted to this table, so this shows only that a change has not undone the fit.
+TEST(DeviceTime, LandsOnThePapersTable11) {
+  const wire::KeySet long_samples = KeySetOf(800, 9, 1, 8, 1, 4, 1);
+  EXPECT_NEAR(Microseconds(long_samples, {Op::kHomAdd, {0, 0}}), 124, 0.5);
+  EXPECT_NEAR(Microseconds(long_samples, {Op::kHomSub, {0, 0}}), 124, 0.5);
+  EXPECT_NEAR(Microseconds(long_samples, {Op::kHomIntMult, {0, 3}}), 90, 0.5);
+  // A bootstrap's time is linear in n, so two short keys stand in for one of 2 GB.
+  const double one = Microseconds(KeySetOf(1, 14, 1, 6, 5, 3, 7), kBootstrap[0]);
+  const double two = Microseconds(KeySetOf(2, 14, 1, 6, 5, 3, 7), kBootstrap[0]);
+  EXPECT_NEAR(one + 799 * (two - one), 249'960, 250);
+}
+
+TEST(DeviceTime, CountersSumTheCommandsAndGiveEnergy) {
+  ReadyHost host(Model::kNative);
+  host.Put(Type::kProgram, 0, Assemble(kBootstrap));
+  const wire::Counters before = host.Counters();
+  const uint64_t run = host.ExecuteRead(28).cycles, failure = host.ExecuteRead(4).cycles;
+  host.drive.AccountOrdinaryIo(host.id, 3'000'000);
+  const wire::Counters after = host.Counters();
+  // 1 ms at the SSD's rate, 51 us of latency, and 10 us for the command.
+  EXPECT_EQ(after.cycles - before.cycles, run + failure + 1061 * 200);
+  EXPECT_GT(failure, 0U);
+  EXPECT_EQ(after.commands - before.commands, 3U);
+  EXPECT_EQ(after.compute_cycles, run);
+  EXPECT_EQ(after.instructions, 2U);
+  EXPECT_EQ(after.cmuxes, 6U);
+  EXPECT_LT(after.instruction_cycles, after.compute_cycles);
+  // Each CMux has three pairs of transforms, of 9 rows of 256 butterflies, on 16 butterflies each.
+  EXPECT_GE(after.ntt_cycles, 6 * 3 * 9 * 16U);
+  EXPECT_NEAR(static_cast<double>(after.energy_microjoules), static_cast<double>(after.cycles) / 200 * 59.18,
+              1);
+}
+
+TEST(DeviceTime, AdvancesSystemCsTimeAndOutlastsIt) {
+  ReadyHost host(Model::kGlacial);
+  host.Put(Type::kProgram, 0, Assemble({kBootstrap[1]}));
+  const double start = SimulatedSeconds();
+  const uint64_t cycles = host.ExecuteRead(28).cycles;
+  EXPECT_NEAR(SimulatedSeconds() - start, static_cast<double>(cycles) / 1e6, 1e-7);
+  // More than 2^64 ps in all.
+  for (int i = 0; i < 19'000; ++i) ASSERT_EQ(host.ExecuteRead(28).cycles, cycles);
+  EXPECT_EQ(host.Counters().compute_cycles, 19'001 * cycles);
+}
+
+}  // namespace
+}  // namespace torusdrive::engine::test
