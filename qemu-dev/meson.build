@@ -30,4 +30,26 @@ device_dep = declare_dependency(
   dependencies: device_deps,
 )
 
+bridge_dep = declare_dependency(
+  link_with: static_library(
+    'bridge',
+    'bridge/bridge.cc',
+    'bridge/engine_thread.cc',
+    dependencies: [device_dep, engine_dep],
+  ),
+  dependencies: [device_dep, engine_dep],
+)
+
+emulator = executable(
+  'torusdrive-emu',
+  'app/event_loop.cc',
+  'app/main.cc',
+  'app/settings.cc',
+  'pcie/socket_path.cc',
+  'pcie/vfio_server.cc',
+  cpp_args: '-DTORUSDRIVE_VERSION="@0@"'.format(meson.project_version()),
+  dependencies: [bridge_dep, dependency('libvfio-user'), dependency('CLI11', include_type: 'system')],
+  install: true,
+)
+
 subdir('tests')

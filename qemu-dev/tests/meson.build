@@ -1,4 +1,4 @@
-# The tests' own speed does not matter, and they compile in half the time like this.
+# These files take longer to optimize than to run.
 quick_build = ['optimization=0']
 
 driver_dep = declare_dependency(
@@ -18,6 +18,23 @@ test(
     override_options: quick_build,
     build_by_default: false,
   ),
+  suite: 'qemu-dev',
+  timeout: 300,
+)
+
+test(
+  'bridge-and-emulator',
+  executable(
+    'emulator-test',
+    'bridge_test.cc',
+    'emulator_test.cc',
+    'vfio_client.cc',
+    dependencies: [driver_dep, bridge_dep, gmock_dep, dependency('zlib', include_type: 'system')],
+    override_options: quick_build,
+    build_by_default: false,
+  ),
+  env: {'TORUSDRIVE_EMU': emulator.full_path()},
+  depends: emulator,
   suite: 'qemu-dev',
   timeout: 300,
 )

@@ -1,0 +1,15 @@
+// The main thread's loop, and the signals that interrupt it.
+#pragma once
+
+#include "qemu-dev/common/mailbox.h"
+#include "qemu-dev/pcie/vfio_server.h"
+
+namespace torusdrive::app {
+
+// Call it before any thread starts, so that only the loop's thread takes signals.
+void PrepareSignals();
+
+// Serves clients until SIGINT or SIGTERM, or until standard input closes if `exit_on_eof` is set.
+void RunEventLoop(pcie::VfioServer& server, pcie::Function& function, Mailbox& mailbox, bool exit_on_eof);
+
+}  // namespace torusdrive::app

@@ -1,0 +1,57 @@
+#include "qemu-dev/app/settings.h"
+
+#include <CLI/CLI.hpp>
+#include <map>
+
+#include "qemu-dev/ssd/image_file.h"
+
+namespace torusdrive::app {
+
+std::optional<Settings> ParseCommandLine(int argc, const char* const* argv) {
+  constexpr unsigned kMaxThreads = 1024;
+  const std::map<std::string, wire::Fidelity> fidelities{{"rtl", wire::Fidelity::kRtl},
+                                                         {"lockstep", wire::Fidelity::kLockstep},
+                                                         {"native", wire::Fidelity::kNative}};
+  Settings settings;
+  std::string size;
+  std::string fidelity = "lockstep";
+
+  CLI::App app("An NVMe drive that computes on TFHE ciphertexts, served over vfio-user.", "torusdrive-emu");
+  app.set_version_flag("--version", "torusdrive-emu " TORUSDRIVE_VERSION);
+  app.add_option("--socket", settings.socket, "The UNIX socket to listen on")->type_name("PATH")->required();
+  const CLI::Option* const image =
+      app.add_option("--image", settings.image,
+                     "The raw image, made if it is missing [default: a temporary one]")
+          ->type_name("FILE");
+  const CLI::Option* const sized =
+      app.add_option("--size", size,
+                     "The drive's size, such as 64M [default: the image's, or 32G for a new one]")
+          ->type_name("SIZE");
+  app.add_option("--fidelity", fidelity, "What runs the transforms [default: lockstep]")
+      ->check(CLI::IsMember(fidelities));
+  app.add_option("--board", settings.engine.board, "A built-in board or a TOML file [default: paper]")
+      ->type_name("NAME|FILE");
+  app.add_option("--simd", settings.engine.simd, "The kernels' instruction set [default: the CPU's best]")
+      ->check(CLI::IsMember({"avx512", "avx2", "portable"}));
+  app.add_option("--threads", settings.engine.threads,
+                 "Threads for the kernels [default: 0, one for each core]")
+      ->check(CLI::Range(0U, kMaxThreads));
+  app.add_flag("--exit-on-eof", settings.exit_on_eof, "Leave when standard input closes");
+  app.add_option("--log-level", settings.log_level, "What goes to standard error [default: warn]")
+      ->check(CLI::IsMember({"trace", "debug", "info", "warn", "warning", "error", "off"}));
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  }
+  // An unset shell variable must not turn a drive that should last into a temporary one.
+  if (image->count() != 0 && settings.image.empty())
+    throw std::invalid_argument("--image: the path is empty");
+  if (sized->count() != 0) settings.image_bytes = ssd::ParseSize(size);
+  settings.engine.fidelity = fidelities.at(fidelity);
+  return settings;
+}
+
+}  // namespace torusdrive::app

@@ -1,0 +1,58 @@
+#include "qemu-dev/bridge/bridge.h"
+
+#include <cstring>
+#include <string_view>
+
+#include "qemu-dev/common/log.h"
+
+namespace torusdrive::bridge {
+
+void Bridge::SubmitOrdinary(ssd::Request request, uint32_t host_bytes, Done done) {
+  ssd_.Submit(std::move(request), [this, host_bytes, done = std::move(done)](wire::Status status) {
+    // First, so that a host which has seen the completion finds it in the counters.
+    engine_.AccountOrdinaryIo(host_, status == wire::Status::kSuccess ? host_bytes : 0);
+    done({static_cast<nvme::Status>(status)});
+  });
+}
+
+void Bridge::SubmitToEngine(const nvme::EngineRequest& request, Done done) {
+  engine_.Submit(
+      host_, request, [this, durable = request.durable, done = std::move(done)](nvme::Completion result) {
+        if (Failed(result.status)) {
+          LogFault(static_cast<wire::Status>(result.status));
+          done(result);
+        } else if (durable) {
+          Flush([done, result](nvme::Completion flushed) { done({flushed.status, result.result}); });
+        } else {
+          done(result);
+        }
+      });
+}
+
+void Bridge::Flush(Done done) {
+  ssd::Request request;
+  request.operation = ssd::Operation::kFlush;
+  ssd_.Submit(std::move(request),
+              [done = std::move(done)](wire::Status status) { done({static_cast<nvme::Status>(status)}); });
+}
+
+std::vector<uint8_t> Bridge::VendorLogPage(uint8_t id) const {
+  switch (static_cast<wire::LogPage>(id)) {
+    case wire::LogPage::kCapabilities:
+      return nvme::BytesOf(engine_.Capabilities());
+    case wire::LogPage::kCounters:
+      return nvme::BytesOf(engine_.Counters(host_));
+    case wire::LogPage::kFault:
+      return nvme::BytesOf(engine_.LastFault(host_));
+  }
+  return {};
+}
+
+void Bridge::LogFault(wire::Status status) const {
+  const wire::Fault fault = engine_.LastFault(host_);
+  if (fault.status != status) return;
+  Log(Topic::kRefusal, "the engine failed a command: {}",
+      std::string_view(fault.message.data(), strnlen(fault.message.data(), fault.message.size())));
+}
+
+}  // namespace torusdrive::bridge

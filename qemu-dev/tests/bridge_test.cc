@@ -1,0 +1,152 @@
+// The bridge, between the real controller, engine and SSD.
+#include "qemu-dev/bridge/bridge.h"
+
+#include <gtest/gtest.h>
+
+#include "qemu-dev/common/log.h"
+#include "qemu-dev/ssd/image_ssd.h"
+#include "qemu-dev/tests/local_drive.h"
+#include "qemu-dev/tests/registers.h"
+
+namespace torusdrive::test {
+namespace {
+
+class WatchedSsd : public ssd::ImageSsd {
+ public:
+  using ImageSsd::ImageSsd;
+
+  void Submit(ssd::Request request, Done done) override {
+    if (request.operation == ssd::Operation::kFlush) ++flushes;
+    ImageSsd::Submit(std::move(request), std::move(done));
+  }
+
+  wire::Status Perform(const ssd::Request& request) override {
+    if (full && request.operation == ssd::Operation::kWrite) return wire::Status::kCapacityExceeded;
+    return ImageSsd::Perform(request);
+  }
+
+  std::atomic<unsigned> flushes{0};
+  std::atomic<bool> full{false};
+};
+
+// A process can have only one engine, so the tests share it, each as a host of its own.
+struct Shared {
+  Shared() { image.Commit(); }
+
+  Mailbox mailbox;
+  ssd::ImageFile image{"", kDriveBytes};
+  WatchedSsd ssd{image};
+  bridge::EngineThread engine{{"paper", wire::Fidelity::kRtl, "", 1, ssd.Blocks()}, ssd};
+  engine::HostId hosts = 0;
+};
+
+class Bridge : public testing::Test {
+ protected:
+  static void SetUpTestSuite() {
+    logging::Start("warn");
+    shared = std::make_unique<Shared>();
+  }
+  static void TearDownTestSuite() { shared.reset(); }
+
+  void SetUp() override {
+    host.Enable();
+    host.CreateQueues(1);
+    StoreKeysAndPrograms(host);
+    Store(host, 700, 3, 1, sample);
+  }
+
+  void TearDown() override {
+    drive.function.Reset();
+    while (!drive.function.Idle()) drive.Yield();
+  }
+
+  wire::Counters Counters() { return host.LogPage<wire::Counters>(0xD1); }
+
+  static inline std::unique_ptr<Shared> shared;
+  Ram ram;
+  bridge::Bridge bridge{++shared->hosts, shared->engine, shared->ssd};
+  LocalDrive drive{bridge, shared->mailbox, ram, 60000};
+  Driver host{drive, ram};
+  const Bytes sample = RandomBytes(kSampleBytes, 4);
+  const uint64_t page = ram.Allocate(4096);
+};
+
+TEST_F(Bridge, OnlyTheInterceptFlagMakesAReadCompute) {
+  Bytes stored = sample;
+  stored.resize(4096);
+  EXPECT_TRUE(host.ReadBlocks(700, 1) == stored);
+  EXPECT_EQ(Counters().programs, 0U);
+  EXPECT_TRUE(host.ReadBlocks(700, 1, kIntercept) == Tripled(sample));
+  EXPECT_EQ(Counters().programs, 1U);
+}
+
+TEST_F(Bridge, ComputeOnWriteAndExecuteStoreTheirResults) {
+  const Bytes other = RandomBytes(kSampleBytes, 5);
+  Store(host, 701, 4, 1, other);
+  EXPECT_TRUE(host.ReadBlocks(701, 1) == Tripled(other));
+
+  const std::array<uint64_t, 4> extents{700, 1, 702, 1};
+  std::memcpy(ram.At(page), extents.data(), sizeof(extents));
+  Command execute = Io(0x85, 8, page);
+  execute.cdw12 = 1;
+  ASSERT_EQ(host.Run(1, execute).status, 0);
+  EXPECT_TRUE(host.ReadBlocks(702, 1) == Tripled(sample));
+}
+
+TEST_F(Bridge, ACompletionsCyclesAreThoseThatTheCountersGain) {
+  const uint64_t before = Counters().cycles;
+  const Reply reply = host.Run(1, Io(0x86, 1024, page));
+  ASSERT_EQ(reply.status, 0);
+  EXPECT_GT(reply.result, 0U);
+  EXPECT_EQ(Counters().cycles, before + reply.result);
+}
+
+TEST_F(Bridge, OrdinaryIoIsCountedByItsSize) {
+  const auto cycles_of_read = [&](uint32_t blocks) {
+    const uint64_t before = Counters().cycles;
+    host.ReadBlocks(0, blocks);
+    return Counters().cycles - before;
+  };
+  EXPECT_GT(cycles_of_read(1), 0U);
+  EXPECT_GT(cycles_of_read(256), cycles_of_read(1));
+}
+
+TEST_F(Bridge, AVendorStatusIsFinalAndTheFaultPageExplainsIt) {
+  Command release = Io(0x80);
+  release.cdw14 = 2;
+  ASSERT_EQ(host.Run(1, release).status, 0);
+  EXPECT_EQ(host.Run(1, Io(0x86, 1024, page)).status, kDoNotRetry | 0x708);
+  EXPECT_EQ(host.Fetch<uint32_t>(GetLog(0xD2, 4, 8)), 0x708U);
+  EXPECT_EQ(std::string(host.LogPage<wire::Capabilities>(0xD0).magic.data(), 8), "TORUSCAP");
+  EXPECT_EQ(host.Run(0, GetLog(0xD3, 4, 0, page)).status, kDoNotRetry | 0x109);
+}
+
+TEST_F(Bridge, AnInterceptedWriteWithFuaIsFlushed) {
+  const unsigned before = shared->ssd.flushes;
+  Command write = BlockIo(0x01, 700, 1, page, kIntercept);
+  ASSERT_EQ(host.Run(1, write).status, 0);
+  EXPECT_EQ(shared->ssd.flushes, before);
+  write.cdw12 |= kFua;
+  EXPECT_GT(host.Run(1, write).result, 0U);
+  EXPECT_EQ(shared->ssd.flushes, before + 1);
+}
+
+TEST_F(Bridge, TheSsdsStatusReachesTheHostThroughTheEngine) {
+  shared->ssd.full = true;
+  const Reply reply = host.Run(1, BlockIo(0x01, 700, 1, page, kIntercept));
+  shared->ssd.full = false;
+  EXPECT_EQ(reply.status, kDoNotRetry | 0x081);
+}
+
+TEST_F(Bridge, OrdinaryIoGoesOnDuringAProgramAndAbortStopsIt) {
+  const uint16_t id = StartEndlessProgram(host, ram);
+  const Bytes data = RandomBytes(4096, 6);
+  host.WriteBlocks(900, data);
+  EXPECT_TRUE(host.ReadBlocks(900, 1) == data);
+  EXPECT_EQ(host.Run(0, Abort(1, id)).result, 0U);
+  EXPECT_EQ(host.Wait(1).status, 0x007);
+  EXPECT_TRUE(host.ReadBlocks(700, 1, kIntercept) == Tripled(sample));
+}
+
+}  // namespace
+}  // namespace torusdrive::test

@@ -1,0 +1,240 @@
+// torusdrive-emu as a process: its start, its clients and its end.
+#include <fcntl.h>
+#include <gmock/gmock.h>
+#include <spawn.h>
+#include <sys/eventfd.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "qemu-dev/tests/registers.h"
+#include "qemu-dev/tests/temporary_folder.h"
+#include "qemu-dev/tests/vfio_client.h"
+
+namespace torusdrive::test {
+namespace {
+
+using std::filesystem::exists;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+class Process {
+ public:
+  explicit Process(std::vector<std::string> arguments) {
+    const char* const program = std::getenv("TORUSDRIVE_EMU");
+    if (program == nullptr) throw std::runtime_error("set TORUSDRIVE_EMU to the emulator's path");
+    arguments.insert(arguments.begin(), program);
+    std::vector<char*> argv(arguments.size() + 1);
+    for (size_t i = 0; i < arguments.size(); ++i) argv[i] = arguments[i].data();
+
+    std::array<int, 2> in{}, out{};
+    if (pipe2(in.data(), O_CLOEXEC) != 0 || pipe2(out.data(), O_CLOEXEC) != 0) ThrowErrno("pipe");
+    const UniqueFd child_input(in[0]), child_output(out[1]);
+    input_ = UniqueFd(in[1]);
+    output_ = UniqueFd(out[0]);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, child_input.get(), STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, child_output.get(), STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, errors_.c_str(), O_WRONLY | O_CREAT, 0600);
+    errno = posix_spawn(&pid_, program, &actions, nullptr, argv.data(), environ);
+    if (errno != 0) ThrowErrno(program);
+    posix_spawn_file_actions_destroy(&actions);
+  }
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process() {
+    if (pid_ != 0) Stop(SIGKILL);
+  }
+
+  // Empty at the end of the output.
+  std::string ReadLine() const {
+    std::string line;
+    for (char c = 0; c != '\n' && read(output_.get(), &c, 1) == 1;) line += c;
+    return line;
+  }
+  std::string Errors() const { return Contents(errors_); }
+  void CloseInput() { input_ = UniqueFd(); }
+
+  // The exit status, or -1 after a fatal signal.
+  int Wait() {
+    int status = 0;
+    waitpid(std::exchange(pid_, 0), &status, 0);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  }
+  int Stop(int signal) {
+    kill(pid_, signal);
+    return Wait();
+  }
+
+ private:
+  TemporaryFolder folder_;
+  std::string errors_ = folder_ / "errors";
+  pid_t pid_ = 0;
+  UniqueFd input_, output_;
+};
+
+// An attached client with an enabled controller and I/O queue pair 1.
+struct Client {
+  explicit Client(const std::string& socket) : port(socket) {
+    port.Handshake();
+    port.Map(ram, true);
+    host.Enable();
+    host.CreateQueues(1);
+  }
+
+  Ram ram;
+  VfioClient port;
+  Driver host{port, ram};
+};
+
+class Emulator : public testing::Test {
+ protected:
+  void SetUp() override { Start(); }
+
+  void Start() {
+    emulator = std::make_unique<Process>(std::vector<std::string>{
+        "--socket", socket, "--image", image, "--size", "64M", "--fidelity", "rtl", "--exit-on-eof"});
+    ASSERT_EQ(emulator->ReadLine(), "listening on " + socket + "\n") << emulator->Errors();
+  }
+
+  void StartProgram(Client& client) const {
+    StoreKeysAndPrograms(client.host);
+    Store(client.host, 700, 3, 1, sample);
+    StartEndlessProgram(client.host, client.ram);
+  }
+
+  TemporaryFolder folder;
+  const std::string socket = folder / "socket";
+  const std::string image = folder / "image";
+  const Bytes sample = RandomBytes(kSampleBytes, 4);
+  std::unique_ptr<Process> emulator;
+};
+
+TEST_F(Emulator, AFailedStartNamesItsCauseAndLeavesNoFile) {
+  const TemporaryFolder empty;
+  const std::string new_socket = empty / "socket", new_image = empty / "image", text = folder / "text";
+  std::ofstream(text) << "precious";
+  const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
+      {{"--image", new_image}, "--socket"},
+      {{"--socket", empty / std::string(108, 'x'), "--image", new_image}, "too long"},
+      {{"--socket", socket, "--image", new_image}, "in use"},
+      {{"--socket", text, "--image", new_image}, "not a socket"},
+      {{"--socket", empty / "missing/socket", "--image", new_image}, "No such file"},
+      {{"--socket", new_socket, "--image", image}, "in use by another emulator"},
+      {{"--socket", new_socket, "--image", text}, "too small"},
+      {{"--socket", new_socket, "--image", new_image, "--size", "big"}, "'big'"},
+      {{"--socket", new_socket, "--image", new_image, "--size", "1M"}, "too small"},
+      {{"--socket", new_socket, "--image", new_image, "--board", "nonesuch"}, "nonesuch"},
+      {{"--socket", new_socket, "--fidelity", "exact"}, "exact"},
+  };
+  for (const auto& [arguments, cause] : cases) {
+    Process process(arguments);
+    ASSERT_EQ(process.ReadLine(), "") << cause;
+    EXPECT_EQ(process.Wait(), 1) << cause;
+    EXPECT_THAT(process.Errors(), AllOf(StartsWith("torusdrive-emu: "), HasSubstr(cause)));
+    EXPECT_TRUE(std::filesystem::is_empty(empty.path())) << cause;
+  }
+  EXPECT_EQ(Contents(text), "precious");
+  EXPECT_EQ(Client(socket).port.Read(kCsts), kReady);
+}
+
+TEST_F(Emulator, AfterACrashTheStaleSocketIsReplacedAndTheDataIsThere) {
+  const Bytes data = RandomBytes(8192, 1);
+  Client(socket).host.WriteBlocks(5, data);
+  emulator->Stop(SIGKILL);
+  ASSERT_TRUE(exists(socket));
+  Start();
+  EXPECT_TRUE(Client(socket).host.ReadBlocks(5, 2) == data);
+}
+
+TEST_F(Emulator, LeavesCleanlyAndSilentlyInTheMiddleOfAProgram) {
+  for (const int signal : {SIGINT, SIGTERM, 0}) {
+    if (!emulator) Start();
+    Client client(socket);
+    StartProgram(client);
+    if (signal == 0) emulator->CloseInput();
+    EXPECT_EQ(emulator->Stop(signal), 0);
+    EXPECT_FALSE(exists(socket));
+    EXPECT_EQ(emulator->ReadLine() + emulator->Errors(), "");
+    emulator.reset();
+  }
+}
+
+TEST_F(Emulator, AClientThatVanishesLeavesTheRegistersToTheNext) {
+  {
+    Client first(socket);
+    StartProgram(first);
+    first.ram.Truncate(Ram::kBase);
+  }
+  Client next(socket);
+  const uint64_t result = next.ram.Allocate(4096);
+  ASSERT_EQ(next.host.Run(1, Io(0x86, 1024, result)).status, 0);
+  EXPECT_TRUE(next.ram.Get(result, 4096) == Tripled(sample));
+}
+
+TEST_F(Emulator, ASecondClientIsTurnedAway) {
+  Client first(socket);
+  EXPECT_THROW(VfioClient(socket).Handshake(), std::runtime_error);
+  EXPECT_EQ(first.host.Run(1, Io(0x00)).status, 0);
+  EXPECT_THAT(emulator->Errors(), HasSubstr("another is attached"));
+}
+
+TEST_F(Emulator, ASilentClientIsDropped) {
+  const VfioClient silent(socket);
+  EXPECT_EQ(Client(socket).port.Read(kCsts), kReady);
+  EXPECT_THAT(emulator->Errors(), HasSubstr("stalled"));
+}
+
+TEST_F(Emulator, UnsharedRamIsFatalAndTheLogSaysWhatToDo) {
+  Ram ram;
+  VfioClient port(socket);
+  port.Handshake();
+  port.Map(ram, false);
+  for (int i = 0; i < 200; ++i) ASSERT_EQ(Driver(port, ram).Enable(), kFatal);
+  const std::string log = emulator->Errors();
+  EXPECT_THAT(log, HasSubstr("share=on"));
+  EXPECT_LT(std::count(log.begin(), log.end(), '\n'), 200);
+}
+
+TEST_F(Emulator, TruncatedRamIsFatalOnlyToTheController) {
+  Client client(socket);
+  client.ram.Truncate(Ram::kBase);
+  client.port.Write(kDoorbells + 8, 1);
+  EXPECT_EQ(client.port.Read(kCsts), kReady | kFatal);
+  EXPECT_THAT(emulator->Errors(), HasSubstr("truncated"));
+}
+
+TEST_F(Emulator, AClientMayGiveOnlySomeVectorsAnEventfd) {
+  Client client(socket);
+  const UniqueFd interrupt(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+  client.port.SetInterrupt(64, interrupt.get());
+  client.host.CreateQueues(64);
+  eventfd_t count = 0;
+  client.host.Run(1, Io(0x00));
+  EXPECT_EQ(eventfd_read(interrupt.get(), &count), -1);
+  client.host.Run(64, Io(0x00));
+  EXPECT_EQ(eventfd_read(interrupt.get(), &count), 0);
+  EXPECT_EQ(emulator->Errors(), "");
+}
+
+TEST_F(Emulator, BothKindsOfFunctionResetDisableTheController) {
+  Client client(socket);
+  const auto read = [&](uint32_t offset, uint32_t bytes) {
+    return client.port.ReadRegion(VfioClient::kConfiguration, offset, bytes);
+  };
+  EXPECT_EQ(read(8, 4) >> 8, 0x010802U);
+  client.port.ResetDevice();
+  EXPECT_EQ(client.port.Read(kCsts), 0U);
+
+  ASSERT_EQ(client.host.Enable(), kReady);
+  uint32_t express = read(0x34, 1);
+  while (express != 0 && read(express, 1) != 0x10) express = read(express + 1, 1);
+  ASSERT_NE(express, 0U);
+  client.port.WriteRegion(VfioClient::kConfiguration, express + 8, 0x8000, 2);
+  EXPECT_EQ(client.port.Read(kCsts), 0U);
+}
+
+}  // namespace
+}  // namespace torusdrive::test
