@@ -1,0 +1,159 @@
+//! `blob put`, `get`, `ls` and `rm`.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail, ensure};
+use serde_json::{Value, json};
+use torusdrive::store::{self, BlobInfo, Format, NewBlob, Store, Transfer};
+use torusdrive::{SecretKey, connect};
+
+use crate::device::{Device, WritableDevice};
+use crate::progress;
+use crate::report::{Report, note};
+
+#[derive(clap::Subcommand)]
+pub enum Blob {
+    /// Store a file
+    Put {
+        file: PathBuf,
+        /// The blob's name [default: the file's]
+        #[arg(long)]
+        name: Option<String>,
+        /// Replace a blob of the same name
+        #[arg(long)]
+        replace: bool,
+        #[command(flatten)]
+        device: WritableDevice,
+    },
+    /// Copy a blob to a file
+    Get {
+        /// The blob's name, or its id
+        blob: String,
+        /// The file to write
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+        #[command(flatten)]
+        device: Device,
+    },
+    /// List the blobs
+    Ls {
+        #[command(flatten)]
+        device: Device,
+    },
+    /// Delete a blob
+    Rm {
+        /// The blob's name, or its id
+        blob: String,
+        #[command(flatten)]
+        device: Device,
+    },
+}
+
+impl Blob {
+    pub fn run(self) -> anyhow::Result<Report> {
+        match self {
+            Self::Put { file, name, replace, device } => put(&file, name, replace, &device),
+            Self::Get { blob, output, device } => {
+                // Whatever the blob holds, it must not take a key's place.
+                ensure!(
+                    SecretKey::load(&output).is_err(),
+                    "{} holds a secret key, which would be lost",
+                    output.display()
+                );
+                let (store, blob) = find(&device, &blob)?;
+                store.read_file(blob.id, &output, shown("reading"))?;
+                Ok(Report::new(format!("wrote {} ({} bytes)", output.display(), blob.size), describe(&blob)))
+            }
+            Self::Ls { device } => {
+                let blobs = open(&device)?.map_or(Ok(Vec::new()), |store| store.list())?;
+                let mut text = format!("{:>8} {:>12}  {:<24} NAME", "ID", "BYTES", "REGISTER");
+                for BlobInfo { id, size, register, name, written, .. } in &blobs {
+                    let register = register.map_or("-".to_owned(), |register| register.name.to_string());
+                    let state = if *written { "" } else { " (not written)" };
+                    text += &format!("\n{id:>8} {size:>12}  {register:<24} {}{state}", printable(name));
+                }
+                Ok(Report::new(text, json!({"blobs": blobs.iter().map(describe).collect::<Vec<_>>()})))
+            }
+            Self::Rm { blob, device } => {
+                let (store, blob) = find(&device, &blob)?;
+                store.delete(blob.id)?;
+                Ok(Report::new(format!("deleted blob {}", blob.id), describe(&blob)))
+            }
+        }
+    }
+}
+
+fn put(path: &Path, name: Option<String>, replace: bool, device: &WritableDevice) -> anyhow::Result<Report> {
+    let shown_path = || path.display().to_string();
+    let metadata = path.metadata().with_context(shown_path)?;
+    ensure!(metadata.is_file(), "{} is not a regular file", path.display());
+    ensure!(
+        SecretKey::load(path).is_err(),
+        "{} holds a secret key, which must never reach a drive",
+        path.display()
+    );
+    let name = name.unwrap_or_else(|| path.file_name().unwrap_or_default().to_string_lossy().into_owned());
+    ensure!(!name.is_empty() && !name.contains(char::is_control), "{name:?} cannot name a blob; give --name");
+    let file = File::open(path).with_context(shown_path)?;
+
+    let session = device.session()?;
+    let store = session.store();
+    let old: Vec<_> = store.list()?.into_iter().filter(|blob| blob.name == name).collect();
+    ensure!(
+        replace || old.is_empty(),
+        "there is a blob named {name} already; give --replace or another --name"
+    );
+    let (id, _) = store.put(NewBlob::plain(name, metadata.len()), file, shown("storing"))?;
+    old.iter().try_for_each(|blob| store.delete(blob.id))?;
+    if device.device.is_temporary() {
+        note("this drive is temporary, so the blob ends with it; --image FILE keeps a drive");
+    }
+    let blob = store.stat(id)?;
+    Ok(Report::new(format!("stored {} as blob {id} ({} bytes)", blob.name, blob.size), describe(&blob)))
+}
+
+/// Opens the store without ever formatting. A blank drive has none.
+fn open(device: &Device) -> anyhow::Result<Option<Store>> {
+    device.require_image_exists()?;
+    if device.is_temporary() {
+        note("this drive is temporary, so it is empty; --image FILE or --device chooses another");
+    }
+    match Store::open(connect(&device.options())?, Format::Never) {
+        Err(store::Error::Blank) => Ok(None),
+        other => Ok(Some(other?)),
+    }
+}
+
+fn find(device: &Device, wanted: &str) -> anyhow::Result<(Store, BlobInfo)> {
+    let missing = || format!("there is no blob {wanted:?}; `torusdrive blob ls` lists them");
+    let store = open(device)?.with_context(missing)?;
+    let by_id = |text: &str| store.stat(store::BlobId(text.parse().ok()?)).ok();
+    let marked = |prefix| wanted.strip_prefix(prefix);
+    let blob = match (store.find(wanted)?, by_id(wanted)) {
+        (Some(named), Some(numbered)) if named.id != numbered.id => {
+            bail!("{wanted} is one blob's name and another's id; give id:{} or id:{}", named.id, numbered.id)
+        }
+        (named, numbered) => named.or(numbered).or_else(|| by_id(marked("id:")?)).with_context(missing)?,
+    };
+    Ok((store, blob))
+}
+
+fn shown(label: &'static str) -> Transfer<'static> {
+    let mut show = progress::show(label);
+    Transfer::ordinary().with_progress(move |now| show(now.done, now.total))
+}
+
+/// A name from a drive must not steer the terminal.
+fn printable(name: &str) -> String {
+    name.chars()
+        .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() })
+        .collect()
+}
+
+fn describe(blob: &BlobInfo) -> Value {
+    let register = blob.register.map(|register| register.name).map(
+        |name| json!({"type": name.kind.to_string(), "key_id": name.key_id.0, "data_id": name.data_id.0}),
+    );
+    json!({"id": blob.id.0, "name": blob.name, "bytes": blob.size, "written": blob.written, "register": register})
+}

@@ -1,0 +1,83 @@
+//! The options that choose a drive.
+
+use std::path::PathBuf;
+
+use anyhow::anyhow;
+use torusdrive::store::{self, Format};
+use torusdrive::{Address, Error, Options, Session};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Drive")]
+pub struct Device {
+    /// emu (a private emulator), vfio-user:PATH or /dev/nvmeXnY
+    #[arg(long, env = "TORUSDRIVE_DEVICE", default_value = "emu")]
+    device: Address,
+    /// Where a new emulator runs transforms [default: lockstep]
+    #[arg(long, env = "TORUSDRIVE_FIDELITY", value_parser = ["rtl", "lockstep", "native"])]
+    fidelity: Option<String>,
+    /// A new emulator's board [default: paper]
+    #[arg(long, value_name = "NAME|FILE")]
+    board: Option<PathBuf>,
+    /// The file that holds a new emulator's contents [default: none, so they are temporary]
+    #[arg(long, value_name = "FILE")]
+    image: Option<PathBuf>,
+    /// The size of a new emulated drive, such as 64M [default: 32G]
+    #[arg(long)]
+    size: Option<String>,
+    /// A new emulator's SIMD level [default: the best that the CPU has]
+    #[arg(long, value_parser = ["avx512", "avx2", "portable"])]
+    simd: Option<String>,
+    /// A new emulator's threads [default: one for each core]
+    #[arg(long)]
+    threads: Option<u32>,
+}
+
+impl Device {
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.address = self.device.clone();
+        options.emulator.fidelity = self.fidelity.clone();
+        options.emulator.board = self.board.clone();
+        options.emulator.image = self.image.clone();
+        options.emulator.size = self.size.clone();
+        options.emulator.simd = self.simd.clone();
+        options.emulator.threads = self.threads;
+        options
+    }
+
+    /// Whether the drive's contents end with this command.
+    pub fn is_temporary(&self) -> bool {
+        self.device == Address::Emulator && self.image.is_none()
+    }
+
+    /// For commands that only look, where a mistyped name should not make a new drive.
+    pub fn require_image_exists(&self) -> anyhow::Result<()> {
+        match &self.image {
+            Some(image) if !image.exists() => Err(anyhow!("there is no image {}", image.display())),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// A drive that the command may write to.
+#[derive(clap::Args)]
+pub struct WritableDevice {
+    #[command(flatten)]
+    pub device: Device,
+    /// Format the drive even if it holds other data or a damaged store, which erases them
+    #[arg(long)]
+    force: bool,
+}
+
+impl WritableDevice {
+    pub fn session(&self) -> anyhow::Result<Session> {
+        let mut options = self.device.options();
+        options.format = if self.force { Format::Force } else { Format::IfBlank };
+        Session::open(&options).map_err(|error| match error {
+            Error::Store(store::Error::Foreign { .. } | store::Error::Damaged { .. }) => {
+                anyhow!("{error} (--force)")
+            }
+            _ => error.into(),
+        })
+    }
+}

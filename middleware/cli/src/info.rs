@@ -1,0 +1,86 @@
+//! `info`.
+
+use indicatif::HumanBytes;
+use serde_json::{Map, Value, json};
+use torusdrive::protocol::{BLOCK_BYTES, Cycles, Instruction};
+use torusdrive::store::{Format, Store};
+use torusdrive::{Parameters, connect};
+
+use crate::device::Device;
+use crate::report::{Report, table};
+
+#[derive(clap::Args)]
+pub struct Info {
+    #[command(flatten)]
+    device: Device,
+}
+
+impl Info {
+    pub fn run(self) -> anyhow::Result<Report> {
+        self.device.require_image_exists()?;
+        let drive = connect(&self.device.options())?;
+        let (identity, board, counters) = (drive.identity(), drive.capabilities(), drive.counters()?);
+        let bytes = identity.blocks.saturating_mul(BLOCK_BYTES as u64);
+        let instructions: Vec<_> =
+            (0..).zip(Instruction::NAMES).filter(|(i, _)| board.runs(*i)).map(|(_, n)| *n).collect();
+        let sets: Vec<_> =
+            Parameters::ALL.iter().filter(|p| board.takes(&p.key_set())).map(ToString::to_string).collect();
+        let (store_text, store_json) = match Store::open(drive.clone(), Format::Never)
+            .and_then(|store| store.space())
+        {
+            Ok(space) => (
+                format!(
+                    "{} blobs, {} free of {}",
+                    space.blobs,
+                    HumanBytes(space.free_bytes),
+                    HumanBytes(space.total_bytes)
+                ),
+                json!({"blobs": space.blobs, "free_bytes": space.free_bytes, "total_bytes": space.total_bytes}),
+            ),
+            Err(error) => (error.to_string(), json!({"error": error.to_string()})),
+        };
+
+        let text = table(&[
+            (
+                "drive",
+                format!("{}, serial {}, firmware {}", identity.model, identity.serial, identity.firmware),
+            ),
+            ("size", HumanBytes(bytes).to_string()),
+            ("store", store_text),
+            ("board", format!("{}, {} MHz", board.board, board.clock_hz as f64 / 1e6)),
+            ("fidelity", format!("{} {}", board.fidelity, board.kernels)),
+            ("parameters", sets.join(", ")),
+            ("instructions", instructions.join(", ")),
+            (
+                "registers",
+                format!(
+                    "{} in {} of {}",
+                    counters.registers,
+                    HumanBytes(counters.memory_used),
+                    HumanBytes(board.memory_bytes)
+                ),
+            ),
+            ("work so far", format!("{} programs, {} bootstraps", counters.programs, counters.bootstraps)),
+            ("device time", format!("{:.6} s", Cycles(counters.cycles).seconds(board.clock_hz))),
+        ]);
+        let counters: Map<_, _> =
+            counters.named().into_iter().map(|(name, n)| (name.to_owned(), Value::from(n))).collect();
+        let json = json!({
+            "model": identity.model,
+            "serial": identity.serial,
+            "firmware": identity.firmware,
+            "bytes": bytes,
+            "store": store_json,
+            "board": board.board,
+            "clock_hz": board.clock_hz,
+            "memory_bytes": board.memory_bytes,
+            "stack_depth": board.stack_depth,
+            "fidelity": board.fidelity.to_string(),
+            "kernels": board.kernels,
+            "params": sets,
+            "instructions": instructions,
+            "counters": counters,
+        });
+        Ok(Report::new(text, json))
+    }
+}

@@ -1,0 +1,80 @@
+//! The `torusdrive` command.
+
+mod blob;
+mod client;
+mod compute;
+mod device;
+mod info;
+mod keys;
+mod progress;
+mod report;
+mod selftest;
+mod vm;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::report::note;
+
+/// Compute on encrypted numbers on an NVMe drive, real or emulated.
+#[derive(Parser)]
+#[command(name = "torusdrive", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON object
+    #[arg(long, global = true, display_order = 100)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Multiply two encrypted numbers on the drive
+    Demo(compute::Demo),
+    /// Boot Linux with an emulated drive, and run a command or a shell
+    Vm(vm::Vm),
+    /// Show a drive's capabilities, counters and free space
+    Info(info::Info),
+    /// Check that a drive keeps the protocol, feature by feature
+    Selftest(selftest::Selftest),
+    /// Make a secret key and its evaluation key
+    Keygen(client::Keygen),
+    /// Encrypt a number into a file
+    Encrypt(client::Encrypt),
+    /// Decrypt a file
+    Decrypt(client::Decrypt),
+    /// Store, fetch, list and delete blobs
+    #[command(subcommand)]
+    Blob(blob::Blob),
+    /// Run a program on encrypted files; it needs no secret key
+    Run(compute::Run),
+    #[command(name = torusdrive_vm::agent::ARGUMENT, hide = true)]
+    GuestAgent,
+}
+
+fn run(Cli { command, json }: Cli) -> anyhow::Result<ExitCode> {
+    let report = match command {
+        Command::Demo(command) => command.run(),
+        Command::Info(command) => command.run(),
+        Command::Selftest(command) => command.run(),
+        Command::Keygen(command) => command.run(),
+        Command::Encrypt(command) => command.run(),
+        Command::Decrypt(command) => command.run(),
+        Command::Blob(command) => command.run(),
+        Command::Run(command) => command.run(),
+        Command::Vm(_) if json => {
+            anyhow::bail!("vm prints what its command prints; put --json after the command")
+        }
+        Command::Vm(command) => return command.run(),
+        Command::GuestAgent => return Ok(torusdrive_vm::agent::run().map(|()| ExitCode::SUCCESS)?),
+    };
+    report?.print(json)
+}
+
+fn main() -> ExitCode {
+    run(Cli::parse()).unwrap_or_else(|error| {
+        note(format!("{error:#}"));
+        ExitCode::FAILURE
+    })
+}

@@ -1,0 +1,22 @@
+//! The client's cryptography: keys, encoding, encryption and test vectors. Keys, noise and randomness all come
+//! from tfhe-rs. Nothing here talks to a drive.
+
+mod bkntt;
+mod ciphertext;
+mod encoding;
+mod error;
+mod evaluation_key;
+mod key_folder;
+mod parameters;
+pub mod reference;
+mod secret_key;
+mod test_vector;
+
+pub use ciphertext::Ciphertext;
+pub use encoding::Encoding;
+pub use error::Error;
+pub use evaluation_key::EvaluationKey;
+pub use key_folder::KeyFolder;
+pub use parameters::Parameters;
+pub use secret_key::SecretKey;
+pub use test_vector::TestVector;

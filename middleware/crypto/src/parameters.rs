@@ -1,0 +1,109 @@
+//! The named parameter sets.
+
+use std::fmt;
+use std::str::FromStr;
+
+use tfhe::core_crypto::prelude::*;
+use torusdrive_protocol::KeySet;
+
+use crate::Error;
+
+/// A key set with its noise levels.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Parameters {
+    name: &'static str,
+    key_set: KeySet,
+    secure: bool,
+    pub(crate) lwe_noise: f64,
+    pub(crate) glwe_noise: f64,
+}
+
+impl Parameters {
+    /// The platform paper's set. Its one noise level, 2^-19, would drown a blind rotation, so the ring has
+    /// 2^-30; its binary key-switch digits would drown the result, so they are in base 8.
+    pub const PAPER: Self = Self {
+        name: "paper",
+        key_set: KeySet::torus32(800, 1, 14, (6, 5), (3, 7)),
+        secure: true,
+        lwe_noise: 1.0 / (1 << 19) as f64,
+        glwe_noise: 1.0 / (1 << 30) as f64,
+    };
+
+    /// A set that runs in moments, for tests. **It is not secure.**
+    pub const SMALL: Self = Self {
+        name: "small",
+        key_set: KeySet::torus32(64, 1, 11, (6, 3), (3, 5)),
+        secure: false,
+        lwe_noise: 1.0 / (1 << 20) as f64,
+        glwe_noise: 1.0 / (1 << 28) as f64,
+    };
+
+    /// Every named set.
+    pub const ALL: &[Self] = &[Self::PAPER, Self::SMALL];
+
+    /// The named set with these dimensions and gadgets.
+    pub fn of(key_set: &KeySet) -> Option<Self> {
+        Self::ALL.iter().copied().find(|parameters| parameters.key_set == *key_set)
+    }
+
+    /// The dimensions and gadgets.
+    pub fn key_set(&self) -> KeySet {
+        self.key_set
+    }
+
+    /// False for a set that is only for tests.
+    pub fn is_secure(&self) -> bool {
+        self.secure
+    }
+}
+
+impl FromStr for Parameters {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let found = Self::ALL.iter().find(|parameters| parameters.name.eq_ignore_ascii_case(name));
+        found.copied().ok_or_else(|| Error::UnknownParameters(name.to_owned()))
+    }
+}
+
+impl fmt::Display for Parameters {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name)
+    }
+}
+
+/// A key set in tfhe-rs's types.
+#[derive(Clone, Copy)]
+pub(crate) struct Sizes {
+    pub lwe: LweDimension,
+    pub glwe: GlweSize,
+    pub polynomial: PolynomialSize,
+    pub base_log: DecompositionBaseLog,
+    pub levels: DecompositionLevelCount,
+    pub ks_base_log: DecompositionBaseLog,
+    pub ks_levels: DecompositionLevelCount,
+    /// Of a sample extracted from a ring sample.
+    pub extracted: LweDimension,
+}
+
+impl From<KeySet> for Sizes {
+    fn from(set: KeySet) -> Self {
+        let k = usize::from(set.glwe_dimension);
+        Self {
+            lwe: LweDimension(set.lwe_dimension as usize),
+            glwe: GlweSize(k + 1),
+            polynomial: PolynomialSize(set.polynomial_size()),
+            base_log: DecompositionBaseLog(set.base_log.into()),
+            levels: DecompositionLevelCount(set.levels.into()),
+            ks_base_log: DecompositionBaseLog(set.ks_base_log.into()),
+            ks_levels: DecompositionLevelCount(set.ks_levels.into()),
+            extracted: LweDimension(k * set.polynomial_size()),
+        }
+    }
+}
+
+pub(crate) const MODULUS: CiphertextModulus<u32> = CiphertextModulus::new_native();
+
+pub(crate) fn gaussian(deviation: f64) -> Gaussian<f64> {
+    Gaussian::from_dispersion_parameter(StandardDev(deviation), 0.0)
+}

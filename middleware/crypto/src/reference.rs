@@ -1,0 +1,69 @@
+//! Bootstraps by tfhe-rs on this machine's CPU: the oracle for a drive's bits, and the peer for its speed.
+
+use tfhe::core_crypto::prelude::*;
+
+use crate::parameters::{MODULUS, Sizes};
+use crate::{Ciphertext, Error, EvaluationKey, TestVector};
+
+/// How tfhe-rs multiplies polynomials.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    /// Karatsuba's, in integers. It is exact, and takes minutes at the paper's size.
+    Exact,
+    /// Its usual floating-point FFT.
+    Fft,
+}
+
+enum BootstrapKey {
+    Exact(LweBootstrapKeyOwned<u32>),
+    Fft(FourierLweBootstrapKeyOwned),
+}
+
+/// An evaluation key held in memory by tfhe-rs.
+pub struct Reference {
+    key: EvaluationKey,
+    bootstrap: BootstrapKey,
+    switch: LweKeyswitchKeyOwned<u32>,
+}
+
+impl Reference {
+    /// Reads the whole key into memory.
+    pub fn new(key: &EvaluationKey, method: Method) -> Result<Self, Error> {
+        let (standard, switch) = key.load()?;
+        let bootstrap = match method {
+            Method::Exact => BootstrapKey::Exact(standard),
+            Method::Fft => {
+                let s = Sizes::from(key.key_set());
+                let mut fourier =
+                    FourierLweBootstrapKey::new(s.lwe, s.glwe, s.polynomial, s.base_log, s.levels);
+                par_convert_standard_lwe_bootstrap_key_to_fourier(&standard, &mut fourier);
+                BootstrapKey::Fft(fourier)
+            }
+        };
+        Ok(Self { key: key.clone(), bootstrap, switch })
+    }
+
+    /// Blind rotation, sample extraction and key switch, on one thread.
+    pub fn bootstrap(&self, input: &Ciphertext, table: &TestVector) -> Result<Ciphertext, Error> {
+        let (key_set, key_tag) = (self.key.key_set(), self.key.key_tag());
+        input.check_key(key_set, key_tag)?;
+        if table.key_set() != key_set {
+            return Err(Error::KeySetMismatch { expected: key_set, found: table.key_set() });
+        }
+        let sizes = Sizes::from(key_set);
+        let sample = LweCiphertext::from_container(input.words(), MODULUS);
+        let switched =
+            lwe_ciphertext_modulus_switch(sample, sizes.polynomial.to_blind_rotation_input_modulus_log());
+        let mut accumulator =
+            GlweCiphertext::from_container(table.words().to_vec(), sizes.polynomial, MODULUS);
+        match &self.bootstrap {
+            BootstrapKey::Exact(key) => blind_rotate_karatsuba_assign(&switched, &mut accumulator, key),
+            BootstrapKey::Fft(key) => blind_rotate_assign(&switched, &mut accumulator, key),
+        }
+        let mut extracted = LweCiphertext::new(0, sizes.extracted.to_lwe_size(), MODULUS);
+        extract_lwe_sample_from_glwe_ciphertext(&accumulator, &mut extracted, MonomialDegree(0));
+        let mut output = LweCiphertext::new(0, sizes.lwe.to_lwe_size(), MODULUS);
+        keyswitch_lwe_ciphertext(&self.switch, &extracted, &mut output);
+        Ciphertext::from_words(key_set, key_tag, table.output(), output.into_container())
+    }
+}

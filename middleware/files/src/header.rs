@@ -1,0 +1,112 @@
+//! The first 104 bytes of a file.
+
+use std::fmt;
+
+use torusdrive_protocol::{KeySet, KeyTag};
+use xxhash_rust::xxh64::xxh64;
+use zerocopy::{FromBytes, Immutable, IntoBytes};
+
+use crate::{CHECKSUM_BYTES, FRAME_BYTES, Problem};
+
+/// Its line ending shows a transfer that treated the file as text.
+const MAGIC: [u8; 8] = *b"\x89TORUS\r\n";
+const VERSION: u16 = 1;
+const MAX_PAYLOAD_BYTES: u64 = 1 << 40;
+
+pub(crate) const BYTES: usize = size_of::<Raw>();
+
+/// What a file holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Kind {
+    /// The key that encrypts and decrypts. Only its owner may read the file.
+    SecretKey = 1,
+    /// The public keys that a drive computes with.
+    EvaluationKey = 2,
+    /// One encrypted number.
+    Ciphertext = 3,
+    /// A program with its test vectors.
+    Program = 4,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["a secret key", "an evaluation key", "a ciphertext", "a program"][*self as usize - 1])
+    }
+}
+
+/// What a file says of itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Header {
+    /// What it holds.
+    pub kind: Kind,
+    /// The parameters that it is for.
+    pub key_set: KeySet,
+    /// The secret key that it belongs to, or 0.
+    pub key_tag: KeyTag,
+    /// Bytes of payload, without checksums.
+    pub payload_bytes: u64,
+}
+
+#[derive(FromBytes, IntoBytes, Immutable)]
+#[repr(C)]
+struct Raw {
+    magic: [u8; 8],
+    version: u16,
+    kind: u16,
+    reserved: u32,
+    key_tag: u64,
+    payload_bytes: u64,
+    key_set: [u8; KeySet::BYTES],
+    checksum: u64,
+}
+
+impl Header {
+    /// The bytes, and their checksum.
+    pub(crate) fn encode(&self) -> ([u8; BYTES], u64) {
+        let mut raw = Raw {
+            magic: MAGIC,
+            version: VERSION,
+            kind: self.kind as u16,
+            reserved: 0,
+            key_tag: self.key_tag.0,
+            payload_bytes: self.payload_bytes,
+            key_set: self.key_set.encode(),
+            checksum: 0,
+        };
+        let checksum = xxh64(&raw.as_bytes()[..BYTES - 8], 0);
+        raw.checksum = checksum;
+        (zerocopy::transmute!(raw), checksum)
+    }
+
+    /// Reads the start of a file. `expected` only words the error for a file of no kind at all.
+    pub(crate) fn decode(bytes: &[u8], expected: Kind) -> Result<Self, Problem> {
+        if !MAGIC.starts_with(&bytes[..bytes.len().min(MAGIC.len())]) {
+            return Err(Problem::Foreign(expected));
+        }
+        let Ok((raw, _)) = Raw::read_from_prefix(bytes) else {
+            return Err(Problem::Truncated { expected: BYTES as u64, found: bytes.len() as u64 });
+        };
+        if raw.version != VERSION {
+            return Err(Problem::Version(raw.version));
+        }
+        if raw.checksum != xxh64(&bytes[..BYTES - 8], 0) {
+            return Err(Problem::Corrupt { offset: 0 });
+        }
+        let kind = [Kind::SecretKey, Kind::EvaluationKey, Kind::Ciphertext, Kind::Program]
+            .into_iter()
+            .find(|&kind| kind as u16 == raw.kind && raw.reserved == 0)
+            .ok_or_else(|| {
+                Problem::Invalid(format!("its kind, {}, may be from a later release", raw.kind))
+            })?;
+        if raw.payload_bytes > MAX_PAYLOAD_BYTES {
+            return Err(Problem::Invalid(format!("it claims {} bytes, over 1 TiB", raw.payload_bytes)));
+        }
+        let key_set = KeySet::decode(&raw.key_set).map_err(|error| Problem::Invalid(error.to_string()))?;
+        Ok(Self { kind, key_set, key_tag: KeyTag(raw.key_tag), payload_bytes: raw.payload_bytes })
+    }
+
+    pub(crate) fn file_bytes(&self) -> u64 {
+        BYTES as u64 + self.payload_bytes + self.payload_bytes.div_ceil(FRAME_BYTES) * CHECKSUM_BYTES
+    }
+}

@@ -1,0 +1,22 @@
+//! The container of key, ciphertext and program files, as `docs/formats.md` specifies it.
+//!
+//! The payload is cut into frames, each with a checksum, so a key of gigabytes streams through a small buffer
+//! and no damaged byte is ever handed on.
+
+mod error;
+mod header;
+mod reader;
+mod writer;
+
+pub use error::{Error, Problem};
+pub use header::{Header, Kind};
+pub use reader::Reader;
+pub use writer::Writer;
+
+const FRAME_BYTES: u64 = 1 << 20;
+const CHECKSUM_BYTES: u64 = 8;
+
+/// The seed ties a frame to its file and to its place in it.
+fn frame_checksum(frame: &[u8], header_checksum: u64, index: u64) -> [u8; 8] {
+    xxhash_rust::xxh64::xxh64(frame, header_checksum.wrapping_add(index)).to_le_bytes()
+}

@@ -1,0 +1,192 @@
+//! Builds a program one instruction at a time, and checks it as a whole.
+
+use std::collections::HashMap;
+
+use torusdrive_crypto::{Encoding, TestVector};
+use torusdrive_protocol::{DataId, Instruction, KeySet};
+
+use crate::{Error, Input, Program};
+
+/// A register that holds a TLWE sample.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sample(DataId);
+
+/// A register that holds a test vector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Table(DataId);
+
+/// Builds a [`Program`] from the instructions of the platform paper's Table 4.
+///
+/// [`ProgramBuilder::finish`] checks that each register is set before it is read, that encodings agree, and that
+/// the stack never underflows. It does not track the sizes of values or their noise.
+#[derive(Clone, Debug)]
+pub struct ProgramBuilder {
+    key_set: KeySet,
+    samples: u32,
+    inputs: Vec<Input>,
+    test_vectors: Vec<TestVector>,
+    instructions: Vec<Instruction>,
+}
+
+impl ProgramBuilder {
+    /// Starts a program for keys of this key set.
+    pub fn new(key_set: KeySet) -> Self {
+        Self { key_set, samples: 0, inputs: Vec::new(), test_vectors: Vec::new(), instructions: Vec::new() }
+    }
+
+    /// A new register with nothing in it. Registers are numbered from 1.
+    pub fn register(&mut self) -> Sample {
+        self.samples += 1;
+        Sample(DataId(self.samples))
+    }
+
+    /// A new register that holds the program's next input.
+    pub fn input(&mut self, name: &str, encoding: Encoding) -> Sample {
+        let sample = self.register();
+        self.inputs.push(Input { name: name.to_owned(), register: sample.0, encoding });
+        sample
+    }
+
+    /// A new register that holds a test vector.
+    pub fn table(&mut self, test_vector: TestVector) -> Table {
+        self.test_vectors.push(test_vector);
+        Table(DataId(self.test_vectors.len() as u32 - 1))
+    }
+
+    /// `to` ← `from`.
+    pub fn mov(&mut self, to: Sample, from: Sample) -> &mut Self {
+        self.emit(Instruction::Move(to.0, from.0))
+    }
+
+    /// Pushes a copy of `sample` on the stack.
+    pub fn push(&mut self, sample: Sample) -> &mut Self {
+        self.emit(Instruction::Push(sample.0))
+    }
+
+    /// Pops the stack into `sample`.
+    pub fn pop(&mut self, sample: Sample) -> &mut Self {
+        self.emit(Instruction::Pop(sample.0))
+    }
+
+    /// `sample` ← f(`sample`), with fresh noise, for the table's function f.
+    pub fn bootstrap(&mut self, table: Table, sample: Sample) -> &mut Self {
+        self.emit(Instruction::Bootstrap(table.0, sample.0))
+    }
+
+    /// `to` ← `to` + `other`.
+    pub fn homadd(&mut self, to: Sample, other: Sample) -> &mut Self {
+        self.emit(Instruction::HomAdd(to.0, other.0))
+    }
+
+    /// `to` ← `to` - `other`.
+    pub fn homsub(&mut self, to: Sample, other: Sample) -> &mut Self {
+        self.emit(Instruction::HomSub(to.0, other.0))
+    }
+
+    /// `sample` ← `sample` · `factor`. The noise grows by the same factor.
+    pub fn homintmult(&mut self, sample: Sample, factor: i64) -> &mut Self {
+        self.emit(Instruction::HomIntMult(sample.0, factor))
+    }
+
+    /// Ends the program with `return result`, and checks it.
+    pub fn finish(mut self, result: Sample) -> Result<Program, Error> {
+        self.emit(Instruction::Return(result.0));
+        Program::checked(self.key_set, self.inputs, self.test_vectors, self.instructions)
+    }
+
+    fn emit(&mut self, instruction: Instruction) -> &mut Self {
+        self.instructions.push(instruction);
+        self
+    }
+}
+
+pub(crate) const MAX_NAME_BYTES: usize = 255;
+
+impl Program {
+    /// The one way to make a program, whether from the builder or from a file.
+    pub(crate) fn checked(
+        key_set: KeySet,
+        inputs: Vec<Input>,
+        test_vectors: Vec<TestVector>,
+        instructions: Vec<Instruction>,
+    ) -> Result<Self, Error> {
+        Self::check_counts(inputs.len(), test_vectors.len(), instructions.len())?;
+        let invalid = |reason: String| Err(Error::Invalid(reason));
+        if let Some(other) = test_vectors.iter().find(|table| table.key_set() != key_set) {
+            return invalid(format!("is for {key_set}, but has a test vector for {}", other.key_set()));
+        }
+        let mut state = Encodings::default();
+        for Input { name, register, encoding } in &inputs {
+            if name.len() > MAX_NAME_BYTES || name.contains(char::is_control) {
+                return invalid(format!(
+                    "has an input whose name has a control character or over {MAX_NAME_BYTES} bytes"
+                ));
+            }
+            if state.registers.insert(*register, *encoding).is_some() {
+                return invalid(format!("has two inputs in r{register}"));
+            }
+        }
+        for (index, &instruction) in instructions.iter().enumerate() {
+            let failed = |reason| Error::Instruction { number: index + 1, instruction, reason };
+            state.step(instruction, &test_vectors).map_err(failed)?;
+        }
+        match state.result {
+            Some(result) => Ok(Self { key_set, inputs, test_vectors, instructions, result }),
+            None => invalid("has no return".to_owned()),
+        }
+    }
+
+    pub(crate) fn check_counts(inputs: usize, test_vectors: usize, instructions: usize) -> Result<(), Error> {
+        for (name, count, least, most) in [
+            ("inputs", inputs, 1, Self::MAX_OPERANDS),
+            ("test vectors", test_vectors, 0, Self::MAX_OPERANDS),
+            ("instructions", instructions, 0, Self::MAX_INSTRUCTIONS),
+        ] {
+            if !(least..=most).contains(&count) {
+                return Err(Error::Invalid(format!("has {count} {name}, not {least} to {most}")));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A run in which each sample is only its encoding.
+#[derive(Default)]
+struct Encodings {
+    registers: HashMap<DataId, Encoding>,
+    stack: Vec<Encoding>,
+    result: Option<Encoding>,
+}
+
+impl Encodings {
+    fn step(&mut self, instruction: Instruction, tables: &[TestVector]) -> Result<(), String> {
+        if self.result.is_some() {
+            return Err("comes after the return".to_owned());
+        }
+        let read =
+            |n| self.registers.get(&n).copied().ok_or_else(|| format!("reads a missing register, r{n}"));
+        let same = |a: Encoding, b: Encoding| match a == b {
+            true => Ok(a),
+            false => Err(format!("mixes encodings of range {} and {}", a.range(), b.range())),
+        };
+        let (register, encoding) = match instruction {
+            Instruction::Return(n) => (n, *self.result.insert(read(n)?)),
+            Instruction::Move(to, from) => (to, read(from)?),
+            Instruction::Push(n) => (n, read(n).inspect(|&encoding| self.stack.push(encoding))?),
+            Instruction::Pop(n) => (n, self.stack.pop().ok_or("underflows the stack")?),
+            Instruction::Bootstrap(tv, n) => {
+                let table =
+                    tables.get(tv.0 as usize).ok_or_else(|| format!("reads a missing register, tv{tv}"))?;
+                same(read(n)?, table.input())?;
+                (n, table.output())
+            }
+            Instruction::HomAdd(to, other) | Instruction::HomSub(to, other) => {
+                (to, same(read(to)?, read(other)?)?)
+            }
+            Instruction::HomIntMult(n, _) => (n, read(n)?),
+            _ => return Err("is not one that the builder knows".to_owned()),
+        };
+        self.registers.insert(register, encoding);
+        Ok(())
+    }
+}

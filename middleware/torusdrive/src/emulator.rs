@@ -1,0 +1,126 @@
+//! Starts `torusdrive-emu` as a child process.
+
+use std::env;
+use std::ffi::OsString;
+use std::fs;
+use std::io::{self, BufRead, BufReader, Read};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::thread;
+
+use tempfile::TempDir;
+
+use crate::Error;
+
+/// The options of `torusdrive-emu`, which checks them. `None` leaves its default.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct EmulatorOptions {
+    /// `rtl`, `lockstep` or `native`.
+    pub fidelity: Option<String>,
+    /// A board's name or file.
+    pub board: Option<PathBuf>,
+    /// The file that holds the drive's contents. Without one, they end with the emulator.
+    pub image: Option<PathBuf>,
+    /// The size of a new drive, such as `64M` or `32G`.
+    pub size: Option<String>,
+    /// `avx512`, `avx2` or `portable`.
+    pub simd: Option<String>,
+    /// Threads of the native kernels.
+    pub threads: Option<u32>,
+}
+
+impl EmulatorOptions {
+    pub(crate) fn given(&self) -> Vec<(&'static str, OsString)> {
+        let Self { fidelity, board, image, size, simd, threads } = self.clone();
+        let all = [
+            ("fidelity", fidelity.map(Into::into)),
+            ("board", board.map(Into::into)),
+            ("image", image.map(Into::into)),
+            ("size", size.map(Into::into)),
+            ("simd", simd.map(Into::into)),
+            ("threads", threads.map(|count| count.to_string().into())),
+        ];
+        all.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+    }
+}
+
+/// A running emulator. It ends when this is dropped, or when this process ends in any way.
+#[derive(Debug)]
+pub struct Emulator {
+    child: Child,
+    socket: PathBuf,
+    folder: TempDir,
+}
+
+impl Emulator {
+    /// Starts the program that `TORUSDRIVE_EMU` names, or the one beside this program, or the one on `PATH`.
+    pub fn start(options: &EmulatorOptions) -> Result<Self, Error> {
+        let failed = |cause: io::Error| Error::Emulator(cause.to_string());
+        // A socket's path has at most 107 bytes.
+        let parent = Some(env::temp_dir()).filter(|path| path.is_absolute() && path.as_os_str().len() < 70);
+        let folder = tempfile::Builder::new()
+            .prefix("torusdrive-")
+            .permissions(fs::Permissions::from_mode(0o700))
+            .tempdir_in(parent.unwrap_or_else(|| "/tmp".into()))
+            .map_err(failed)?;
+        let socket = folder.path().join("socket");
+
+        let mut command = Command::new(program());
+        command.arg("--exit-on-eof").arg("--socket").arg(&socket);
+        for (name, value) in options.given() {
+            command.arg([format!("--{name}=").into(), value].into_iter().collect::<OsString>());
+        }
+        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let child = child
+            .map_err(|e| if e.kind() == io::ErrorKind::NotFound { Error::NoEmulator } else { failed(e) })?;
+        let mut emulator = Self { child, socket, folder };
+
+        let mut errors = emulator.child.stderr.take().expect("it is piped");
+        let output = BufReader::new(emulator.child.stdout.as_mut().expect("it is piped"));
+        if !output.lines().map_while(Result::ok).any(|line| line.starts_with("listening on ")) {
+            let mut reason = String::new();
+            errors.read_to_string(&mut reason).map_err(failed)?;
+            return Err(Error::Emulator(match reason.trim().trim_start_matches("torusdrive-emu: ") {
+                "" => emulator.child.wait().map_err(failed)?.to_string(),
+                reason => reason.to_owned(),
+            }));
+        }
+        thread::spawn(move || {
+            // The emulator must never block on its log, even if ours has nowhere to go.
+            let _ = io::copy(&mut errors, &mut io::stderr());
+            io::copy(&mut errors, &mut io::sink())
+        });
+        Ok(emulator)
+    }
+
+    /// The vfio-user socket.
+    pub fn socket(&self) -> &Path {
+        &self.socket
+    }
+
+    /// The process id.
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    /// Removes the socket's name once its only client has connected, so that even a kill leaves no file behind.
+    pub fn unlink_socket(&self) {
+        let _ = fs::remove_dir_all(self.folder.path());
+    }
+}
+
+impl Drop for Emulator {
+    fn drop(&mut self) {
+        // This closes its standard input first, which tells it to end.
+        let _ = self.child.wait();
+    }
+}
+
+fn program() -> PathBuf {
+    const NAME: &str = "torusdrive-emu";
+    let named = env::var_os("TORUSDRIVE_EMU").filter(|path| !path.is_empty()).map(PathBuf::from);
+    let beside = || Some(env::current_exe().ok()?.with_file_name(NAME)).filter(|path| path.is_file());
+    named.or_else(beside).unwrap_or_else(|| NAME.into())
+}

@@ -1,0 +1,23 @@
+//! Compute on encrypted numbers on a torusdrive. Nothing here depends on whether the drive is real or emulated.
+//!
+//! Make keys with a [`KeyFolder`], and a [`Program`] with a [`ProgramBuilder`]. Open a [`Session`] on a drive, load
+//! the evaluation key, and run the program as a [`Job`]. The README has a whole example.
+
+mod address;
+mod connect;
+mod emulator;
+mod error;
+mod job;
+mod session;
+
+pub use address::Address;
+pub use connect::{Options, connect};
+pub use emulator::{Emulator, EmulatorOptions};
+pub use error::Error;
+pub use job::{Job, Outcome, Trigger};
+pub use session::{LoadedKeys, Session};
+pub use torusdrive_crypto::{
+    self as crypto, Ciphertext, Encoding, EvaluationKey, KeyFolder, Parameters, SecretKey, TestVector,
+};
+pub use torusdrive_program::{self as program, Program, ProgramBuilder};
+pub use {torusdrive_protocol as protocol, torusdrive_store as store, torusdrive_transport as transport};

@@ -1,0 +1,134 @@
+//! A drive with its store open, and the keys on it.
+
+use std::io::Read;
+
+use torusdrive_crypto::EvaluationKey;
+use torusdrive_program::Program;
+use torusdrive_protocol::{DataId, KeyId, KeySet, KeyTag, ProgramName, Register, RegisterType, ReleaseScope};
+use torusdrive_store::{Format, NewBlob, Store, Transfer};
+use torusdrive_transport::Drive;
+
+use crate::{Error, Job, Options, connect};
+
+/// A drive with its store open.
+pub struct Session {
+    store: Store,
+}
+
+/// An evaluation key that is in a drive's registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LoadedKeys {
+    /// The key set's name on the drive.
+    pub key_id: KeyId,
+    /// The secret key that it belongs to.
+    pub key_tag: KeyTag,
+    /// The parameters.
+    pub key_set: KeySet,
+}
+
+impl Session {
+    /// The name for blobs that need not outlive their session: the next one deletes them. Its control character
+    /// sets it apart from users' names.
+    pub const SCRATCH: &'static str = "\u{1}scratch";
+
+    /// Connects to a drive and opens its store.
+    pub fn open(options: &Options) -> Result<Self, Error> {
+        Self::on(connect(options)?, options.format)
+    }
+
+    /// Opens the store of a drive that is already connected, and removes what a killed job left in it.
+    pub fn on(drive: Drive, format: Format) -> Result<Self, Error> {
+        let store = Store::open(drive, format)?;
+        for blob in store.list()?.iter().filter(|blob| blob.name == Self::SCRATCH) {
+            store.delete(blob.id)?;
+        }
+        Ok(Self { store })
+    }
+
+    /// The blobs.
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// The drive.
+    pub fn drive(&self) -> &Drive {
+        self.store.drive()
+    }
+
+    /// Gets a key into the drive's registers by the shortest way: it may be there already, or stored on the drive.
+    /// Otherwise it is streamed from its file and stays stored. `progress` gets the bytes done and the total.
+    pub fn load_keys(
+        &self,
+        key: &EvaluationKey,
+        mut progress: impl FnMut(u64, u64) + Send,
+    ) -> Result<LoadedKeys, Error> {
+        let (key_set, key_tag) = (key.key_set(), key.key_tag());
+        let capabilities = self.drive().capabilities();
+        if !capabilities.takes(&key_set) {
+            return Err(Error::Unsupported {
+                board: capabilities.board.clone(),
+                what: format!("the key set {key_set}"),
+            });
+        }
+        // Tags are random, so two keys almost never share an id. If they do, the drive reports a key mismatch.
+        let keys = LoadedKeys { key_id: KeyId(key_tag.0 as u32), key_tag, key_set };
+        let (first, total) = (key_set.bkntt_bytes(), key_set.bkntt_bytes() + key_set.ksk_bytes());
+        self.load_key(keys, "bkntt", (DataId::BKNTT, first), key.bkntt(), |done| progress(done, total))?;
+        self.load_key(keys, "ksk", (DataId::KSK, total - first), key.ksk(), |done| {
+            progress(first + done, total)
+        })?;
+        Ok(keys)
+    }
+
+    /// Frees a key's registers. Its blobs stay, so loading it again does not cross to the host.
+    pub fn release_keys(&self, keys: LoadedKeys) -> Result<(), Error> {
+        self.drive().release(ReleaseScope::KeySet(keys.key_id))?;
+        Ok(())
+    }
+
+    /// Frees a key's registers and deletes its blobs.
+    pub fn remove_keys(&self, keys: LoadedKeys) -> Result<(), Error> {
+        self.release_keys(keys)?;
+        for blob in self.store.list()? {
+            if blob.register.is_some_and(|r| r.name.kind == RegisterType::Key && r.key_tag == keys.key_tag) {
+                self.store.delete(blob.id)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Stores and loads a program with its test vectors. Jobs would share registers, so there is one at a time.
+    pub fn job<'a>(&'a mut self, keys: LoadedKeys, program: &'a Program) -> Result<Job<'a>, Error> {
+        Job::new(&self.store, keys, program)
+    }
+
+    fn load_key(
+        &self,
+        keys: LoadedKeys,
+        name: &str,
+        (data_id, size): (DataId, u64),
+        contents: impl Read,
+        mut progress: impl FnMut(u64) + Send,
+    ) -> Result<(), Error> {
+        let mut register = Register::new(RegisterType::Key, keys.key_id, data_id, size);
+        (register.key_tag, register.key_set) = (keys.key_tag, Some(keys.key_set));
+        if self.drive().query(register.name)? == Some(register) {
+            return Ok(());
+        }
+        // A part left by an interrupted upload must not be joined to this one.
+        let release = || self.drive().release(ReleaseScope::Register(register.name));
+        release()?;
+        let loaded =
+            match self.store.list()?.iter().find(|blob| blob.written && blob.register == Some(register)) {
+                Some(blob) => self.store.load(blob.id).map(drop),
+                None => {
+                    let blob = NewBlob::for_register(format!("{name}-{:016x}", keys.key_tag.0), register);
+                    let how =
+                        Transfer::intercepted(ProgramName::default()).with_progress(|now| progress(now.done));
+                    self.store.put(blob, contents, how).map(drop)
+                }
+            };
+        Ok(loaded.inspect_err(|_| drop(release()))?)
+    }
+}

@@ -1,0 +1,122 @@
+//! The guest's side: runs the command, and asks the host for keys.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::{Mutex, PoisonError, mpsc};
+use std::thread;
+
+use rustix::process::{Pid, Signal, kill_process_group};
+
+use crate::frame::{self, Kind};
+use crate::{Error, Port, failed};
+
+/// The argument with which the guest's `init` starts the program that booted it.
+pub const ARGUMENT: &str = "guest-agent";
+
+/// `init` links each port here, under its name.
+const PORTS: &str = "/torusdrive/ports";
+
+fn open(port: Port) -> io::Result<File> {
+    File::options().read(true).write(true).open(format!("{PORTS}/{}", port.name()))
+}
+
+/// In a guest, has the host put keys of this parameter set in the shared cache. Anywhere else it does nothing.
+pub fn request_keys(parameters: &str) -> Result<(), Error> {
+    // A port has one opener at a time, so processes take turns.
+    let Ok(turn) = File::open(PORTS) else { return Ok(()) };
+    let ask = || {
+        turn.lock()?;
+        let port = open(Port::Keys)?;
+        frame::send(&port, Kind::Keys, parameters.as_bytes())?;
+        frame::receive(&port)
+    };
+    match ask().map_err(failed("ask the host for keys"))?.1 {
+        problem if problem.is_empty() => Ok(()),
+        problem => Err(Error::Keys(String::from_utf8_lossy(&problem).into_owned())),
+    }
+}
+
+/// Runs the machine's command, and returns when the host has all of its output.
+pub fn run() -> Result<(), Error> {
+    serve().map_err(failed("act as the guest's agent"))
+}
+
+fn serve() -> io::Result<()> {
+    let words = fs::read("/boot/command")?;
+    let mut words =
+        words.split_inclusive(|&byte| byte == 0).map(|word| OsStr::from_bytes(&word[..word.len() - 1]));
+    let port = open(Port::Output)?;
+    frame::send(&port, Kind::Ready, &[])?;
+    frame::receive(&port)?;
+
+    let (acknowledge, acknowledged) = mpsc::channel();
+    let status = match words.next() {
+        Some(program) => run_command(Command::new(program).args(words), &port, acknowledge)?,
+        None => {
+            let status = run_shell()?;
+            let reader = port.try_clone()?;
+            thread::spawn(move || acknowledge.send(frame::receive(reader).is_ok()));
+            status
+        }
+    };
+    frame::send(&port, Kind::Exit, &[status])?;
+    let _ = acknowledged.recv();
+    Ok(())
+}
+
+fn run_shell() -> io::Result<u8> {
+    let terminal = || File::options().read(true).write(true).open("/dev/hvc0");
+    let mut shell = Command::new("setsid");
+    shell.args(["--ctty", "--wait", "sh", "-l"]).stdin(terminal()?).stdout(terminal()?).stderr(terminal()?);
+    shell.status().map(code)
+}
+
+fn run_command(command: &mut Command, port: &File, acknowledge: mpsc::Sender<bool>) -> io::Result<u8> {
+    let spawned =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).spawn();
+    let group = spawned.as_ref().ok().map(Pid::from_child);
+    let end_group = move || group.map(|group| kill_process_group(group, Signal::KILL));
+    // The host answers early if it has nowhere to put the output.
+    let reader = port.try_clone()?;
+    thread::spawn(move || acknowledge.send(frame::receive(reader).is_ok() | end_group().is_some()));
+
+    let mut child = match spawned {
+        Ok(child) => child,
+        Err(error) => {
+            let message =
+                format!("torusdrive: cannot run {} in the guest: {error}\n", command.get_program().display());
+            frame::send(port, Kind::Stderr, message.as_bytes())?;
+            return Ok(if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 });
+        }
+    };
+    let (input, mut stdin) = (open(Port::Input)?, child.stdin.take().expect("it is piped"));
+    thread::spawn(move || {
+        while let Ok((_, data)) = frame::receive(&input)
+            && !data.is_empty()
+            && stdin.write_all(&data).is_ok()
+        {}
+    });
+
+    let (stdout, stderr) =
+        (child.stdout.take().expect("it is piped"), child.stderr.take().expect("it is piped"));
+    let turn = Mutex::new(port);
+    let send =
+        |kind, data: &[u8]| frame::send(*turn.lock().unwrap_or_else(PoisonError::into_inner), kind, data);
+    thread::scope(|scope| {
+        scope.spawn(|| frame::pump(stdout, |data| send(Kind::Stdout, data)));
+        scope.spawn(|| frame::pump(stderr, |data| send(Kind::Stderr, data)));
+        let status = child.wait().map(code);
+        // What the command left in the background would hold its output open.
+        end_group();
+        status
+    })
+}
+
+/// As a shell reports it.
+fn code(status: ExitStatus) -> u8 {
+    status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)) as u8
+}

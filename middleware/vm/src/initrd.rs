@@ -1,0 +1,65 @@
+//! The guest's first file system, made for each boot. Users' text travels in it as data, never as shell code.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+const INIT: &str = include_str!("../../../qemu-dev/guest/init");
+
+/// What `init` and the agent need to know.
+pub struct Contents<'a> {
+    pub busybox: &'a [u8],
+    /// The calling program's name in its shared folder.
+    pub program: &'a Path,
+    /// The host's current folder.
+    pub folder: &'a Path,
+    pub command: &'a [OsString],
+}
+
+/// An archive in cpio's "newc" format.
+pub fn build(contents: &Contents<'_>) -> Vec<u8> {
+    const FOLDER: u32 = 0o040_755;
+    const PROGRAM: u32 = 0o100_755;
+    const FILE: u32 = 0o100_644;
+    let command: Vec<u8> =
+        contents.command.iter().flat_map(|word| [word.as_bytes(), b"\0"].concat()).collect();
+    let mut archive = Vec::new();
+    for (name, mode, data) in [
+        ("init", PROGRAM, INIT.as_bytes()),
+        ("boot", FOLDER, &[]),
+        ("boot/busybox", PROGRAM, contents.busybox),
+        ("boot/program", FILE, contents.program.as_os_str().as_bytes()),
+        ("boot/folder", FILE, mount_point(contents.folder).as_os_str().as_bytes()),
+        ("boot/command", FILE, &command),
+        ("TRAILER!!!", 0, &[]),
+    ] {
+        let fields = [0, mode, 0, 0, 1, 0, data.len() as u32, 0, 0, 0, 0, name.len() as u32 + 1, 0];
+        let header: String = fields.iter().map(|field| format!("{field:08x}")).collect();
+        for part in [format!("070701{header}{name}\0").as_bytes(), data] {
+            archive.extend(part);
+            archive.resize(archive.len().next_multiple_of(4), 0);
+        }
+    }
+    archive
+}
+
+/// The folder keeps its path, so that absolute paths into it work, unless the guest needs that path itself.
+fn mount_point(folder: &Path) -> &Path {
+    const GUESTS_OWN: &str = "/bin /boot /dev /etc /init /lib /lib64 /proc /sbin /sys /torusdrive /usr";
+    let taken = folder.parent().is_none() || GUESTS_OWN.split(' ').any(|own| folder.starts_with(own));
+    if taken { Path::new("/host") } else { folder }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_current_folder_never_hides_the_guests_own() {
+        for (folder, expected) in
+            [("/", "/host"), ("/usr/src/x", "/host"), ("/usrx", "/usrx"), ("/home/a", "/home/a")]
+        {
+            assert_eq!(mount_point(Path::new(folder)), Path::new(expected));
+        }
+    }
+}

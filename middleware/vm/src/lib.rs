@@ -1,0 +1,92 @@
+//! Boots Linux in QEMU with a vfio-user NVMe drive attached, and runs a command or a shell in it.
+//!
+//! The guest's `/usr`, the calling program, the current folder and the key cache are shared by virtiofs. The calling
+//! program runs again in the guest as the [`agent`], which talks to the host over virtio serial ports.
+
+pub mod agent;
+mod frame;
+mod initrd;
+mod machine;
+mod qemu;
+mod runtime;
+
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+
+pub use machine::run;
+
+/// What to boot.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Machine {
+    /// The drive's vfio-user socket.
+    pub drive: PathBuf,
+    /// The host's cache of keys, which the guest shares.
+    pub key_cache: PathBuf,
+    /// The program to run and its arguments. With none, a shell.
+    pub command: Vec<OsString>,
+    /// The guest's RAM in MiB.
+    pub memory_mib: u32,
+    /// The guest's processors. `None` gives it as many as the host has, up to 8.
+    pub cpus: Option<u32>,
+    /// QEMU's accelerator. `None` picks `kvm` where it works, and `tcg` elsewhere.
+    pub accelerator: Option<String>,
+    /// More arguments for QEMU.
+    pub qemu_arguments: Vec<OsString>,
+}
+
+impl Machine {
+    /// A machine with 1 GiB of RAM that runs a shell.
+    pub fn new(drive: PathBuf, key_cache: PathBuf) -> Self {
+        let (command, qemu_arguments) = (Vec::new(), Vec::new());
+        Self { drive, key_cache, command, memory_mib: 1024, cpus: None, accelerator: None, qemu_arguments }
+    }
+}
+
+/// What the guest asks of the program that booted it.
+pub trait Host: Sync {
+    /// The guest has started, so QEMU has connected to the drive.
+    fn booted(&self);
+
+    /// Puts keys of this parameter set in the cache. A guest without KVM would take many times as long.
+    fn make_keys(&self, parameters: &str) -> Result<(), String>;
+}
+
+/// Why a machine did not run its command.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages document the variants")]
+pub enum Error {
+    #[error("cannot {action}: {cause}")]
+    Io { action: String, cause: io::Error },
+    #[error("the guest's files are not at {}; run `make`, reinstall, or set TORUSDRIVE_RUNTIME", .0.display())]
+    NoRuntime(PathBuf),
+    #[error("the VM {what}\n{log}")]
+    Stopped { what: &'static str, log: String },
+    #[error("the host could not make keys: {0}")]
+    Keys(String),
+}
+
+fn failed(action: impl Into<String>) -> impl FnOnce(io::Error) -> Error {
+    |cause| Error::Io { action: action.into(), cause }
+}
+
+/// The virtio serial ports, each of which carries frames.
+#[derive(Clone, Copy)]
+enum Port {
+    /// Standard input, to the guest.
+    Input,
+    /// Output and the exit status, to the host.
+    Output,
+    /// Requests for keys, and their answers.
+    Keys,
+}
+
+impl Port {
+    const ALL: [Self; 3] = [Self::Input, Self::Output, Self::Keys];
+
+    fn name(self) -> &'static str {
+        ["input", "output", "keys"][self as usize]
+    }
+}
