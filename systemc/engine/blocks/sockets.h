@@ -12,7 +12,7 @@
 
 namespace torusdrive::engine {
 
-class InitiatorSocket : public tlm::tlm_initiator_socket<>, private tlm::tlm_bw_transport_if<> {
+class InitiatorSocket : public tlm::tlm_initiator_socket<>, public tlm::tlm_bw_transport_if<> {
  public:
   explicit InitiatorSocket(const char* name);
 
@@ -24,7 +24,7 @@ class InitiatorSocket : public tlm::tlm_initiator_socket<>, private tlm::tlm_bw_
 
 // Takes any number of initiators. A subclass supplies b_transport.
 class TargetSocket : public tlm::tlm_target_socket<32, tlm::tlm_base_protocol_types, 0>,
-                     private tlm::tlm_fw_transport_if<> {
+                     public tlm::tlm_fw_transport_if<> {
  public:
   explicit TargetSocket(const char* name);
 

@@ -1,6 +1,7 @@
 #include "systemc/engine/tests/reference.h"
 
 #include <algorithm>
+#include <stdexcept>
 
 namespace torusdrive::engine::test {
 namespace {
@@ -19,6 +20,7 @@ uint64_t Power(uint64_t base, uint64_t exponent) {
 
 std::vector<int64_t> Digits(uint32_t w, unsigned beta, unsigned levels) {
   const unsigned bits = beta * levels;
+  if (beta == 0 || bits == 0 || bits >= 32) throw std::invalid_argument("not a gadget");
   int64_t s = w >> (31 - bits);
   const int64_t r = s & 1;
   s = ((s + 1) >> 1) % (int64_t{1} << bits);
