@@ -24,6 +24,11 @@ fn open(port: Port) -> io::Result<File> {
     File::options().read(true).write(true).open(format!("{PORTS}/{}", port.name()))
 }
 
+/// Whether this process runs in a guest that [`crate::run`] booted.
+pub fn in_guest() -> bool {
+    fs::exists(PORTS).unwrap_or(false)
+}
+
 /// In a guest, has the host put keys of this parameter set in the shared cache. Anywhere else it does nothing.
 pub fn request_keys(parameters: &str) -> Result<(), Error> {
     // A port has one opener at a time, so processes take turns.

@@ -1,0 +1,54 @@
+# Fronts Meson (C++ and RTL) and Cargo (Rust). Every target does the set-up that it needs.
+
+PREFIX ?= /usr/local
+PARAMS ?= paper
+FIDELITY ?= lockstep
+# A regular expression that picks benchmarks.
+FILTER ?=
+
+cargo = tools/cargo.sh
+bench = env TORUSDRIVE_PARAMS=$(PARAMS) CRITERION_HOME=build/criterion
+
+.PHONY: all demo test test-paper test-full lint bench bench-guest bench-host install dist clean
+.NOTPARALLEL:
+
+all:
+	@tools/build.sh
+
+demo: all
+	build/bin/torusdrive vm --fidelity $(FIDELITY) -- torusdrive demo --params $(PARAMS)
+
+test: all
+	meson compile -C build/meson rtl-benches
+	meson test -C build/meson --print-errorlogs
+	$(cargo) test --release --locked --workspace --no-fail-fast
+
+test-paper: all
+	TORUSDRIVE_PARAMS=paper $(cargo) test --release --locked --workspace --test exact --test table6 -- \
+		--test-threads=1 --nocapture
+
+test-full: test test-paper
+	tests/full/planted-faults.sh
+	tests/full/packages.sh
+
+lint:
+	@tools/lint.sh
+
+bench: bench-guest bench-host
+
+bench-guest: all
+	build/bin/torusdrive vm --fidelity $(FIDELITY) -- $(bench) build/bin/torusdrive-bench --bench '$(FILTER)'
+
+# The device time is the same as in the guest, so by default this only sets the drive beside tfhe-rs.
+bench-host: all
+	$(bench) $(if $(TORUSDRIVE_DEVICE),,TORUSDRIVE_FIDELITY=$(FIDELITY)) build/bin/torusdrive-bench --bench \
+		'$(or $(FILTER),^(wall|tfhe-rs).*/bootstrap)'
+
+install: all
+	tools/install.sh '$(DESTDIR)$(PREFIX)'
+
+dist: all
+	tools/dist.sh
+
+clean:
+	rm -rf build target

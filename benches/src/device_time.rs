@@ -1,0 +1,56 @@
+//! A criterion measurement that reads the drive's counter log page.
+
+use criterion::measurement::{Measurement, ValueFormatter, WallTime};
+use torusdrive::protocol::Counters;
+use torusdrive::transport::Drive;
+
+/// Device time, in nanoseconds, by one of the drive's cycle counters.
+pub struct DeviceTime {
+    drive: Drive,
+    counter: fn(&Counters) -> u64,
+}
+
+impl DeviceTime {
+    /// From fetching each command to completing it.
+    pub fn of_commands(drive: &Drive) -> Self {
+        Self { drive: drive.clone(), counter: |counters| counters.cycles }
+    }
+
+    /// In instructions alone, as the platform paper's Table 11 counts it.
+    pub fn of_instructions(drive: &Drive) -> Self {
+        Self { drive: drive.clone(), counter: |counters| counters.instruction_cycles }
+    }
+
+    fn now(&self) -> u64 {
+        (self.counter)(&self.drive.counters().expect("the drive gives its counters"))
+    }
+}
+
+impl Measurement for DeviceTime {
+    type Intermediate = u64;
+    type Value = u64;
+
+    fn start(&self) -> u64 {
+        self.now()
+    }
+
+    fn end(&self, start: u64) -> u64 {
+        self.now() - start
+    }
+
+    fn add(&self, a: &u64, b: &u64) -> u64 {
+        a + b
+    }
+
+    fn zero(&self) -> u64 {
+        0
+    }
+
+    fn to_f64(&self, cycles: &u64) -> f64 {
+        *cycles as f64 * 1e9 / self.drive.capabilities().clock_hz as f64
+    }
+
+    fn formatter(&self) -> &dyn ValueFormatter {
+        WallTime.formatter()
+    }
+}

@@ -1,0 +1,104 @@
+//! The benchmarks. `TORUSDRIVE_DEVICE` picks the drive, `TORUSDRIVE_PARAMS` the parameters, and `CRITERION_HOME`
+//! the folder for the report. The arguments are criterion's.
+
+mod device_time;
+mod summary;
+mod workloads;
+
+use std::cell::LazyCell;
+use std::env;
+use std::time::Duration;
+
+use anyhow::Result;
+use criterion::measurement::{Measurement, WallTime};
+use criterion::{Bencher, Criterion, SamplingMode};
+use torusdrive::crypto::reference::{Method, Reference};
+use torusdrive::{KeyFolder, Options, Parameters, Session};
+use torusdrive_vm::agent;
+
+use crate::device_time::DeviceTime;
+use crate::summary::Summary;
+use crate::workloads::{Bench, Workload};
+
+/// Benchmarks that share a measurement.
+struct Group<'a, M: Measurement> {
+    name: String,
+    criterion: Criterion<M>,
+    summary: &'a mut Summary,
+}
+
+impl<'a, M: Measurement> Group<'a, M> {
+    fn new(name: String, measurement: M, summary: &'a mut Summary) -> Self {
+        // Few samples and resamples, since an iteration may take a minute and a guest may be emulated.
+        let criterion = Criterion::default()
+            .with_measurement(measurement)
+            .output_directory(&summary.folder)
+            .sample_size(10)
+            .nresamples(2000)
+            .warm_up_time(Duration::from_millis(500))
+            .measurement_time(Duration::from_secs(3))
+            .configure_from_args();
+        Self { name, criterion, summary }
+    }
+
+    fn add(&mut self, name: &str, mut routine: impl FnMut(&mut Bencher<'_, M>) -> Result<()>) {
+        self.summary.expect(&self.name, name);
+        let mut group = self.criterion.benchmark_group(&self.name);
+        group.sampling_mode(SamplingMode::Flat);
+        group.bench_function(name, |bencher| routine(bencher).unwrap_or_else(|error| panic!("{name}: {error:#}")));
+    }
+
+    fn add_programs(&mut self, bench: &mut Bench, workloads: &[Workload]) {
+        for workload in workloads {
+            self.add(workload.name, |bencher| bench.run(bencher, workload));
+        }
+    }
+
+    fn add_key_loading(&mut self, bench: &Bench) {
+        self.add("keys-from-ssd", |bencher| bench.load_keys(bencher, false));
+        self.add("keys-from-host", |bencher| bench.load_keys(bencher, true));
+    }
+}
+
+fn main() -> Result<()> {
+    let parameters: Parameters = env::var("TORUSDRIVE_PARAMS").as_deref().unwrap_or("paper").parse()?;
+    let session = Session::open(&Options::from_env()?)?;
+    let (drive, board) = (session.drive().clone(), session.drive().capabilities().clone());
+    eprintln!("{parameters} parameters on the board \"{}\", fidelity {}", board.board, board.fidelity);
+    agent::request_keys(&parameters.to_string())?;
+    let (secret, evaluation) = KeyFolder::cached(parameters)?.open_or_generate(parameters, |_, _| ())?;
+    let mut bench = Bench { session, secret, evaluation };
+    let (instructions, multiply) = (bench.instructions()?, [bench.multiply()?]);
+
+    // Each setting has its own groups, so that criterion compares a run only with its like.
+    let mut summary = Summary::new(env::var_os("CRITERION_HOME").unwrap_or_else(|| "target/criterion".into()).into());
+    let place = if agent::in_guest() { "guest" } else { "host" };
+    let (wall, peer) = (format!("wall-{place}-{parameters}-{}", board.fidelity), format!("tfhe-rs-{parameters}"));
+
+    // In a guest without KVM the peer would be several times slower, and flatter the drive.
+    if !agent::in_guest() {
+        let reference = LazyCell::new(|| Reference::new(&bench.evaluation, Method::Fft).expect("the key loads"));
+        Group::new(peer.clone(), WallTime, &mut summary).add("bootstrap", |bencher| bench.peer(bencher, &reference));
+    }
+    let mut group = Group::new(wall.clone(), WallTime, &mut summary);
+    group.add_programs(&mut bench, &instructions);
+    group.add_programs(&mut bench, &multiply);
+    group.add_key_loading(&bench);
+
+    let mut group = Group::new(format!("device-instructions-{parameters}"), DeviceTime::of_instructions(&drive), &mut summary);
+    group.add_programs(&mut bench, &instructions);
+    group.add_programs(&mut bench, &multiply);
+    let mut group = Group::new(format!("device-commands-{parameters}"), DeviceTime::of_commands(&drive), &mut summary);
+    group.add_programs(&mut bench, &multiply);
+    group.add_key_loading(&bench);
+    group.criterion.final_summary();
+
+    if summary.print() {
+        let [ours, theirs] = [wall, peer].map(|group| summary.median(&format!("{group}/bootstrap")));
+        if let Some((ours, theirs)) = ours.zip(theirs) {
+            println!("A bootstrap over NVMe takes {:.2}× the wall time of tfhe-rs on one thread.", ours / theirs);
+        }
+        println!("These are medians. The report is {}", summary.folder.join("report/index.html").display());
+    }
+    Ok(())
+}

@@ -1,0 +1,146 @@
+//! What the end-to-end tests share. They run the programs that `make` leaves in `build/bin`.
+
+use std::env;
+use std::io::{BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::thread;
+
+use serde_json::Value;
+use tempfile::TempDir;
+use torusdrive::transport::{Drive, VfioUser};
+use torusdrive::{EvaluationKey, KeyFolder, Parameters, SecretKey, Session, store};
+
+/// A built program.
+pub fn program(name: &str) -> PathBuf {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../build/bin").join(name);
+    assert!(path.is_file(), "{} is missing; `make test` builds it", path.display());
+    path
+}
+
+/// The keys for tests that `make test-paper` repeats at full size: those of `TORUSDRIVE_PARAMS`, or `small`.
+pub fn keys_under_test() -> (SecretKey, EvaluationKey) {
+    match env::var("TORUSDRIVE_PARAMS").map_or(Parameters::SMALL, |name| name.parse().unwrap()) {
+        Parameters::SMALL => small_keys(),
+        other => KeyFolder::cached(other).unwrap().open_or_generate(other, |_, _| ()).unwrap(),
+    }
+}
+
+/// New `small` keys. The evaluation key's file lives on, with no name, for as long as it is open.
+pub fn small_keys() -> (SecretKey, EvaluationKey) {
+    let folder = tempfile::tempdir().unwrap();
+    KeyFolder::new(folder.path()).generate(Parameters::SMALL, false, |_, _| ()).unwrap()
+}
+
+/// A standalone `torusdrive-emu`, which clients can reach in turn.
+pub struct Emulator {
+    child: Child,
+    folder: TempDir,
+}
+
+impl Emulator {
+    /// Starts one with these options.
+    pub fn start(options: &[&str]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let mut command = Command::new(program("torusdrive-emu"));
+        command.arg("--exit-on-eof").arg("--socket").arg(folder.path().join("socket")).args(options);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let line = BufReader::new(child.stdout.as_mut().unwrap()).lines().next();
+        assert!(line.is_some(), "the emulator did not start");
+        Self { child, folder }
+    }
+
+    /// The value for `--device`.
+    pub fn address(&self) -> String {
+        format!("vfio-user:{}", self.folder.path().join("socket").display())
+    }
+
+    /// Connects.
+    pub fn drive(&self) -> Drive {
+        Drive::new(VfioUser::connect(&self.folder.path().join("socket")).unwrap()).unwrap()
+    }
+
+    /// Connects, and opens the store.
+    pub fn session(&self) -> Session {
+        Session::on(self.drive(), store::Format::IfBlank).unwrap()
+    }
+
+    /// A figure in KiB from the process's status, such as `VmRSS`.
+    pub fn memory_kib(&self, name: &str) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
+        let line = status.lines().find(|line| line.starts_with(name)).unwrap();
+        line.split_whitespace().nth(1).unwrap().parse().unwrap()
+    }
+
+    /// Ends it as a crash would.
+    pub fn kill(&mut self) {
+        self.child.kill().unwrap();
+        self.child.wait().unwrap();
+    }
+}
+
+impl Drop for Emulator {
+    fn drop(&mut self) {
+        self.child.wait().unwrap();
+    }
+}
+
+/// A user with an empty home folder, which is also their current folder.
+pub struct User(TempDir);
+
+/// How a command ended.
+#[derive(Debug)]
+pub struct Ran {
+    /// Its exit status.
+    pub status: i32,
+    /// Its standard output.
+    pub stdout: Vec<u8>,
+    /// Its standard error.
+    pub stderr: String,
+}
+
+impl Default for User {
+    fn default() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+}
+
+impl User {
+    /// A file in the home folder.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    /// Runs `torusdrive` with these arguments and this standard input.
+    pub fn run_with(&self, arguments: &[&str], input: &[u8]) -> Ran {
+        let mut command = Command::new(program("torusdrive"));
+        command.args(arguments).env_clear().env("HOME", self.0.path()).env("PATH", "/usr/bin:/bin").current_dir(&self.0);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut stdin = child.stdin.take().unwrap();
+        let output = thread::scope(|scope| {
+            scope.spawn(move || stdin.write_all(input));
+            child.wait_with_output().unwrap()
+        });
+        let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
+        Ran { status: output.status.code().expect("no signal ended it"), stdout: output.stdout, stderr }
+    }
+
+    /// Runs `torusdrive` with the words of `line` and `--json`, and expects success.
+    pub fn json(&self, line: &str) -> Value {
+        let ran = self.run_with(&line.split(' ').chain(["--json"]).collect::<Vec<_>>(), &[]);
+        assert_eq!(ran.status, 0, "{line}: {}{}", ran.stderr, String::from_utf8_lossy(&ran.stdout));
+        serde_json::from_slice(&ran.stdout).unwrap()
+    }
+
+    /// Runs `torusdrive` with the words of `line`, and expects a clean failure that mentions `cause`.
+    pub fn fails(&self, line: &str, cause: &str) {
+        let ran = self.run_with(&line.split(' ').collect::<Vec<_>>(), &[]);
+        assert!(matches!(ran.status, 1 | 2) && ran.stdout.is_empty(), "{line}: {ran:?}");
+        assert!(ran.stderr.contains(cause), "{line}: no {cause:?} in: {}", ran.stderr);
+    }
+}
+
+/// Asserts that a command's JSON has this result, within the noise.
+pub fn assert_result(json: &Value, expected: f64) {
+    assert!((json["result"].as_f64().unwrap() - expected).abs() < 1.0, "{json} is not {expected}");
+}

@@ -1,0 +1,85 @@
+//! A drive's answers against tfhe-rs and cleartext. `make test-paper` runs these at the paper's size.
+
+use std::collections::HashSet;
+
+use torusdrive::crypto::reference::{Method, Reference};
+use torusdrive::{Encoding, Program, ProgramBuilder, TestVector, Trigger};
+use torusdrive_tests::{Emulator, keys_under_test};
+
+/// The levels that this CPU has. The emulator must refuse no other.
+fn simd_levels() -> Vec<&'static str> {
+    let avx512 = is_x86_feature_detected!("avx512dq") && is_x86_feature_detected!("avx512vl");
+    let avx2 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
+    [("avx512", avx512), ("avx2", avx2), ("portable", true)].into_iter().filter(|l| l.1).map(|l| l.0).collect()
+}
+
+#[test]
+fn a_bootstrap_equals_tfhe_rs_in_every_word_at_every_fidelity_and_simd_level() {
+    let (secret, evaluation) = keys_under_test();
+    let key_set = secret.key_set();
+    // Every word is random, the mask's too, so that no fault can hide in a smooth table.
+    let mut random = fastrand::Rng::with_seed(1);
+    let words = (0..key_set.test_vector_bytes() / 4).map(|_| random.u32(..)).collect();
+    let table = TestVector::from_words(key_set, Encoding::PAPER, Encoding::PAPER, words).unwrap();
+    let input = [secret.encrypt(-7.0, Encoding::PAPER).unwrap()];
+    let expected = Reference::new(&evaluation, Method::Exact).unwrap().bootstrap(&input[0], &table).unwrap();
+
+    let mut builder = ProgramBuilder::new(key_set);
+    let (x, table) = (builder.input("x", Encoding::PAPER), builder.table(table));
+    builder.bootstrap(table, x);
+    let program = builder.finish(x).unwrap();
+
+    let per_cmux = (u64::from(key_set.levels) + 1) * (u64::from(key_set.glwe_dimension) + 1);
+    let all = per_cmux * u64::from(key_set.lwe_dimension);
+    let mut device_cycles = HashSet::new();
+    for simd in simd_levels() {
+        for fidelity in ["native", "lockstep", "rtl"] {
+            let emulator = Emulator::start(&["--fidelity", fidelity, "--simd", simd]);
+            let mut session = emulator.session();
+            assert_eq!(session.drive().capabilities().kernels, simd);
+            let keys = session.load_keys(&evaluation, |_, _| ()).unwrap();
+            let outcome = session.job(keys, &program).unwrap().run(&input, Trigger::Read).unwrap();
+            assert!(outcome.result == expected, "{fidelity} on {simd} differs from tfhe-rs");
+
+            let counters = outcome.counters;
+            let on_rtl = match fidelity {
+                "native" => 0..=0,
+                "lockstep" => per_cmux..=all / 2,
+                _ => all..=all,
+            };
+            assert!(counters.transforms == all && on_rtl.contains(&counters.rtl_transforms), "{counters:?}");
+            device_cycles.insert(counters.compute_cycles);
+            let peak = emulator.memory_kib("VmHWM") * 1024;
+            assert!(peak < 6_000_000_000, "the emulator took {peak} bytes");
+            println!("{fidelity} on {simd}: equal; {:.2?} wall time, {} MB at most", outcome.wall_time, peak / 1_000_000);
+        }
+    }
+    assert_eq!(device_cycles.len(), 1, "device time differs: {device_cycles:?}");
+}
+
+#[test]
+fn twenty_seeded_products_meet_the_papers_tolerance_by_every_trigger() {
+    let (secret, evaluation) = keys_under_test();
+    let emulator = Emulator::start(&[]);
+    let mut session = emulator.session();
+    let keys = session.load_keys(&evaluation, |_, _| ()).unwrap();
+    let program = Program::multiply(secret.key_set(), Encoding::PAPER).unwrap();
+    let mut job = session.job(keys, &program).unwrap();
+
+    let mut random = fastrand::Rng::with_seed(2);
+    let mut value = move || 20.0 * random.f64() - 10.0;
+    let seeded = std::iter::repeat_with(|| (value(), value())).filter(|(x, y)| (x * y).abs() <= 10.0).take(20);
+    let corners = [(10.0, 1.0), (-10.0, 1.0), (1.0, -10.0), (-1.0, -10.0), (0.0, 0.0)];
+    let mut worst = 0.0f64;
+    for (x, y) in seeded.chain(corners) {
+        let inputs = [x, y].map(|value| secret.encrypt(value, Encoding::PAPER).unwrap());
+        let [read, write, execute] =
+            [Trigger::Read, Trigger::Write, Trigger::Execute].map(|trigger| job.run(&inputs, trigger).unwrap());
+        assert!(read.result == write.result && read.result == execute.result, "the triggers differ at {x}, {y}");
+        assert_eq!(read.counters.bootstraps, 2);
+        let error = (secret.decrypt(&read.result).unwrap() - x * y).abs();
+        assert!(error / 10.0 <= 0.3, "{x} · {y} is off by {error}");
+        worst = worst.max(error);
+    }
+    println!("the largest error is {worst:.3}, where the paper allows 3");
+}

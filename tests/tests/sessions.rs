@@ -1,0 +1,106 @@
+//! The library against a real emulator: restarts, several keys, and clients that come and go.
+
+use std::thread;
+
+use torusdrive::protocol::Status;
+use torusdrive::transport::Error as DriveError;
+use torusdrive::{Encoding, Error, LoadedKeys, Program, ProgramBuilder, SecretKey, Session, TestVector, Trigger, store};
+use torusdrive_tests::{Emulator, User, small_keys};
+
+fn assert_multiplies(session: &mut Session, keys: LoadedKeys, secret: &SecretKey) {
+    let program = Program::multiply(keys.key_set, Encoding::PAPER).unwrap();
+    let inputs = [-2.0, -4.0].map(|value| secret.encrypt(value, Encoding::PAPER).unwrap());
+    let outcome = session.job(keys, &program).unwrap().run(&inputs, Trigger::Read).unwrap();
+    assert!((secret.decrypt(&outcome.result).unwrap() - 8.0).abs() < 1.0);
+}
+
+#[test]
+fn several_key_sets_stay_loaded_and_jobs_leave_nothing_behind() {
+    let emulator = Emulator::start(&[]);
+    let mut session = emulator.session();
+    let users = [small_keys(), small_keys()];
+    let loaded = users.each_ref().map(|(_, evaluation)| session.load_keys(evaluation, |_, _| ()).unwrap());
+    for user in [0, 1, 0] {
+        assert_multiplies(&mut session, loaded[user], &users[user].0);
+    }
+    assert_eq!((session.store().list().unwrap().len(), session.drive().counters().unwrap().registers), (4, 4));
+    session.remove_keys(loaded[0]).unwrap();
+    assert_eq!((session.store().list().unwrap().len(), session.drive().counters().unwrap().registers), (2, 2));
+    assert_multiplies(&mut session, loaded[1], &users[1].0);
+}
+
+#[test]
+fn stored_keys_survive_a_killed_emulator_and_are_not_uploaded_again() {
+    let (user, (secret, evaluation)) = (User::default(), small_keys());
+    let image = user.path("drive.img").display().to_string();
+    let mut emulator = Emulator::start(&["--image", &image, "--size", "256M"]);
+    let session = emulator.session();
+    let mut uploaded = 0;
+    session.load_keys(&evaluation, |done, _| uploaded = done).unwrap();
+    assert_eq!(uploaded, secret.key_set().bkntt_bytes() + secret.key_set().ksk_bytes());
+    emulator.kill();
+    assert!(matches!(session.drive().counters(), Err(DriveError::Disconnected)));
+    drop(session);
+
+    let emulator = Emulator::start(&["--image", &image]);
+    let mut session = emulator.session();
+    let keys = session.load_keys(&evaluation, |_, _| panic!("the key crossed from the host")).unwrap();
+    assert_multiplies(&mut session, keys, &secret);
+}
+
+#[test]
+fn a_full_drive_refuses_keys_and_keeps_no_part_of_them() {
+    let emulator = Emulator::start(&["--size", "16M"]);
+    let session = emulator.session();
+    let error = session.load_keys(&small_keys().1, |_, _| ()).unwrap_err();
+    assert!(matches!(error, Error::Store(store::Error::Full { .. })), "{error}");
+    assert_eq!((session.store().list().unwrap().len(), session.drive().counters().unwrap().registers), (0, 0));
+}
+
+#[test]
+fn released_keys_are_named_as_missing() {
+    let (emulator, (secret, evaluation)) = (Emulator::start(&[]), small_keys());
+    let mut session = emulator.session();
+    let keys = session.load_keys(&evaluation, |_, _| ()).unwrap();
+    session.release_keys(keys).unwrap();
+    let program = Program::multiply(keys.key_set, Encoding::PAPER).unwrap();
+    let inputs = [1.0, 1.0].map(|value| secret.encrypt(value, Encoding::PAPER).unwrap());
+    let error = session.job(keys, &program).unwrap().run(&inputs, Trigger::Write).unwrap_err();
+    assert_eq!(error.status(), Some(Status::MISSING_REGISTER));
+    assert!(error.to_string().contains("BKNTT"), "{error}");
+}
+
+#[test]
+fn the_drive_answers_while_it_computes_and_a_client_notices_when_it_dies() {
+    let (mut emulator, (secret, evaluation)) = (Emulator::start(&["--fidelity", "rtl"]), small_keys());
+    let mut session = emulator.session();
+    let (drive, keys) = (session.drive().clone(), session.load_keys(&evaluation, |_, _| ()).unwrap());
+    let mut builder = ProgramBuilder::new(keys.key_set);
+    let x = builder.input("x", Encoding::PAPER);
+    let table = builder.table(TestVector::new(keys.key_set, Encoding::PAPER, Encoding::PAPER, |z| z).unwrap());
+    for _ in 0..10_000 {
+        builder.bootstrap(table, x);
+    }
+    let program = builder.finish(x).unwrap();
+    let mut job = session.job(keys, &program).unwrap();
+    job.store_inputs(&[secret.encrypt(1.0, Encoding::PAPER).unwrap()]).unwrap();
+
+    thread::scope(|scope| {
+        let run = scope.spawn(|| job.compute_on_read());
+        while drive.counters().unwrap().cmuxes == 0 && !run.is_finished() {
+            thread::yield_now();
+        }
+        let mut block = [0; 4096];
+        drive.read(Default::default(), &mut block).unwrap();
+        assert!(block.starts_with(b"TORUSDRV") && !run.is_finished());
+        emulator.kill();
+        assert!(run.join().unwrap().unwrap_err().to_string().contains("connection to the drive was lost"));
+    });
+}
+
+#[test]
+fn an_empty_emulator_is_small() {
+    let emulator = Emulator::start(&[]);
+    drop(emulator.session());
+    assert!(emulator.memory_kib("VmHWM") * 1024 < 100_000_000);
+}

@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Copies what `make` built into the folder $1. The copy needs only the C library, and can be moved.
+set -euo pipefail
+
+prefix=$(realpath -m "${1/#\~\//$HOME/}")
+cd "$(dirname "$0")/.."
+private=$prefix/lib/torusdrive
+mkdir -p "$prefix/bin" "$prefix/share/doc/torusdrive" "$private"
+rm -rf "${private:?}"/{lib,runtime}
+mkdir "$private/lib"
+
+for name in torusdrive torusdrive-emu torusdrive-bench; do
+  install -s "build/bin/$name" "$prefix/bin/$name"
+  # An RPATH, unlike a RUNPATH, also serves the libraries' own needs.
+  # shellcheck disable=SC2016 # the loader expands it
+  patchelf --force-rpath --set-rpath '$ORIGIN/../lib/torusdrive/lib' "$prefix/bin/$name"
+  ldd "build/bin/$name" | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so/ { print $3 }' |
+    xargs -r install -m 644 -t "$private/lib"
+done
+cp -R --preserve=mode,timestamps,links build/lib/torusdrive/runtime/. "$private/runtime"
+cp -R README.md LICENSE docs systemc/boards "$prefix/share/doc/torusdrive"
+echo "installed in $prefix"
