@@ -30,6 +30,7 @@ test-paper: all
 test-full: test test-paper
 	tests/full/planted-faults.sh
 	tests/full/packages.sh
+	tests/full/docker.sh
 
 lint:
 	@tools/lint.sh

@@ -1,0 +1,22 @@
+# From the top of the project:
+#   docker build -f docker/Dockerfile -t torusdrive .
+#   docker run --rm -it torusdrive torusdrive vm -- torusdrive demo
+# BASE may be any image of Debian 12 or 13.
+ARG BASE=debian:trixie-slim
+
+FROM ${BASE} AS build
+WORKDIR /src
+# The set-up changes seldom, so it has a layer of its own.
+COPY Cargo.toml ./
+COPY tools/setup tools/setup
+RUN tools/setup/packages.sh && for part in rust libvfio-user spdk runtime; do tools/setup/$part.sh || exit; done
+COPY . .
+RUN make install PREFIX=/opt/torusdrive
+
+FROM ${BASE}
+COPY --from=build /opt/torusdrive /opt/torusdrive
+RUN useradd --create-home --uid 1000 torusdrive
+ENV PATH=/opt/torusdrive/bin:$PATH
+USER torusdrive
+WORKDIR /home/torusdrive
+CMD ["torusdrive", "vm", "--", "torusdrive", "demo"]

@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Builds the Docker image on Debian 13 and runs the demo in it, with no network and no checkout.
+# It makes its own base image, so it needs no image registry. PARAMS picks the parameters.
+# shellcheck source=tests/full/common.sh
+. "$(dirname "$0")/common.sh"
+
+name=torusdrive-check-$$
+trap 'rm -rf "$scratch"; docker image rm --force "$name" "$name-base" >/dev/null 2>&1' EXIT
+cd "$top"
+tools/setup/packages.sh docker
+mirror=$(bash -c '. tools/setup/common.sh; debian_mirror')
+
+# The base trusts what this machine trusts, which a package cache or a proxy may need.
+# shellcheck disable=SC2016 # mmdebstrap's hook expands it
+mmdebstrap --quiet --variant=minbase --include=ca-certificates \
+  --customize-hook='cp -RL /usr/local/share/ca-certificates "$1/usr/local/share"; chroot "$1" update-ca-certificates' \
+  trixie "$scratch/base.tar" "$mirror" >/dev/null
+docker import --change 'ENV PATH=/usr/sbin:/usr/bin' "$scratch/base.tar" "$name-base" >/dev/null
+docker build --network host --force-rm --build-arg BASE="$name-base" -f docker/Dockerfile -t "$name" . \
+  >"$scratch/log" 2>&1 || fail "docker build: $(tail -n 60 "$scratch/log")"
+expect_product "the Docker image" docker run --rm --network none "$name" \
+  torusdrive vm -- torusdrive demo --params "${PARAMS:-paper}" --json
