@@ -38,7 +38,8 @@ lint:
 bench: bench-guest bench-host
 
 bench-guest: all
-	build/bin/torusdrive vm --fidelity $(FIDELITY) -- $(bench) build/bin/torusdrive-bench --bench '$(FILTER)'
+	build/bin/torusdrive vm --fidelity $(FIDELITY) -- $(bench) build/bin/torusdrive-bench --bench \
+		'$(or $(FILTER),/(bootstrap|hom|return|multiply|small-keys))'
 
 # The device time is the same as in the guest, so by default this only sets the drive beside tfhe-rs.
 bench-host: all

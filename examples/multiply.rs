@@ -12,6 +12,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let program = Program::multiply(parameters.key_set(), Encoding::PAPER)?;
     let outcome = session.job(keys, &program)?.run(&inputs, Trigger::Read)?;
 
-    println!("3 · -2 ≈ {:.1}, in {} s of device time", secret.decrypt(&outcome.result)?, outcome.device_seconds);
+    println!(
+        "3 · -2 ≈ {:.1}, in {} s of device time",
+        secret.decrypt(&outcome.result)?,
+        outcome.device_seconds
+    );
     Ok(())
 }

@@ -13,7 +13,7 @@ use anyhow::Result;
 use criterion::measurement::{Measurement, WallTime};
 use criterion::{Bencher, Criterion, SamplingMode};
 use torusdrive::crypto::reference::{Method, Reference};
-use torusdrive::{KeyFolder, Options, Parameters, Session};
+use torusdrive::{EvaluationKey, KeyFolder, Options, Parameters, SecretKey, Session};
 use torusdrive_vm::agent;
 
 use crate::device_time::DeviceTime;
@@ -45,7 +45,9 @@ impl<'a, M: Measurement> Group<'a, M> {
         self.summary.expect(&self.name, name);
         let mut group = self.criterion.benchmark_group(&self.name);
         group.sampling_mode(SamplingMode::Flat);
-        group.bench_function(name, |bencher| routine(bencher).unwrap_or_else(|error| panic!("{name}: {error:#}")));
+        group.bench_function(name, |bencher| {
+            routine(bencher).unwrap_or_else(|error| panic!("{name}: {error:#}"))
+        });
     }
 
     fn add_programs(&mut self, bench: &mut Bench, workloads: &[Workload]) {
@@ -54,10 +56,17 @@ impl<'a, M: Measurement> Group<'a, M> {
         }
     }
 
-    fn add_key_loading(&mut self, bench: &Bench) {
-        self.add("keys-from-ssd", |bencher| bench.load_keys(bencher, false));
-        self.add("keys-from-host", |bencher| bench.load_keys(bencher, true));
+    fn add_key_loading(&mut self, bench: &Bench, keys: &[(Parameters, EvaluationKey)]) {
+        for (name, key) in keys {
+            self.add(&format!("{name}-keys-from-ssd"), |bencher| bench.load_keys(bencher, key, false));
+            self.add(&format!("{name}-keys-from-host"), |bencher| bench.load_keys(bencher, key, true));
+        }
     }
+}
+
+fn cached_keys(parameters: Parameters) -> Result<(SecretKey, EvaluationKey)> {
+    agent::request_keys(&parameters.to_string())?;
+    Ok(KeyFolder::cached(parameters)?.open_or_generate(parameters, |_, _| ())?)
 }
 
 fn main() -> Result<()> {
@@ -65,38 +74,53 @@ fn main() -> Result<()> {
     let session = Session::open(&Options::from_env()?)?;
     let (drive, board) = (session.drive().clone(), session.drive().capabilities().clone());
     eprintln!("{parameters} parameters on the board \"{}\", fidelity {}", board.board, board.fidelity);
-    agent::request_keys(&parameters.to_string())?;
-    let (secret, evaluation) = KeyFolder::cached(parameters)?.open_or_generate(parameters, |_, _| ())?;
+    let (secret, evaluation) = cached_keys(parameters)?;
+    // Loading full-size keys often enough for criterion takes many minutes, so small ones are offered too.
+    let mut keys =
+        vec![(Parameters::SMALL, cached_keys(Parameters::SMALL)?.1), (parameters, evaluation.clone())];
+    keys.dedup_by_key(|(name, _)| *name);
     let mut bench = Bench { session, secret, evaluation };
     let (instructions, multiply) = (bench.instructions()?, [bench.multiply()?]);
 
     // Each setting has its own groups, so that criterion compares a run only with its like.
-    let mut summary = Summary::new(env::var_os("CRITERION_HOME").unwrap_or_else(|| "target/criterion".into()).into());
+    let mut summary =
+        Summary::new(env::var_os("CRITERION_HOME").unwrap_or_else(|| "target/criterion".into()).into());
     let place = if agent::in_guest() { "guest" } else { "host" };
-    let (wall, peer) = (format!("wall-{place}-{parameters}-{}", board.fidelity), format!("tfhe-rs-{parameters}"));
+    let (wall, peer) =
+        (format!("wall-{place}-{parameters}-{}", board.fidelity), format!("tfhe-rs-{parameters}"));
 
     // In a guest without KVM the peer would be several times slower, and flatter the drive.
     if !agent::in_guest() {
-        let reference = LazyCell::new(|| Reference::new(&bench.evaluation, Method::Fft).expect("the key loads"));
-        Group::new(peer.clone(), WallTime, &mut summary).add("bootstrap", |bencher| bench.peer(bencher, &reference));
+        let reference =
+            LazyCell::new(|| Reference::new(&bench.evaluation, Method::Fft).expect("the key loads"));
+        Group::new(peer.clone(), WallTime, &mut summary)
+            .add("bootstrap", |bencher| bench.peer(bencher, &reference));
     }
     let mut group = Group::new(wall.clone(), WallTime, &mut summary);
     group.add_programs(&mut bench, &instructions);
     group.add_programs(&mut bench, &multiply);
-    group.add_key_loading(&bench);
+    group.add_key_loading(&bench, &keys);
 
-    let mut group = Group::new(format!("device-instructions-{parameters}"), DeviceTime::of_instructions(&drive), &mut summary);
+    let mut group = Group::new(
+        format!("device-instructions-{parameters}"),
+        DeviceTime::of_instructions(&drive),
+        &mut summary,
+    );
     group.add_programs(&mut bench, &instructions);
     group.add_programs(&mut bench, &multiply);
-    let mut group = Group::new(format!("device-commands-{parameters}"), DeviceTime::of_commands(&drive), &mut summary);
+    let mut group =
+        Group::new(format!("device-commands-{parameters}"), DeviceTime::of_commands(&drive), &mut summary);
     group.add_programs(&mut bench, &multiply);
-    group.add_key_loading(&bench);
+    group.add_key_loading(&bench, &keys);
     group.criterion.final_summary();
 
     if summary.print() {
         let [ours, theirs] = [wall, peer].map(|group| summary.median(&format!("{group}/bootstrap")));
         if let Some((ours, theirs)) = ours.zip(theirs) {
-            println!("A bootstrap over NVMe takes {:.2}× the wall time of tfhe-rs on one thread.", ours / theirs);
+            println!(
+                "A bootstrap over NVMe takes {:.2}× the wall time of tfhe-rs on one thread.",
+                ours / theirs
+            );
         }
         println!("These are medians. The report is {}", summary.folder.join("report/index.html").display());
     }

@@ -4,7 +4,9 @@ use anyhow::{Result, ensure};
 use criterion::measurement::Measurement;
 use criterion::{BatchSize, Bencher};
 use torusdrive::crypto::reference::Reference;
-use torusdrive::{Ciphertext, Encoding, EvaluationKey, Program, ProgramBuilder, SecretKey, Session, TestVector};
+use torusdrive::{
+    Ciphertext, Encoding, EvaluationKey, Program, ProgramBuilder, SecretKey, Session, TestVector,
+};
 
 const X: f64 = 3.0;
 const Y: f64 = -2.0;
@@ -23,9 +25,15 @@ pub struct Bench {
 }
 
 impl Bench {
-    /// Each instruction of the platform paper's Table 11, followed by a `return`.
+    /// Each instruction of the platform paper's Table 11, followed by a `return`, and then a `return` alone.
     pub fn instructions(&self) -> Result<Vec<Workload>> {
-        let names = [("bootstrap", X / 2.0), ("homadd", X + Y), ("homsub", X - Y), ("homintmult", X * 3.0)];
+        let names = [
+            ("bootstrap", X / 2.0),
+            ("homadd", X + Y),
+            ("homsub", X - Y),
+            ("homintmult", X * 3.0),
+            ("return", X),
+        ];
         let build = |(name, expected)| {
             let mut builder = ProgramBuilder::new(self.secret.key_set());
             let (x, y) = (builder.input("x", Encoding::PAPER), builder.input("y", Encoding::PAPER));
@@ -34,7 +42,8 @@ impl Bench {
                 "bootstrap" => builder.bootstrap(table, x),
                 "homadd" => builder.homadd(x, y),
                 "homsub" => builder.homsub(x, y),
-                _ => builder.homintmult(x, 3),
+                "homintmult" => builder.homintmult(x, 3),
+                _ => &mut builder,
             };
             Ok(Workload { name, program: builder.finish(x)?, expected })
         };
@@ -59,11 +68,21 @@ impl Bench {
     }
 
     /// Gets the keys into their registers: from the host's file, or from the drive's own SSD.
-    pub fn load_keys<M: Measurement>(&self, bencher: &mut Bencher<'_, M>, from_host: bool) -> Result<()> {
-        let load = || self.session.load_keys(&self.evaluation, |_, _| ());
+    pub fn load_keys<M: Measurement>(
+        &self,
+        bencher: &mut Bencher<'_, M>,
+        key: &EvaluationKey,
+        from_host: bool,
+    ) -> Result<()> {
+        let load = || self.session.load_keys(key, |_, _| ());
         let keys = load()?;
-        let unload = || if from_host { self.session.remove_keys(keys) } else { self.session.release_keys(keys) };
-        bencher.iter_batched(|| unload().expect("keys unload"), |()| load().expect("keys load"), BatchSize::PerIteration);
+        let unload =
+            || if from_host { self.session.remove_keys(keys) } else { self.session.release_keys(keys) };
+        bencher.iter_batched(
+            || unload().expect("keys unload"),
+            |()| load().expect("keys load"),
+            BatchSize::PerIteration,
+        );
         Ok(())
     }
 
@@ -82,6 +101,9 @@ impl Bench {
 
 fn check(secret: &SecretKey, result: Option<Ciphertext>, expected: f64) -> Result<()> {
     let value = result.map(|result| secret.decrypt(&result)).transpose()?;
-    ensure!(value.is_some_and(|value| (value - expected).abs() < 1.0), "the result is {value:?}, not {expected}");
+    ensure!(
+        value.is_some_and(|value| (value - expected).abs() < 1.0),
+        "the result is {value:?}, not {expected}"
+    );
     Ok(())
 }

@@ -26,7 +26,10 @@ fn demo_reports_the_product_and_both_times() {
         }
     }
     let ran = user.run_with(&["demo", "--params", "small"], &[]);
-    assert!(ran.stderr.contains("not secure") && String::from_utf8_lossy(&ran.stdout).contains("device time"), "{ran:?}");
+    assert!(
+        ran.stderr.contains("not secure") && String::from_utf8_lossy(&ran.stdout).contains("device time"),
+        "{ran:?}"
+    );
 }
 
 #[test]
@@ -43,7 +46,10 @@ fn selftest_passes_each_feature_and_leaves_the_drive_as_it_was() {
 fn the_drives_machine_needs_no_secret_key() {
     let (owner, server) = (user_with_ciphertexts(), User::default());
     assert_eq!(fs::metadata(owner.path("keys/secret.key")).unwrap().permissions().mode() & 0o777, 0o600);
-    Program::multiply(Parameters::SMALL.key_set(), Encoding::PAPER).unwrap().save(owner.path("product")).unwrap();
+    Program::multiply(Parameters::SMALL.key_set(), Encoding::PAPER)
+        .unwrap()
+        .save(owner.path("product"))
+        .unwrap();
     fs::copy(owner.path("keys/evaluation.key"), server.path("evaluation.key")).unwrap();
     for name in ["x.ct", "y.ct", "product"] {
         fs::copy(owner.path(name), server.path(name)).unwrap();

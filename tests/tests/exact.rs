@@ -10,7 +10,11 @@ use torusdrive_tests::{Emulator, keys_under_test};
 fn simd_levels() -> Vec<&'static str> {
     let avx512 = is_x86_feature_detected!("avx512dq") && is_x86_feature_detected!("avx512vl");
     let avx2 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
-    [("avx512", avx512), ("avx2", avx2), ("portable", true)].into_iter().filter(|l| l.1).map(|l| l.0).collect()
+    [("avx512", avx512), ("avx2", avx2), ("portable", true)]
+        .into_iter()
+        .filter(|l| l.1)
+        .map(|l| l.0)
+        .collect()
 }
 
 #[test]
@@ -51,7 +55,11 @@ fn a_bootstrap_equals_tfhe_rs_in_every_word_at_every_fidelity_and_simd_level() {
             device_cycles.insert(counters.compute_cycles);
             let peak = emulator.memory_kib("VmHWM") * 1024;
             assert!(peak < 6_000_000_000, "the emulator took {peak} bytes");
-            println!("{fidelity} on {simd}: equal; {:.2?} wall time, {} MB at most", outcome.wall_time, peak / 1_000_000);
+            println!(
+                "{fidelity} on {simd}: equal; {:.2?} wall time, {} MB at most",
+                outcome.wall_time,
+                peak / 1_000_000
+            );
         }
     }
     assert_eq!(device_cycles.len(), 1, "device time differs: {device_cycles:?}");
@@ -68,14 +76,18 @@ fn twenty_seeded_products_meet_the_papers_tolerance_by_every_trigger() {
 
     let mut random = fastrand::Rng::with_seed(2);
     let mut value = move || 20.0 * random.f64() - 10.0;
-    let seeded = std::iter::repeat_with(|| (value(), value())).filter(|(x, y)| (x * y).abs() <= 10.0).take(20);
+    let seeded =
+        std::iter::repeat_with(|| (value(), value())).filter(|(x, y)| (x * y).abs() <= 10.0).take(20);
     let corners = [(10.0, 1.0), (-10.0, 1.0), (1.0, -10.0), (-1.0, -10.0), (0.0, 0.0)];
     let mut worst = 0.0f64;
     for (x, y) in seeded.chain(corners) {
         let inputs = [x, y].map(|value| secret.encrypt(value, Encoding::PAPER).unwrap());
-        let [read, write, execute] =
-            [Trigger::Read, Trigger::Write, Trigger::Execute].map(|trigger| job.run(&inputs, trigger).unwrap());
-        assert!(read.result == write.result && read.result == execute.result, "the triggers differ at {x}, {y}");
+        let [read, write, execute] = [Trigger::Read, Trigger::Write, Trigger::Execute]
+            .map(|trigger| job.run(&inputs, trigger).unwrap());
+        assert!(
+            read.result == write.result && read.result == execute.result,
+            "the triggers differ at {x}, {y}"
+        );
         assert_eq!(read.counters.bootstraps, 2);
         let error = (secret.decrypt(&read.result).unwrap() - x * y).abs();
         assert!(error / 10.0 <= 0.3, "{x} · {y} is off by {error}");

@@ -4,7 +4,9 @@ use std::thread;
 
 use torusdrive::protocol::Status;
 use torusdrive::transport::Error as DriveError;
-use torusdrive::{Encoding, Error, LoadedKeys, Program, ProgramBuilder, SecretKey, Session, TestVector, Trigger, store};
+use torusdrive::{
+    Encoding, Error, LoadedKeys, Program, ProgramBuilder, SecretKey, Session, TestVector, Trigger, store,
+};
 use torusdrive_tests::{Emulator, User, small_keys};
 
 fn assert_multiplies(session: &mut Session, keys: LoadedKeys, secret: &SecretKey) {
@@ -23,9 +25,15 @@ fn several_key_sets_stay_loaded_and_jobs_leave_nothing_behind() {
     for user in [0, 1, 0] {
         assert_multiplies(&mut session, loaded[user], &users[user].0);
     }
-    assert_eq!((session.store().list().unwrap().len(), session.drive().counters().unwrap().registers), (4, 4));
+    assert_eq!(
+        (session.store().list().unwrap().len(), session.drive().counters().unwrap().registers),
+        (4, 4)
+    );
     session.remove_keys(loaded[0]).unwrap();
-    assert_eq!((session.store().list().unwrap().len(), session.drive().counters().unwrap().registers), (2, 2));
+    assert_eq!(
+        (session.store().list().unwrap().len(), session.drive().counters().unwrap().registers),
+        (2, 2)
+    );
     assert_multiplies(&mut session, loaded[1], &users[1].0);
 }
 
@@ -54,7 +62,10 @@ fn a_full_drive_refuses_keys_and_keeps_no_part_of_them() {
     let session = emulator.session();
     let error = session.load_keys(&small_keys().1, |_, _| ()).unwrap_err();
     assert!(matches!(error, Error::Store(store::Error::Full { .. })), "{error}");
-    assert_eq!((session.store().list().unwrap().len(), session.drive().counters().unwrap().registers), (0, 0));
+    assert_eq!(
+        (session.store().list().unwrap().len(), session.drive().counters().unwrap().registers),
+        (0, 0)
+    );
 }
 
 #[test]
@@ -77,7 +88,8 @@ fn the_drive_answers_while_it_computes_and_a_client_notices_when_it_dies() {
     let (drive, keys) = (session.drive().clone(), session.load_keys(&evaluation, |_, _| ()).unwrap());
     let mut builder = ProgramBuilder::new(keys.key_set);
     let x = builder.input("x", Encoding::PAPER);
-    let table = builder.table(TestVector::new(keys.key_set, Encoding::PAPER, Encoding::PAPER, |z| z).unwrap());
+    let table =
+        builder.table(TestVector::new(keys.key_set, Encoding::PAPER, Encoding::PAPER, |z| z).unwrap());
     for _ in 0..10_000 {
         builder.bootstrap(table, x);
     }

@@ -46,7 +46,10 @@ impl Host {
         let descriptor = Descriptor::decode(&block).unwrap();
         assert_eq!(descriptor.register.name.kind, kind);
         self.drive.read_intercepted(lba, &mut block, ProgramName::default()).unwrap();
-        block[..descriptor.extent_size as usize].chunks(4).map(|word| u32::read_from_bytes(word).unwrap()).collect()
+        block[..descriptor.extent_size as usize]
+            .chunks(4)
+            .map(|word| u32::read_from_bytes(word).unwrap())
+            .collect()
     }
 
     fn descriptor_of(&self, lba: Lba) -> Lba {

@@ -32,7 +32,8 @@ pub fn command(
         machine.cpus.unwrap_or_else(|| thread::available_parallelism().map_or(1, |n| n.get().min(8) as u32));
     option("-machine", "q35,memory-backend=ram");
     option("-accel", accelerator);
-    option("-cpu", "max");
+    // Under TCG, scalar code outruns the AVX2 that programs would pick, and `rep movsb` copies a byte at a time.
+    option("-cpu", if accelerator == "tcg" { "max,-avx2,-erms,-fsrm" } else { "max" });
     option("-smp", &cpus.to_string());
     option("-m", &machine.memory_mib.to_string());
     // The drive and virtiofsd both reach into the guest's RAM.
