@@ -65,7 +65,9 @@ fn qemus_own_nvme_drive_is_refused_and_not_written() {
 fn the_benchmarks_run_in_the_guest_and_leave_their_report_on_the_host() {
     let user = User::default();
     fs::copy(program("torusdrive-bench"), user.path("bench")).unwrap();
-    let script = "TORUSDRIVE_PARAMS=small CRITERION_HOME=out ./bench --bench --measurement-time 1 homadd";
+    // The second run is compared with the first, whose device time it equals.
+    let script = "export TORUSDRIVE_PARAMS=small CRITERION_HOME=out
+        ./bench --bench --measurement-time 1 homadd && ./bench --bench --measurement-time 1 device.*homadd";
     let ran = user.run_with(&["vm", "--", "sh", "-c", script], &[]);
     assert_eq!(ran.status, 0, "{}", ran.stderr);
     for group in ["wall-guest-small-lockstep", "device-instructions-small"] {
