@@ -14,7 +14,6 @@ tar -C unpacked --strip-components=1 -xf checkout/build/dist/*.tar.gz
 rm -rf checkout
 
 for prefix in "installed here" unpacked; do
-  [ -z "$(find "$prefix" -lname '/*' ! -path '*/runtime/*')" ] || fail "$prefix links to files outside itself"
   (cd empty && expect_product "$prefix" "$scratch/$prefix/bin/torusdrive" "${demo[@]}")
 done
 

@@ -3,11 +3,13 @@
 //! The payload is cut into frames, each with a checksum, so a key of gigabytes streams through a small buffer
 //! and no damaged byte is ever handed on.
 
+mod draft;
 mod error;
 mod header;
 mod reader;
 mod writer;
 
+pub use draft::Draft;
 pub use error::{Error, Problem};
 pub use header::{Header, Kind};
 pub use reader::Reader;

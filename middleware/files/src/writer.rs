@@ -1,18 +1,16 @@
 //! Writes a file so that it appears whole or not at all.
 
-use std::fs::{self, File, Permissions};
+use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
 use zeroize::Zeroizing;
 
-use crate::{Error, FRAME_BYTES, Header, Kind, Problem, frame_checksum, reader};
+use crate::{Draft, Error, FRAME_BYTES, Header, Kind, Problem, frame_checksum, reader};
 
 /// A file being written. Dropping it before [`Writer::finish`] leaves the destination as it was.
 pub struct Writer {
-    temporary: NamedTempFile,
+    draft: Draft,
     path: PathBuf,
     header: Header,
     written: u64,
@@ -23,15 +21,15 @@ pub struct Writer {
 impl Writer {
     /// Fails if a file of this kind cannot be written to `path`. Call it before long work.
     pub fn check(path: &Path, kind: Kind) -> Result<(), Error> {
-        temporary_for(path, kind).map(drop).map_err(|problem| Error::new(path, problem))
+        draft_for(path, kind).map(drop).map_err(|problem| Error::new(path, problem))
     }
 
     /// Starts a file. A secret key gets mode 0600. A key file is never replaced by another kind of file.
     pub fn create(path: &Path, header: Header) -> Result<Self, Error> {
-        let mut temporary = temporary_for(path, header.kind).map_err(|problem| Error::new(path, problem))?;
-        temporary.as_file_mut().write_all(&header.encode().0).map_err(|cause| Error::new(path, cause))?;
+        let draft = draft_for(path, header.kind).map_err(|problem| Error::new(path, problem))?;
+        draft.file().write_all(&header.encode().0).map_err(|cause| Error::new(path, cause))?;
         let frame = Vec::with_capacity(header.payload_bytes.min(FRAME_BYTES) as usize).into();
-        Ok(Self { temporary, path: path.to_owned(), header, written: 0, frame })
+        Ok(Self { draft, path: path.to_owned(), header, written: 0, frame })
     }
 
     /// Adds to the payload. Panics past the size in the header.
@@ -52,27 +50,18 @@ impl Writer {
     /// Makes the file durable and gives it its name. Panics short of the size in the header.
     pub fn finish(self) -> Result<(), Error> {
         assert_eq!(self.written, self.header.payload_bytes, "less payload than declared");
-        let finish = || {
-            self.temporary.as_file().sync_all()?;
-            self.temporary.persist(&self.path)?;
-            File::open(folder_of(&self.path))?.sync_all()
-        };
-        finish().map_err(|cause| Error::new(&self.path, cause))
+        self.draft.publish().map_err(|cause| Error::new(&self.path, cause))
     }
 
     fn end_frame(&mut self) -> io::Result<()> {
         let checksum = frame_checksum(&self.frame, self.header.encode().1, (self.written - 1) / FRAME_BYTES);
-        self.temporary.as_file_mut().write_all(&self.frame)?;
+        self.draft.file().write_all(&self.frame)?;
         self.frame.clear();
-        self.temporary.as_file_mut().write_all(&checksum)
+        self.draft.file().write_all(&checksum)
     }
 }
 
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-fn temporary_for(path: &Path, kind: Kind) -> Result<NamedTempFile, Problem> {
+fn draft_for(path: &Path, kind: Kind) -> Result<Draft, Problem> {
     if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
         return Err(io::Error::other("this is not a regular file, so it cannot be replaced").into());
     }
@@ -82,10 +71,5 @@ fn temporary_for(path: &Path, kind: Kind) -> Result<NamedTempFile, Problem> {
     {
         return Err(Problem::WouldReplace(old.kind));
     }
-    let mode = Permissions::from_mode(if kind == Kind::SecretKey { 0o600 } else { 0o666 });
-    // The error's own text would name the temporary file.
-    let made = tempfile::Builder::new().prefix(".torusdrive-").permissions(mode).tempfile_in(folder_of(path));
-    made.map_err(|error| {
-        io::Error::new(error.kind(), format!("cannot write in its folder: {}", error.kind())).into()
-    })
+    Ok(Draft::create(path, if kind == Kind::SecretKey { 0o600 } else { 0o666 })?)
 }

@@ -1,9 +1,10 @@
 //! Files as sources and destinations.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+
+use torusdrive_files::Draft;
 
 use crate::Error;
 
@@ -39,18 +40,11 @@ pub(crate) fn replace<T>(path: &Path, produce: impl FnOnce(&File) -> Result<T, E
     if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
         return produce(&File::options().write(true).open(path).map_err(&failed)?);
     }
-    // A symbolic link stays, and its target is replaced.
-    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(&failed)?;
-    let temporary = tempfile::Builder::new()
-        .prefix(".torusdrive-")
-        .permissions(Permissions::from_mode(if existing.is_some() { 0o600 } else { 0o666 }))
-        .tempfile_in(target.parent().unwrap_or(&target))
-        .map_err(|error| failed(error.kind().into()))?;
-    let outcome = produce(temporary.as_file())?;
+    let draft = Draft::create(path, if existing.is_some() { 0o600 } else { 0o666 }).map_err(&failed)?;
+    let outcome = produce(draft.file())?;
     if let Some(metadata) = existing {
-        temporary.as_file().set_permissions(metadata.permissions()).map_err(&failed)?;
+        draft.file().set_permissions(metadata.permissions()).map_err(&failed)?;
     }
-    temporary.as_file().sync_all().map_err(&failed)?;
-    temporary.persist(&target).map_err(|error| failed(error.error))?;
+    draft.publish().map_err(&failed)?;
     Ok(outcome)
 }

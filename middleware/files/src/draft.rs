@@ -1,0 +1,67 @@
+//! A file that takes its name only when it is whole.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::path::{self, Path, PathBuf};
+
+use rustix::fs::{AtFlags, CWD, OFlags};
+use tempfile::{Builder, TempPath};
+
+const PREFIX: &str = ".torusdrive-";
+
+/// The next contents of a path. Dropping it leaves the path as it was.
+///
+/// Where the file system allows, it has no name meanwhile, so even a killed process leaves nothing behind.
+pub struct Draft {
+    file: File,
+    name: Option<TempPath>,
+    target: PathBuf,
+}
+
+impl Draft {
+    /// Starts an empty file with these permissions, less the umask. If `path` is a symbolic link, the link stays
+    /// and its target is replaced.
+    pub fn create(path: &Path, mode: u32) -> io::Result<Self> {
+        let target = fs::canonicalize(path).or_else(|_| path::absolute(path))?;
+        let folder = target.parent().unwrap_or(&target);
+        let nameless =
+            File::options().write(true).mode(mode).custom_flags(OFlags::TMPFILE.bits() as i32).open(folder);
+        // It gets its name through /proc.
+        if let Some(file) = nameless.ok().filter(|file| link_to(file).exists()) {
+            return Ok(Self { file, name: None, target });
+        }
+        // The error's own text would name the temporary file.
+        let unwritable =
+            |e: io::Error| io::Error::new(e.kind(), format!("cannot write in its folder: {}", e.kind()));
+        let named =
+            Builder::new().prefix(PREFIX).permissions(PermissionsExt::from_mode(mode)).tempfile_in(folder);
+        let (file, name) = named.map_err(unwritable)?.into_parts();
+        Ok(Self { file, name: Some(name), target })
+    }
+
+    /// The file to write to.
+    pub fn file(&self) -> &File {
+        &self.file
+    }
+
+    /// Makes the file durable, and puts it in the path's place.
+    pub fn publish(self) -> io::Result<()> {
+        self.file.sync_all()?;
+        let folder = self.target.parent().unwrap_or(&self.target);
+        let link = |name: &Path| {
+            Ok(rustix::fs::linkat(CWD, link_to(&self.file), CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+        };
+        let name = match self.name {
+            Some(name) => name,
+            None => Builder::new().prefix(PREFIX).make_in(folder, link)?.into_temp_path(),
+        };
+        name.persist(&self.target)?;
+        File::open(folder)?.sync_all()
+    }
+}
+
+fn link_to(file: &File) -> PathBuf {
+    format!("/proc/self/fd/{}", file.as_raw_fd()).into()
+}
