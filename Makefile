@@ -46,7 +46,8 @@ bench-host: all
 	$(bench) $(if $(TORUSDRIVE_DEVICE),,TORUSDRIVE_FIDELITY=$(FIDELITY)) build/bin/torusdrive-bench --bench \
 		'$(or $(FILTER),^(wall|tfhe-rs).*/bootstrap)'
 
-install: all
+# Under sudo it only copies, so that the build and the set-up stay the user's.
+install: $(if $(SUDO_USER),,all)
 	tools/install.sh '$(DESTDIR)$(PREFIX)'
 
 dist: all

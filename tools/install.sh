@@ -4,6 +4,10 @@ set -euo pipefail
 
 prefix=$(realpath -m "${1/#\~\//$HOME/}")
 cd "$(dirname "$0")/.."
+if [ ! -x build/bin/torusdrive ]; then
+  echo "nothing is built yet; run make first, without sudo" >&2
+  exit 1
+fi
 private=$prefix/lib/torusdrive
 mkdir -p "$prefix/bin" "$prefix/share/doc/torusdrive" "$private"
 rm -rf "${private:?}"/{lib,runtime}

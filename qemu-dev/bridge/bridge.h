@@ -12,6 +12,7 @@ class Bridge : public nvme::Backend {
       : host_(host), engine_(engine), ssd_(ssd) {}
 
   uint64_t Blocks() const override { return ssd_.Blocks(); }
+  uint64_t BlocksInUse() const override { return ssd_.BlocksInUse(); }
   void SubmitOrdinary(ssd::Request request, uint32_t host_bytes, Done done) override;
   void SubmitToEngine(const nvme::EngineRequest& request, Done done) override;
   void Flush(Done done) override;

@@ -27,6 +27,7 @@ class Backend {
   virtual ~Backend() = default;
 
   virtual uint64_t Blocks() const = 0;
+  virtual uint64_t BlocksInUse() const = 0;
 
   // An ordinary I/O command, which moves `host_bytes` to or from the host.
   virtual void SubmitOrdinary(ssd::Request request, uint32_t host_bytes, Done done) = 0;

@@ -123,7 +123,7 @@ Controller::Reply Controller::OnDeleteSubmissionQueue(const Command& command) {
 
 Controller::Reply Controller::OnIdentify(const Command& command) {
   std::vector<uint8_t> data;
-  const Status status = Identify(command, identity_, backend_.Blocks(), data);
+  const Status status = Identify(command, identity_, backend_.Blocks(), backend_.BlocksInUse(), data);
   return Completion{Failed(status) ? status : front_end_.ToHost(command, data.data(), data.size())};
 }
 

@@ -58,9 +58,10 @@ nvme_id_ctrl ControllerData(const Identity& identity) {
   return data;
 }
 
-nvme_id_ns NamespaceData(uint64_t blocks) {
+nvme_id_ns NamespaceData(uint64_t blocks, uint64_t blocks_in_use) {
   nvme_id_ns data{};
-  data.nsze = data.ncap = data.nuse = blocks;
+  data.nsze = data.ncap = blocks;
+  data.nuse = blocks_in_use;
   data.dlfeat = NVME_NS_DLFEAT_RB_ALL_0S | NVME_NS_DLFEAT_WRITE_ZEROES;
   data.lbaf[0].ds = Log2(wire::kBlockBytes);
   return data;
@@ -68,13 +69,13 @@ nvme_id_ns NamespaceData(uint64_t blocks) {
 
 }  // namespace
 
-Status Identify(const Command& command, const Identity& identity, uint64_t blocks,
+Status Identify(const Command& command, const Identity& identity, uint64_t blocks, uint64_t blocks_in_use,
                 std::vector<uint8_t>& data) {
   data.assign(NVME_IDENTIFY_DATA_SIZE, 0);
   switch (Bits(command.cdw10, 0, 8)) {
     case NVME_IDENTIFY_CNS_NS:
       if (command.nsid != kNamespaceId) return Status::kInvalidNamespace;
-      data = BytesOf(NamespaceData(blocks));
+      data = BytesOf(NamespaceData(blocks, blocks_in_use));
       return Status::kSuccess;
     case NVME_IDENTIFY_CNS_CTRL:
       data = BytesOf(ControllerData(identity));

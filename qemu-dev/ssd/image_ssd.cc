@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -69,6 +71,14 @@ ImageSsd::~ImageSsd() {
 }
 
 uint64_t ImageSsd::Blocks() const { return image_.bytes() / wire::kBlockBytes; }
+
+uint64_t ImageSsd::BlocksInUse() const {
+  // A file system may count a file's blocks late, but it never hides data from SEEK_DATA.
+  if (lseek(image_.fd(), 0, SEEK_DATA) < 0 && errno == ENXIO) return 0;
+  struct stat status {};
+  if (fstat(image_.fd(), &status) != 0) return Blocks();
+  return std::clamp<uint64_t>(status.st_blocks / (wire::kBlockBytes / S_BLKSIZE), 1, Blocks());
+}
 
 void ImageSsd::Submit(Request request, Done done) { jobs_.Push({std::move(request), std::move(done)}); }
 

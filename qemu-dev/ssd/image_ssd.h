@@ -16,6 +16,7 @@ class ImageSsd : public Ssd {
   ~ImageSsd() override;  // Finishes the submitted requests.
 
   uint64_t Blocks() const override;
+  uint64_t BlocksInUse() const override;
   void Submit(Request request, Done done) override;
   wire::Status Perform(const Request& request) override;
 

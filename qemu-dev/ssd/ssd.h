@@ -35,6 +35,8 @@ class Ssd {
   virtual ~Ssd() = default;
 
   virtual uint64_t Blocks() const = 0;
+  // Those that take up space. It is 0 only if every block reads as zero.
+  virtual uint64_t BlocksInUse() const = 0;
 
   // Any thread may call it, and `done` runs on any thread. What the request points to must last until then.
   virtual void Submit(Request request, Done done) = 0;

@@ -17,6 +17,7 @@ class FakeBackend : public nvme::Backend {
   static constexpr uint64_t kBlocks = 2048;
 
   uint64_t Blocks() const override { return kBlocks; }
+  uint64_t BlocksInUse() const override { return kBlocks; }
 
   void SubmitOrdinary(ssd::Request request, uint32_t /*host_bytes*/, Done done) override {
     seen.push_back(request);

@@ -132,7 +132,10 @@ TEST_F(Image, DeallocatingGigabytesFreesTheDisk) {
   image.Commit();
   ImageSsd ssd(image);
   Bytes data = RandomBytes(4 * kMiB, 2);
+  EXPECT_EQ(ssd.BlocksInUse(), 0U);
   ASSERT_EQ(ssd.Perform({Operation::kWrite, {{5000000, 1024}}, data.data()}), Status::kSuccess);
+  EXPECT_GT(ssd.BlocksInUse(), 0U);
+  EXPECT_LT(ssd.BlocksInUse(), 2048U);
   ASSERT_EQ(ssd.Perform({Operation::kDeallocate, {{0, 0}, {0, ssd.Blocks()}}}), Status::kSuccess);
   EXPECT_LT(BytesOnDisk(image), kMiB);
   ASSERT_EQ(ssd.Perform({Operation::kRead, {{5000000, 1024}}, data.data()}), Status::kSuccess);

@@ -72,6 +72,12 @@ impl Emulator {
         line.split_whitespace().nth(1).unwrap().parse().unwrap()
     }
 
+    /// The CPU time that it has used, in hundredths of a second.
+    pub fn cpu_ticks(&self) -> u64 {
+        let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.child.id())).unwrap();
+        stat.split(' ').skip(13).take(2).map(|field| field.parse::<u64>().unwrap()).sum()
+    }
+
     /// Ends it as a crash would.
     pub fn kill(&mut self) {
         self.child.kill().unwrap();
@@ -111,17 +117,21 @@ impl User {
         self.0.path().join(name)
     }
 
-    /// Runs `torusdrive` with these arguments and this standard input.
-    pub fn run_with(&self, arguments: &[&str], input: &[u8]) -> Ran {
-        let mut command = Command::new(program("torusdrive"));
+    /// Starts a program as this user, with pipes for its standard streams.
+    pub fn spawn(&self, program: &Path, arguments: &[&str]) -> Child {
+        let mut command = Command::new(program);
         command
             .args(arguments)
             .env_clear()
             .env("HOME", self.0.path())
             .env("PATH", "/usr/bin:/bin")
             .current_dir(&self.0);
-        let mut child =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    /// Runs `torusdrive` with these arguments and this standard input.
+    pub fn run_with(&self, arguments: &[&str], input: &[u8]) -> Ran {
+        let mut child = self.spawn(&program("torusdrive"), arguments);
         let mut stdin = child.stdin.take().unwrap();
         let output = thread::scope(|scope| {
             scope.spawn(move || stdin.write_all(input));

@@ -1,7 +1,7 @@
 //! The `torusdrive` command, as users run it.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{FileExt, PermissionsExt};
 
 use torusdrive::{Encoding, Parameters, Program};
 use torusdrive_tests::{Emulator, User, assert_result};
@@ -86,12 +86,20 @@ fn bad_keys_and_files_are_named() {
 }
 
 #[test]
-fn a_secret_key_is_never_overwritten_or_stored() {
+fn keys_and_images_are_never_overwritten_and_a_secret_key_is_never_stored() {
     let user = user_with_ciphertexts();
     user.fails("keygen --params small -o keys", "--force");
     user.fails("encrypt 1 -o keys/secret.key --keys keys", "would be lost");
     user.fails("blob put keys/secret.key", "never reach a drive");
     user.fails("blob get 1 -o keys/secret.key", "would be lost");
+    user.fails("blob get 1 -o keys/evaluation.key", "would be lost");
+    user.fails("run multiply x.ct y.ct -o d.img --image d.img --keys keys", "a drive's image");
+    user.fails("blob get 1 -o d.img --image d.img", "a drive's image");
+    let key = fs::read(user.path("keys/secret.key")).unwrap();
+    for damaged in [[&key[..], b"\n"].concat(), [&key[..6], &key[7..]].concat()] {
+        fs::write(user.path("damaged"), damaged).unwrap();
+        user.fails("blob put damaged", "never reach a drive");
+    }
     assert_result(&user.json("decrypt x.ct --keys keys"), 3.0);
 }
 
@@ -101,6 +109,8 @@ fn values_outside_the_range_are_refused() {
     user.fails("encrypt 10.5 -o x.ct --params small", "outside the encoding's range");
     user.fails("encrypt nan -o x.ct --params small", "outside the encoding's range");
     user.fails("demo 7 6 --params small", "42 is outside the encoding's range");
+    user.fails("demo 90 1 --params small --range 100", "lost in noise");
+    assert_result(&user.json("demo -.5 -4e0 --params small"), 2.0);
     let wide = user.json("demo 3 6 --params small --range 20");
     assert!((wide["result"].as_f64().unwrap() - 18.0).abs() < 2.0, "{wide}");
 }
@@ -134,6 +144,9 @@ fn a_file_of_other_data_is_formatted_only_by_force() {
     fs::write(user.path("note"), "hello").unwrap();
     user.fails("blob put note --image disk", "--force");
     user.fails("demo --params small --image note", "note");
+    let sparse = fs::File::create(user.path("sparse")).unwrap();
+    sparse.set_len(64 << 20).and_then(|()| sparse.write_all_at(b"mine", 300 * 4096)).unwrap();
+    user.fails("blob put note --image sparse", "block 300");
     assert!(fs::read(user.path("disk")).unwrap() == data && fs::read(user.path("note")).unwrap() == b"hello");
     assert_eq!(user.json("blob put note --image disk --force")["bytes"], 5);
 }

@@ -95,3 +95,24 @@ fn twenty_seeded_products_meet_the_papers_tolerance_by_every_trigger() {
     }
     println!("the largest error is {worst:.3}, where the paper allows 3");
 }
+
+#[test]
+fn the_worst_product_of_the_widest_range_meets_the_tolerance() {
+    let (secret, evaluation) = keys_under_test();
+    let widest = |range: u8| Program::multiply(secret.key_set(), Encoding::new(range.into()).ok()?).ok();
+    let program = (0..=u8::MAX).rev().find_map(widest).unwrap();
+    let (encoding, range) = (program.result_encoding(), program.result_encoding().range());
+    let emulator = Emulator::start(&[]);
+    let mut session = emulator.session();
+    let keys = session.load_keys(&evaluation, |_, _| ()).unwrap();
+    let mut job = session.job(keys, &program).unwrap();
+    let mut squares = 0.0;
+    for _ in 0..40 {
+        let inputs = [range, 1.0].map(|value| secret.encrypt(value, encoding).unwrap());
+        let product = secret.decrypt(&job.run(&inputs, Trigger::Read).unwrap().result).unwrap();
+        squares += (product / range - 1.0).powi(2);
+    }
+    let deviation = (squares / 40.0).sqrt();
+    println!("{range} · 1 has σ = {deviation:.3} of the range");
+    assert!(deviation < 0.3 / 4.0);
+}

@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use torusdrive::protocol::Status;
+use torusdrive::protocol::{Lba, Status};
 use torusdrive::transport::Error as DriveError;
 use torusdrive::{
     Encoding, Error, LoadedKeys, Program, ProgramBuilder, SecretKey, Session, TestVector, Trigger, store,
@@ -58,14 +58,19 @@ fn stored_keys_survive_a_killed_emulator_and_are_not_uploaded_again() {
 
 #[test]
 fn a_full_drive_refuses_keys_and_keeps_no_part_of_them() {
-    let emulator = Emulator::start(&["--size", "16M"]);
-    let session = emulator.session();
-    let error = session.load_keys(&small_keys().1, |_, _| ()).unwrap_err();
-    assert!(matches!(error, Error::Store(store::Error::Full { .. })), "{error}");
-    assert_eq!(
-        (session.store().list().unwrap().len(), session.drive().counters().unwrap().registers),
-        (0, 0)
-    );
+    // The larger drive has room for BKNTT, but not for the KSK too.
+    for size in ["16M", "30M"] {
+        let emulator = Emulator::start(&["--size", size]);
+        let session = emulator.session();
+        let mut uploaded = 0;
+        let error = session.load_keys(&small_keys().1, |done, _| uploaded = done).unwrap_err();
+        assert!(matches!(error, Error::Store(store::Error::Full { .. })), "{error}");
+        assert_eq!(uploaded > 0, size == "30M");
+        assert_eq!(
+            (session.store().list().unwrap().len(), session.drive().counters().unwrap().registers),
+            (0, 0)
+        );
+    }
 }
 
 #[test]
@@ -111,8 +116,26 @@ fn the_drive_answers_while_it_computes_and_a_client_notices_when_it_dies() {
 }
 
 #[test]
-fn an_empty_emulator_is_small() {
-    let emulator = Emulator::start(&[]);
-    drop(emulator.session());
-    assert!(emulator.memory_kib("VmHWM") * 1024 < 100_000_000);
+fn an_idle_emulator_is_small_and_sleeps() {
+    let (emulator, (secret, evaluation)) = (Emulator::start(&[]), small_keys());
+    let mut session = emulator.session();
+    let keys = session.load_keys(&evaluation, |_, _| ()).unwrap();
+    assert_multiplies(&mut session, keys, &secret);
+    session.remove_keys(keys).unwrap();
+    let before = emulator.cpu_ticks();
+    thread::sleep(std::time::Duration::from_secs(3));
+    assert!(emulator.cpu_ticks() - before < 3, "it takes 1% of a core or more");
+    assert!(emulator.memory_kib("VmRSS") * 1024 < 100_000_000);
+}
+
+#[test]
+fn a_damaged_stored_key_is_uploaded_again() {
+    let (emulator, (secret, evaluation)) = (Emulator::start(&[]), small_keys());
+    let mut session = emulator.session();
+    session.release_keys(session.load_keys(&evaluation, |_, _| ()).unwrap()).unwrap();
+    let extent = session.store().extents(session.store().list().unwrap()[0].id).unwrap()[3];
+    session.drive().write(Lba(extent.lba.0 + session.drive().identity().blocks / 2), &[1; 4096]).unwrap();
+    let keys = session.load_keys(&evaluation, |_, _| ()).unwrap();
+    assert_multiplies(&mut session, keys, &secret);
+    assert_eq!(session.store().list().unwrap().len(), 2);
 }

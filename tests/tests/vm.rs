@@ -1,6 +1,9 @@
 //! Linux in QEMU, with the drive behind its own NVMe driver.
 
 use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Child, Command};
 
 use serde_json::Value;
 use torusdrive_tests::{User, assert_result, program};
@@ -64,10 +67,10 @@ fn qemus_own_nvme_drive_is_refused_and_not_written() {
 #[test]
 fn the_benchmarks_run_in_the_guest_and_leave_their_report_on_the_host() {
     let user = User::default();
-    fs::copy(program("torusdrive-bench"), user.path("bench")).unwrap();
     // The second run is compared with the first, whose device time it equals.
     let script = "export TORUSDRIVE_PARAMS=small CRITERION_HOME=out
-        ./bench --bench --measurement-time 1 homadd && ./bench --bench --measurement-time 1 device.*homadd";
+        torusdrive-bench --bench --measurement-time 1 homadd &&
+        torusdrive-bench --bench --measurement-time 1 device.*homadd";
     let ran = user.run_with(&["vm", "--", "sh", "-c", script], &[]);
     assert_eq!(ran.status, 0, "{}", ran.stderr);
     for group in ["wall-guest-small-lockstep", "device-instructions-small"] {
@@ -78,4 +81,40 @@ fn the_benchmarks_run_in_the_guest_and_leave_their_report_on_the_host() {
 #[test]
 fn a_vm_that_cannot_start_shows_qemus_reason() {
     User::default().fails("vm --qemu=-no-such-option -- true", "no-such-option");
+}
+
+fn wait_for_line(child: &mut Child, text: &str) {
+    let mut lines = BufReader::new(child.stdout.as_mut().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap().contains(text)), "it ended without {text:?}");
+}
+
+#[test]
+fn on_a_terminal_it_gives_a_shell() {
+    let user = User::default();
+    std::os::unix::fs::symlink(program("torusdrive"), user.path("torusdrive")).unwrap();
+    let mut terminal =
+        user.spawn(Path::new("script"), &["-qec", "stty rows 31 cols 97; ./torusdrive vm", "/dev/null"]);
+    wait_for_line(&mut terminal, "The drive is /dev/nvme0n1");
+    terminal.stdin.as_mut().unwrap().write_all(b"stty size </dev/tty >size; exit 3\n").unwrap();
+    let _keyboard = terminal.stdin.take();
+    assert_eq!(terminal.wait_with_output().unwrap().status.code(), Some(3));
+    assert_eq!(fs::read_to_string(user.path("size")).unwrap(), "31 97\n");
+}
+
+#[test]
+fn the_vm_stops_and_says_so_when_its_emulator_dies() {
+    let user = User::default();
+    let mut vm = user.spawn(&program("torusdrive"), &["vm", "--", "sh", "-c", "echo up; sleep 9999"]);
+    wait_for_line(&mut vm, "up");
+    let children = fs::read_to_string(format!("/proc/{0}/task/{0}/children", vm.id())).unwrap();
+    let is_emulator =
+        |pid: &&str| fs::read_to_string(format!("/proc/{pid}/comm")).unwrap() == "torusdrive-emu\n";
+    let emulator = children.split_whitespace().find(is_emulator).unwrap();
+    assert!(Command::new("sh").args(["-c", "kill -9 $0", emulator]).status().unwrap().success());
+    let output = vm.wait_with_output().unwrap();
+    assert!(
+        output.status.code() == Some(1)
+            && String::from_utf8_lossy(&output.stderr).contains("the emulator ended"),
+        "{output:?}"
+    );
 }

@@ -10,6 +10,7 @@ is_usable() {
   local version
   version=$(PATH=$1:$PATH "$1/cargo" --version 2>/dev/null | cut -d' ' -f2) &&
     printf '%s\n' "$needed" "$version" | sort --version-sort --check=silent &&
+    PATH=$1:$PATH rustc --version >/dev/null 2>&1 &&
     PATH=$1:$PATH "$1/cargo" clippy --version >/dev/null 2>&1 &&
     PATH=$1:$PATH "$1/cargo" fmt --version >/dev/null 2>&1
 }
@@ -25,6 +26,8 @@ build() {
     patchelf --force-rpath --set-rpath "$libraries:$tree/usr/lib" "$tree/usr/bin/$program"
     ln -s "../tree/usr/bin/$program" "$prefix/bin"
   done
+  # LLVM has a search path of its own, which would hide that of the programs.
+  find "$libraries" -maxdepth 1 -type f -name 'libLLVM*' -exec patchelf --remove-rpath {} \;
   is_usable "$prefix/bin" || die "the Rust of trixie-backports does not run, or is older than $needed"
 }
 

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use serde_json::{Value, json};
+use torusdrive::connect;
 use torusdrive::store::{self, BlobInfo, Format, NewBlob, Store, Transfer};
-use torusdrive::{SecretKey, connect};
+use torusdrive_files::{Kind, check_replaceable, kind_of};
 
 use crate::device::{Device, WritableDevice};
 use crate::progress;
@@ -55,12 +56,7 @@ impl Blob {
         match self {
             Self::Put { file, name, replace, device } => put(&file, name, replace, &device),
             Self::Get { blob, output, device } => {
-                // Whatever the blob holds, it must not take a key's place.
-                ensure!(
-                    SecretKey::load(&output).is_err(),
-                    "{} holds a secret key, which would be lost",
-                    output.display()
-                );
+                check_replaceable(&output, None)?;
                 let (store, blob) = find(&device, &blob)?;
                 store.read_file(blob.id, &output, shown("reading"))?;
                 Ok(Report::new(format!("wrote {} ({} bytes)", output.display(), blob.size), describe(&blob)))
@@ -89,7 +85,7 @@ fn put(path: &Path, name: Option<String>, replace: bool, device: &WritableDevice
     let metadata = path.metadata().with_context(shown_path)?;
     ensure!(metadata.is_file(), "{} is not a regular file", path.display());
     ensure!(
-        SecretKey::load(path).is_err(),
+        kind_of(path) != Some(Kind::SecretKey),
         "{} holds a secret key, which must never reach a drive",
         path.display()
     );
@@ -119,7 +115,7 @@ fn open(device: &Device) -> anyhow::Result<Option<Store>> {
     if device.is_temporary() {
         note("this drive is temporary, so it is empty; --image FILE or --device chooses another");
     }
-    match Store::open(connect(&device.options())?, Format::Never) {
+    match Store::open(connect(&device.options()?)?, Format::Never) {
         Err(store::Error::Blank) => Ok(None),
         other => Ok(Some(other?)),
     }

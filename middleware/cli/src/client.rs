@@ -37,7 +37,9 @@ impl Keygen {
             false => folder.generate(self.parameters, self.force, show),
         };
         let (secret, _) = made.map_err(|error| match error {
-            crypto::Error::KeysExist(_) => anyhow!("{error}; --force replaces them"),
+            crypto::Error::KeysExist(_) => anyhow!(
+                "{error}. To make only evaluation.key anew, remove it and run keygen again; --force replaces both"
+            ),
             _ => error.into(),
         })?;
         let [secret_key, evaluation_key] =
@@ -57,9 +59,9 @@ impl Keygen {
 }
 
 #[derive(clap::Args)]
-#[command(allow_negative_numbers = true)]
 pub struct Encrypt {
     /// The number
+    #[arg(allow_hyphen_values = true)]
     value: f64,
     /// The ciphertext file to write
     #[arg(short, long, value_name = "FILE")]

@@ -21,12 +21,12 @@ use crate::report::{Report, approximate, note, table};
 const TOLERANCE: f64 = 0.3;
 
 #[derive(clap::Args)]
-#[command(allow_negative_numbers = true)]
 pub struct Demo {
     /// The first number [default: 3]
-    #[arg(requires = "y")]
+    #[arg(requires = "y", allow_hyphen_values = true)]
     x: Option<f64>,
     /// The second number [default: -2]
+    #[arg(allow_hyphen_values = true)]
     y: Option<f64>,
     /// The largest magnitude of X, Y and their product. Noise grows with it
     #[arg(long, default_value_t = Encoding::PAPER.range())]

@@ -9,11 +9,11 @@ use torusdrive::{Address, Error, Options, Session};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Drive")]
 pub struct Device {
-    /// emu (a private emulator), vfio-user:PATH or /dev/nvmeXnY
-    #[arg(long, env = "TORUSDRIVE_DEVICE", default_value = "emu")]
-    device: Address,
-    /// Where a new emulator runs transforms [default: lockstep]
-    #[arg(long, env = "TORUSDRIVE_FIDELITY", value_parser = ["rtl", "lockstep", "native"])]
+    /// emu (a private emulator), vfio-user:PATH or /dev/nvmeXnY [default: TORUSDRIVE_DEVICE, or emu]
+    #[arg(long)]
+    device: Option<Address>,
+    /// Where a new emulator runs transforms [default: TORUSDRIVE_FIDELITY, or lockstep]
+    #[arg(long, value_parser = ["rtl", "lockstep", "native"])]
     fidelity: Option<String>,
     /// A new emulator's board [default: paper]
     #[arg(long, value_name = "NAME|FILE")]
@@ -33,21 +33,24 @@ pub struct Device {
 }
 
 impl Device {
-    pub fn options(&self) -> Options {
-        let mut options = Options::default();
-        options.address = self.device.clone();
-        options.emulator.fidelity = self.fidelity.clone();
+    pub fn options(&self) -> anyhow::Result<Options> {
+        let mut options = match Options::from_env() {
+            Err(_) if self.device.is_some() => Options::default(),
+            other => other?,
+        };
+        options.address = self.device.clone().unwrap_or(options.address);
+        options.emulator.fidelity = self.fidelity.clone().or(options.emulator.fidelity);
         options.emulator.board = self.board.clone();
         options.emulator.image = self.image.clone();
         options.emulator.size = self.size.clone();
         options.emulator.simd = self.simd.clone();
         options.emulator.threads = self.threads;
-        options
+        Ok(options)
     }
 
     /// Whether the drive's contents end with this command.
     pub fn is_temporary(&self) -> bool {
-        self.device == Address::Emulator && self.image.is_none()
+        self.options().is_ok_and(|options| options.address == Address::Emulator) && self.image.is_none()
     }
 
     /// For commands that only look, where a mistyped name should not make a new drive.
@@ -71,7 +74,7 @@ pub struct WritableDevice {
 
 impl WritableDevice {
     pub fn session(&self) -> anyhow::Result<Session> {
-        let mut options = self.device.options();
+        let mut options = self.device.options()?;
         options.format = if self.force { Format::Force } else { Format::IfBlank };
         Session::open(&options).map_err(|error| match error {
             Error::Store(store::Error::Foreign { .. } | store::Error::Damaged { .. }) => {

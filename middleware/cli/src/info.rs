@@ -18,7 +18,7 @@ pub struct Info {
 impl Info {
     pub fn run(self) -> anyhow::Result<Report> {
         self.device.require_image_exists()?;
-        let drive = connect(&self.device.options())?;
+        let drive = connect(&self.device.options()?)?;
         let (identity, board, counters) = (drive.identity(), drive.capabilities(), drive.counters()?);
         let bytes = identity.blocks.saturating_mul(BLOCK_BYTES as u64);
         let instructions: Vec<_> =

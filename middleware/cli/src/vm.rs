@@ -2,8 +2,12 @@
 
 use std::ffi::OsString;
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 
 use anyhow::bail;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::flag;
 use torusdrive::{Address, Emulator, KeyFolder};
 use torusdrive_vm::{Host, Machine};
 
@@ -33,8 +37,14 @@ pub struct Vm {
 
 impl Vm {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let options = self.device.options();
+        let options = self.device.options()?;
         options.check()?;
+        // Until the guest has booted there are temporary files, so a signal has to take the orderly way out.
+        let (booted, signal) = (Arc::new(AtomicBool::new(false)), Arc::new(AtomicUsize::new(0)));
+        for number in [SIGINT, SIGTERM, SIGHUP] {
+            flag::register_conditional_default(number, Arc::clone(&booted))?;
+            flag::register_usize(number, Arc::clone(&signal), number as usize)?;
+        }
         let (socket, emulator) = match options.address {
             Address::Emulator => {
                 let emulator = Emulator::start(&options.emulator)?;
@@ -49,15 +59,41 @@ impl Vm {
         machine.cpus = self.cpus;
         machine.accelerator = self.accel;
         machine.qemu_arguments = self.qemu;
-        Ok(torusdrive_vm::run(&machine, &Services(emulator))?.into())
+        let services = Services { emulator: Mutex::new(emulator), booted, signal };
+        let status = torusdrive_vm::run(&machine, &services);
+        Ok(ExitCode::from(match services.signal.load(Ordering::Relaxed) {
+            0 => status?,
+            number => 128 + number as u8,
+        }))
     }
 }
 
-struct Services(Option<Emulator>);
+struct Services {
+    emulator: Mutex<Option<Emulator>>,
+    booted: Arc<AtomicBool>,
+    signal: Arc<AtomicUsize>,
+}
+
+impl Services {
+    fn with_emulator<T>(&self, action: impl FnOnce(&mut Emulator) -> T) -> Option<T> {
+        self.emulator.lock().ok()?.as_mut().map(action)
+    }
+}
 
 impl Host for Services {
     fn booted(&self) {
-        self.0.iter().for_each(Emulator::unlink_socket);
+        self.with_emulator(|emulator| emulator.unlink_socket());
+        self.booted.store(true, Ordering::Relaxed);
+    }
+
+    fn reason_to_stop(&self) -> Option<String> {
+        if self.signal.load(Ordering::Relaxed) != 0 {
+            return Some("interrupted".to_owned());
+        }
+        Some(format!(
+            "the emulator ended ({}), so the VM was stopped",
+            self.with_emulator(Emulator::exit_status)??
+        ))
     }
 
     fn make_keys(&self, parameters: &str) -> Result<(), String> {

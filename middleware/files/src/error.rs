@@ -45,5 +45,5 @@ pub enum Problem {
     #[error("this file is not valid: {0}")]
     Invalid(String),
     #[error("this file holds {0}, which would be lost; choose another name, or remove it first")]
-    WouldReplace(Kind),
+    WouldReplace(String),
 }

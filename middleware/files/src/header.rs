@@ -29,6 +29,14 @@ pub enum Kind {
     Program = 4,
 }
 
+const KINDS: [Kind; 4] = [Kind::SecretKey, Kind::EvaluationKey, Kind::Ciphertext, Kind::Program];
+
+/// The kind that the start of a file names, whatever has become of its line ending and of the rest.
+pub(crate) fn claimed_kind(bytes: &[u8]) -> Option<Kind> {
+    let rest = bytes.strip_prefix(MAGIC.trim_ascii_end())?.trim_ascii_start();
+    KINDS.into_iter().find(|&kind| rest.get(2) == Some(&(kind as u8)))
+}
+
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(["a secret key", "an evaluation key", "a ciphertext", "a program"][*self as usize - 1])
@@ -93,12 +101,9 @@ impl Header {
         if raw.checksum != xxh64(&bytes[..BYTES - 8], 0) {
             return Err(Problem::Corrupt { offset: 0 });
         }
-        let kind = [Kind::SecretKey, Kind::EvaluationKey, Kind::Ciphertext, Kind::Program]
-            .into_iter()
-            .find(|&kind| kind as u16 == raw.kind && raw.reserved == 0)
-            .ok_or_else(|| {
-                Problem::Invalid(format!("its kind, {}, may be from a later release", raw.kind))
-            })?;
+        let kind = KINDS.into_iter().find(|&kind| kind as u16 == raw.kind && raw.reserved == 0).ok_or_else(
+            || Problem::Invalid(format!("its kind, {}, may be from a later release", raw.kind)),
+        )?;
         if raw.payload_bytes > MAX_PAYLOAD_BYTES {
             return Err(Problem::Invalid(format!("it claims {} bytes, over 1 TiB", raw.payload_bytes)));
         }

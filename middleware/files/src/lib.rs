@@ -5,12 +5,14 @@
 
 mod draft;
 mod error;
+mod guard;
 mod header;
 mod reader;
 mod writer;
 
 pub use draft::Draft;
 pub use error::{Error, Problem};
+pub use guard::{check_replaceable, kind_of};
 pub use header::{Header, Kind};
 pub use reader::Reader;
 pub use writer::Writer;

@@ -121,7 +121,7 @@ impl Read for Reader {
     }
 }
 
-pub(crate) fn open_any(path: &Path, expected: Kind) -> Result<(File, Header), Problem> {
+fn open_any(path: &Path, expected: Kind) -> Result<(File, Header), Problem> {
     // Opening a pipe could wait for ever.
     if !fs::metadata(path)?.is_file() {
         return Err(io::Error::other(format!("this is not a regular file; {expected} was expected")).into());

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use zeroize::Zeroizing;
 
-use crate::{Draft, Error, FRAME_BYTES, Header, Kind, Problem, frame_checksum, reader};
+use crate::{Draft, Error, FRAME_BYTES, Header, Kind, check_replaceable, frame_checksum};
 
 /// A file being written. Dropping it before [`Writer::finish`] leaves the destination as it was.
 pub struct Writer {
@@ -21,12 +21,13 @@ pub struct Writer {
 impl Writer {
     /// Fails if a file of this kind cannot be written to `path`. Call it before long work.
     pub fn check(path: &Path, kind: Kind) -> Result<(), Error> {
-        draft_for(path, kind).map(drop).map_err(|problem| Error::new(path, problem))
+        draft_for(path, kind).map(drop)
     }
 
-    /// Starts a file. A secret key gets mode 0600. A key file is never replaced by another kind of file.
+    /// Starts a file. A secret key gets mode 0600. It never replaces a drive's image, or a key of
+    /// another kind.
     pub fn create(path: &Path, header: Header) -> Result<Self, Error> {
-        let draft = draft_for(path, header.kind).map_err(|problem| Error::new(path, problem))?;
+        let draft = draft_for(path, header.kind)?;
         draft.file().write_all(&header.encode().0).map_err(|cause| Error::new(path, cause))?;
         let frame = Vec::with_capacity(header.payload_bytes.min(FRAME_BYTES) as usize).into();
         Ok(Self { draft, path: path.to_owned(), header, written: 0, frame })
@@ -61,15 +62,14 @@ impl Writer {
     }
 }
 
-fn draft_for(path: &Path, kind: Kind) -> Result<Draft, Problem> {
+fn draft_for(path: &Path, kind: Kind) -> Result<Draft, Error> {
     if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
-        return Err(io::Error::other("this is not a regular file, so it cannot be replaced").into());
+        return Err(Error::new(
+            path,
+            io::Error::other("this is not a regular file, so it cannot be replaced"),
+        ));
     }
-    if let Ok((_, old)) = reader::open_any(path, kind)
-        && old.kind != kind
-        && matches!(old.kind, Kind::SecretKey | Kind::EvaluationKey)
-    {
-        return Err(Problem::WouldReplace(old.kind));
-    }
-    Ok(Draft::create(path, if kind == Kind::SecretKey { 0o600 } else { 0o666 })?)
+    check_replaceable(path, Some(kind))?;
+    Draft::create(path, if kind == Kind::SecretKey { 0o600 } else { 0o666 })
+        .map_err(|cause| Error::new(path, cause))
 }

@@ -57,7 +57,7 @@ fn a_secret_key_is_private_and_is_not_replaced_by_other_files() {
     write(&path, Kind::SecretKey, 10);
     assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o600);
     let problem = start(&path, Kind::Ciphertext, 1).err().unwrap().problem;
-    assert!(matches!(problem, Problem::WouldReplace(Kind::SecretKey)));
+    assert!(matches!(problem, Problem::WouldReplace(_)));
     assert!(matches!(read(&path).unwrap_err().problem, Problem::WrongKind { found: Kind::SecretKey, .. }));
 }
 

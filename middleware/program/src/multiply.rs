@@ -5,15 +5,30 @@ use torusdrive_protocol::KeySet;
 
 use crate::{Error, Program, ProgramBuilder};
 
+/// With x, y and x·y in range, |x ± y| is at most range + 1, which must stay clear of the bootstrap's limit.
+const NARROWEST_RANGE: f64 = 5.0;
+
+/// The modulus switch blurs z by a fixed part of the range, and the slope of z²/4 grows with the range too. This is
+/// where the worst product's σ reaches 0.045 of the range, so that the paper's tolerance of 0.3 is over 6σ away.
+fn widest_range(key_set: KeySet) -> f64 {
+    // The body and half of the mask each add the error of rounding to a multiple of 1/2N.
+    let roundings = f64::from(key_set.lwe_dimension) / 2.0 + 1.0;
+    let blur = (roundings / 12.0).sqrt() / (2 * key_set.polynomial_size()) as f64;
+    let blur_in_ranges = blur * Encoding::PAPER.period() / Encoding::PAPER.range();
+    // Two bootstraps, each with a slope of up to z/2.
+    let z = 0.045 / (blur_in_ranges * std::f64::consts::SQRT_2 / 2.0);
+    ((z - 1.0) / 5.0).floor() * 5.0
+}
+
 impl Program {
-    /// x·y = (x + y)²/4 - (x - y)²/4, in two bootstraps. x, y **and x·y** must lie in the encoding's range,
-    /// which is at least 5. A drive cannot see whether they do.
+    /// x·y = (x + y)²/4 - (x - y)²/4, in two bootstraps. x, y **and x·y** must lie in the encoding's range.
+    /// A drive cannot see whether they do. The range is from 5 to 70 for `paper`, and to 30 for `small`.
     pub fn multiply(key_set: KeySet, encoding: Encoding) -> Result<Self, Error> {
-        // With all three in range, |x ± y| is at most range + 1, which must stay clear of the bootstrap's limit.
-        if encoding.range() < 5.0 {
+        let (range, widest) = (encoding.range(), widest_range(key_set));
+        if !(NARROWEST_RANGE..=widest).contains(&range) {
             return Err(Error::Invalid(format!(
-                "multiply needs a range of at least 5, not {}",
-                encoding.range()
+                "multiply takes a range from {NARROWEST_RANGE} to {widest} with these parameters, not {range}: \
+                 beyond that its result would be lost in noise"
             )));
         }
         let mut program = ProgramBuilder::new(key_set);

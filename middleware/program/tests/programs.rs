@@ -74,3 +74,11 @@ fn changed_contents_with_good_checksums_never_load_as_the_same_program() {
         assert!(Program::load(&path).ok() != Some(multiply()), "byte {place}");
     }
 }
+
+#[test]
+fn multiply_refuses_ranges_where_it_would_be_wrong() {
+    for (parameters, widest) in [(Parameters::PAPER, 70.0), (Parameters::SMALL, 30.0)] {
+        let builds = |range| Program::multiply(parameters.key_set(), Encoding::new(range).unwrap()).is_ok();
+        assert_eq!([4.9, 5.0, widest, widest + 0.1].map(builds), [false, true, true, false]);
+    }
+}

@@ -28,7 +28,9 @@ pub enum Error {
     #[error("the drive's store is open already; a store has one writer at a time")]
     AlreadyOpen,
 
-    #[error("the store is full: {needed} bytes are needed, and {free} are free; delete some blobs")]
+    #[error(
+        "the store is full: {needed} bytes are needed, and {free} are free; delete some blobs, or use a new, larger drive"
+    )]
     Full { needed: u64, free: u64 },
     #[error("the store holds its limit of {limit} blobs; delete some")]
     TooManyBlobs { limit: u64 },

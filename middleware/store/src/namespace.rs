@@ -11,6 +11,8 @@ use crate::catalog::Catalog;
 const LEAST_BYTES: u64 = 16 << 20;
 /// Recovery reads a block for each, so this bounds its time on a large drive.
 const MOST_BLOBS: u64 = 1 << 17;
+/// The blocks read at a time in a search for data.
+const RUN_BLOCKS: u64 = 256;
 
 /// The store's header shares block 0 with the superblock, so that one write changes both.
 const HEADER_OFFSET: usize = 2048;
@@ -51,8 +53,8 @@ enum Stage {
 
 pub(crate) fn open(drive: &Drive, options: Options) -> Result<Catalog, Error> {
     match (inspect(drive).and_then(Catalog::load), options.format) {
-        (Err(Error::Blank), Format::IfBlank | Format::Force) => format(drive),
-        (Err(Error::Foreign { .. } | Error::Damaged { .. }), Format::Force) => format(drive),
+        (Err(Error::Blank), Format::IfBlank) => confirm_blank(drive).and_then(|()| format(drive)),
+        (Err(Error::Blank | Error::Foreign { .. } | Error::Damaged { .. }), Format::Force) => format(drive),
         (outcome, _) => outcome,
     }
 }
@@ -69,7 +71,7 @@ fn inspect(drive: &Drive) -> Result<Area, Error> {
     let found = &block[HEADER_OFFSET..];
     let superblock = match Superblock::decode(&block) {
         Err(FormatError::Magic { .. }) if !found.starts_with(HEADER_MAGIC) => {
-            return Err(first_data(drive)?.map_or(Error::Blank, |block| Error::Foreign { block }));
+            return Err(sampled_data(drive)?.map_or(Error::Blank, |block| Error::Foreign { block }));
         }
         other => other.map_err(Error::stored)?,
     };
@@ -94,15 +96,30 @@ fn inspect(drive: &Drive) -> Result<Area, Error> {
 }
 
 /// Looks for a block that is not zero at both ends, where partition tables and file systems keep their
-/// marks, and at even steps between. Reading all of a large drive would take minutes.
-fn first_data(drive: &Drive) -> Result<Option<Lba>, Error> {
-    const END_BLOCKS: u64 = 256;
+/// marks, and at even steps between. That is quick, and enough unless the drive is about to be erased.
+fn sampled_data(drive: &Drive) -> Result<Option<Lba>, Error> {
     const STEPS: u64 = 64;
     let blocks = drive.identity().blocks;
-    let end = END_BLOCKS.min(blocks);
+    let end = RUN_BLOCKS.min(blocks);
     let between = (1..STEPS).map(|step| (blocks / STEPS * step, 1));
-    for (first, count) in [(0, end)].into_iter().chain(between).chain([(blocks - end, end)]) {
-        let mut bytes = vec![0; count as usize * BLOCK_BYTES];
+    first_data(drive, [(0, end)].into_iter().chain(between).chain([(blocks - end, end)]))
+}
+
+/// Reads every block, unless the drive says that none is in use, or block 0 marks an interrupted formatting.
+fn confirm_blank(drive: &Drive) -> Result<(), Error> {
+    if drive.blocks_in_use()? == 0 || first_data(drive, [(0, 1)])?.is_some() {
+        return Ok(());
+    }
+    let blocks = drive.identity().blocks;
+    let runs = (0..blocks).step_by(RUN_BLOCKS as usize).map(|first| (first, RUN_BLOCKS.min(blocks - first)));
+    first_data(drive, runs)?.map_or(Ok(()), |block| Err(Error::Foreign { block }))
+}
+
+/// The first block that is not zero, in runs given as (first block, count).
+fn first_data(drive: &Drive, runs: impl IntoIterator<Item = (u64, u64)>) -> Result<Option<Lba>, Error> {
+    let mut bytes = Vec::new();
+    for (first, count) in runs {
+        bytes.resize(count as usize * BLOCK_BYTES, 0);
         drive.read(Lba(first), &mut bytes)?;
         if let Some(index) = bytes.chunks(BLOCK_BYTES).position(|block| block != [0; BLOCK_BYTES]) {
             return Ok(Some(Lba(first + index as u64)));

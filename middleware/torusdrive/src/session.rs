@@ -4,8 +4,10 @@ use std::io::Read;
 
 use torusdrive_crypto::EvaluationKey;
 use torusdrive_program::Program;
-use torusdrive_protocol::{DataId, KeyId, KeySet, KeyTag, ProgramName, Register, RegisterType, ReleaseScope};
-use torusdrive_store::{Format, NewBlob, Store, Transfer};
+use torusdrive_protocol::{
+    DataId, KeyId, KeySet, KeyTag, ProgramName, Register, RegisterType, ReleaseScope, Status,
+};
+use torusdrive_store::{BlobId, Format, NewBlob, Store, Transfer};
 use torusdrive_transport::Drive;
 
 use crate::{Error, Job, Options, connect};
@@ -61,6 +63,24 @@ impl Session {
     pub fn load_keys(
         &self,
         key: &EvaluationKey,
+        progress: impl FnMut(u64, u64) + Send,
+    ) -> Result<LoadedKeys, Error> {
+        self.load_keys_as(
+            key,
+            ["bkntt", "ksk"].map(|part| format!("{part}-{:016x}", key.key_tag().0)),
+            progress,
+        )
+    }
+
+    /// As [`Session::load_keys`], for a key that is not worth keeping: its blobs are [`Session::SCRATCH`].
+    pub fn load_scratch_keys(&self, key: &EvaluationKey) -> Result<LoadedKeys, Error> {
+        self.load_keys_as(key, [Self::SCRATCH; 2].map(str::to_owned), |_, _| ())
+    }
+
+    fn load_keys_as(
+        &self,
+        key: &EvaluationKey,
+        [bkntt_name, ksk_name]: [String; 2],
         mut progress: impl FnMut(u64, u64) + Send,
     ) -> Result<LoadedKeys, Error> {
         let (key_set, key_tag) = (key.key_set(), key.key_tag());
@@ -74,11 +94,16 @@ impl Session {
         // Tags are random, so two keys almost never share an id. If they do, the drive reports a key mismatch.
         let keys = LoadedKeys { key_id: KeyId(key_tag.0 as u32), key_tag, key_set };
         let (first, total) = (key_set.bkntt_bytes(), key_set.bkntt_bytes() + key_set.ksk_bytes());
-        self.load_key(keys, "bkntt", (DataId::BKNTT, first), key.bkntt(), |done| progress(done, total))?;
-        self.load_key(keys, "ksk", (DataId::KSK, total - first), key.ksk(), |done| {
+        let stored = self
+            .load_key(keys, bkntt_name, (DataId::BKNTT, first), key.bkntt(), |done| progress(done, total))?;
+        let second = self.load_key(keys, ksk_name, (DataId::KSK, total - first), key.ksk(), |done| {
             progress(first + done, total)
-        })?;
-        Ok(keys)
+        });
+        if let (Err(_), Some(blob)) = (&second, stored) {
+            // Half of a key is no use, and may be what has filled the drive.
+            let _ = (self.release_keys(keys), self.store.delete(blob));
+        }
+        second.map(|_| keys)
     }
 
     /// Frees a key's registers. Its blobs stay, so loading it again does not cross to the host.
@@ -103,32 +128,37 @@ impl Session {
         Job::new(&self.store, keys, program)
     }
 
+    /// Returns the blob, if it had to store one.
     fn load_key(
         &self,
         keys: LoadedKeys,
-        name: &str,
+        name: String,
         (data_id, size): (DataId, u64),
         contents: impl Read,
         mut progress: impl FnMut(u64) + Send,
-    ) -> Result<(), Error> {
+    ) -> Result<Option<BlobId>, Error> {
         let mut register = Register::new(RegisterType::Key, keys.key_id, data_id, size);
         (register.key_tag, register.key_set) = (keys.key_tag, Some(keys.key_set));
         if self.drive().query(register.name)? == Some(register) {
-            return Ok(());
+            return Ok(None);
         }
         // A part left by an interrupted upload must not be joined to this one.
         let release = || self.drive().release(ReleaseScope::Register(register.name));
         release()?;
-        let loaded =
-            match self.store.list()?.iter().find(|blob| blob.written && blob.register == Some(register)) {
-                Some(blob) => self.store.load(blob.id).map(drop),
-                None => {
-                    let blob = NewBlob::for_register(format!("{name}-{:016x}", keys.key_tag.0), register);
-                    let how =
-                        Transfer::intercepted(ProgramName::default()).with_progress(|now| progress(now.done));
-                    self.store.put(blob, contents, how).map(drop)
-                }
-            };
-        Ok(loaded.inspect_err(|_| drop(release()))?)
+        for blob in self.store.list()?.iter().filter(|blob| blob.written && blob.register == Some(register)) {
+            let Err(error) = self.store.load(blob.id) else { return Ok(None) };
+            release()?;
+            if !matches!(
+                error.status(),
+                Some(Status::BAD_DESCRIPTOR | Status::BAD_EXTENT | Status::UNRECOVERED_READ_ERROR)
+            ) {
+                return Err(error.into());
+            }
+            // The stored copy is damaged, and the file is at hand.
+            self.store.delete(blob.id)?;
+        }
+        let how = Transfer::intercepted(ProgramName::default()).with_progress(|now| progress(now.done));
+        let stored = self.store.put(NewBlob::for_register(name, register), contents, how);
+        Ok(Some(stored.inspect_err(|_| drop(release()))?.0))
     }
 }

@@ -91,6 +91,12 @@ impl Drive {
             .map_err(Error::Reply)
     }
 
+    /// The namespace's utilization: the blocks that have been written and not deallocated, or more.
+    pub fn blocks_in_use(&self) -> Result<u64, Error> {
+        let namespace = fetch(self.transport(), "Identify", &Command::identify_namespace(), 4096)?;
+        Ok(u64::from_le_bytes(*namespace[16..].first_chunk().expect("a whole page")))
+    }
+
     /// Ordinary Reads, as many as `buffer` needs.
     pub fn read(&self, lba: Lba, buffer: &mut [u8]) -> Result<(), Error> {
         for (index, part) in buffer.chunks_mut(self.0.max_transfer).enumerate() {

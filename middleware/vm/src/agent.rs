@@ -76,7 +76,7 @@ fn serve() -> io::Result<()> {
 fn run_shell() -> io::Result<u8> {
     let terminal = || File::options().read(true).write(true).open("/dev/hvc0");
     let mut shell = Command::new("setsid");
-    shell.args(["--ctty", "--wait", "sh", "-l"]).stdin(terminal()?).stdout(terminal()?).stderr(terminal()?);
+    shell.args(["-c", "sh", "-l"]).stdin(terminal()?).stdout(terminal()?).stderr(terminal()?);
     shell.status().map(code)
 }
 

@@ -14,6 +14,8 @@ pub struct Contents<'a> {
     /// The host's current folder.
     pub folder: &'a Path,
     pub command: &'a [OsString],
+    /// The terminal's rows and columns.
+    pub window: (u16, u16),
 }
 
 /// An archive in cpio's "newc" format.
@@ -23,6 +25,7 @@ pub fn build(contents: &Contents<'_>) -> Vec<u8> {
     const FILE: u32 = 0o100_644;
     let command: Vec<u8> =
         contents.command.iter().flat_map(|word| [word.as_bytes(), b"\0"].concat()).collect();
+    let window = format!("{} {}\n", contents.window.0, contents.window.1);
     let mut archive = Vec::new();
     for (name, mode, data) in [
         ("init", PROGRAM, INIT.as_bytes()),
@@ -31,6 +34,7 @@ pub fn build(contents: &Contents<'_>) -> Vec<u8> {
         ("boot/program", FILE, contents.program.as_os_str().as_bytes()),
         ("boot/folder", FILE, mount_point(contents.folder).as_os_str().as_bytes()),
         ("boot/command", FILE, &command),
+        ("boot/window", FILE, window.as_bytes()),
         ("TRAILER!!!", 0, &[]),
     ] {
         let fields = [0, mode, 0, 0, 1, 0, data.len() as u32, 0, 0, 0, 0, name.len() as u32 + 1, 0];

@@ -7,6 +7,7 @@ pub mod agent;
 mod frame;
 mod initrd;
 mod machine;
+mod processes;
 mod qemu;
 mod runtime;
 
@@ -49,6 +50,9 @@ pub trait Host: Sync {
     /// The guest has started, so QEMU has connected to the drive.
     fn booted(&self);
 
+    /// Why the machine must stop, if it must. It is asked several times a second.
+    fn reason_to_stop(&self) -> Option<String>;
+
     /// Puts keys of this parameter set in the cache. A guest without KVM would take many times as long.
     fn make_keys(&self, parameters: &str) -> Result<(), String>;
 }
@@ -64,6 +68,8 @@ pub enum Error {
     NoRuntime(PathBuf),
     #[error("the VM {what}\n{log}")]
     Stopped { what: &'static str, log: String },
+    #[error("{0}")]
+    Ended(String),
     #[error("the host could not make keys: {0}")]
     Keys(String),
 }

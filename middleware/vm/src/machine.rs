@@ -1,26 +1,17 @@
-//! The host's side: starts the processes, and carries the command's input, output and status.
+//! The host's side: carries the command's input, output and status.
 
-use std::fs::{self, File};
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Write};
 use std::net::Shutdown;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
-use std::os::unix::net::{UnixListener, UnixStream};
-use std::path::{self, Path, PathBuf};
-use std::process::{Child, Stdio};
-use std::time::{Duration, Instant};
-use std::{env, thread};
-
-use rustix::process::{Pid, Signal, kill_process};
-use tempfile::TempDir;
+use std::os::unix::net::UnixStream;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
 
 use crate::frame::{self, Kind};
-use crate::runtime::Runtime;
-use crate::{Error, Host, Machine, Port, failed, initrd, qemu};
+use crate::processes::{BOOT_TIMEOUT, Processes};
+use crate::{Error, Host, Machine, Port, failed};
 
-/// A boot takes seconds even without KVM.
-const BOOT_TIMEOUT: Duration = Duration::from_secs(300);
-const POWER_OFF_TIMEOUT: Duration = Duration::from_secs(60);
-const POLL: Duration = Duration::from_millis(5);
+const WATCH_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Boots the machine, runs its command on this process's standard streams, and returns the exit status.
 ///
@@ -28,15 +19,36 @@ const POLL: Duration = Duration::from_millis(5);
 pub fn run(machine: &Machine, host: &dyn Host) -> Result<u8, Error> {
     let terminal = machine.command.is_empty() && io::stdin().is_terminal();
     let mut processes = Processes::new()?;
-    let [input, output, keys] = processes.start(machine, terminal)?;
+    let ports = processes.start(machine, terminal)?;
+    let watched = ports[Port::Output as usize].try_clone().map_err(failed("watch the VM"))?;
+    thread::scope(|scope| {
+        let (running, ended) = mpsc::channel::<()>();
+        let watcher = scope.spawn(move || {
+            while ended.recv_timeout(WATCH_INTERVAL) == Err(RecvTimeoutError::Timeout)
+                && host.reason_to_stop().is_none()
+            {}
+            host.reason_to_stop().inspect(|_| drop(watched.shutdown(Shutdown::Both)))
+        });
+        let status = converse(&mut processes, ports, host, terminal);
+        drop(running);
+        let reason = watcher.join().ok().flatten();
+        status.map_err(|error| reason.map_or(error, Error::Ended))
+    })
+}
 
+fn converse(
+    processes: &mut Processes,
+    ports: [UnixStream; 3],
+    host: &dyn Host,
+    terminal: bool,
+) -> Result<u8, Error> {
+    let [input, output, keys] = ports;
     let ready = output.set_read_timeout(Some(BOOT_TIMEOUT)).and_then(|()| frame::receive(&output));
     let answered = ready
         .and_then(|_| output.set_read_timeout(None))
         .and_then(|()| frame::send(&output, Kind::Ready, &[]));
     answered.map_err(|_| processes.stopped("did not boot"))?;
-    // Every file there is open by now, so even a kill leaves nothing behind.
-    let _ = fs::remove_dir_all(processes.folder.path());
+    processes.remove_files();
     host.booted();
 
     if !terminal {
@@ -89,154 +101,5 @@ fn serve_keys(port: &UnixStream, host: &dyn Host) -> io::Result<()> {
         let name = frame::receive(port)?.1;
         let problem = host.make_keys(&String::from_utf8_lossy(&name)).err().unwrap_or_default();
         frame::send(port, Kind::Keys, problem.as_bytes())?;
-    }
-}
-
-/// QEMU and its virtiofsd processes, which end when this is dropped.
-struct Processes {
-    folder: TempDir,
-    /// QEMU is the last.
-    children: Vec<Child>,
-    /// What the processes print, and the guest's console.
-    logs: [File; 2],
-}
-
-const HOST_LOG: &str = "host.log";
-
-impl Processes {
-    fn new() -> Result<Self, Error> {
-        let make = || {
-            // A socket's path has at most 107 bytes.
-            let parent =
-                Some(env::temp_dir()).filter(|path| path.to_str().is_some_and(|text| text.len() < 70));
-            let folder = tempfile::Builder::new()
-                .prefix("torusdrive-vm-")
-                .permissions(fs::Permissions::from_mode(0o700))
-                .tempdir_in(parent.unwrap_or_else(|| "/tmp".into()))?;
-            let log = |name| File::create_new(folder.path().join(name));
-            Ok(Self { logs: [log(HOST_LOG)?, log(qemu::CONSOLE_LOG)?], children: Vec::new(), folder })
-        };
-        make().map_err(failed("make a temporary folder"))
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.folder.path().join(name)
-    }
-
-    fn start(&mut self, machine: &Machine, terminal: bool) -> Result<[UnixStream; 3], Error> {
-        let program = env::current_exe().map_err(failed("find this program"))?;
-        let current = env::current_dir().map_err(failed("find the current folder"))?;
-        let runtime = Runtime::find(&program)?;
-        let key_cache = path::absolute(&machine.key_cache)
-            .and_then(|cache| {
-                fs::DirBuilder::new().recursive(true).mode(0o700).create(&cache).map(|()| cache)
-            })
-            .map_err(failed(format!("make {}", machine.key_cache.display())))?;
-
-        // With no command and no terminal, a shell reads standard input.
-        let command =
-            if machine.command.is_empty() && !terminal { &["sh".into()] } else { &machine.command[..] };
-        let busybox =
-            fs::read(runtime.path("usr/bin/busybox")).map_err(failed("read the guest's busybox"))?;
-        let (program_folder, name) =
-            (program.with_file_name(""), Path::new(program.file_name().unwrap_or_default()));
-        let archive =
-            initrd::build(&initrd::Contents { busybox: &busybox, program: name, folder: &current, command });
-        fs::write(self.path(qemu::INITRD), archive).map_err(failed("write the initrd"))?;
-
-        let shares = [
-            ("system", runtime.path(""), false),
-            ("program", program_folder, false),
-            ("cache", key_cache, true),
-            ("folder", current, true),
-        ];
-        for (name, shared, writable) in &shares {
-            self.share(&runtime, name, shared, *writable)?;
-        }
-        let listen = |port: Port| {
-            let listener = UnixListener::bind(self.path(port.name()))?;
-            listener.set_nonblocking(true).map(|()| listener)
-        };
-        let listeners: Vec<_> =
-            Port::ALL.into_iter().map(listen).collect::<Result<_, _>>().map_err(failed("make a socket"))?;
-
-        let mut qemu =
-            qemu::command(&runtime, machine, self.folder.path(), &shares.map(|share| share.0), terminal);
-        if !terminal {
-            qemu.stdin(Stdio::null()).stdout(self.log()?);
-        }
-        self.children.push(qemu.stderr(self.log()?).spawn().map_err(failed("start QEMU"))?);
-        let mut accept = |port: Port| self.wait_until(|_| Some(listeners[port as usize].accept().ok()?.0));
-        Ok([accept(Port::Input)?, accept(Port::Output)?, accept(Port::Keys)?])
-    }
-
-    fn share(&mut self, runtime: &Runtime, name: &str, shared: &Path, writable: bool) -> Result<(), Error> {
-        let mut server = runtime.program("usr/libexec/virtiofsd");
-        server.arg("--shared-dir").arg(shared).arg("--socket-path").arg(self.path(name));
-        server.args(["--sandbox", "none", "--log-level", "error", "--inode-file-handles=never"]);
-        // Uncached, large reads are ten times as fast, and both sides see each other's changes at once.
-        server.args(if writable {
-            ["--cache", "never", "--allow-mmap"]
-        } else {
-            ["--cache", "always", "--readonly"]
-        });
-        server.stdin(Stdio::null()).stdout(self.log()?).stderr(self.log()?);
-        self.children.push(server.spawn().map_err(failed("start virtiofsd"))?);
-        self.wait_until(|processes| processes.path(name).exists().then_some(()))
-    }
-
-    fn log(&self) -> Result<File, Error> {
-        File::options().append(true).open(self.path(HOST_LOG)).map_err(failed("open a log"))
-    }
-
-    /// Waits for the newest process to do something, unless it ends first.
-    fn wait_until<T>(&mut self, done: impl Fn(&Self) -> Option<T>) -> Result<T, Error> {
-        let start = Instant::now();
-        loop {
-            if let Some(value) = done(self) {
-                return Ok(value);
-            }
-            if !self.newest_runs() || start.elapsed() > BOOT_TIMEOUT {
-                return Err(self.stopped("did not start"));
-            }
-            thread::sleep(POLL);
-        }
-    }
-
-    fn wait_for_power_off(&mut self) {
-        let start = Instant::now();
-        while self.newest_runs() && start.elapsed() < POWER_OFF_TIMEOUT {
-            thread::sleep(POLL);
-        }
-    }
-
-    fn newest_runs(&mut self) -> bool {
-        self.children.last_mut().is_some_and(|child| matches!(child.try_wait(), Ok(None)))
-    }
-
-    fn stopped(&self, what: &'static str) -> Error {
-        let tail = |mut file: &File| {
-            let mut bytes = Vec::new();
-            let _ = file.read_to_end(&mut bytes);
-            let text = String::from_utf8_lossy(&bytes);
-            let lines: Vec<_> = text.lines().collect();
-            lines[lines.len().saturating_sub(30)..].join("\n")
-        };
-        Error::Stopped { what, log: self.logs.each_ref().map(tail).join("\n").trim().to_owned() }
-    }
-}
-
-impl Drop for Processes {
-    fn drop(&mut self) {
-        // SIGTERM lets QEMU put the terminal back as it was.
-        while let Some(child) = self.children.last_mut() {
-            if matches!(child.try_wait(), Ok(None)) {
-                let _ = kill_process(Pid::from_child(child), Signal::TERM);
-                self.wait_for_power_off();
-            }
-            let mut child = self.children.pop().expect("it was the last");
-            let _ = child.kill();
-            let _ = child.wait();
-        }
     }
 }

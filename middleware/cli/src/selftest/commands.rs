@@ -4,11 +4,11 @@ use anyhow::{Result, ensure};
 use torusdrive::protocol::RegisterType::{ComputeOnRead, ComputeOnWrite, TestVector};
 use torusdrive::protocol::{BLOCK_BYTES, DataId, Feature, PORTABLE_EXTENT_BYTES, ReleaseScope, Status};
 use torusdrive::store::{NewBlob, Transfer};
-use torusdrive::{Encoding, KeyFolder, Parameters, Session};
+use torusdrive::{Encoding, Parameters, Session};
 
 use super::Check;
 use super::Needs::Commands;
-use super::rig::{Rig, X, Y, bytes, refused, same};
+use super::rig::{Rig, X, Y, bytes, new_keys, refused, same};
 
 pub const CHECKS: &[Check] = &[
     ("limits", Commands(Feature::Intercept), limits),
@@ -128,9 +128,8 @@ fn extents_in_any_order(rig: &Rig<'_>) -> Result<()> {
 
 fn several_key_sets(rig: &Rig<'_>) -> Result<()> {
     rig.prepare_difference()?;
-    let folder = tempfile::tempdir()?;
-    let (secret, evaluation) = KeyFolder::new(folder.path()).generate(Parameters::SMALL, false, |_, _| ())?;
-    let other = Rig::new(rig.session, rig.session.load_keys(&evaluation, |_, _| ())?, &secret, &evaluation)?;
+    let (secret, evaluation) = new_keys(Parameters::SMALL)?;
+    let other = Rig::new(rig.session, rig.session.load_scratch_keys(&evaluation)?, &secret, &evaluation)?;
     let other = Rig { y: secret.encrypt(7.0, Encoding::PAPER)?, ..other };
     let check = || {
         other.prepare_difference()?;

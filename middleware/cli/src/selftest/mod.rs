@@ -6,8 +6,8 @@ mod instructions;
 mod rig;
 
 use serde_json::json;
+use torusdrive::Parameters;
 use torusdrive::protocol::{Capabilities, Feature};
-use torusdrive::{KeyFolder, Parameters};
 
 use self::rig::Rig;
 use crate::device::WritableDevice;
@@ -45,12 +45,13 @@ impl Selftest {
     pub fn run(self) -> anyhow::Result<Report> {
         let session = self.device.session()?;
         // Quick keys are made afresh and removed again. Others are the user's, and stay stored.
-        let temporary = tempfile::tempdir()?;
-        let (secret, evaluation) = match self.parameters.is_secure() {
-            true => keys::cached(self.parameters)?,
-            false => KeyFolder::new(temporary.path()).generate(self.parameters, false, |_, _| ())?,
+        let kept = self.parameters.is_secure();
+        let (secret, evaluation) =
+            if kept { keys::cached(self.parameters)? } else { rig::new_keys(self.parameters)? };
+        let loaded = match kept {
+            true => session.load_keys(&evaluation, progress::show("loading keys")),
+            false => session.load_scratch_keys(&evaluation),
         };
-        let loaded = session.load_keys(&evaluation, progress::show("loading keys"));
         let mut results = vec![("key loading", loaded.as_ref().map(drop).map_err(ToString::to_string))];
 
         if let Ok(keys) = loaded {
@@ -65,7 +66,7 @@ impl Selftest {
                 };
                 results.push((name, result));
             }
-            if !self.parameters.is_secure() {
+            if !kept {
                 results.push(("key removal", session.remove_keys(keys).map_err(|error| error.to_string())));
             }
         }

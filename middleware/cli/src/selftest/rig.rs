@@ -6,7 +6,7 @@ use torusdrive::protocol::{
 };
 use torusdrive::store::{BlobId, NewBlob, Store, Transfer};
 use torusdrive::transport::Drive;
-use torusdrive::{Ciphertext, Encoding, Error, EvaluationKey, LoadedKeys, SecretKey, Session};
+use torusdrive::{Ciphertext, Encoding, Error, EvaluationKey, LoadedKeys, Parameters, SecretKey, Session};
 use zerocopy::IntoBytes;
 
 /// The registers of the two samples, and one that starts empty.
@@ -107,16 +107,25 @@ impl<'a> Rig<'a> {
         self.run_bytes(&Instruction::encode_all(program))
     }
 
-    /// Removes a check's blobs and registers.
+    /// Removes a check's blobs and registers, but not keys.
     pub fn clear(&self) -> anyhow::Result<()> {
         for blob in self.store().list()?.iter().filter(|blob| blob.name == Session::SCRATCH) {
-            if let Some(register) = blob.register {
-                self.drive().release(ReleaseScope::Register(register.name))?;
+            match blob.register.map(|register| register.name) {
+                Some(name) if name.kind == RegisterType::Key => continue,
+                Some(name) => _ = self.drive().release(ReleaseScope::Register(name))?,
+                None => {}
             }
             self.store().delete(blob.id)?;
         }
         Ok(())
     }
+}
+
+/// Keys whose files have no name, and so end with this process.
+pub fn new_keys(parameters: Parameters) -> anyhow::Result<(SecretKey, EvaluationKey)> {
+    let (secret, folder) = (SecretKey::generate(parameters), tempfile::tempdir()?);
+    let evaluation = EvaluationKey::generate(&secret, folder.path().join("key"), |_, _| ())?;
+    Ok((secret, evaluation))
 }
 
 pub fn bytes(sample: &Ciphertext) -> &[u8] {

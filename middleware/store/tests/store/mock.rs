@@ -157,6 +157,7 @@ impl State {
         match (command.opcode, command.cdw10 & 0xFF) {
             (0x06, 0) => {
                 set(0, &self.size.to_le_bytes());
+                set(16, &(self.blocks.len() as u64).to_le_bytes());
                 set(130, &[12]);
             }
             (0x02, 0xD0) => {

@@ -76,6 +76,15 @@ fn other_data_is_formatted_only_by_force() {
 }
 
 #[test]
+fn one_byte_of_other_data_anywhere_stops_formatting() {
+    for lba in [256, 300, 2049, 3839] {
+        let mock = Mock::new(16);
+        mock.state().edit(lba, |block| block[4095] = 1);
+        assert!(matches!(refusal(&mock, Format::IfBlank), Error::Foreign { block } if block == Lba(lba)));
+    }
+}
+
+#[test]
 fn force_keeps_a_sound_store_and_does_not_take_a_failed_read_for_damage() {
     for after in 0.. {
         let mock = one_blob();
