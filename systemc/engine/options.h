@@ -18,7 +18,7 @@ struct Options {
   std::string board = "paper";  // A built-in board's name, or the path of a TOML file.
   wire::Fidelity fidelity = wire::Fidelity::kLockstep;
   std::string simd;      // avx512, avx2 or portable. Empty picks the best that the CPU has.
-  unsigned threads = 0;  // 0 uses every core that the process may run on.
+  unsigned threads = 0;  // 0 uses the cores that the process may run on, up to 4.
   uint64_t namespace_blocks = 0;
   // The most of this machine's memory that registers and runs may take. 0 is most of what the process may
   // use.

@@ -27,7 +27,7 @@ pub struct Device {
     /// A new emulator's SIMD level [default: the best that the CPU has]
     #[arg(long, value_parser = ["avx512", "avx2", "portable"])]
     simd: Option<String>,
-    /// A new emulator's threads [default: one for each core]
+    /// A new emulator's threads [default: one for each core, up to 4]
     #[arg(long)]
     threads: Option<u32>,
 }
