@@ -31,6 +31,7 @@ class ImageFile {
   int fd() const { return fd_.get(); }
   uint64_t bytes() const { return bytes_; }
   bool temporary() const { return path_.empty(); }
+  bool started_empty() const { return bytes_at_open_ == 0; }
   std::string Name() const;
 
   // The same each time that this file is opened, and different for a copy.

@@ -73,6 +73,8 @@ ImageSsd::~ImageSsd() {
 uint64_t ImageSsd::Blocks() const { return image_.bytes() / wire::kBlockBytes; }
 
 uint64_t ImageSsd::BlocksInUse() const {
+  // Some file systems call everything data, even in a new file.
+  if (image_.started_empty() && !written_) return 0;
   // A file system may count a file's blocks late, but it never hides data from SEEK_DATA.
   if (lseek(image_.fd(), 0, SEEK_DATA) < 0 && errno == ENXIO) return 0;
   struct stat status {};
@@ -97,6 +99,7 @@ Status ImageSsd::Perform(const Request& request) {
       const int error = Transfer(pread, fd, request.data + position, offset, bytes);
       if (error != 0) return Failure("read", error, Status::kUnrecoveredReadError);
     } else if (request.operation == Operation::kWrite) {
+      written_ = true;
       const int error = Transfer(pwrite, fd, request.data + position, offset, bytes);
       if (error != 0) return Failure("write", error, Status::kWriteFault);
     } else if (request.operation == Operation::kDeallocate) {

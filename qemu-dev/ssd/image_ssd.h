@@ -1,6 +1,7 @@
 // An SSD on a sparse image file. One thread serves submitted requests, in order.
 #pragma once
 
+#include <atomic>
 #include <thread>
 #include <utility>
 
@@ -24,6 +25,7 @@ class ImageSsd : public Ssd {
   wire::Status Failure(const char* action, int error, wire::Status status) const;
 
   const ImageFile& image_;
+  std::atomic<bool> written_{false};
   JobQueue<std::pair<Request, Done>> jobs_;
   std::thread worker_;
 };
