@@ -4,12 +4,12 @@ use std::env;
 use std::ffi::OsString;
 use std::fs;
 use std::io::{self, BufRead, BufReader, Read};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread;
 
 use tempfile::TempDir;
+use torusdrive_transport::socket_folder;
 
 use crate::Error;
 
@@ -58,13 +58,7 @@ impl Emulator {
     /// Starts the program that `TORUSDRIVE_EMU` names, or the one beside this program, or the one on `PATH`.
     pub fn start(options: &EmulatorOptions) -> Result<Self, Error> {
         let failed = |cause: io::Error| Error::Emulator(cause.to_string());
-        // A socket's path has at most 107 bytes.
-        let parent = Some(env::temp_dir()).filter(|path| path.is_absolute() && path.as_os_str().len() < 70);
-        let folder = tempfile::Builder::new()
-            .prefix("torusdrive-")
-            .permissions(fs::Permissions::from_mode(0o700))
-            .tempdir_in(parent.unwrap_or_else(|| "/tmp".into()))
-            .map_err(failed)?;
+        let folder = socket_folder("torusdrive-").map_err(failed)?;
         let socket = folder.path().join("socket");
 
         let mut command = Command::new(program());
@@ -98,11 +92,6 @@ impl Emulator {
     /// The vfio-user socket.
     pub fn socket(&self) -> &Path {
         &self.socket
-    }
-
-    /// The process id.
-    pub fn id(&self) -> u32 {
-        self.child.id()
     }
 
     /// How it ended, if it has.

@@ -3,11 +3,13 @@
 mod drive;
 mod error;
 mod linux;
+mod socket_folder;
 mod vfio_user;
 
 pub use drive::{Drive, Identity};
 pub use error::Error;
 pub use linux::LinuxPassthrough;
+pub use socket_folder::socket_folder;
 use torusdrive_protocol::{Command, Status};
 pub use vfio_user::VfioUser;
 

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{self, Path, PathBuf};
 use std::process::{Child, Stdio};
@@ -11,6 +11,7 @@ use std::{env, thread};
 
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
+use torusdrive_transport::socket_folder;
 
 use crate::runtime::Runtime;
 use crate::{Error, Machine, Port, failed, initrd, qemu};
@@ -34,13 +35,7 @@ const HOST_LOG: &str = "host.log";
 impl Processes {
     pub fn new() -> Result<Self, Error> {
         let make = || {
-            // A socket's path has at most 107 bytes.
-            let parent =
-                Some(env::temp_dir()).filter(|path| path.to_str().is_some_and(|text| text.len() < 70));
-            let folder = tempfile::Builder::new()
-                .prefix("torusdrive-vm-")
-                .permissions(fs::Permissions::from_mode(0o700))
-                .tempdir_in(parent.unwrap_or_else(|| "/tmp".into()))?;
+            let folder = socket_folder("torusdrive-vm-")?;
             let log = |name| File::create_new(folder.path().join(name));
             Ok(Self { logs: [log(HOST_LOG)?, log(qemu::CONSOLE_LOG)?], children: Vec::new(), folder })
         };
