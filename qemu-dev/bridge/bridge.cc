@@ -7,7 +7,8 @@
 
 namespace torusdrive::bridge {
 
-void Bridge::SubmitOrdinary(ssd::Request request, uint32_t host_bytes, Done done) {
+void Bridge::SubmitOrdinary(const nvme::Command& /*command*/, ssd::Request request, uint32_t host_bytes,
+                            Done done) {
   ssd_.Submit(std::move(request), [this, host_bytes, done = std::move(done)](wire::Status status) {
     // First, so that a host which has seen the completion finds it in the counters.
     engine_.AccountOrdinaryIo(host_, status == wire::Status::kSuccess ? host_bytes : 0);
@@ -29,9 +30,16 @@ void Bridge::SubmitToEngine(const nvme::EngineRequest& request, Done done) {
       });
 }
 
-void Bridge::Flush(Done done) {
+void Bridge::Flush(Done done) { SubmitWhole(ssd::Operation::kFlush, std::move(done)); }
+
+void Bridge::Format(bool with_metadata, Done done) {
+  SubmitWhole(with_metadata ? ssd::Operation::kFormatWithMetadata : ssd::Operation::kFormatPlain,
+              std::move(done));
+}
+
+void Bridge::SubmitWhole(ssd::Operation operation, Done done) {
   ssd::Request request;
-  request.operation = ssd::Operation::kFlush;
+  request.operation = operation;
   ssd_.Submit(std::move(request),
               [done = std::move(done)](wire::Status status) { done({static_cast<nvme::Status>(status)}); });
 }

@@ -13,12 +13,16 @@ class Bridge : public nvme::Backend {
 
   uint64_t Blocks() const override { return ssd_.Blocks(); }
   uint64_t BlocksInUse() const override { return ssd_.BlocksInUse(); }
-  void SubmitOrdinary(ssd::Request request, uint32_t host_bytes, Done done) override;
+  bool HasMetadata() const override { return ssd_.HasMetadata(); }
+  void SubmitOrdinary(const nvme::Command& command, ssd::Request request, uint32_t host_bytes,
+                      Done done) override;
   void SubmitToEngine(const nvme::EngineRequest& request, Done done) override;
   void Flush(Done done) override;
+  void Format(bool with_metadata, Done done) override;
   std::vector<uint8_t> VendorLogPage(uint8_t id) const override;
 
  private:
+  void SubmitWhole(ssd::Operation operation, Done done);
   void LogFault(wire::Status status) const;
 
   engine::HostId host_;

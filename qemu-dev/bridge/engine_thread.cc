@@ -118,7 +118,7 @@ class EngineThread::Platform : public sc_core::sc_module {
                              {{address / wire::kBlockBytes, bytes / wire::kBlockBytes}},
                              payload.get_data_ptr()});
     }
-    if (auto* const outcome = payload.get_extension<engine::SsdOutcome>()) outcome->status = status;
+    if (auto* const outcome = payload.get_extension<engine::SsdAccess>()) outcome->status = status;
     payload.set_response_status(status == wire::Status::kSuccess ? tlm::TLM_OK_RESPONSE
                                                                  : tlm::TLM_GENERIC_ERROR_RESPONSE);
   }

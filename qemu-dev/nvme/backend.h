@@ -17,6 +17,7 @@ struct EngineRequest {
   uint32_t bytes = 0;
   bool durable = false;
   const std::atomic<bool>* cancelled = nullptr;
+  uint8_t* metadata = nullptr;  // Of a Read or Write, if the namespace has any.
 };
 
 class Backend {
@@ -28,12 +29,16 @@ class Backend {
 
   virtual uint64_t Blocks() const = 0;
   virtual uint64_t BlocksInUse() const = 0;
+  virtual bool HasMetadata() const = 0;
 
   // An ordinary I/O command, which moves `host_bytes` to or from the host.
-  virtual void SubmitOrdinary(ssd::Request request, uint32_t host_bytes, Done done) = 0;
+  virtual void SubmitOrdinary(const Command& command, ssd::Request request, uint32_t host_bytes,
+                              Done done) = 0;
   virtual void SubmitToEngine(const EngineRequest& request, Done done) = 0;
   // A flush that is not an I/O command.
   virtual void Flush(Done done) = 0;
+  // Zeroes the namespace. No other request is in the backend meanwhile.
+  virtual void Format(bool with_metadata, Done done) = 0;
 
   // Empty if there is no such page. It never waits for a running command.
   virtual std::vector<uint8_t> VendorLogPage(uint8_t id) const = 0;

@@ -44,6 +44,7 @@ void IoScheduler::Start(Lane& lane, Tasks::iterator task) {
                             std::move(done));
   } else {
     backend_.SubmitOrdinary(
+        task->command,
         {plan.operation, RangesOf(task->command, plan, data), data, plan.durable, &task->cancelled},
         plan.bytes, std::move(done));
   }

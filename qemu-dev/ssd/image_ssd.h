@@ -18,6 +18,7 @@ class ImageSsd : public Ssd {
 
   uint64_t Blocks() const override;
   uint64_t BlocksInUse() const override;
+  bool HasMetadata() const override { return false; }
   void Submit(Request request, Done done) override;
   wire::Status Perform(const Request& request) override;
 

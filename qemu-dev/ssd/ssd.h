@@ -11,7 +11,11 @@
 
 namespace torusdrive::ssd {
 
-enum class Operation { kRead, kWrite, kDeallocate, kFlush };
+// A format zeroes the whole namespace, is durable, and leaves the swap area alone.
+enum class Operation { kRead, kWrite, kDeallocate, kFlush, kFormatPlain, kFormatWithMetadata };
+
+// The swap area is the engine's. It has no metadata, and does not outlast the power.
+enum class Area { kNamespace, kSwap };
 
 struct BlockRange {
   uint64_t lba = 0;
@@ -22,10 +26,14 @@ struct BlockRange {
 
 struct Request {
   Operation operation = Operation::kFlush;
-  std::vector<BlockRange> ranges;  // Deallocated blocks read as zero.
+  std::vector<BlockRange> ranges;  // Deallocated blocks read as zero, and so does their metadata.
   uint8_t* data = nullptr;         // For Read and Write: the blocks of all ranges, back to back.
   bool durable = false;            // The change must survive a power cut by the time it completes.
   const std::atomic<bool>* cancelled = nullptr;  // If set before the request starts, it is aborted.
+  // For Read and Write: wire::kMetadataBytes for each block. Without it, a Write leaves the metadata as it
+  // is.
+  uint8_t* metadata = nullptr;
+  Area area = Area::kNamespace;
 };
 
 class Ssd {
@@ -37,6 +45,8 @@ class Ssd {
   virtual uint64_t Blocks() const = 0;
   // Those that take up space. It is 0 only if every block reads as zero.
   virtual uint64_t BlocksInUse() const = 0;
+  // Only a format changes it.
+  virtual bool HasMetadata() const = 0;
 
   // Any thread may call it, and `done` runs on any thread. What the request points to must last until then.
   virtual void Submit(Request request, Done done) = 0;

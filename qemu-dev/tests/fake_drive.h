@@ -18,8 +18,10 @@ class FakeBackend : public nvme::Backend {
 
   uint64_t Blocks() const override { return kBlocks; }
   uint64_t BlocksInUse() const override { return kBlocks; }
+  bool HasMetadata() const override { return !metadata.empty(); }
 
-  void SubmitOrdinary(ssd::Request request, uint32_t /*host_bytes*/, Done done) override {
+  void SubmitOrdinary(const nvme::Command& /*command*/, ssd::Request request, uint32_t /*host_bytes*/,
+                      Done done) override {
     seen.push_back(request);
     ssd_jobs.emplace_back(std::move(request), std::move(done));
     if (!stalled) FinishSsd();
@@ -29,7 +31,13 @@ class FakeBackend : public nvme::Backend {
     engine_jobs.emplace_back(request, std::move(done));
   }
 
-  void Flush(Done done) override { SubmitOrdinary({}, 0, std::move(done)); }
+  void Flush(Done done) override { SubmitOrdinary({}, {}, 0, std::move(done)); }
+
+  void Format(bool with_metadata, Done done) override {
+    ssd::Request request;
+    request.operation = with_metadata ? ssd::Operation::kFormatWithMetadata : ssd::Operation::kFormatPlain;
+    SubmitOrdinary({}, std::move(request), 0, std::move(done));
+  }
 
   // Page D0h counts up from 0.
   Bytes VendorLogPage(uint8_t id) const override {
@@ -52,6 +60,7 @@ class FakeBackend : public nvme::Backend {
 
   bool stalled = false;
   Bytes disk = Bytes(kBlocks * 4096);
+  Bytes metadata;
   std::vector<ssd::Request> seen;
   std::deque<std::pair<ssd::Request, Done>> ssd_jobs;
   std::deque<std::pair<nvme::EngineRequest, Done>> engine_jobs;

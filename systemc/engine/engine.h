@@ -24,7 +24,7 @@ class Engine : public sc_core::sc_module {
   // Takes b_transport calls with a Command extension, one at a time, from an SC_THREAD. Never throws.
   // It waits out the command's device time, so the delay that it returns is zero.
   tlm::tlm_target_socket<> command_socket;
-  // Makes b_transport calls with an SsdOutcome extension. The engine models the SSD's time itself.
+  // Makes b_transport calls with an SsdAccess extension. The engine models the SSD's time itself.
   tlm::tlm_initiator_socket<> ssd_socket;
 
   // Any thread may call these at any time, and they never wait for a running command.

@@ -12,6 +12,7 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "wire structures are us
 
 constexpr uint16_t kVersion = 1;
 constexpr uint32_t kBlockBytes = 4096;
+constexpr uint32_t kMetadataBytes = 128;  // Of each block, where the namespace is formatted with metadata.
 constexpr uint32_t kMaxClusterBytes = 32768;
 constexpr uint32_t kInterceptFlag = 1U << 8;  // In CDW13 of Read and Write.
 constexpr uint64_t kNttModulus = 0xFFFFFFFF00000001;
@@ -27,6 +28,12 @@ constexpr uint32_t kFeatureIntercept = 1U << 0;
 constexpr uint32_t kFeatureLoad = 1U << 1;
 constexpr uint32_t kFeatureExecute = 1U << 2;
 constexpr uint32_t kFeatureRelease = 1U << 3;
+constexpr uint32_t kFeatureMetadata = 1U << 4;
+constexpr uint32_t kFeaturePaging = 1U << 5;
+
+// Where descriptors are, as the superblock says.
+constexpr uint8_t kLayoutSecondHalf = 0;
+constexpr uint8_t kLayoutMetadata = 1;
 
 // The I/O commands that can reach the engine.
 enum class Opcode : uint8_t {
@@ -164,7 +171,8 @@ struct Capabilities {
   uint32_t max_program_bytes;
   uint32_t stack_depth;
   uint32_t max_registers;
-  std::array<uint8_t, 12> reserved0;
+  std::array<uint8_t, 4> reserved0;
+  uint64_t swap_bytes;
   std::array<char, 32> board;
   std::array<char, 16> kernels;
   std::array<uint8_t, 1904> reserved1;
@@ -191,7 +199,9 @@ struct Counters {
   uint64_t energy_microjoules;
   uint64_t memory_used;
   uint64_t registers;
-  std::array<uint8_t, 368> reserved;
+  uint64_t swap_used;
+  uint64_t paging_cycles;
+  std::array<uint8_t, 352> reserved;
 };
 static_assert(sizeof(Counters) == 512);
 

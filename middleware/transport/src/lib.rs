@@ -58,6 +58,16 @@ pub trait Transport: Send + Sync {
     /// Sends a command and waits for its completion. A command that the drive refuses is `Ok`, with its status.
     fn submit(&self, queue: Queue, command: &Command, data: Data<'_>) -> Result<Completion, Error>;
 
+    /// Sends an I/O command that has a separate metadata buffer, which goes in the same direction as the data.
+    fn submit_with_metadata(
+        &self,
+        _command: &Command,
+        _data: Data<'_>,
+        _metadata: Data<'_>,
+    ) -> Result<Completion, Error> {
+        Err(Error::unusable("this transport carries no per-block metadata"))
+    }
+
     /// The most data that this transport carries in one command, whatever the drive's own limit.
     fn max_transfer(&self) -> usize;
 }

@@ -43,11 +43,11 @@ uint8_t* DataMovers::Map(const Place& place, uint64_t bytes) {
 void DataMovers::AccessSsd(tlm::tlm_command command, Address address, uint8_t* data, uint64_t bytes) {
   tlm::tlm_generic_payload payload;
   SetAccess(payload, command, address, data, static_cast<uint32_t>(bytes));
-  payload.set_extension(new SsdOutcome);  // The payload owns it.
-  sc_core::sc_time ignored;               // The board profile gives the SSD's time.
+  payload.set_extension(new SsdAccess);  // The payload owns it.
+  sc_core::sc_time ignored;              // The board profile gives the SSD's time.
   ssd->b_transport(payload, ignored);
 
-  wire::Status status = payload.get_extension<SsdOutcome>()->status;
+  wire::Status status = payload.get_extension<SsdAccess>()->status;
   if (status == wire::Status::kSuccess) {
     if (payload.is_response_ok()) return;
     status = payload.is_read() ? wire::Status::kUnrecoveredReadError : wire::Status::kWriteFault;

@@ -46,7 +46,7 @@ class MemorySsd : public TargetSocket {
     const uint64_t first = payload.get_address() / kBlock, blocks = payload.get_data_length() / kBlock;
     ASSERT_EQ((payload.get_address() | payload.get_data_length()) % kBlock, 0U);
     ASSERT_LE(first + blocks, kNamespaceBlocks);
-    wire::Status& status = payload.get_extension<SsdOutcome>()->status;
+    wire::Status& status = payload.get_extension<SsdAccess>()->status;
     if (around_.before_ssd) status = around_.before_ssd(payload.is_write(), first);
     const bool fails = status != wire::Status::kSuccess;
     payload.set_response_status(fails ? tlm::TLM_GENERIC_ERROR_RESPONSE : tlm::TLM_OK_RESPONSE);
