@@ -78,6 +78,15 @@ impl Transport for Private {
         self.transport.submit(queue, command, data)
     }
 
+    fn submit_with_metadata(
+        &self,
+        command: &Command,
+        data: Data<'_>,
+        metadata: Data<'_>,
+    ) -> Result<Completion, transport::Error> {
+        self.transport.submit_with_metadata(command, data, metadata)
+    }
+
     fn max_transfer(&self) -> usize {
         self.transport.max_transfer()
     }
