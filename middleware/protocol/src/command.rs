@@ -110,6 +110,13 @@ impl Command {
         Self { opcode: 0x02, nsid: u32::MAX, cdw10, ..Self::default() }
     }
 
+    /// Admin: Format NVM, which erases the namespace and gives it the LBA format with this index (0 to 15).
+    /// Metadata, if the format has any, goes in a separate buffer.
+    pub fn format_nvm(lba_format: u8) -> Self {
+        assert!(lba_format < 16, "a namespace has 16 LBA formats at most, so none has index {lba_format}");
+        Self { cdw10: lba_format.into(), ..Self::io(0x80) }
+    }
+
     /// Flush.
     pub fn flush() -> Self {
         Self::io(0x00)

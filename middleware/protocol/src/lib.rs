@@ -20,13 +20,15 @@ pub use instruction::Instruction;
 pub use key_set::KeySet;
 pub use logs::{Capabilities, Counters, Fault, Feature, Fidelity};
 pub use status::Status;
-pub use superblock::Superblock;
+pub use superblock::{Layout, Superblock};
 pub use units::{Cycles, DataId, KeyId, KeyTag, Lba};
 
 /// The version of the protocol, and of its descriptors and superblock.
 pub const VERSION: u16 = 1;
 /// Bytes in a logical block.
 pub const BLOCK_BYTES: usize = 4096;
+/// Bytes of metadata with each block, where the namespace is formatted with metadata.
+pub const METADATA_BYTES: usize = 128;
 /// The largest Blobstore cluster.
 pub const MAX_CLUSTER_BYTES: u32 = 32 << 10;
 /// The largest extent that every drive and every transport takes.

@@ -29,7 +29,7 @@ impl fmt::Display for Fidelity {
     }
 }
 
-/// A group of commands that a drive may have.
+/// Something that a drive may or may not do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Feature {
@@ -41,6 +41,16 @@ pub enum Feature {
     Execute = 4,
     /// Release and Query.
     Release = 8,
+    /// Descriptors in per-block metadata: [`crate::Layout::Metadata`].
+    Metadata = 16,
+    /// Samples that do not fit the board's memory go to a swap area.
+    Paging = 32,
+}
+
+impl Feature {
+    /// Every feature that this release knows.
+    pub const ALL: &[Self] =
+        &[Self::Intercept, Self::Load, Self::Execute, Self::Release, Self::Metadata, Self::Paging];
 }
 
 /// What a board can do.
@@ -57,6 +67,8 @@ pub struct Capabilities {
     pub clock_hz: u64,
     /// Room for registers.
     pub memory_bytes: u64,
+    /// Room for paged-out samples.
+    pub swap_bytes: u64,
     /// The largest extent.
     pub max_extent_bytes: u32,
     /// The most entries in an extent list.
@@ -91,6 +103,7 @@ impl Capabilities {
             fidelity: Fidelity::ALL[usize::from(raw.fidelity)],
             clock_hz: raw.clock_hz,
             memory_bytes: raw.memory_bytes,
+            swap_bytes: raw.swap_bytes,
             max_extent_bytes: raw.max_extent_bytes,
             max_list_extents: raw.max_list_extents,
             max_program_bytes: raw.max_program_bytes,
@@ -102,7 +115,7 @@ impl Capabilities {
         })
     }
 
-    /// Whether the board has these commands.
+    /// Whether the board has this feature.
     pub fn has(&self, feature: Feature) -> bool {
         self.features & feature as u32 != 0
     }
@@ -177,20 +190,24 @@ counters! {
         rtl_transforms,
         /// CMuxes that an emulator replayed on the RTL.
         lockstep_checks,
-        /// Pages read from swap.
+        /// Samples read from the swap area.
         page_ins,
-        /// Pages written to swap.
+        /// Samples written to the swap area.
         page_outs,
         /// Energy over `cycles`.
         energy_microjoules,
+        /// The part of `cycles` in page-ins and page-outs.
+        paging_cycles,
     }
     now {
         /// The rate of the cycle counts.
         clock_hz,
-        /// Bytes in registers.
+        /// Bytes of memory in registers.
         memory_used,
         /// Registers, whole or in part.
         registers,
+        /// Bytes of the swap area in use.
+        swap_used,
     }
 }
 

@@ -91,7 +91,8 @@ wire!(Capabilities {
     max_program_bytes: u32,
     stack_depth: u32,
     max_registers: u32,
-    reserved0: [u8; 12],
+    reserved0: [u8; 4],
+    swap_bytes: u64,
     board: [u8; 32],
     kernels: [u8; 16],
     reserved1: [u8; 1904],
@@ -117,7 +118,9 @@ wire!(Counters {
     energy_microjoules: u64,
     memory_used: u64,
     registers: u64,
-    reserved: [u8; 368],
+    swap_used: u64,
+    paging_cycles: u64,
+    reserved: [u8; 352],
 });
 
 wire!(Fault { count: u64, status: u16, reserved: [u8; 6], message: [u8; 496] });

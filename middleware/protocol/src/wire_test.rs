@@ -31,6 +31,7 @@ fn claims() -> Vec<(String, u64)> {
 
     claim("kVersion", VERSION.into());
     claim("kBlockBytes", BLOCK_BYTES as u64);
+    claim("kMetadataBytes", METADATA_BYTES as u64);
     claim("kMaxClusterBytes", MAX_CLUSTER_BYTES.into());
     claim("kInterceptFlag", command::INTERCEPT_FLAG.into());
     claim("kNttModulus", NTT_MODULUS);
@@ -53,10 +54,13 @@ fn claims() -> Vec<(String, u64)> {
     for fidelity in Fidelity::ALL {
         claim(&format!("Fidelity::k{fidelity:?}"), fidelity as u64);
     }
+    for layout in Layout::ALL {
+        claim(&format!("kLayout{layout:?}"), layout as u64);
+    }
     for page in [LogPage::Capabilities, LogPage::Counters, LogPage::Fault] {
         claim(&format!("LogPage::k{page:?}"), page as u64);
     }
-    for feature in [Feature::Intercept, Feature::Load, Feature::Execute, Feature::Release] {
+    for &feature in Feature::ALL {
         claim(&format!("kFeature{feature:?}"), feature as u64);
     }
 

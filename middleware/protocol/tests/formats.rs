@@ -61,6 +61,24 @@ fn a_superblock_has_the_documented_bytes() {
 }
 
 #[test]
+fn in_layout_1_the_data_area_is_the_whole_namespace() {
+    let bytes = |layout| {
+        sealed(&[(0, b"TORUSDRV\x01"), (10, &[layout]), (13, &[0x80]), (16, &[8]), (25, &[16]), (33, &[16])])
+    };
+    assert_eq!(Superblock::with_layout(Layout::Metadata, 0x1000, 32_768).encode(), bytes(1));
+    let superblock = Superblock::decode(&bytes(1)).unwrap();
+    assert_eq!((superblock.blocks_needed(), superblock.descriptor_of(Lba(16))), (0x1000, Lba(16)));
+    let field = |field, value| Err(FormatError::Field { what: "superblock", field, value });
+    assert_eq!(Superblock::decode(&bytes(0)), field("start of swap", 0x1000));
+    assert_eq!(Superblock::decode(&bytes(2)), field("layout", 2));
+}
+
+#[test]
+fn format_nvm_names_the_lba_format_with_separate_metadata_and_no_protection() {
+    assert_eq!(Command::format_nvm(1), Command { opcode: 0x80, nsid: 1, cdw10: 1, ..Command::default() });
+}
+
+#[test]
 fn an_instruction_has_the_documented_bytes() {
     let mut expected = vec![7, 0, 24, 0, 0, 0, 0, 0, 5, 0, 0, 0, 0, 0, 0, 0, 0xFE];
     expected.extend([0xFF; 7]);
