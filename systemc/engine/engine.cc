@@ -38,8 +38,8 @@ wire::Capabilities CapabilitiesOf(const Board& board, const Options& options) {
   page.version = wire::kVersion;
   page.fidelity = options.fidelity;
   page.family_count = static_cast<uint8_t>(board.families.size());
-  page.features =
-      wire::kFeatureIntercept | wire::kFeatureLoad | wire::kFeatureExecute | wire::kFeatureRelease;
+  page.features = wire::kFeatureIntercept | wire::kFeatureLoad | wire::kFeatureExecute |
+                  wire::kFeatureRelease | wire::kFeatureMetadata;
   page.clock_hz = board.clock_hz;
   page.memory_bytes = board.main_memory_bytes;
   for (size_t opcode = 0; opcode < board.instructions.size(); ++opcode) {

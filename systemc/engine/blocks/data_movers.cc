@@ -9,12 +9,17 @@ namespace torusdrive::engine {
 
 Cycles DataMovers::Serve(const Transfer& transfer) {
   const auto& [from, to, bytes, time_only] = transfer;
-  const Cycles cycles = board_.TransferCycles(LinkOf(from), LinkOf(to), bytes);
+  const uint64_t metadata_bytes = from.metadata != nullptr || to.metadata != nullptr
+                                      ? bytes / wire::kBlockBytes * wire::kMetadataBytes
+                                      : 0;
+  const Cycles cycles = from.space == Place::Space::kFifo
+                            ? 0
+                            : board_.TransferCycles(LinkOf(from), LinkOf(to), bytes + metadata_bytes);
   if (time_only) return cycles;
-  if (from.space == Place::Space::kSsd) {
-    AccessSsd(tlm::TLM_READ_COMMAND, from.address, Map(to, bytes), bytes);
-  } else if (to.space == Place::Space::kSsd) {
-    AccessSsd(tlm::TLM_WRITE_COMMAND, to.address, Map(from, bytes), bytes);
+  if (from.OnSsd()) {
+    AccessSsd(tlm::TLM_READ_COMMAND, from, Map(to, bytes), bytes);
+  } else if (to.OnSsd()) {
+    AccessSsd(tlm::TLM_WRITE_COMMAND, to, Map(from, bytes), bytes);
   } else {
     std::memmove(Map(to, bytes), Map(from, bytes), bytes);
   }
@@ -26,6 +31,7 @@ const Link& DataMovers::LinkOf(const Place& place) const {
     case Place::Space::kHost:
       return board_.host;
     case Place::Space::kSsd:
+    case Place::Space::kSwap:
       return board_.ssd;
     case Place::Space::kMainMemory:
       return board_.main_memory;
@@ -40,23 +46,27 @@ uint8_t* DataMovers::Map(const Place& place, uint64_t bytes) {
   return place.data;
 }
 
-void DataMovers::AccessSsd(tlm::tlm_command command, Address address, uint8_t* data, uint64_t bytes) {
+void DataMovers::AccessSsd(tlm::tlm_command command, const Place& place, uint8_t* data, uint64_t bytes) {
   tlm::tlm_generic_payload payload;
-  SetAccess(payload, command, address, data, static_cast<uint32_t>(bytes));
-  payload.set_extension(new SsdAccess);  // The payload owns it.
-  sc_core::sc_time ignored;              // The board profile gives the SSD's time.
+  SetAccess(payload, command, place.address, data, static_cast<uint32_t>(bytes));
+  auto* access = new SsdAccess;
+  payload.set_extension(access);  // The payload owns it.
+  access->swap = place.space == Place::Space::kSwap;
+  access->metadata = place.metadata;
+  sc_core::sc_time ignored;  // The board profile gives the SSD's time.
   ssd->b_transport(payload, ignored);
 
-  wire::Status status = payload.get_extension<SsdAccess>()->status;
+  wire::Status status = access->status;
   if (status == wire::Status::kSuccess) {
     if (payload.is_response_ok()) return;
     status = payload.is_read() ? wire::Status::kUnrecoveredReadError : wire::Status::kWriteFault;
   }
-  throw Fault(status, "The SSD {} {} blocks at block {}.",
+  throw Fault(status, "The SSD {} {} blocks at block {}{}.",
               status == wire::Status::kCapacityExceeded ? "has no room for"
               : payload.is_read()                       ? "failed to read"
                                                         : "failed to write",
-              bytes / wire::kBlockBytes, address / wire::kBlockBytes);
+              bytes / wire::kBlockBytes, place.address / wire::kBlockBytes,
+              access->swap ? " of the swap area" : "");
 }
 
 }  // namespace torusdrive::engine

@@ -9,19 +9,28 @@
 namespace torusdrive::engine {
 
 struct Place {
-  enum class Space { kHost, kFirmware, kSsd, kMainMemory, kCache };
+  enum class Space { kHost, kFirmware, kFifo, kSsd, kSwap, kMainMemory, kCache };
 
-  // The data of the command.
-  static Place Host(uint8_t* data) { return {Space::kHost, 0, data}; }
+  // The data of the command. Its metadata is only timed here, since the SSD reads and writes that in place.
+  static Place Host(uint8_t* data, uint8_t* metadata = nullptr) { return {Space::kHost, 0, data, metadata}; }
   // The central processor's own memory, which is as quick as the cache.
   static Place Firmware(uint8_t* data) { return {Space::kFirmware, 0, data}; }
-  static Place Ssd(uint64_t lba) { return {Space::kSsd, lba * wire::kBlockBytes, nullptr}; }
-  static Place MainMemory(Address address) { return {Space::kMainMemory, address, nullptr}; }
-  static Place Cache(Address address) { return {Space::kCache, address, nullptr}; }
+  // Holds an extent until its descriptor says where it goes. It drains as it fills, so that takes no time.
+  static Place Fifo(uint8_t* data) { return {Space::kFifo, 0, data}; }
+  // With `metadata`, the blocks' metadata is read into it or written from it, in the same access.
+  static Place Ssd(uint64_t lba, uint8_t* metadata = nullptr) {
+    return {Space::kSsd, lba * wire::kBlockBytes, nullptr, metadata};
+  }
+  static Place Swap(uint64_t lba) { return {Space::kSwap, lba * wire::kBlockBytes}; }
+  static Place MainMemory(Address address) { return {Space::kMainMemory, address}; }
+  static Place Cache(Address address) { return {Space::kCache, address}; }
+
+  bool OnSsd() const { return space == Space::kSsd || space == Space::kSwap; }
 
   Space space;
   Address address;
-  uint8_t* data;
+  uint8_t* data = nullptr;
+  uint8_t* metadata = nullptr;
 };
 
 // At most one end is the SSD, and then `bytes` is whole blocks. Throws the SSD's status if it fails.
@@ -48,7 +57,7 @@ class DataMovers : public sc_core::sc_module {
  private:
   const Link& LinkOf(const Place& place) const;
   uint8_t* Map(const Place& place, uint64_t bytes);
-  void AccessSsd(tlm::tlm_command command, Address address, uint8_t* data, uint64_t bytes);
+  void AccessSsd(tlm::tlm_command command, const Place& place, uint8_t* data, uint64_t bytes);
 
   const Board& board_;
 };

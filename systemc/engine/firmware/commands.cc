@@ -16,11 +16,20 @@ using Extents = std::vector<wire::Extent>;
 
 uint64_t BytesOf(const wire::Extent& extent) { return uint64_t{extent.blocks} * wire::kBlockBytes; }
 
+// Only a Read or a Write carries metadata.
+uint8_t* MetadataOf(const Request& request) {
+  const Command& command = request.command;
+  const bool carries = command.opcode == wire::Opcode::kRead || command.opcode == wire::Opcode::kWrite;
+  return carries && command.namespace_has_metadata ? command.metadata : nullptr;
+}
+
+Place HostOf(const Request& request) { return Place::Host(request.data, MetadataOf(request)); }
+
 // Says where in main memory the extent went.
-Place LoadExtent(Job& job, Request& request, const wire::Descriptor& descriptor, const Place& from) {
-  Receive receive{descriptor, from};
+Place LoadExtent(Job& job, Request& request, const Inbound& inbound) {
+  Receive receive{inbound.descriptor, inbound.from};
   job.Charge(job.ports.registers.Send(receive));
-  if (const RegisterName name(descriptor); receive.completed && name.IsBkntt()) {
+  if (const RegisterName name(inbound.descriptor); receive.completed && name.IsBkntt()) {
     request.completed_keys.push_back(name);
   }
   return Place::MainMemory(receive.landed);
@@ -29,7 +38,7 @@ Place LoadExtent(Job& job, Request& request, const wire::Descriptor& descriptor,
 void LoadExtents(Job& job, Request& request, Store& store, const Extents& extents) {
   for (const wire::Extent& extent : extents) {
     job.CheckCancelled();
-    LoadExtent(job, request, store.ReadDescriptor(extent), Place::Ssd(extent.lba));
+    LoadExtent(job, request, store.FromSsd(extent, nullptr));
   }
 }
 
@@ -44,7 +53,7 @@ std::vector<uint8_t> Compute(Job& job, const Command& command, uint64_t room) {
 void ComputeToHost(Job& job, Request& request) {
   std::vector<uint8_t> result = Compute(job, request.command, request.bytes);
   result.resize(request.bytes);
-  job.Move(Place::Firmware(result.data()), Place::Host(request.data), result.size());
+  job.Move(Place::Firmware(result.data()), HostOf(request), result.size());
 }
 
 void ComputeToSsd(Job& job, const Request& request, const Extents& outputs) {
@@ -59,7 +68,8 @@ void ComputeToSsd(Job& job, const Request& request, const Extents& outputs) {
   result.resize(zeros + longest);
   uint64_t offset = 0;
   for (const wire::Extent& extent : outputs) {
-    job.Move(Place::Firmware(&result[std::min(offset, zeros)]), Place::Ssd(extent.lba), BytesOf(extent));
+    job.Move(Place::Firmware(&result[std::min(offset, zeros)]), Place::Ssd(extent.lba, MetadataOf(request)),
+             BytesOf(extent));
     offset += BytesOf(extent);
   }
 }
@@ -73,6 +83,9 @@ wire::Extent InterceptedBlocks(const Request& request) {
   if (BytesOf(extent) != request.bytes) {
     throw Fault(Status::kInvalidField, "The command names {} blocks, but has {} bytes of data.",
                 extent.blocks, request.bytes);
+  }
+  if (command.namespace_has_metadata && command.metadata == nullptr) {
+    throw Fault(Status::kInvalidField, "The namespace has metadata, but the command has no buffer for it.");
   }
   return extent;
 }
@@ -92,27 +105,29 @@ void CheckTrigger(const wire::Descriptor& descriptor, const Command& command) {
 
 void Write(Job& job, Request& request) {
   const wire::Extent extent = InterceptedBlocks(request);
-  const wire::Descriptor descriptor = Store(job).ReadDescriptor(extent);
-  const bool computes = descriptor.type == RegisterType::kComputeOnWrite;
-  if (computes) CheckTrigger(descriptor, request.command);
-  const Place landed = LoadExtent(job, request, descriptor, Place::Host(request.data));
+  const Inbound inbound =
+      Store(job, request.command.namespace_has_metadata).FromHost(extent, HostOf(request));
+  const bool computes = inbound.descriptor.type == RegisterType::kComputeOnWrite;
+  if (computes) CheckTrigger(inbound.descriptor, request.command);
+  const Place landed = LoadExtent(job, request, inbound);
   if (computes) {
     ComputeToSsd(job, request, {extent});
   } else {
-    job.Move(landed, Place::Ssd(extent.lba), request.bytes);
+    job.Move(landed, Place::Ssd(extent.lba, MetadataOf(request)), request.bytes);
   }
 }
 
 void Read(Job& job, Request& request) {
   const wire::Extent extent = InterceptedBlocks(request);
-  const wire::Descriptor descriptor = Store(job).ReadDescriptor(extent);
-  const bool computes = descriptor.type == RegisterType::kComputeOnRead;
-  if (computes) CheckTrigger(descriptor, request.command);
-  const Place landed = LoadExtent(job, request, descriptor, Place::Ssd(extent.lba));
+  Store store(job, request.command.namespace_has_metadata);
+  const Inbound inbound = store.FromSsd(extent, MetadataOf(request));
+  const bool computes = inbound.descriptor.type == RegisterType::kComputeOnRead;
+  if (computes) CheckTrigger(inbound.descriptor, request.command);
+  const Place landed = LoadExtent(job, request, inbound);
   if (computes) {
     ComputeToHost(job, request);
   } else {
-    job.Move(landed, Place::Host(request.data), request.bytes);
+    job.Move(landed, HostOf(request), request.bytes);
   }
 }
 
@@ -136,7 +151,7 @@ Extents FetchList(Job& job, const Request& request) {
 
 void Load(Job& job, Request& request) {
   const Extents extents = FetchList(job, request);
-  Store store(job);
+  Store store(job, request.command.namespace_has_metadata);
   LoadExtents(job, request, store, extents);
 }
 
@@ -162,7 +177,7 @@ void Execute(Job& job, Request& request) {
   }
   const Extents outputs(inputs.begin() + command.cdw12, inputs.end());
   inputs.resize(command.cdw12);
-  Store store(job);
+  Store store(job, command.namespace_has_metadata);
   CheckOutputs(store, outputs);
   LoadExtents(job, request, store, inputs);
   ComputeToSsd(job, request, outputs);

@@ -48,10 +48,12 @@ struct Checker {
   }
 };
 
-void CheckSuperblock(const wire::Superblock& s, uint64_t blocks) {
+void CheckSuperblock(const wire::Superblock& s, uint64_t blocks, bool has_metadata) {
   const Checker check{Status::kBadSuperblock, "superblock", 0};
   check.RequireSealed(s);
-  check.Require(s.layout == 0, "has layout {}, but only 0 is defined", s.layout);
+  check.Require(s.layout <= wire::kLayoutMetadata, "has layout {}, but only 0 and 1 are defined", s.layout);
+  check.Require(s.layout != wire::kLayoutMetadata || has_metadata,
+                "has layout 1, but the namespace is formatted without metadata");
   check.Require(s.reserved0 == 0 && s.reserved1 == decltype(s.reserved1){},
                 "has a reserved field that is not zero");
   check.Require(s.cluster_bytes <= wire::kMaxClusterBytes, "has cluster_bytes {}, above {}", s.cluster_bytes,
@@ -60,16 +62,19 @@ void CheckSuperblock(const wire::Superblock& s, uint64_t blocks) {
   check.Require(s.descriptor_start > s.data_start,
                 "has descriptor_start {}, which is not above data_start {}", s.descriptor_start,
                 s.data_start);
-  check.Require(s.descriptor_start <= blocks / 2,
-                "has descriptor_start {}, beyond half of the namespace's {} blocks", s.descriptor_start,
-                blocks);
-  check.Require(s.swap_start >= 2 * s.descriptor_start, "has swap_start {}, below twice descriptor_start {}",
-                s.swap_start, s.descriptor_start);
+  const bool halves = s.layout == wire::kLayoutSecondHalf;
+  const uint64_t parts = halves ? 2 : 1;
+  check.Require(s.descriptor_start <= blocks / parts,
+                "has descriptor_start {}, beyond {}the namespace's {} blocks", s.descriptor_start,
+                halves ? "half of " : "", blocks);
+  check.Require(s.swap_start >= parts * s.descriptor_start, "has swap_start {}, below {}descriptor_start {}",
+                s.swap_start, halves ? "twice " : "", s.descriptor_start);
 }
 
 void CheckFields(const wire::Descriptor& d, uint64_t lba, const Board& board) {
   const Checker check{Status::kBadDescriptor, "descriptor of the extent", lba};
-  check.Require(HasMagic(d.magic, wire::kDescriptorMagic), "has no magic; write it before the extent");
+  check.Require(HasMagic(d.magic, wire::kDescriptorMagic),
+                "has no magic; write it before or, in layout 1, with the extent");
   check.RequireSealed(d);
   check.Require(d.type <= wire::RegisterType::kComputeOnWrite, "has type {}, above 4",
                 static_cast<unsigned>(d.type));
@@ -124,10 +129,14 @@ T Store::ReadBlock(uint64_t lba) {
   return structure;
 }
 
-Store::Store(Job& job) : job_(job), descriptor_start_(job.options.namespace_blocks / 2) {
+Store::Store(Job& job, bool has_metadata)
+    : job_(job),
+      layout_(has_metadata ? wire::kLayoutMetadata : wire::kLayoutSecondHalf),
+      descriptor_start_(job.options.namespace_blocks / (has_metadata ? 1 : 2)) {
   const auto superblock = ReadBlock<wire::Superblock>(0);
   if (!HasMagic(superblock.magic, wire::kSuperblockMagic)) return;
-  CheckSuperblock(superblock, job.options.namespace_blocks);
+  CheckSuperblock(superblock, job.options.namespace_blocks, has_metadata);
+  layout_ = superblock.layout;
   data_start_ = superblock.data_start;
   descriptor_start_ = superblock.descriptor_start;
 }
@@ -147,9 +156,32 @@ void Store::CheckBlocks(const wire::Extent& extent) const {
                 descriptor_start_ - 1);
 }
 
-wire::Descriptor Store::ReadDescriptor(const wire::Extent& extent) {
+Inbound Store::FromHost(const wire::Extent& extent, const Place& host) {
   CheckBlocks(extent);
-  const auto descriptor = ReadBlock<wire::Descriptor>(extent.lba + descriptor_start_);
+  return {Descriptor(extent, host.metadata), host};
+}
+
+Inbound Store::FromSsd(const wire::Extent& extent, uint8_t* metadata) {
+  CheckBlocks(extent);
+  if (layout_ == wire::kLayoutSecondHalf)
+    return {Descriptor(extent, nullptr), Place::Ssd(extent.lba, metadata)};
+
+  const size_t bytes = size_t{extent.blocks} * wire::kBlockBytes;
+  fifo_.resize(bytes + size_t{extent.blocks} * wire::kMetadataBytes);
+  if (metadata == nullptr) metadata = &fifo_[bytes];
+  const Place fifo = Place::Fifo(fifo_.data());
+  job_.Move(Place::Ssd(extent.lba, metadata), fifo, bytes);
+  return {Descriptor(extent, metadata), fifo};
+}
+
+wire::Descriptor Store::Descriptor(const wire::Extent& extent, const uint8_t* metadata) {
+  wire::Descriptor descriptor;
+  if (layout_ == wire::kLayoutMetadata) {
+    static_assert(sizeof(descriptor) == wire::kMetadataBytes);
+    std::memcpy(&descriptor, metadata, sizeof(descriptor));
+  } else {
+    descriptor = ReadBlock<wire::Descriptor>(extent.lba + descriptor_start_);
+  }
   CheckFields(descriptor, extent.lba, job_.board);
   const uint32_t blocks = DivideUp(descriptor.extent_size, wire::kBlockBytes);
   Checker{Status::kBadExtent, "extent", extent.lba}.Require(

@@ -45,22 +45,29 @@ class MemorySsd : public TargetSocket {
     constexpr uint64_t kBlock = wire::kBlockBytes;
     const uint64_t first = payload.get_address() / kBlock, blocks = payload.get_data_length() / kBlock;
     ASSERT_EQ((payload.get_address() | payload.get_data_length()) % kBlock, 0U);
-    ASSERT_LE(first + blocks, kNamespaceBlocks);
-    wire::Status& status = payload.get_extension<SsdAccess>()->status;
-    if (around_.before_ssd) status = around_.before_ssd(payload.is_write(), first);
-    const bool fails = status != wire::Status::kSuccess;
+    SsdAccess& access = *payload.get_extension<SsdAccess>();
+    ASSERT_TRUE(access.swap || first + blocks <= kNamespaceBlocks);
+    ASSERT_TRUE(access.metadata == nullptr || (around_.has_metadata && !access.swap));
+    const auto& before = access.swap ? around_.before_swap : around_.before_ssd;
+    if (before) access.status = before(payload.is_write(), first);
+    const bool fails = access.status != wire::Status::kSuccess;
     payload.set_response_status(fails ? tlm::TLM_GENERIC_ERROR_RESPONSE : tlm::TLM_OK_RESPONSE);
-    for (uint64_t i = 0; i < blocks; ++i) {
-      uint8_t* data = payload.get_data_ptr() + i * kBlock;
-      if (payload.is_read()) {
-        // A failed read leaves rubbish behind.
-        const auto block = around_.ssd.find(first + i);
-        std::fill_n(data, kBlock, fails ? 0xEE : 0);
-        if (!fails && block != around_.ssd.end()) std::copy_n(block->second.begin(), kBlock, data);
-      } else if (!fails) {
-        around_.ssd[first + i].assign(data, data + kBlock);
+    const auto copy = [&](std::map<uint64_t, Bytes>& medium, uint8_t* data, uint64_t size) {
+      for (uint64_t lba = first; lba < first + blocks; ++lba, data += size) {
+        if (payload.is_read()) {
+          // A failed read leaves rubbish behind.
+          const auto block = medium.find(lba);
+          std::fill_n(data, size, fails ? 0xEE : 0);
+          if (!fails && block != medium.end()) std::copy_n(block->second.begin(), size, data);
+        } else if (!fails) {
+          medium[lba].assign(data, data + size);
+        } else if (access.swap) {
+          medium[lba].assign(size, 0xEE);  // The engine must not count on what it tried to overwrite.
+        }
       }
-    }
+    };
+    copy(access.swap ? around_.swap : around_.ssd, payload.get_data_ptr(), kBlock);
+    if (access.metadata != nullptr) copy(around_.metadata, access.metadata, wire::kMetadataBytes);
   }
 
   Surroundings& around_;
@@ -85,11 +92,17 @@ class SimulatedDrive : public sc_core::sc_module, public Drive {
     std::tie(command->cdw12, command->cdw13, command->cdw14, command->cdw15) =
         std::tie(sqe.cdw12, sqe.cdw13, sqe.cdw14, sqe.cdw15);
     command->cancelled = &cancelled;
+    command->namespace_has_metadata = has_metadata;
+    Bytes buffer = sqe.metadata;
+    if (!buffer.empty()) {
+      buffer.resize(data.size() / wire::kBlockBytes * wire::kMetadataBytes);
+      command->metadata = buffer.data();
+    }
     SetAccess(payload, tlm::TLM_IGNORE_COMMAND, 0, data.data(), data.size());
     sc_core::sc_time delay;
     commands_->b_transport(payload, delay);
     EXPECT_TRUE(payload.is_response_ok());
-    return {command->status, command->cycles, std::move(data)};
+    return {command->status, command->cycles, std::move(data), std::move(buffer)};
   }
 
   wire::Capabilities Capabilities() const override { return engine_.Capabilities(); }

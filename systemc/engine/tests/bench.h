@@ -21,18 +21,24 @@ constexpr uint64_t kNamespaceBlocks = 1 << 20;
 struct Sqe {
   wire::Opcode opcode;
   uint32_t cdw2 = 0, cdw3 = 0, cdw10 = 0, cdw11 = 0, cdw12 = 0, cdw13 = 0, cdw14 = 0, cdw15 = 0;
+  Bytes metadata{};  // Of a Read or Write. It is cut or padded to the data's blocks; empty sends no buffer.
 };
 
 struct Reply {
   wire::Status status;
   uint64_t cycles;
   Bytes data;
+  Bytes metadata{};
 };
 
 // What a test may do around the engine. Empty functions do nothing.
 struct Surroundings {
-  std::map<uint64_t, Bytes> ssd;  // By block. The others read as zeros.
-  std::function<wire::Status(bool write, uint64_t lba)> before_ssd;
+  std::map<uint64_t, Bytes> ssd;       // By block. The others read as zeros.
+  bool has_metadata = false;           // The namespace's format.
+  std::map<uint64_t, Bytes> metadata;  // Likewise by block.
+  std::map<uint64_t, Bytes> swap;      // Likewise, from the start of the swap area.
+  std::function<wire::Status(bool write, uint64_t lba)> before_ssd;  // For the namespace.
+  std::function<wire::Status(bool write, uint64_t lba)> before_swap;
   std::function<void(const std::vector<rtl::NttPair>& pairs, std::vector<uint64_t>& cycles)> after_rtl;
   std::function<void()> before_prepare;
   std::function<void(uint32_t* accumulator, size_t index)> after_native;

@@ -89,7 +89,8 @@ TEST(Faults, ImpossibleSuperblocksAreRefused) {
   constexpr Status kBad = Status::kBadSuperblock;
   const Damage<S> cases[] = {
       {[](S& s) { s.version = 2; }, Status::kUnsupportedVersion, "superblock at block 0 has version 2"},
-      {[](S& s) { s.layout = 1; }, kBad, "layout 1"},
+      {[](S& s) { s.layout = 1; }, kBad, "layout 1, but the namespace is formatted without metadata"},
+      {[](S& s) { s.layout = 2; }, kBad, "layout 2"},
       {[](S& s) { s.reserved1[19] = 1; }, kBad, "reserved"},
       {[](S& s) { s.cluster_bytes = 65536; }, kBad, "65536"},
       {[](S& s) { s.data_start = 0; }, kBad, "data_start 0"},

@@ -12,6 +12,15 @@ Bytes Slice(const Bytes& bytes, size_t offset, size_t most) {
   return BytesOf(bytes.data() + offset, std::min(most, bytes.size() - offset));
 }
 
+Bytes Gather(const std::map<uint64_t, Bytes>& medium, const wire::Extent& extent, size_t each) {
+  Bytes bytes(extent.blocks * each);
+  for (size_t i = 0; i < extent.blocks; ++i) {
+    const auto block = medium.find(extent.lba + i);
+    if (block != medium.end()) std::memcpy(&bytes[i * each], block->second.data(), each);
+  }
+  return bytes;
+}
+
 }  // namespace
 
 Bytes Padded(Bytes bytes, size_t size) {
@@ -70,7 +79,10 @@ Host::Host(Model model) : drive(DriveOf(model)), id(++last_host), next_block(8 +
 
 Host::~Host() {
   drive.ssd.clear();
+  drive.metadata.clear();
+  drive.has_metadata = false;
   drive.before_ssd = nullptr;
+  drive.before_swap = nullptr;
   drive.after_rtl = nullptr;
   drive.before_prepare = nullptr;
   drive.after_native = nullptr;
@@ -79,19 +91,22 @@ Host::~Host() {
   EXPECT_EQ(Counters().memory_used, 0U);
 }
 
+void Host::FormatWithMetadata() {
+  drive.ssd.clear();
+  drive.has_metadata = true;
+  layout = wire::kLayoutMetadata;
+}
+
 void Host::WriteBlocks(uint64_t lba, const Bytes& bytes) {
   for (size_t offset = 0; offset < bytes.size(); offset += kBlock) {
     drive.ssd[lba + offset / kBlock] = Padded(Slice(bytes, offset, kBlock));
   }
 }
 
-Bytes Host::ReadBlocks(const wire::Extent& extent) const {
-  Bytes bytes(extent.blocks * kBlock);
-  for (size_t i = 0; i < extent.blocks; ++i) {
-    const auto block = drive.ssd.find(extent.lba + i);
-    if (block != drive.ssd.end()) std::memcpy(&bytes[i * kBlock], block->second.data(), kBlock);
-  }
-  return bytes;
+Bytes Host::ReadBlocks(const wire::Extent& extent) const { return Gather(drive.ssd, extent, kBlock); }
+
+Bytes Host::ReadMetadata(const wire::Extent& extent) const {
+  return Gather(drive.metadata, extent, wire::kMetadataBytes);
 }
 
 wire::Extent Host::Reserve(const wire::Descriptor& descriptor) {
@@ -100,7 +115,11 @@ wire::Extent Host::Reserve(const wire::Descriptor& descriptor) {
   const wire::Extent extent{next_block, blocks, 0};
   next_block += blocks;
   const wire::Descriptor sealed = Sealed(descriptor);
-  WriteBlocks(extent.lba + descriptor_start, BytesOf(&sealed, 1));
+  if (layout == wire::kLayoutMetadata) {
+    drive.metadata[extent.lba] = BytesOf(&sealed, 1);
+  } else {
+    WriteBlocks(extent.lba + descriptor_start, BytesOf(&sealed, 1));
+  }
   return extent;
 }
 
@@ -133,11 +152,15 @@ Reply Host::Vendor(wire::Opcode opcode, Bytes data, uint32_t cdw12, uint32_t cdw
 }
 
 Reply Host::Write(const wire::Extent& extent, const Bytes& bytes) {
-  return Send(Intercepted(wire::Opcode::kWrite, extent), Padded(bytes, extent.blocks * kBlock));
+  Sqe sqe = Intercepted(wire::Opcode::kWrite, extent);
+  if (drive.has_metadata) sqe.metadata = ReadMetadata(extent);
+  return Send(sqe, Padded(bytes, extent.blocks * kBlock));
 }
 
 Reply Host::Read(const wire::Extent& extent) {
-  return Send(Intercepted(wire::Opcode::kRead, extent), Bytes(extent.blocks * kBlock, 0xAA));
+  Sqe sqe = Intercepted(wire::Opcode::kRead, extent);
+  if (drive.has_metadata) sqe.metadata = Bytes(size_t{extent.blocks} * wire::kMetadataBytes, 0xAA);
+  return Send(sqe, Bytes(extent.blocks * kBlock, 0xAA));
 }
 
 Reply Host::Load(const Extents& extents) { return Vendor(wire::Opcode::kLoad, BytesOf(extents)); }

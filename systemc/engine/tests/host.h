@@ -59,9 +59,13 @@ class Host {
   Host(const Host&) = delete;
   Host& operator=(const Host&) = delete;
 
+  // Gives the namespace metadata, which without a superblock means layout 1.
+  void FormatWithMetadata();
+
   // Ordinary I/O.
   void WriteBlocks(uint64_t lba, const Bytes& bytes);
   Bytes ReadBlocks(const wire::Extent& extent) const;
+  Bytes ReadMetadata(const wire::Extent& extent) const;
   // Finds unused blocks, and writes their descriptor.
   wire::Extent Reserve(const wire::Descriptor& descriptor);
   // Puts a register on the SSD, in extents, without loading it.
@@ -100,6 +104,9 @@ class Host {
   uint32_t key_id = 0;
   uint64_t descriptor_start = kNamespaceBlocks / 2;
   uint64_t next_block;
+  // In layout 1, Reserve puts the descriptor in the metadata. A Write always sends the metadata that is
+  // there.
+  uint8_t layout = wire::kLayoutSecondHalf;
 
  private:
   Sqe Intercepted(wire::Opcode opcode, const wire::Extent& extent) const;

@@ -1,6 +1,14 @@
 # SystemC's library has main(), and each of these has an sc_main().
 engine_tests = {
-  'engine': ['bench.cc', 'commands_test.cc', 'faults_test.cc', 'host.cc', 'programs_test.cc', 'reference.cc'],
+  'engine': [
+    'bench.cc',
+    'commands_test.cc',
+    'faults_test.cc',
+    'host.cc',
+    'metadata_test.cc',
+    'programs_test.cc',
+    'reference.cc',
+  ],
   'engine-setup': ['setup_test.cc'],
 }
 foreach name, sources : engine_tests
