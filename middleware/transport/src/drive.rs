@@ -3,25 +3,11 @@
 use std::sync::Arc;
 
 use torusdrive_protocol::{
-    BLOCK_BYTES, Capabilities, Command, Counters, Cycles, Descriptor, Extent, Fault, FormatError, Lba,
-    LogPage, PORTABLE_EXTENT_BYTES, ProgramName, Register, RegisterName, ReleaseScope, Status,
+    BLOCK_BYTES, Capabilities, Command, Counters, Cycles, Descriptor, Extent, Fault, FormatError, LogPage,
+    PORTABLE_EXTENT_BYTES, ProgramName, Register, RegisterName, ReleaseScope, Status,
 };
 
-use crate::{Data, Error, Queue, Transport};
-
-/// What Identify says of a drive.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Identity {
-    /// The model number.
-    pub model: String,
-    /// The serial number.
-    pub serial: String,
-    /// The firmware revision.
-    pub firmware: String,
-    /// Blocks in the namespace.
-    pub blocks: u64,
-}
+use crate::{Completion, Data, Error, Identity, Queue, Transport, identity};
 
 /// A handle to a drive that has shown itself to be a torusdrive. Clones share the connection.
 ///
@@ -40,24 +26,18 @@ impl Drive {
     /// Reads the drive's identity and capabilities, and refuses any other kind of drive. Writes nothing.
     pub fn new(transport: impl Transport + 'static) -> Result<Self, Error> {
         let controller = fetch(&transport, "Identify", &Command::identify_controller(), 4096)?;
-        let text =
-            |at: usize, bytes: usize| controller[at..][..bytes].trim_ascii().escape_ascii().to_string();
-        let model = text(24, 40);
+        let not_ours = || Error::NotOurs { model: identity::model(&controller) };
         let capabilities = match log_page(&transport, LogPage::Capabilities, Capabilities::BYTES) {
             Ok(page) => match Capabilities::decode(&page) {
-                Err(FormatError::Magic { .. }) => return Err(Error::NotOurs { model }),
+                Err(FormatError::Magic { .. }) => return Err(not_ours()),
                 other => other.map_err(Error::Reply)?,
             },
-            Err(Error::Refused { .. }) => return Err(Error::NotOurs { model }),
+            Err(Error::Refused { .. }) => return Err(not_ours()),
             Err(error) => return Err(error),
         };
 
         let namespace = fetch(&transport, "Identify", &Command::identify_namespace(), 4096)?;
-        let format = &namespace[128 + 4 * usize::from(namespace[26] & 0xF)..][..3];
-        if format != [0, 0, BLOCK_BYTES.ilog2() as u8] {
-            return Err(Error::unusable("its namespace does not have 4096-byte blocks without metadata"));
-        }
-        let blocks = u64::from_le_bytes(*namespace.first_chunk().expect("a whole page"));
+        let identity = Identity::decode(&controller, &namespace)?;
         let drive_limit = match controller[77] {
             mdts @ 1..=16 => 4096 << mdts,
             _ => BLOCK_BYTES << 16,
@@ -66,7 +46,6 @@ impl Drive {
         if max_transfer < PORTABLE_EXTENT_BYTES {
             return Err(Error::unusable(format!("a command carries only {max_transfer} bytes, not 256 KiB")));
         }
-        let identity = Identity { model, serial: text(4, 20), firmware: text(64, 8), blocks };
         Ok(Self(Arc::new(Shared { transport: Box::new(transport), identity, capabilities, max_transfer })))
     }
 
@@ -95,57 +74,6 @@ impl Drive {
     pub fn blocks_in_use(&self) -> Result<u64, Error> {
         let namespace = fetch(self.transport(), "Identify", &Command::identify_namespace(), 4096)?;
         Ok(u64::from_le_bytes(*namespace[16..].first_chunk().expect("a whole page")))
-    }
-
-    /// Ordinary Reads, as many as `buffer` needs.
-    pub fn read(&self, lba: Lba, buffer: &mut [u8]) -> Result<(), Error> {
-        for (index, part) in buffer.chunks_mut(self.0.max_transfer).enumerate() {
-            let extent = self.extent(self.part_start(lba, index), part.len())?;
-            self.ordinary("Read", &Command::read(extent), Data::FromDrive(part))?;
-        }
-        Ok(())
-    }
-
-    /// Ordinary Writes, as many as `data` needs.
-    pub fn write(&self, lba: Lba, data: &[u8]) -> Result<(), Error> {
-        self.extent(lba, BLOCK_BYTES + data.len() % BLOCK_BYTES)?;
-        for (index, part) in data.chunks(self.0.max_transfer).enumerate() {
-            let extent = self.extent(self.part_start(lba, index), part.len())?;
-            self.ordinary("Write", &Command::write(extent), Data::ToDrive(part))?;
-        }
-        Ok(())
-    }
-
-    /// Makes any number of blocks read as zero, and lets the drive deallocate them.
-    pub fn write_zeroes(&self, lba: Lba, blocks: u64) -> Result<(), Error> {
-        const MOST: u64 = 1 << 16;
-        (0..blocks).step_by(MOST as usize).try_for_each(|done| {
-            let extent =
-                Extent { lba: Lba(lba.0.saturating_add(done)), blocks: (blocks - done).min(MOST) as u32 };
-            self.ordinary("Write Zeroes", &Command::write_zeroes(extent), Data::None)
-        })
-    }
-
-    /// Makes all completed writes durable.
-    pub fn flush(&self) -> Result<(), Error> {
-        self.ordinary("Flush", &Command::flush(), Data::None)
-    }
-
-    /// One intercepted Read of the extent at `lba`: it loads the extent, and may Compute-on-Read.
-    pub fn read_intercepted(
-        &self,
-        lba: Lba,
-        buffer: &mut [u8],
-        program: ProgramName,
-    ) -> Result<Cycles, Error> {
-        let command = Command::read(self.extent(lba, buffer.len())?).intercepted(program);
-        self.engine("an intercepted Read", &command, Data::FromDrive(buffer))
-    }
-
-    /// One intercepted Write of the extent at `lba`: it loads the extent, and may Compute-on-Write.
-    pub fn write_intercepted(&self, lba: Lba, data: &[u8], program: ProgramName) -> Result<Cycles, Error> {
-        let command = Command::write(self.extent(lba, data.len())?).intercepted(program);
-        self.engine("an intercepted Write", &command, Data::ToDrive(data))
     }
 
     /// Loads stored extents into their registers, in as many commands as the list needs.
@@ -195,27 +123,16 @@ impl Drive {
         }
     }
 
-    fn part_start(&self, lba: Lba, index: usize) -> Lba {
-        Lba(lba.0.saturating_add((index * self.0.max_transfer / BLOCK_BYTES) as u64))
-    }
-
-    fn extent(&self, lba: Lba, bytes: usize) -> Result<Extent, Error> {
-        if !(1..=self.0.max_transfer).contains(&bytes) || !bytes.is_multiple_of(BLOCK_BYTES) {
-            let limit = format!("whole blocks of {BLOCK_BYTES}, up to {} bytes", self.0.max_transfer);
-            return Err(Error::Length { bytes, limit });
-        }
-        Ok(Extent { lba, blocks: (bytes / BLOCK_BYTES) as u32 })
-    }
-
-    fn ordinary(&self, name: &'static str, command: &Command, data: Data<'_>) -> Result<(), Error> {
-        match self.transport().submit(Queue::Io, command, data)?.status {
-            Status::SUCCESS => Ok(()),
-            status => Err(Error::Refused { command: name, status, detail: String::new() }),
-        }
+    /// The most data in one command.
+    pub(crate) fn max_transfer(&self) -> usize {
+        self.0.max_transfer
     }
 
     fn engine(&self, name: &'static str, command: &Command, data: Data<'_>) -> Result<Cycles, Error> {
-        let completion = self.transport().submit(Queue::Io, command, data)?;
+        self.engine_outcome(name, self.transport().submit(Queue::Io, command, data)?)
+    }
+
+    pub(crate) fn engine_outcome(&self, name: &'static str, completion: Completion) -> Result<Cycles, Error> {
         if completion.status == Status::SUCCESS {
             return Ok(Cycles(completion.result));
         }

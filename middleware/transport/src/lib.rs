@@ -1,13 +1,16 @@
 //! Ways to send NVMe commands to a torusdrive, and [`Drive`], which sends the protocol's commands over any of them.
 
+mod blocks;
 mod drive;
 mod error;
+mod identity;
 mod linux;
 mod socket_folder;
 mod vfio_user;
 
-pub use drive::{Drive, Identity};
+pub use drive::Drive;
 pub use error::Error;
+pub use identity::Identity;
 pub use linux::LinuxPassthrough;
 pub use socket_folder::socket_folder;
 use torusdrive_protocol::{Command, Status};

@@ -75,21 +75,19 @@ impl LinuxPassthrough {
         let by_sectors = limit("max_hw_sectors_kb").map_or(256 << 10, |kib| kib << 10);
         Ok(Self { file, max_transfer: by_segments.min(by_sectors) })
     }
-}
 
-impl Transport for LinuxPassthrough {
-    fn submit(&self, queue: Queue, command: &Command, data: Data<'_>) -> Result<Completion, Error> {
-        let bytes = data.len();
-        if bytes > self.max_transfer {
+    /// Metadata may have any alignment: Linux copies it if it is not one piece of physical memory.
+    fn pass(
+        &self,
+        queue: Queue,
+        command: &Command,
+        data: Data<'_>,
+        metadata: Data<'_>,
+    ) -> Result<Completion, Error> {
+        let (bytes, metadata_bytes) = (data.len(), metadata.len());
+        if let Some(bytes) = [bytes, metadata_bytes].into_iter().find(|&bytes| bytes > self.max_transfer) {
             return Err(Error::Length { bytes, limit: format!("up to {} bytes", self.max_transfer) });
         }
-        // Linux takes the direction from the opcode, so a mismatch would let it write to a shared slice.
-        let address = match (data, command.opcode & 1 == 1) {
-            (Data::None, _) => 0,
-            (Data::ToDrive(data), true) => data.as_ptr() as u64,
-            (Data::FromDrive(buffer), false) => buffer.as_mut_ptr() as u64,
-            _ => return Err(Error::Length { bytes, limit: "data in the other direction".to_owned() }),
-        };
         let Command { opcode, nsid, cdw2, cdw3, cdw10, cdw11, cdw12, cdw13, cdw14, cdw15 } = *command;
         let (request, timeout_ms) = match queue {
             Queue::Admin => (IOCTL_ADMIN64, 0),
@@ -99,20 +97,54 @@ impl Transport for LinuxPassthrough {
             opcode,
             nsid,
             cdw2_3: [cdw2, cdw3],
-            address,
+            metadata: address_of(metadata, opcode)?,
+            address: address_of(data, opcode)?,
+            metadata_len: metadata_bytes as u32,
             data_len: bytes as u32,
             cdw10_15: [cdw10, cdw11, cdw12, cdw13, cdw14, cdw15],
             timeout_ms,
             ..Passthrough::default()
         };
-        // SAFETY: the structure is the one that the request names, and the buffer outlives the call.
+        // SAFETY: the structure is the one that the request names, and the buffers outlive the call.
         let status = unsafe { libc::ioctl(self.file.as_raw_fd(), request, &raw mut passthrough) };
         if status < 0 {
             let cause = io::Error::last_os_error();
-            let hint = if cause.kind() == io::ErrorKind::PermissionDenied { " without root" } else { "" };
+            let hint = match cause.kind() {
+                io::ErrorKind::PermissionDenied => " without root",
+                io::ErrorKind::InvalidInput if metadata_bytes > 0 => {
+                    " with metadata, which needs a Linux built with CONFIG_BLK_DEV_INTEGRITY"
+                }
+                _ => "",
+            };
             return Err(Error::io(format!("send an NVMe command{hint}"))(cause));
         }
         Ok(Completion { status: Status::from_field(status as u16), result: passthrough.result })
+    }
+}
+
+/// Linux takes the direction from the opcode, so a mismatch would let it write to a shared slice.
+fn address_of(data: Data<'_>, opcode: u8) -> Result<u64, Error> {
+    let bytes = data.len();
+    match (data, opcode & 1 == 1) {
+        (Data::None, _) => Ok(0),
+        (Data::ToDrive(data), true) => Ok(data.as_ptr() as u64),
+        (Data::FromDrive(buffer), false) => Ok(buffer.as_mut_ptr() as u64),
+        _ => Err(Error::Length { bytes, limit: "data in the other direction".to_owned() }),
+    }
+}
+
+impl Transport for LinuxPassthrough {
+    fn submit(&self, queue: Queue, command: &Command, data: Data<'_>) -> Result<Completion, Error> {
+        self.pass(queue, command, data, Data::None)
+    }
+
+    fn submit_with_metadata(
+        &self,
+        command: &Command,
+        data: Data<'_>,
+        metadata: Data<'_>,
+    ) -> Result<Completion, Error> {
+        self.pass(Queue::Io, command, data, metadata)
     }
 
     fn max_transfer(&self) -> usize {

@@ -6,7 +6,7 @@ mod registers;
 mod socket;
 
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use torusdrive_protocol::{Command, Status};
@@ -42,7 +42,7 @@ impl VfioUser {
         let mut run = |name, opcode, cdw10, cdw11, prp| match admin.run(
             &socket,
             &Command { opcode, cdw10, cdw11, ..Command::default() },
-            [prp, 0],
+            [0, prp, 0],
         )? {
             Completion { status: Status::SUCCESS, result } => Ok(result as u32),
             Completion { status, .. } => Err(Error::Refused { command: name, status, detail: String::new() }),
@@ -69,17 +69,29 @@ impl VfioUser {
             .collect::<Result<_, Error>>()?;
         Ok(Self { socket, admin: Mutex::new(admin), io })
     }
-}
 
-impl Transport for VfioUser {
-    fn submit(&self, queue: Queue, command: &Command, data: Data<'_>) -> Result<Completion, Error> {
+    fn free_pair(&self, queue: Queue) -> MutexGuard<'_, QueuePair> {
         let pairs = match queue {
             Queue::Admin => std::slice::from_ref(&self.admin),
             Queue::Io => &self.io,
         };
         let free = pairs.iter().find_map(|pair| pair.try_lock().ok());
-        let mut pair = free.unwrap_or_else(|| pairs[0].lock().unwrap_or_else(PoisonError::into_inner));
-        pair.transfer(&self.socket, command, data)
+        free.unwrap_or_else(|| pairs[0].lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+impl Transport for VfioUser {
+    fn submit(&self, queue: Queue, command: &Command, data: Data<'_>) -> Result<Completion, Error> {
+        self.free_pair(queue).transfer(&self.socket, command, data, Data::None)
+    }
+
+    fn submit_with_metadata(
+        &self,
+        command: &Command,
+        data: Data<'_>,
+        metadata: Data<'_>,
+    ) -> Result<Completion, Error> {
+        self.free_pair(Queue::Io).transfer(&self.socket, command, data, metadata)
     }
 
     fn max_transfer(&self) -> usize {

@@ -4,7 +4,7 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::time::Instant;
 
 use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec};
-use torusdrive_protocol::{Command, Status};
+use torusdrive_protocol::{BLOCK_BYTES, Command, METADATA_BYTES, Status};
 use zerocopy::IntoBytes;
 
 use super::memory::DmaMemory;
@@ -20,6 +20,8 @@ const SUBMISSIONS: usize = 0;
 const COMPLETIONS: usize = PAGE;
 const PRP_LIST: usize = 2 * PAGE;
 const DATA: usize = 3 * PAGE;
+const METADATA: usize = DATA + MAX_TRANSFER;
+const MAX_METADATA: usize = MAX_TRANSFER / BLOCK_BYTES * METADATA_BYTES;
 
 pub struct QueuePair {
     id: u16,
@@ -33,7 +35,7 @@ pub struct QueuePair {
 impl QueuePair {
     /// Prepares the host's side of queue `id`, which interrupts on the vector of the same number.
     pub fn new(socket: &Socket, id: u16, doorbell_stride: u64) -> Result<Self, Error> {
-        let mut memory = DmaMemory::new(socket, (u64::from(id) + 1) << 32, DATA + MAX_TRANSFER)?;
+        let mut memory = DmaMemory::new(socket, (u64::from(id) + 1) << 32, METADATA + MAX_METADATA)?;
         let later_pages: Vec<u64> =
             (PAGE..MAX_TRANSFER).step_by(PAGE).map(|at| memory.address(DATA + at)).collect();
         memory.write(PRP_LIST, later_pages.as_bytes());
@@ -51,43 +53,52 @@ impl QueuePair {
         self.memory.address(COMPLETIONS)
     }
 
-    /// Runs a command, with its data passing through this queue's buffer.
+    /// Runs a command, with its data and metadata passing through this queue's buffers.
     pub fn transfer(
         &mut self,
         socket: &Socket,
         command: &Command,
         data: Data<'_>,
+        metadata: Data<'_>,
     ) -> Result<Completion, Error> {
-        let first = self.memory.address(DATA);
-        let prps = match data.len().div_ceil(PAGE) {
-            _ if data.len() > MAX_TRANSFER => {
-                return Err(Error::Length {
-                    bytes: data.len(),
-                    limit: format!("up to {MAX_TRANSFER} bytes"),
-                });
+        let parts = [(data, DATA, MAX_TRANSFER), (metadata, METADATA, MAX_METADATA)];
+        for (part, place, room) in &parts {
+            if part.len() > *room {
+                return Err(Error::Length { bytes: part.len(), limit: format!("up to {room} bytes") });
             }
+            if let Data::ToDrive(bytes) = part {
+                self.memory.write(*place, bytes);
+            }
+        }
+        let first = self.memory.address(DATA);
+        let prps = match parts[0].0.len().div_ceil(PAGE) {
             0 => [0, 0],
             1 => [first, 0],
             2 => [first, first + PAGE as u64],
             _ => [first, self.memory.address(PRP_LIST)],
         };
-        if let Data::ToDrive(data) = data {
-            self.memory.write(DATA, data);
-        }
-        let completion = self.run(socket, command, prps)?;
-        if let (Data::FromDrive(buffer), Status::SUCCESS) = (data, completion.status) {
-            self.memory.read(DATA, buffer);
+        let mptr = if parts[1].0.len() == 0 { 0 } else { self.memory.address(METADATA) };
+        let completion = self.run(socket, command, [mptr, prps[0], prps[1]])?;
+        for (part, place, _) in parts {
+            if let (Data::FromDrive(buffer), Status::SUCCESS) = (part, completion.status) {
+                self.memory.read(place, buffer);
+            }
         }
         Ok(completion)
     }
 
-    /// Runs a command with the given data pointers.
-    pub fn run(&mut self, socket: &Socket, command: &Command, prps: [u64; 2]) -> Result<Completion, Error> {
+    /// Runs a command with the given pointers: MPTR, PRP1 and PRP2.
+    pub fn run(
+        &mut self,
+        socket: &Socket,
+        command: &Command,
+        pointers: [u64; 3],
+    ) -> Result<Completion, Error> {
         let Command { opcode, nsid, cdw2, cdw3, cdw10, cdw11, cdw12, cdw13, cdw14, cdw15 } = *command;
         let slot = (self.count % u64::from(DEPTH)) as u32;
-        let head = [u32::from(opcode) | slot << 16, nsid, cdw2, cdw3, 0, 0];
+        let head = [u32::from(opcode) | slot << 16, nsid, cdw2, cdw3];
         let tail = [cdw10, cdw11, cdw12, cdw13, cdw14, cdw15];
-        let entry = [head.as_bytes(), prps.as_bytes(), tail.as_bytes()].concat();
+        let entry = [head.as_bytes(), pointers.as_bytes(), tail.as_bytes()].concat();
         self.memory.write(SUBMISSIONS + 64 * slot as usize, &entry);
         let next = (slot + 1) % DEPTH;
         self.ring(socket, 0, next)?;
