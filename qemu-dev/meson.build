@@ -4,7 +4,7 @@ fmt_dep = dependency('fmt', include_type: 'system')
 nvme_headers_dep = dependency('libnvme').partial_dependency(compile_args: true, includes: true)
 
 # All of the drive that needs neither SystemC nor a socket.
-device_deps = [spdlog_dep, fmt_dep, nvme_headers_dep, threads_dep]
+device_deps = [spdlog_dep, fmt_dep, nvme_headers_dep, threads_dep, dependency('zlib', include_type: 'system')]
 device_dep = declare_dependency(
   link_with: static_library(
     'device',
@@ -21,8 +21,11 @@ device_dep = declare_dependency(
     'pcie/guest_memory.cc',
     'pcie/prp.cc',
     'pcie/queues.cc',
+    'ssd/file_io.cc',
+    'ssd/footer.cc',
     'ssd/image_file.cc',
     'ssd/image_ssd.cc',
+    'ssd/swap_area.cc',
     include_directories: project_includes,
     dependencies: device_deps,
   ),

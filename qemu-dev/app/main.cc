@@ -52,7 +52,7 @@ void Serve(Settings settings) {
 
   Mailbox mailbox;  // First, so that it outlives the threads that post to it.
   pcie::SocketPath socket(settings.socket);
-  ssd::ImageFile image(settings.image, settings.image_bytes);
+  ssd::ImageFile image(settings.image, settings.image_bytes, settings.metadata);
   ssd::ImageSsd ssd(image);
   settings.engine.namespace_blocks = ssd.Blocks();
   bridge::EngineThread engine(settings.engine, ssd);

@@ -27,6 +27,8 @@ std::optional<Settings> ParseCommandLine(int argc, const char* const* argv) {
       app.add_option("--size", size,
                      "The drive's size, such as 64M [default: the image's, or 32G for a new one]")
           ->type_name("SIZE");
+  app.add_flag("--metadata", settings.metadata,
+               "Give each block 128 bytes of metadata, if it has none. Nothing is erased");
   app.add_option("--fidelity", fidelity, "What runs the transforms [default: lockstep]")
       ->check(CLI::IsMember(fidelities));
   app.add_option("--board", settings.engine.board, "A built-in board or a TOML file [default: paper]")

@@ -13,6 +13,7 @@ struct Settings {
   std::string socket;
   std::string image;  // Empty for a temporary one.
   std::optional<uint64_t> image_bytes;
+  bool metadata = false;
   engine::Options engine;
   bool exit_on_eof = false;
   std::string log_level = "warn";

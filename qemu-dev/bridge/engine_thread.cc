@@ -88,6 +88,8 @@ class EngineThread::Platform : public sc_core::sc_module {
     command.cdw13 = entry.cdw13;
     command.cdw14 = entry.cdw14;
     command.cdw15 = entry.cdw15;
+    command.namespace_has_metadata = ssd_.HasMetadata();
+    command.metadata = request.metadata;
     command.cancelled = request.cancelled;
 
     tlm::tlm_generic_payload payload;
@@ -112,13 +114,18 @@ class EngineThread::Platform : public sc_core::sc_module {
     const uint64_t address = payload.get_address();
     const uint64_t bytes = payload.get_data_length();
     wire::Status status = wire::Status::kInternalError;
+    auto* const access = payload.get_extension<engine::SsdAccess>();
     if (address % wire::kBlockBytes == 0 && bytes % wire::kBlockBytes == 0 &&
         (payload.is_read() || payload.is_write())) {
-      status = ssd_.Perform({payload.is_write() ? ssd::Operation::kWrite : ssd::Operation::kRead,
-                             {{address / wire::kBlockBytes, bytes / wire::kBlockBytes}},
-                             payload.get_data_ptr()});
+      ssd::Request request;
+      request.operation = payload.is_write() ? ssd::Operation::kWrite : ssd::Operation::kRead;
+      request.ranges = {{address / wire::kBlockBytes, bytes / wire::kBlockBytes}};
+      request.data = payload.get_data_ptr();
+      if (access != nullptr) request.metadata = access->metadata;
+      if (access != nullptr && access->swap) request.area = ssd::Area::kSwap;
+      status = ssd_.Perform(request);
     }
-    if (auto* const outcome = payload.get_extension<engine::SsdAccess>()) outcome->status = status;
+    if (access != nullptr) access->status = status;
     payload.set_response_status(status == wire::Status::kSuccess ? tlm::TLM_OK_RESPONSE
                                                                  : tlm::TLM_GENERIC_ERROR_RESPONSE);
   }

@@ -5,15 +5,16 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cctype>
 #include <charconv>
-#include <cstdlib>
+#include <filesystem>
 #include <limits>
 #include <random>
 #include <stdexcept>
 
 #include "qemu-dev/common/system_error.h"
-#include "systemc/protocol/wire.h"
+#include "qemu-dev/ssd/file_io.h"
 
 namespace torusdrive::ssd {
 namespace {
@@ -48,25 +49,21 @@ uint64_t ParseSize(const std::string& text) {
   return number << shift;
 }
 
-ImageFile::ImageFile(std::string path, std::optional<uint64_t> bytes) : path_(std::move(path)) {
+ImageFile::ImageFile(std::string path, std::optional<uint64_t> bytes, bool add_metadata)
+    : path_(std::move(path)) {
   if (bytes) CheckSize("the size", *bytes);
   try {
-    temporary() ? OpenTemporary() : OpenNamed();
-    ChooseSize(bytes);
+    if (temporary()) {
+      fd_ = OpenTemporary("a temporary image");
+    } else {
+      OpenNamed();
+    }
+    Examine();
+    ChooseShape(bytes, add_metadata);
   } catch (...) {
     RemoveIfNew();
     throw;
   }
-}
-
-void ImageFile::OpenTemporary() {
-  // Not /tmp, which may be RAM.
-  const char* const variable = std::getenv("TMPDIR");
-  const std::string folder = variable != nullptr && *variable != '\0' ? variable : "/var/tmp";
-  std::string name = folder + "/torusdrive-XXXXXX";
-  fd_ = UniqueFd(mkostemp(name.data(), O_CLOEXEC));
-  if (!fd_.valid()) ThrowErrno("cannot create a temporary image in " + folder);
-  unlink(name.c_str());
 }
 
 void ImageFile::OpenNamed() {
@@ -81,24 +78,108 @@ void ImageFile::OpenNamed() {
   throw std::runtime_error(Name() + " is in use by another emulator");
 }
 
-void ImageFile::ChooseSize(std::optional<uint64_t> bytes) {
+void ImageFile::Examine() {
   struct stat status {};
   if (fstat(fd(), &status) != 0) ThrowErrno("cannot examine " + Name());
   if (!S_ISREG(status.st_mode)) throw std::invalid_argument(Name() + " is not a regular file");
-  bytes_at_open_ = status.st_size;
-  if (bytes_at_open_ != 0) CheckSize(Name(), bytes_at_open_);
-  bytes_ = bytes.value_or(bytes_at_open_ != 0 ? bytes_at_open_ : kDefaultImageBytes);
-  if (bytes_ < bytes_at_open_) {
+  const uint64_t bytes = status.st_size;
+  if (bytes > kMinImageBytes && bytes % wire::kBlockBytes == kFooterBytes) {
+    at_open_ = ReadFooter(fd(), bytes - kFooterBytes, Name());
+    CheckSize(Name(), at_open_.blocks * wire::kBlockBytes);
+  } else if (bytes != 0) {
+    CheckSize(Name(), bytes);
+    at_open_.blocks = bytes / wire::kBlockBytes;
+  }
+}
+
+void ImageFile::ChooseShape(std::optional<uint64_t> bytes, bool add_metadata) {
+  const uint64_t old_bytes = at_open_.blocks * wire::kBlockBytes;
+  const uint64_t new_bytes = bytes.value_or(started_empty() ? kDefaultImageBytes : old_bytes);
+  if (new_bytes < old_bytes) {
     throw std::invalid_argument(fmt::format("{} has {} bytes and is never shrunk, but --size asks for {}",
-                                            Name(), bytes_at_open_, bytes_));
+                                            Name(), old_bytes, new_bytes));
+  }
+  blocks_ = new_bytes / wire::kBlockBytes;
+  if (at_open_.metadata_offset == 0) {
+    metadata_offset_ = add_metadata ? new_bytes : 0;
+  } else if (new_bytes == old_bytes) {
+    metadata_offset_ = at_open_.metadata_offset;
+  } else {
+    // Past the whole old file, so that the old metadata is intact until the new is.
+    metadata_offset_ = std::max(new_bytes, at_open_.footer_offset + wire::kBlockBytes);
   }
 }
 
 void ImageFile::Commit() {
-  if (bytes_ != bytes_at_open_ && ftruncate(fd(), static_cast<off_t>(bytes_)) != 0) {
-    ThrowErrno(fmt::format("cannot grow {} to {} bytes", Name(), bytes_));
+  if (const int error = Reshape()) {
+    throw std::system_error(error, std::generic_category(),
+                            fmt::format("cannot grow {} to {} bytes", Name(), bytes()));
   }
+  // Not only if it is new: an emulator may have been killed between making the file and this point.
+  if (!temporary()) SyncFolder();
   new_ = false;
+}
+
+int ImageFile::Reshape() {
+  if (blocks_ == at_open_.blocks && metadata_offset_ == at_open_.metadata_offset) return 0;
+  if (metadata_offset_ == 0) return ftruncate(fd(), static_cast<off_t>(bytes())) == 0 ? Sync() : errno;
+  const Geometry target = Geometry::WithMetadata(blocks_, metadata_offset_);
+  if (at_open_.metadata_offset != 0) {
+    if (const int error = MoveMetadata(target)) return error;
+  }
+  return SetFooter(target);
+}
+
+// The namespace keeps its old size throughout, so no host ever finds old metadata in its new blocks.
+int ImageFile::MoveMetadata(const Geometry& target) {
+  const uint64_t from = at_open_.metadata_offset;
+  const uint64_t to = target.metadata_offset;
+  const uint64_t old_bytes = at_open_.blocks * wire::kBlockBytes;
+  if (const int error = SetFooter({at_open_.blocks, from, target.footer_offset})) return error;
+  if (const int error = CopyToHole(fd(), from, to, at_open_.blocks * wire::kMetadataBytes)) return error;
+  if (const int error = SetFooter({at_open_.blocks, to, target.footer_offset})) return error;
+  return Erase(fd(), old_bytes, to - old_bytes);
+}
+
+// What the footer describes is durable before it is, and it is durable before the next step.
+int ImageFile::SetFooter(const Geometry& geometry) {
+  if (const int error = Sync()) return error;
+  if (const int error = WriteFooter(fd(), geometry)) return error;
+  metadata_offset_ = geometry.metadata_offset;
+  return Sync();
+}
+
+int ImageFile::Format(bool with_metadata) {
+  const bool had_metadata = metadata_offset_ != 0;
+  const uint64_t end =
+      had_metadata ? Geometry::WithMetadata(blocks_, metadata_offset_).footer_offset : bytes();
+  if (const int error = Erase(fd(), 0, end)) return error;
+  if (with_metadata && !had_metadata) return SetFooter(Geometry::WithMetadata(blocks_, bytes()));
+  if (had_metadata && !with_metadata) {
+    if (const int error = Sync()) return error;
+    if (ftruncate(fd(), static_cast<off_t>(bytes())) != 0) return errno;
+    metadata_offset_ = 0;
+  }
+  return Sync();
+}
+
+int ImageFile::Sync() {
+  // A temporary image does not outlive the process, so there is nothing to make durable.
+  if (temporary()) return 0;
+  // One at a time, or one thread could be told of a loss while another is told that all is well.
+  const std::lock_guard lock(sync_mutex_);
+  while (sync_error_ == 0 && fdatasync(fd()) != 0) {
+    if (errno != EINTR) sync_error_ = errno;
+  }
+  return sync_error_;
+}
+
+void ImageFile::SyncFolder() const {
+  const std::filesystem::path folder = std::filesystem::canonical(path_).parent_path();
+  const UniqueFd entries(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  // A folder that may not be read cannot be synced alone, and some file systems have no need to.
+  const int result = entries.valid() ? fsync(entries.get()) : new_ ? syncfs(fd()) : 0;
+  if (result != 0 && errno != EINVAL) ThrowErrno("cannot make the name of " + Name() + " durable");
 }
 
 void ImageFile::RemoveIfNew() {

@@ -2,36 +2,36 @@
 #pragma once
 
 #include <atomic>
-#include <thread>
-#include <utility>
 
-#include "qemu-dev/common/job_queue.h"
 #include "qemu-dev/ssd/image_file.h"
 #include "qemu-dev/ssd/ssd.h"
+#include "qemu-dev/ssd/swap_area.h"
+#include "qemu-dev/ssd/worker.h"
 
 namespace torusdrive::ssd {
 
 class ImageSsd : public Ssd {
  public:
-  explicit ImageSsd(const ImageFile& image);
-  ~ImageSsd() override;  // Finishes the submitted requests.
+  explicit ImageSsd(ImageFile& image);
 
-  uint64_t Blocks() const override;
+  uint64_t Blocks() const override { return image_.blocks(); }
   uint64_t BlocksInUse() const override;
-  bool HasMetadata() const override { return false; }
-  void Submit(Request request, Done done) override;
+  bool HasMetadata() const override { return image_.metadata_offset() != 0; }
+  void Submit(Request request, Done done) override { worker_.Submit(std::move(request), std::move(done)); }
   wire::Status Perform(const Request& request) override;
 
+  // The first block from `lba` on whose data or metadata may not be zero, or else Blocks().
+  uint64_t NextInUse(uint64_t lba) const;
+
  private:
-  wire::Status Failure(const char* action, int error, wire::Status status) const;
+  int Access(Operation operation, const BlockRange& range, uint8_t* data, uint8_t* metadata);
+  wire::Status Format(bool with_metadata);
+  wire::Status Outcome(Operation operation, Area area, int error) const;
 
-  const ImageFile& image_;
-  std::atomic<bool> written_{false};
-  JobQueue<std::pair<Request, Done>> jobs_;
-  std::thread worker_;
+  ImageFile& image_;
+  SwapArea swap_;
+  std::atomic<bool> blank_;  // Nothing was written since the image was made or formatted.
+  Worker worker_;            // Last, so that it finishes its requests while the rest is there.
 };
-
-// Deallocation for file systems that cannot punch holes. It leaves holes alone. Returns 0 or an errno.
-int OverwriteWithZeros(int fd, uint64_t offset, uint64_t bytes);
 
 }  // namespace torusdrive::ssd

@@ -29,7 +29,7 @@ test(
     'bridge_test.cc',
     'emulator_test.cc',
     'vfio_client.cc',
-    dependencies: [driver_dep, bridge_dep, gmock_dep, dependency('zlib', include_type: 'system')],
+    dependencies: [driver_dep, bridge_dep, gmock_dep],
     override_options: quick_build,
     build_by_default: false,
   ),

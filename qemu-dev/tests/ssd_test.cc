@@ -7,6 +7,7 @@
 #include <future>
 #include <random>
 
+#include "qemu-dev/ssd/file_io.h"
 #include "qemu-dev/ssd/image_ssd.h"
 #include "qemu-dev/tests/driver.h"
 #include "qemu-dev/tests/temporary_folder.h"
@@ -158,7 +159,7 @@ TEST_F(Image, WithoutHolePunchingZerosOverwriteOnlyTheRange) {
 
 TEST_F(Image, ABadOrCancelledRequestChangesNothing) {
   MakeFile(16 * kMiB);
-  const ImageFile image(path, {});
+  ImageFile image(path, {});
   ImageSsd ssd(image);
   const std::atomic<bool> cancelled{true};
   EXPECT_EQ(ssd.Perform({Operation::kDeallocate, {{0, 1}, {4096, 1}}}), Status::kLbaOutOfRange);
@@ -170,7 +171,7 @@ TEST_F(Image, ABadOrCancelledRequestChangesNothing) {
 
 TEST_F(Image, TheHostsFailuresBecomeStatuses) {
   MakeFile(16 * kMiB);
-  const ImageFile image(path, {});
+  ImageFile image(path, {});
   ImageSsd ssd(image);
   Bytes block(4096);
 

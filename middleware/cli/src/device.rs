@@ -30,6 +30,12 @@ pub struct Device {
     /// A new emulator's threads [default: one for each core, up to 4]
     #[arg(long)]
     threads: Option<u32>,
+    /// Give a new emulator's blocks metadata, in which a new store then keeps its descriptors
+    #[arg(long)]
+    metadata: bool,
+    /// Make a new emulator fail: media-error, timeout or power-cut, as in timeout:op=write,nth=3 (repeatable)
+    #[arg(long, value_name = "KIND[:KEY=VALUE,...]")]
+    fault: Vec<String>,
 }
 
 impl Device {
@@ -45,6 +51,8 @@ impl Device {
         options.emulator.size = self.size.clone();
         options.emulator.simd = self.simd.clone();
         options.emulator.threads = self.threads;
+        options.emulator.metadata = self.metadata;
+        options.emulator.faults = self.fault.clone();
         Ok(options)
     }
 

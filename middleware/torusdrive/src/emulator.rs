@@ -29,11 +29,15 @@ pub struct EmulatorOptions {
     pub simd: Option<String>,
     /// Threads of the native kernels.
     pub threads: Option<u32>,
+    /// Gives the namespace per-block metadata, if it has none. Nothing is erased.
+    pub metadata: bool,
+    /// Faults to inject, such as `media-error:op=read,nth=3`.
+    pub faults: Vec<String>,
 }
 
 impl EmulatorOptions {
     pub(crate) fn given(&self) -> Vec<(&'static str, OsString)> {
-        let Self { fidelity, board, image, size, simd, threads } = self.clone();
+        let Self { fidelity, board, image, size, simd, threads, metadata, faults } = self.clone();
         let all = [
             ("fidelity", fidelity.map(Into::into)),
             ("board", board.map(Into::into)),
@@ -41,8 +45,10 @@ impl EmulatorOptions {
             ("size", size.map(Into::into)),
             ("simd", simd.map(Into::into)),
             ("threads", threads.map(|count| count.to_string().into())),
+            ("metadata", metadata.then(|| "true".into())),
         ];
-        all.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+        let faults = faults.into_iter().map(|fault| ("fault", fault.into()));
+        all.into_iter().filter_map(|(name, value)| Some((name, value?))).chain(faults).collect()
     }
 }
 
