@@ -18,6 +18,7 @@ constexpr uint32_t kNamespaceId = 1;
 constexpr uint32_t kVersion = 0x00010400;
 constexpr uint32_t kPageBytes = 4096;
 constexpr uint32_t kMaxTransferBytes = engine::kMaxTransferBytes;
+constexpr uint8_t kMetadataFormat = 1;  // LBA format 0 has no metadata.
 constexpr unsigned kMaxAborts = 4;
 constexpr unsigned kMaxEventRequests = 4;
 constexpr unsigned kErrorLogEntries = 64;
@@ -48,6 +49,7 @@ enum class Status : uint16_t {
   kCommandSequenceError = NVME_SC_CMD_SEQ_ERROR,
   kInvalidPrpOffset = NVME_SC_PRP_INVALID_OFFSET,
   kLbaOutOfRange = NVME_SC_LBA_RANGE,
+  kFormatInProgress = NVME_SC_FORMAT_IN_PROGRESS,
   kInvalidCompletionQueue = CommandSpecific(NVME_SC_CQ_INVALID),
   kInvalidQueueId = CommandSpecific(NVME_SC_QID_INVALID),
   kInvalidQueueSize = CommandSpecific(NVME_SC_QUEUE_SIZE),
@@ -55,6 +57,7 @@ enum class Status : uint16_t {
   kEventLimitExceeded = CommandSpecific(NVME_SC_ASYNC_LIMIT),
   kInvalidInterruptVector = CommandSpecific(NVME_SC_INVALID_VECTOR),
   kInvalidLogPage = CommandSpecific(NVME_SC_INVALID_LOG_PAGE),
+  kInvalidFormat = CommandSpecific(NVME_SC_INVALID_FORMAT),
   kInvalidQueueDeletion = CommandSpecific(NVME_SC_INVALID_QUEUE),
   kFeatureNotSaveable = CommandSpecific(NVME_SC_FEATURE_NOT_SAVEABLE),
   kFeatureNotPerNamespace = CommandSpecific(NVME_SC_FEATURE_NOT_PER_NS),
@@ -64,10 +67,16 @@ constexpr bool Failed(Status status) { return status != Status::kSuccess; }
 
 // The 15-bit status field. Only an aborted command can fare better if it is sent again.
 constexpr uint16_t StatusField(Status status) {
-  const bool final =
-      Failed(status) && status != Status::kAbortRequested && status != Status::kAbortedByQueueDeletion;
+  const bool final = Failed(status) && status != Status::kAbortRequested &&
+                     status != Status::kAbortedByQueueDeletion && status != Status::kFormatInProgress;
   return static_cast<uint16_t>(status) | (final ? NVME_SC_DNR : 0);
 }
+
+// What commands need to know of the namespace.
+struct Namespace {
+  uint64_t blocks;
+  bool has_metadata;
+};
 
 // libnvme has no structure for either queue entry, since the kernel keeps the queues.
 struct Command {

@@ -1,6 +1,7 @@
 #include "qemu-dev/nvme/controller.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "qemu-dev/common/log.h"
 
@@ -9,14 +10,26 @@ namespace {
 
 constexpr uint32_t kRetainAsyncEvent = 1U << 15;
 constexpr uint64_t kNotAborted = 1;
+// It changes the blocks and the namespace's capabilities, and should run while no other command for it does.
+constexpr uint32_t kFormatEffects = NVME_CMD_EFFECTS_LBCC | NVME_CMD_EFFECTS_NCC | 1U << 16;
 
 static_assert(sizeof(nvme_cmd_effects_log) == 4096);
 
 QueueId QueueOf(const Command& command) { return Bits(command.cdw10, 0, 16); }
 
+Status CheckFormat(const Command& command) {
+  if (command.nsid != kNamespaceId && command.nsid != NVME_NSID_ALL) return Status::kInvalidNamespace;
+  // Every format erases the user's data, but there is no key to erase.
+  if (Bits(command.cdw10, 9, 3) > NVME_FORMAT_SES_USER_DATA_ERASE) return Status::kInvalidField;
+  const uint32_t format = Bits(command.cdw10, 12, 2) << 4 | Bits(command.cdw10, 0, 4);
+  const bool extended = format == kMetadataFormat && Bits(command.cdw10, 4, 1) != 0;
+  const bool protection = Bits(command.cdw10, 5, 3) != 0;
+  return format > kMetadataFormat || extended || protection ? Status::kInvalidFormat : Status::kSuccess;
+}
+
 }  // namespace
 
-const std::array<Controller::AdminCommand, 10> Controller::kAdminCommands{{
+const std::array<Controller::AdminCommand, 11> Controller::kAdminCommands{{
     {nvme_admin_delete_sq, &Controller::OnDeleteSubmissionQueue},
     {nvme_admin_create_sq, &Controller::OnCreateSubmissionQueue},
     {nvme_admin_get_log_page, &Controller::OnGetLogPage},
@@ -27,6 +40,7 @@ const std::array<Controller::AdminCommand, 10> Controller::kAdminCommands{{
     {nvme_admin_set_features, &Controller::OnSetFeatures},
     {nvme_admin_get_features, &Controller::OnGetFeatures},
     {nvme_admin_async_event, &Controller::OnAsyncEventRequest},
+    {nvme_admin_format_nvm, &Controller::OnFormat, kFormatEffects},
 }};
 
 Controller::Controller(FrontEnd& front_end, Backend& backend, Mailbox& mailbox, Identity identity)
@@ -49,19 +63,30 @@ void Controller::Reset() {
   features_ = {};
   events_ = {};
   aborts_ = 0;
+  deferred_.clear();
+  if (formatting_ == Formatting::kAbortingIo) formatting_ = Formatting::kNo;
   ++resets_;
 }
 
 void Controller::Shutdown(const std::function<void(Status)>& done) {
-  io_.AbortAll([this, done] {
-    ++flushes_;
-    backend_.Flush([this, done, resets = resets_](Completion flushed) {
-      mailbox_.Post([this, done, resets, flushed] {
-        --flushes_;
-        if (resets == resets_) done(flushed.status);
-      });
-    });
+  for (const Command& command : std::exchange(deferred_, {})) {
+    Complete(kAdminQueue, command, {Status::kAbortRequested});
+  }
+  io_.AbortAll(Status::kAbortRequested, [this, done] {
+    backend_.Flush(OnThisThread([done](Status status, bool was_reset) {
+      if (!was_reset) done(status);
+    }));
   });
+}
+
+Backend::Done Controller::OnThisThread(std::function<void(Status, bool)> then) {
+  ++backend_calls_;
+  return [this, then = std::move(then), resets = resets_](Completion completion) {
+    mailbox_.Post([this, then, resets, completion] {
+      --backend_calls_;
+      then(completion.status, resets != resets_);
+    });
+  };
 }
 
 void Controller::ReportError(nvme_ae_info_error error) {
@@ -71,6 +96,10 @@ void Controller::ReportError(nvme_ae_info_error error) {
 }
 
 Controller::Reply Controller::SubmitAdmin(const Command& command) {
+  if (formatting_ != Formatting::kNo) {
+    deferred_.push_back(command);
+    return std::nullopt;
+  }
   const auto* const entry =
       std::find_if(kAdminCommands.begin(), kAdminCommands.end(),
                    [&](const AdminCommand& row) { return row.opcode == command.opcode; });
@@ -80,8 +109,9 @@ Controller::Reply Controller::SubmitAdmin(const Command& command) {
 }
 
 Controller::Reply Controller::SubmitIo(QueueId queue, const Command& command) {
+  if (formatting_ != Formatting::kNo) return Completion{Status::kFormatInProgress};
   IoPlan plan;
-  const Status status = PlanIo(command, {backend_.Blocks(), features_.WriteCacheEnabled()}, plan);
+  const Status status = PlanIo(command, CurrentNamespace(), features_.WriteCacheEnabled(), plan);
   if (Failed(status)) return Completion{status};
   io_.Submit(queue, command, plan);
   return std::nullopt;
@@ -123,7 +153,7 @@ Controller::Reply Controller::OnDeleteSubmissionQueue(const Command& command) {
 
 Controller::Reply Controller::OnIdentify(const Command& command) {
   std::vector<uint8_t> data;
-  const Status status = Identify(command, identity_, backend_.Blocks(), backend_.BlocksInUse(), data);
+  const Status status = Identify(command, identity_, CurrentNamespace(), backend_.BlocksInUse(), data);
   return Completion{Failed(status) ? status : front_end_.ToHost(command, data.data(), data.size())};
 }
 
@@ -137,7 +167,9 @@ std::vector<uint8_t> Controller::LogPage(uint8_t id) const {
       return BytesOf(FirmwareLog(identity_));
     case NVME_LOG_LID_CMD_EFFECTS: {
       nvme_cmd_effects_log log{};
-      for (const AdminCommand& entry : kAdminCommands) log.acs[entry.opcode] = NVME_CMD_EFFECTS_CSUPP;
+      for (const AdminCommand& entry : kAdminCommands) {
+        log.acs[entry.opcode] = NVME_CMD_EFFECTS_CSUPP | entry.effects;
+      }
       ListIoCommands(log);
       return BytesOf(log);
     }
@@ -197,6 +229,21 @@ Controller::Reply Controller::OnGetFeatures(const Command& command) { return fea
 Controller::Reply Controller::OnAsyncEventRequest(const Command& command) {
   if (events_.Hold(command)) return std::nullopt;
   return Completion{Status::kEventLimitExceeded};
+}
+
+Controller::Reply Controller::OnFormat(const Command& command) {
+  if (const Status status = CheckFormat(command); Failed(status)) return Completion{status};
+  const auto finish = [this, command](Status status, bool was_reset) {
+    formatting_ = Formatting::kNo;
+    if (!was_reset) Complete(kAdminQueue, command, {status});
+    for (const Command& next : std::exchange(deferred_, {})) Submit(kAdminQueue, next);
+  };
+  formatting_ = Formatting::kAbortingIo;
+  io_.AbortAll(Status::kFormatInProgress, [this, command, finish] {
+    formatting_ = Formatting::kErasing;
+    backend_.Format(Bits(command.cdw10, 0, 4) == kMetadataFormat, OnThisThread(finish));
+  });
+  return std::nullopt;
 }
 
 }  // namespace torusdrive::nvme

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <functional>
 #include <optional>
 #include <vector>
@@ -28,7 +29,7 @@ class Controller {
   void Shutdown(const std::function<void(Status)>& done);
 
   // The backend holds none of its requests. Only then may it be destroyed.
-  bool Idle() const { return io_.Idle() && flushes_ == 0; }
+  bool Idle() const { return io_.Idle() && backend_calls_ == 0; }
 
   // Tells the host of an error that belongs to no command.
   void ReportError(nvme_ae_info_error error);
@@ -40,13 +41,19 @@ class Controller {
   struct AdminCommand {
     uint8_t opcode;
     Reply (Controller::*handle)(const Command&);
+    uint32_t effects = 0;
   };
-  static const std::array<AdminCommand, 10> kAdminCommands;
+  static const std::array<AdminCommand, 11> kAdminCommands;
+
+  enum class Formatting { kNo, kAbortingIo, kErasing };
 
   Reply SubmitAdmin(const Command& command);
   Reply SubmitIo(QueueId queue, const Command& command);
   void Complete(QueueId queue, const Command& command, Completion completion);
   void DeliverEvents();
+  // Makes a backend's callback that calls `then` on this thread, and tells it whether a reset came between.
+  Backend::Done OnThisThread(std::function<void(Status, bool was_reset)> then);
+  Namespace CurrentNamespace() const { return {backend_.Blocks(), backend_.HasMetadata()}; }
   std::vector<uint8_t> LogPage(uint8_t id) const;
 
   Reply OnDeleteSubmissionQueue(const Command& command);
@@ -59,6 +66,7 @@ class Controller {
   Reply OnSetFeatures(const Command& command);
   Reply OnGetFeatures(const Command& command);
   Reply OnAsyncEventRequest(const Command& command);
+  Reply OnFormat(const Command& command);
 
   FrontEnd& front_end_;
   Backend& backend_;
@@ -69,7 +77,10 @@ class Controller {
   Features features_;
   AsyncEvents events_;
   unsigned aborts_ = 0;
-  unsigned flushes_ = 0;
+  unsigned backend_calls_ = 0;
+  Formatting formatting_ = Formatting::kNo;
+  // Admin commands wait for a format, even across a reset, so that no host identifies a format that is going.
+  std::deque<Command> deferred_;
   uint64_t resets_ = 0;
 };
 

@@ -39,6 +39,7 @@ nvme_id_ctrl ControllerData(const Identity& identity) {
   data.cntlid = 1;
   data.ver = kVersion;
   data.cntrltype = NVME_CTRL_CNTRLTYPE_IO;
+  data.oacs = NVME_CTRL_OACS_FORMAT;
   data.acl = kMaxAborts - 1;
   data.aerl = kMaxEventRequests - 1;
   data.frmw = NVME_CTRL_FRMW_1ST_RO | 1 << 1;  // One slot.
@@ -58,24 +59,29 @@ nvme_id_ctrl ControllerData(const Identity& identity) {
   return data;
 }
 
-nvme_id_ns NamespaceData(uint64_t blocks, uint64_t blocks_in_use) {
+nvme_id_ns NamespaceData(const Namespace& space, uint64_t blocks_in_use) {
   nvme_id_ns data{};
-  data.nsze = data.ncap = blocks;
+  data.nsze = data.ncap = space.blocks;
   data.nuse = blocks_in_use;
   data.dlfeat = NVME_NS_DLFEAT_RB_ALL_0S | NVME_NS_DLFEAT_WRITE_ZEROES;
-  data.lbaf[0].ds = Log2(wire::kBlockBytes);
+  data.nlbaf = kMetadataFormat;
+  data.lbaf[0].ds = data.lbaf[kMetadataFormat].ds = Log2(wire::kBlockBytes);
+  data.lbaf[kMetadataFormat].ms = wire::kMetadataBytes;
+  data.flbas = space.has_metadata ? kMetadataFormat : 0;
+  // Linux gives a namespace with extended blocks no capacity, so metadata has a buffer of its own.
+  data.mc = NVME_NS_MC_SEPARATE;
   return data;
 }
 
 }  // namespace
 
-Status Identify(const Command& command, const Identity& identity, uint64_t blocks, uint64_t blocks_in_use,
-                std::vector<uint8_t>& data) {
+Status Identify(const Command& command, const Identity& identity, const Namespace& space,
+                uint64_t blocks_in_use, std::vector<uint8_t>& data) {
   data.assign(NVME_IDENTIFY_DATA_SIZE, 0);
   switch (Bits(command.cdw10, 0, 8)) {
     case NVME_IDENTIFY_CNS_NS:
       if (command.nsid != kNamespaceId) return Status::kInvalidNamespace;
-      data = BytesOf(NamespaceData(blocks, blocks_in_use));
+      data = BytesOf(NamespaceData(space, blocks_in_use));
       return Status::kSuccess;
     case NVME_IDENTIFY_CNS_CTRL:
       data = BytesOf(ControllerData(identity));

@@ -14,8 +14,8 @@ struct Identity {
   std::string firmware;
 };
 
-Status Identify(const Command& command, const Identity& identity, uint64_t blocks, uint64_t blocks_in_use,
-                std::vector<uint8_t>& data);
+Status Identify(const Command& command, const Identity& identity, const Namespace& space,
+                uint64_t blocks_in_use, std::vector<uint8_t>& data);
 
 nvme_firmware_slot FirmwareLog(const Identity& identity);
 

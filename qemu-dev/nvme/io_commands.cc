@@ -15,38 +15,39 @@ ssd::BlockRange BlocksOf(const Command& command) {
   return {uint64_t{command.cdw11} << 32 | command.cdw10, uint64_t{Bits(command.cdw12, 0, 16)} + 1};
 }
 
-Status PlanFlush(const Command& /*command*/, uint64_t /*blocks*/, IoPlan& plan) {
+Status PlanFlush(const Command& /*command*/, const Namespace& /*space*/, IoPlan& plan) {
   plan.operation = ssd::Operation::kFlush;
   return Status::kSuccess;
 }
 
-Status PlanReadOrWrite(const Command& command, uint64_t blocks, IoPlan& plan) {
+Status PlanReadOrWrite(const Command& command, const Namespace& space, IoPlan& plan) {
   const bool write = command.opcode == nvme_cmd_write;
   plan.operation = write ? ssd::Operation::kWrite : ssd::Operation::kRead;
   plan.range = BlocksOf(command);
   if (plan.range.blocks > kMaxTransferBytes / wire::kBlockBytes) return Status::kInvalidField;
   plan.bytes = plan.range.blocks * wire::kBlockBytes;
+  plan.metadata_bytes = space.has_metadata ? plan.range.blocks * wire::kMetadataBytes : 0;
   plan.durable = (command.cdw12 & kForceUnitAccess) != 0;
   plan.for_engine = (command.cdw13 & wire::kInterceptFlag) != 0;
   // The engine checks its own commands' blocks, so that its fault page can explain them.
-  return plan.for_engine || plan.range.FitsIn(blocks) ? Status::kSuccess : Status::kLbaOutOfRange;
+  return plan.for_engine || plan.range.FitsIn(space.blocks) ? Status::kSuccess : Status::kLbaOutOfRange;
 }
 
 // Deallocated blocks read as zero, so this deallocates whether or not the host asks for that.
-Status PlanWriteZeroes(const Command& command, uint64_t blocks, IoPlan& plan) {
+Status PlanWriteZeroes(const Command& command, const Namespace& space, IoPlan& plan) {
   plan.operation = ssd::Operation::kDeallocate;
   plan.range = BlocksOf(command);
   plan.durable = (command.cdw12 & kForceUnitAccess) != 0;
-  return plan.range.FitsIn(blocks) ? Status::kSuccess : Status::kLbaOutOfRange;
+  return plan.range.FitsIn(space.blocks) ? Status::kSuccess : Status::kLbaOutOfRange;
 }
 
-Status PlanDatasetManagement(const Command& command, uint64_t /*blocks*/, IoPlan& plan) {
+Status PlanDatasetManagement(const Command& command, const Namespace& /*space*/, IoPlan& plan) {
   plan.operation = ssd::Operation::kDeallocate;
   plan.bytes = (Bits(command.cdw10, 0, 8) + 1) * sizeof(nvme_dsm_range);
   return Status::kSuccess;
 }
 
-Status PlanVendor(const Command& command, uint64_t /*blocks*/, IoPlan& plan) {
+Status PlanVendor(const Command& command, const Namespace& /*space*/, IoPlan& plan) {
   const uint32_t most_dwords = DirectionOf(command.opcode) == Direction::kNone ? 0 : kMaxTransferBytes / 4;
   if (command.cdw10 > most_dwords) return Status::kInvalidField;
   plan.for_engine = true;
@@ -56,7 +57,7 @@ Status PlanVendor(const Command& command, uint64_t /*blocks*/, IoPlan& plan) {
 
 struct IoCommand {
   uint8_t opcode;
-  Status (*plan)(const Command&, uint64_t blocks, IoPlan&);
+  Status (*plan)(const Command&, const Namespace&, IoPlan&);
   bool changes_blocks;
 };
 
@@ -77,15 +78,15 @@ constexpr std::array<IoCommand, 10> kIoCommands{{
 
 }  // namespace
 
-Status PlanIo(const Command& command, const NamespaceState& state, IoPlan& plan) {
+Status PlanIo(const Command& command, const Namespace& space, bool write_cache, IoPlan& plan) {
   const auto* const entry = std::find_if(kIoCommands.begin(), kIoCommands.end(),
                                          [&](const IoCommand& row) { return row.opcode == command.opcode; });
   if (entry == kIoCommands.end()) return Status::kInvalidOpcode;
   if (command.fused()) return Status::kInvalidField;
   const bool flush_all = command.opcode == nvme_cmd_flush && command.nsid == NVME_NSID_ALL;
   if (command.nsid != kNamespaceId && !flush_all) return Status::kInvalidNamespace;
-  const Status status = entry->plan(command, state.blocks, plan);
-  if (entry->changes_blocks && !state.write_cache) plan.durable = true;
+  const Status status = entry->plan(command, space, plan);
+  if (entry->changes_blocks && !write_cache) plan.durable = true;
   return status;
 }
 

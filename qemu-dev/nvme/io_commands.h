@@ -11,18 +11,14 @@ namespace torusdrive::nvme {
 struct IoPlan {
   bool for_engine = false;
   uint32_t bytes = 0;  // Of data, in the opcode's direction.
+  uint32_t metadata_bytes = 0;
   bool durable = false;
   // For ordinary commands.
   ssd::Operation operation = ssd::Operation::kFlush;
   ssd::BlockRange range;
 };
 
-struct NamespaceState {
-  uint64_t blocks;
-  bool write_cache;
-};
-
-Status PlanIo(const Command& command, const NamespaceState& state, IoPlan& plan);
+Status PlanIo(const Command& command, const Namespace& space, bool write_cache, IoPlan& plan);
 
 // The blocks of an ordinary command. `data` is what the host sent with it.
 std::vector<ssd::BlockRange> RangesOf(const Command& command, const IoPlan& plan, const uint8_t* data);

@@ -40,27 +40,38 @@ void IoScheduler::Start(Lane& lane, Tasks::iterator task) {
   if (Failed(status)) {
     done({status});
   } else if (plan.for_engine) {
-    backend_.SubmitToEngine({task->command, data, plan.bytes, plan.durable, &task->cancelled},
-                            std::move(done));
+    backend_.SubmitToEngine(
+        {task->command, data, plan.bytes, plan.durable, &task->cancelled, task->metadata()}, std::move(done));
   } else {
-    backend_.SubmitOrdinary(
-        task->command,
-        {plan.operation, RangesOf(task->command, plan, data), data, plan.durable, &task->cancelled},
-        plan.bytes, std::move(done));
+    backend_.SubmitOrdinary(task->command,
+                            {plan.operation, RangesOf(task->command, plan, data), data, plan.durable,
+                             &task->cancelled, task->metadata()},
+                            plan.bytes, std::move(done));
   }
 }
 
 Status IoScheduler::PrepareData(Task& task) {
-  const uint32_t bytes = task.plan.bytes;
+  const uint32_t bytes = task.plan.bytes, metadata_bytes = task.plan.metadata_bytes;
   if (bytes == 0) return Status::kSuccess;
-  task.data.reset(new (std::nothrow) uint8_t[bytes]);
+  task.data.reset(new (std::nothrow) uint8_t[bytes + metadata_bytes]);
   if (!task.data) return Status::kInternalError;
   if (DirectionOf(task.command.opcode) == Direction::kFromHost) {
-    return front_end_.FromHost(task.command, task.data.get(), bytes);
+    const Status status = front_end_.FromHost(task.command, task.data.get(), bytes);
+    if (Failed(status) || metadata_bytes == 0) return status;
+    return front_end_.MetadataFromHost(task.command, task.metadata(), metadata_bytes);
   }
   // The engine's answer may be shorter than the buffer, and old heap must not reach a host.
-  if (task.plan.for_engine) std::memset(task.data.get(), 0, bytes);
-  return front_end_.CheckToHost(task.command, bytes);
+  if (task.plan.for_engine) std::memset(task.data.get(), 0, bytes + metadata_bytes);
+  const Status status = front_end_.CheckToHost(task.command, bytes);
+  if (Failed(status) || metadata_bytes == 0) return status;
+  return front_end_.CheckMetadataToHost(task.command, metadata_bytes);
+}
+
+Status IoScheduler::ReturnData(const Task& task) {
+  if (!task.data || DirectionOf(task.command.opcode) != Direction::kToHost) return Status::kSuccess;
+  const Status status = front_end_.ToHost(task.command, task.data.get(), task.plan.bytes);
+  if (Failed(status) || task.plan.metadata_bytes == 0) return status;
+  return front_end_.MetadataToHost(task.command, task.metadata(), task.plan.metadata_bytes);
 }
 
 void IoScheduler::Finish(Lane& lane, Tasks::iterator task, Completion completion) {
@@ -69,9 +80,7 @@ void IoScheduler::Finish(Lane& lane, Tasks::iterator task, Completion completion
     --forgotten_;
   } else {
     if (aborted) completion.status = task->abort_status;
-    if (!Failed(completion.status) && task->data && DirectionOf(task->command.opcode) == Direction::kToHost) {
-      completion.status = front_end_.ToHost(task->command, task->data.get(), task->plan.bytes);
-    }
+    if (!Failed(completion.status)) completion.status = ReturnData(*task);
     report_(task->queue, task->command, completion);
   }
   const auto watchers = std::move(task->watchers);
@@ -124,8 +133,8 @@ void IoScheduler::AbortQueue(QueueId queue, const std::function<void()>& done) {
          Status::kAbortedByQueueDeletion, [done](bool) { done(); });
 }
 
-void IoScheduler::AbortAll(const std::function<void()>& done) {
-  Cancel([](const Task&) { return true; }, Status::kAbortRequested, [done](bool) { done(); });
+void IoScheduler::AbortAll(Status status, const std::function<void()>& done) {
+  Cancel([](const Task&) { return true; }, status, [done](bool) { done(); });
 }
 
 void IoScheduler::Reset() {

@@ -31,7 +31,7 @@ class IoScheduler {
   // A command that is too far along still completes as usual.
   void Abort(QueueId queue, uint16_t command_id, const std::function<void(bool aborted)>& done);
   void AbortQueue(QueueId queue, const std::function<void()>& done);
-  void AbortAll(const std::function<void()>& done);
+  void AbortAll(Status status, const std::function<void()>& done);
 
   // Cancels every command, and reports none of them. Earlier `done` functions are never called.
   // Later commands wait until the backend has let go of these, so no stale write lands on a new one.
@@ -44,11 +44,13 @@ class IoScheduler {
     QueueId queue = 0;
     Command command{};
     IoPlan plan;
-    std::unique_ptr<uint8_t[]> data;
+    std::unique_ptr<uint8_t[]> data;  // The metadata follows it.
     std::atomic<bool> cancelled{false};
     Status abort_status = Status::kAbortRequested;
     bool forgotten = false;
     std::vector<std::function<void(bool aborted)>> watchers;
+
+    uint8_t* metadata() const { return plan.metadata_bytes == 0 ? nullptr : data.get() + plan.bytes; }
   };
   using Tasks = std::list<Task>;
 
@@ -64,6 +66,7 @@ class IoScheduler {
   void StartWaiting();
   void Start(Lane& lane, Tasks::iterator task);
   Status PrepareData(Task& task);
+  Status ReturnData(const Task& task);
   void Finish(Lane& lane, Tasks::iterator task, Completion completion);
   void Cancel(const std::function<bool(const Task&)>& matches, Status status,
               const std::function<void(bool aborted)>& done);

@@ -21,8 +21,9 @@ Status Misaligned(const Command& command, const char* what, uint64_t address, si
   return Status::kInvalidPrpOffset;
 }
 
-Status Unreachable(const Command& command, const char* what, uint64_t address, DmaError error) {
-  Log(Topic::kHostFault, "bad PRP in command {} (opcode {:02X}h): the {} at {:#x} {}", command.id,
+Status Unreachable(const Command& command, const char* pointer, const char* what, uint64_t address,
+                   DmaError error) {
+  Log(Topic::kHostFault, "bad {} in command {} (opcode {:02X}h): the {} at {:#x} {}", pointer, command.id,
       command.opcode, what, address, Describe(error));
   return Status::kDataTransferError;
 }
@@ -45,7 +46,7 @@ class Segments {
     size_t offset = 0;
     for (const Segment& segment : segments_) {
       const DmaError error = move(segment.address, offset, segment.bytes);
-      if (error != DmaError::kNone) return Unreachable(command_, "data", segment.address, error);
+      if (error != DmaError::kNone) return Unreachable(command_, "PRP", "data", segment.address, error);
       offset += segment.bytes;
     }
     return Status::kSuccess;
@@ -74,7 +75,7 @@ class Segments {
       const size_t pages = (left_ + kPageBytes - 1) / kPageBytes;
       const bool chained = pages > room;
       const DmaError error = memory_.Read(list, entries.data(), std::min(room, pages) * kEntryBytes);
-      if (error != DmaError::kNone) return Unreachable(command_, "list", list, error);
+      if (error != DmaError::kNone) return Unreachable(command_, "PRP", "list", list, error);
       for (size_t i = 0; i < (chained ? room - 1 : pages); ++i) {
         if (const Status status = AppendPage("the list entry", entries[i]); Failed(status)) return status;
       }
@@ -106,6 +107,21 @@ class Segments {
   std::vector<Segment> segments_;
 };
 
+// Calls `move` if the metadata pointer is well formed.
+template <typename Move>
+Status WithMetadata(const Command& command, Move move) {
+  // Address 0 is legal, but a host that sends it has forgotten the buffer, and would lose that memory.
+  if (command.metadata == 0 || command.metadata % 4 != 0) {
+    Log(Topic::kHostFault,
+        "command {} (opcode {:02X}h) needs a dword-aligned metadata buffer, but its pointer is {:#x}",
+        command.id, command.opcode, command.metadata);
+    return Status::kInvalidField;
+  }
+  const DmaError error = move();
+  return error == DmaError::kNone ? Status::kSuccess
+                                  : Unreachable(command, "MPTR", "metadata", command.metadata, error);
+}
+
 }  // namespace
 
 Status ReadPrps(const GuestMemory& memory, const Command& command, uint8_t* data, size_t bytes) {
@@ -124,6 +140,18 @@ Status CheckWritablePrps(const GuestMemory& memory, const Command& command, size
   return Segments(memory, command, bytes).ForEach([&](uint64_t address, size_t /*offset*/, size_t length) {
     return memory.CheckWrite(address, length);
   });
+}
+
+Status ReadMetadata(const GuestMemory& memory, const Command& command, uint8_t* data, size_t bytes) {
+  return WithMetadata(command, [&] { return memory.Read(command.metadata, data, bytes); });
+}
+
+Status WriteMetadata(const GuestMemory& memory, const Command& command, const uint8_t* data, size_t bytes) {
+  return WithMetadata(command, [&] { return memory.Write(command.metadata, data, bytes); });
+}
+
+Status CheckWritableMetadata(const GuestMemory& memory, const Command& command, size_t bytes) {
+  return WithMetadata(command, [&] { return memory.CheckWrite(command.metadata, bytes); });
 }
 
 }  // namespace torusdrive::pcie

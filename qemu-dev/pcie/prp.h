@@ -1,4 +1,5 @@
-// Moves a command's data through its physical region pages (PRPs). Each fault is logged.
+// Moves a command's data through its physical region pages (PRPs), and its metadata through its metadata
+// pointer. Each fault is logged.
 #pragma once
 
 #include "qemu-dev/nvme/command.h"
@@ -11,5 +12,11 @@ nvme::Status ReadPrps(const GuestMemory& memory, const nvme::Command& command, u
 nvme::Status WritePrps(const GuestMemory& memory, const nvme::Command& command, const uint8_t* data,
                        size_t bytes);
 nvme::Status CheckWritablePrps(const GuestMemory& memory, const nvme::Command& command, size_t bytes);
+
+nvme::Status ReadMetadata(const GuestMemory& memory, const nvme::Command& command, uint8_t* data,
+                          size_t bytes);
+nvme::Status WriteMetadata(const GuestMemory& memory, const nvme::Command& command, const uint8_t* data,
+                           size_t bytes);
+nvme::Status CheckWritableMetadata(const GuestMemory& memory, const nvme::Command& command, size_t bytes);
 
 }  // namespace torusdrive::pcie

@@ -157,6 +157,18 @@ Status Queues::CheckToHost(const Command& command, size_t bytes) {
   return CheckWritablePrps(memory_, command, bytes);
 }
 
+Status Queues::MetadataFromHost(const Command& command, uint8_t* data, size_t bytes) {
+  return ReadMetadata(memory_, command, data, bytes);
+}
+
+Status Queues::MetadataToHost(const Command& command, const uint8_t* data, size_t bytes) {
+  return WriteMetadata(memory_, command, data, bytes);
+}
+
+Status Queues::CheckMetadataToHost(const Command& command, size_t bytes) {
+  return CheckWritableMetadata(memory_, command, bytes);
+}
+
 Status Queues::ParseRing(const Command& command, Ring& ring) const {
   ring = {command.prp1, Bits(command.cdw10, 16, 16) + 1};
   if (ring.entries < 2 || ring.entries > kMaxQueueEntries || !entry_sizes_valid_) {

@@ -45,7 +45,13 @@ TEST_F(AdminCommands, InvalidCommandsGetTheirStatus) {
   Command fused = Identify(1, 0, page);
   fused.flags = 1;
   const std::vector<std::pair<Command, uint16_t>> cases{
-      {Admin(0x80), 0x001},
+      {Admin(0x81), 0x001},
+      {Admin(0x80), 0x00B},
+      {Admin(0x80, 2, 0, 0, 1), 0x10A},
+      {Admin(0x80, 1 << 12, 0, 0, 1), 0x10A},
+      {Admin(0x80, 0x11, 0, 0, 1), 0x10A},
+      {Admin(0x80, 0x21, 0, 0, 1), 0x10A},
+      {Admin(0x80, 2 << 9, 0, 0, 1), 0x002},
       {fused, 0x002},
       {Identify(0x10, 0, page), 0x002},
       {Identify(0, 2, page), 0x00B},

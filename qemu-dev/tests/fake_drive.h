@@ -68,6 +68,10 @@ class FakeBackend : public nvme::Backend {
  private:
   nvme::Status Perform(const ssd::Request& request) {
     if (request.cancelled != nullptr && *request.cancelled) return nvme::Status::kAbortRequested;
+    if (request.operation >= ssd::Operation::kFormatPlain) {
+      disk.assign(disk.size(), 0);
+      metadata.assign(request.operation == ssd::Operation::kFormatPlain ? 0 : kBlocks * 128, 0);
+    }
     for (const ssd::BlockRange& range : request.ranges) {
       if (!range.FitsIn(kBlocks)) return nvme::Status::kLbaOutOfRange;
       uint8_t* const blocks = disk.data() + range.lba * 4096;
@@ -75,6 +79,12 @@ class FakeBackend : public nvme::Backend {
       if (request.operation == ssd::Operation::kRead) std::memcpy(request.data, blocks, bytes);
       if (request.operation == ssd::Operation::kWrite) std::memcpy(blocks, request.data, bytes);
       if (request.operation == ssd::Operation::kDeallocate) std::memset(blocks, 0, bytes);
+      if (request.metadata == nullptr) continue;
+      uint8_t* const stored = &metadata.at(range.lba * 128);
+      if (request.operation == ssd::Operation::kRead)
+        std::memcpy(request.metadata, stored, range.blocks * 128);
+      if (request.operation == ssd::Operation::kWrite)
+        std::memcpy(stored, request.metadata, range.blocks * 128);
     }
     return nvme::Status::kSuccess;
   }

@@ -282,6 +282,7 @@ TEST_F(Pcie, AResetRecoversFromRandomCommandsAndRegisterWrites) {
     }
     Restart();
     if (!backend.engine_jobs.empty()) backend.FinishEngine(0x007);
+    ASSERT_EQ(AdminStatus(Admin(0x80, 0, 0, 0, 1)), 0) << "a random command may have been a Format";
     const Bytes data = RandomBytes(4096, round);
     host.WriteBlocks(9, data);
     ASSERT_TRUE(host.ReadBlocks(9, 1) == data) << round;
