@@ -1,0 +1,7 @@
+# The PCIe function, without its socket.
+pcie_sources = files(
+  'function.cc',
+  'guest_memory.cc',
+  'prp.cc',
+  'queues.cc',
+)
