@@ -9,7 +9,8 @@ WORKDIR /src
 # The set-up changes seldom, so it has a layer of its own.
 COPY Cargo.toml ./
 COPY tools/setup tools/setup
-RUN tools/setup/packages.sh && for part in rust libvfio-user spdk runtime; do tools/setup/$part.sh || exit; done
+RUN tools/setup/packages.sh && \
+  for part in rust libvfio-user spdk spdk-nvme runtime; do tools/setup/$part.sh || exit; done
 COPY . .
 RUN make install PREFIX=/opt/torusdrive
 

@@ -58,12 +58,23 @@ CONF
 private_apt() { apt-get -q -c "$work/apt/apt.conf" "$@"; }
 
 # Downloads the source package $1 and unpacks the members that match the pattern $2 into $work/src,
-# without their first $3 path components.
+# without their first $3 path components. Those members are kept, so that recipes share one download.
 unpack_source() {
-  private_apt_init deb-src
+  local kept
+  kept=$deps_root/source-${1%%/*}-$(printf '%s\n' "$@" | sha256sum | cut -c1-12).tar
   mkdir "$work/src"
-  (cd "$work" && private_apt source --download-only --tar-only "$1")
-  tar -C "$work/src" -xf "$work"/*.orig.tar.* --wildcards --strip-components="$3" "$2"
+  exec 8>"$kept.lock"
+  flock 8
+  if [ -e "$kept" ]; then
+    tar -C "$work/src" -xf "$kept" --no-same-owner
+  else
+    private_apt_init deb-src
+    (cd "$work" && private_apt source --download-only --tar-only "$1")
+    tar -C "$work/src" -xf "$work"/*.orig.tar.* --no-same-owner --wildcards --strip-components="$3" "$2"
+    tar -C "$work/src" -cf "$work/members.tar" .
+    mv "$work/members.tar" "$kept"
+  fi
+  exec 8>&-
 }
 
 # Unpacks binary packages and all that they depend on into the folder $1. Runs none of their scripts.
