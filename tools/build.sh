@@ -17,4 +17,19 @@ mkdir -p build/bin build/lib/torusdrive
 install -C build/meson/qemu-dev/torusdrive-emu build/bin/torusdrive-emu
 install -C "$(built torusdrive)" build/bin/torusdrive
 install -C "$(built 'torusdrive_bench-[0-9a-f]*')" build/bin/torusdrive-bench
+
+# SPDK's own tools come from the SPDK whose driver was linked.
+if pkg-config --exists spdk_nvme spdk_env_dpdk spdk_syslibs; then
+  spdk=$(pkg-config --cflags-only-I spdk_nvme | sed -n 's|^-I\([^ ]*\)/include.*|\1|p')
+else
+  spdk=$(tools/setup/spdk-nvme.sh)
+fi
+for name in spdk_nvme_identify spdk_nvme_perf; do
+  if tool=$(PATH=$spdk/bin:$PATH command -v "$name"); then
+    [ "$tool" -ef "build/bin/$name" ] || install -C "$tool" "build/bin/$name"
+  else
+    echo "this machine's SPDK has no $name, so the guest will lack it" >&2
+  fi
+done
+
 ln -sfn "$runtime/tree" build/lib/torusdrive/runtime

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Copies what `make` built into the folder $1. The copy needs only the C library, and can be moved.
 set -euo pipefail
+shopt -s nullglob
 
 prefix=$(realpath -m "${1/#\~\//$HOME/}")
 cd "$(dirname "$0")/.."
@@ -13,7 +14,8 @@ mkdir -p "$prefix/bin" "$prefix/share/doc/torusdrive" "$private"
 rm -rf "${private:?}"/{lib,runtime}
 mkdir "$private/lib"
 
-for name in torusdrive torusdrive-emu torusdrive-bench; do
+for program in build/bin/torusdrive{,-emu,-bench} build/bin/spdk_nvme_*; do
+  name=${program##*/}
   install -s "build/bin/$name" "$prefix/bin/$name"
   # An RPATH, unlike a RUNPATH, also serves the libraries' own needs.
   # shellcheck disable=SC2016 # the loader expands it

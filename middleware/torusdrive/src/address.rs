@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use crate::Error;
+use crate::spdk::PciAddress;
 
 /// Where a drive is, as `--device` and `TORUSDRIVE_DEVICE` give it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -17,12 +18,17 @@ pub enum Address {
     VfioUser(PathBuf),
     /// `/dev/nvmeXnY`: a namespace under Linux's driver.
     Linux(PathBuf),
+    /// `spdk:pcie:ADDRESS`: a PCIe function under SPDK's driver.
+    SpdkPcie(PciAddress),
 }
 
 impl FromStr for Address {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
+        if let Some(address) = text.strip_prefix("spdk:pcie:") {
+            return Ok(Self::SpdkPcie(address.parse()?));
+        }
         match text.strip_prefix("vfio-user:") {
             Some(path) if !path.is_empty() => Ok(Self::VfioUser(path.into())),
             _ if text == "emu" => Ok(Self::Emulator),
@@ -38,6 +44,7 @@ impl fmt::Display for Address {
             Self::Emulator => f.write_str("emu"),
             Self::VfioUser(path) => write!(f, "vfio-user:{}", path.display()),
             Self::Linux(path) => path.display().fmt(f),
+            Self::SpdkPcie(address) => write!(f, "spdk:pcie:{address}"),
         }
     }
 }

@@ -8,6 +8,7 @@ use torusdrive_transport::{
     self as transport, Completion, Data, Drive, LinuxPassthrough, Queue, Transport, VfioUser,
 };
 
+use crate::spdk::SpdkNvme;
 use crate::{Address, Emulator, EmulatorOptions, Error};
 
 /// Which drive to use, and how.
@@ -59,6 +60,7 @@ pub fn connect(options: &Options) -> Result<Drive, Error> {
         }
         Address::VfioUser(path) => Drive::new(VfioUser::connect(path)?),
         Address::Linux(path) => Drive::new(LinuxPassthrough::open(path)?),
+        Address::SpdkPcie(address) => Drive::new(SpdkNvme::connect(*address)?),
     }?)
 }
 

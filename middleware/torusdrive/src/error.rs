@@ -2,7 +2,7 @@
 
 use torusdrive_protocol::Status;
 
-use crate::{crypto, program, store, transport};
+use crate::{crypto, program, spdk, store, transport};
 
 /// Why a call failed.
 #[derive(Debug, thiserror::Error)]
@@ -12,12 +12,16 @@ pub enum Error {
     #[error(transparent)]
     Drive(#[from] transport::Error),
     #[error(transparent)]
+    Spdk(#[from] spdk::Error),
+    #[error(transparent)]
     Store(#[from] store::Error),
     #[error(transparent)]
     Crypto(#[from] crypto::Error),
     #[error(transparent)]
     Program(#[from] program::Error),
-    #[error("\"{0}\" is not a device that this release can reach; give emu, vfio-user:PATH or /dev/nvmeXnY")]
+    #[error(
+        "\"{0}\" is not a device that this release can reach; give emu, vfio-user:PATH, /dev/nvmeXnY or spdk:pcie:ADDRESS"
+    )]
     Address(String),
     #[error(
         "--{option} sets up a new emulator, but the device is {address}; give it where that drive is started"

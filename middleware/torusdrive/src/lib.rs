@@ -20,4 +20,7 @@ pub use torusdrive_crypto::{
     self as crypto, Ciphertext, Encoding, EvaluationKey, KeyFolder, Parameters, SecretKey, TestVector,
 };
 pub use torusdrive_program::{self as program, Program, ProgramBuilder};
-pub use {torusdrive_protocol as protocol, torusdrive_store as store, torusdrive_transport as transport};
+pub use {
+    torusdrive_protocol as protocol, torusdrive_spdk_nvme as spdk, torusdrive_store as store,
+    torusdrive_transport as transport,
+};

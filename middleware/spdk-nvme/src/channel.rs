@@ -1,0 +1,148 @@
+//! A queue and its buffers in hugepages, through which one command at a time passes.
+
+use std::time::{Duration, Instant};
+use std::{ptr, thread};
+
+use torusdrive_protocol::{BLOCK_BYTES, Command, METADATA_BYTES, Status};
+use torusdrive_transport::{Completion, Data, Error};
+
+use crate::controller::Controller;
+use crate::shim::{RawChannel, Shim};
+
+pub const MAX_TRANSFER: usize = 1 << 20;
+pub const MAX_METADATA: usize = MAX_TRANSFER / BLOCK_BYTES * METADATA_BYTES;
+/// As in Linux's driver.
+pub const ADMIN_TIMEOUT: Duration = Duration::from_secs(60);
+const HEALTH_CHECK_INTERVAL: Duration = Duration::from_millis(250);
+
+pub struct Channel {
+    shim: &'static Shim,
+    raw: *mut RawChannel,
+    admin: bool,
+}
+
+impl Channel {
+    /// # Safety
+    /// The buffers hold `MAX_TRANSFER` and `MAX_METADATA` bytes. The channel runs commands only while its
+    /// controller is attached, and is dropped only after that.
+    pub unsafe fn from_raw(shim: &'static Shim, raw: *mut RawChannel, admin: bool) -> Self {
+        Self { shim, raw, admin }
+    }
+
+    pub fn run(
+        &mut self,
+        controller: &Controller,
+        command: &Command,
+        data: Data<'_>,
+        metadata: Data<'_>,
+    ) -> Result<Completion, Error> {
+        if controller.is_lost() {
+            return Err(Error::Disconnected);
+        }
+        // SAFETY: the channel is valid, and these fields never change.
+        let (data_buffer, metadata_buffer) = unsafe { ((*self.raw).data, (*self.raw).metadata) };
+        // SAFETY: the buffers have these sizes, and no command is in flight.
+        let bytes = unsafe {
+            let bytes = stage(&data, data_buffer, MAX_TRANSFER)?;
+            // A Write without metadata must not store that of an earlier command.
+            metadata_buffer.write_bytes(0, bytes / BLOCK_BYTES * METADATA_BYTES);
+            stage(&metadata, metadata_buffer, MAX_METADATA)?;
+            bytes
+        };
+
+        let Command { opcode, nsid, cdw2, cdw3, cdw10, cdw11, cdw12, cdw13, cdw14, cdw15 } = *command;
+        let entry =
+            [opcode.into(), nsid, cdw2, cdw3, 0, 0, 0, 0, 0, 0, cdw10, cdw11, cdw12, cdw13, cdw14, cdw15];
+        // SAFETY: this thread has the channel to itself.
+        let completion = match unsafe { (self.shim.submit)(self.raw, &entry, bytes as u32) } {
+            0 => self.wait(controller),
+            _ => Err(Error::Disconnected),
+        }
+        .inspect_err(|_| controller.give_up())?;
+
+        for (part, buffer) in [(data, data_buffer), (metadata, metadata_buffer)] {
+            if let (Data::FromDrive(bytes), Status::SUCCESS) = (part, completion.status) {
+                // SAFETY: `stage` has checked the length, and the drive has finished with the buffer.
+                unsafe { ptr::copy_nonoverlapping(buffer, bytes.as_mut_ptr(), bytes.len()) };
+            }
+        }
+        Ok(completion)
+    }
+
+    /// A program may take any time, so an I/O command is awaited for as long as the controller is healthy.
+    fn wait(&mut self, controller: &Controller) -> Result<Completion, Error> {
+        let start = Instant::now();
+        let mut next_check = HEALTH_CHECK_INTERVAL;
+        loop {
+            // SAFETY: this thread has the channel to itself.
+            match unsafe { (self.shim.poll)(self.raw) } {
+                0 => {}
+                ..0 => return Err(Error::Disconnected),
+                _ => break,
+            }
+            let waited = start.elapsed();
+            if waited >= next_check {
+                if controller.is_lost() || !controller.is_running() {
+                    return Err(Error::Disconnected);
+                }
+                if self.admin && waited >= ADMIN_TIMEOUT {
+                    return Err(Error::Timeout { seconds: ADMIN_TIMEOUT.as_secs() });
+                }
+                next_check = waited + HEALTH_CHECK_INTERVAL;
+            }
+            thread::sleep(pause_after(waited));
+        }
+        // SAFETY: the shim has written the completion, on this thread.
+        let RawChannel { result, status, .. } = unsafe { self.raw.read() };
+        Ok(Completion { status: Status::from_field(status), result })
+    }
+}
+
+impl Drop for Channel {
+    fn drop(&mut self) {
+        // SAFETY: the controller is detached, as `from_raw` asks.
+        unsafe { (self.shim.free_channel)(self.raw) }
+    }
+}
+
+/// Checks that `part` fits a buffer of `capacity` bytes, copies it there if the drive reads it, and gives its length.
+unsafe fn stage(part: &Data<'_>, buffer: *mut u8, capacity: usize) -> Result<usize, Error> {
+    let (bytes, to_drive) = match part {
+        Data::None => (&[][..], false),
+        Data::ToDrive(bytes) => (*bytes, true),
+        Data::FromDrive(bytes) => (&**bytes, false),
+    };
+    if bytes.len() > capacity {
+        return Err(Error::Length { bytes: bytes.len(), limit: format!("up to {capacity} bytes") });
+    }
+    if to_drive {
+        // SAFETY: it fits, and the caller has the buffer to itself.
+        unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), buffer, bytes.len()) };
+    }
+    Ok(bytes.len())
+}
+
+/// Spins for as long as a plain transfer takes, and then sleeps: an emulator may need this core to compute.
+fn pause_after(waited: Duration) -> Duration {
+    if waited < Duration::from_micros(200) {
+        Duration::ZERO
+    } else {
+        (waited / 32).min(Duration::from_millis(10))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_command_is_polled_seldom_and_noticed_soon() {
+        let (mut waited, mut polls) = (Duration::from_micros(200), 0);
+        while waited < Duration::from_secs(10) {
+            let pause = pause_after(waited);
+            assert!(!pause.is_zero() && pause <= waited / 25, "{pause:?} after {waited:?}");
+            (waited, polls) = (waited + pause, polls + 1);
+        }
+        assert!(polls < 1500, "{polls}");
+    }
+}

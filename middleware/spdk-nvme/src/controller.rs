@@ -1,0 +1,87 @@
+//! A controller that SPDK has attached.
+
+use std::ffi::{CString, c_void};
+use std::ptr;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rustix::io::Errno;
+
+use crate::channel::{Channel, MAX_METADATA, MAX_TRANSFER};
+use crate::host::Claim;
+use crate::pool::Pool;
+use crate::shim::Shim;
+use crate::{Error, PciAddress};
+
+/// The most I/O commands in flight: one on each queue.
+const IO_QUEUES: u32 = 4;
+
+/// Attaching and dropping wait for the drive without limit.
+pub struct Controller {
+    pub admin: Pool<Channel>,
+    pub io: Pool<Channel>,
+    shim: &'static Shim,
+    raw: *mut c_void,
+    lost: AtomicBool,
+    _claim: Claim,
+}
+
+// SAFETY: SPDK ties a controller to no thread.
+unsafe impl Send for Controller {}
+// SAFETY: a shared controller only reads its status register, and lends each channel to one thread at a time.
+unsafe impl Sync for Controller {}
+
+impl Controller {
+    /// Resets and starts the controller, and makes its queues.
+    pub fn attach(shim: &'static Shim, address: PciAddress, claim: Claim) -> Result<Self, Error> {
+        let id = CString::new(format!("trtype:PCIe traddr:{address}")).expect("it has no NUL");
+        // SAFETY: SPDK has started, and the claim shuts out every other user of the function.
+        let raw = unsafe { (shim.attach)(id.as_ptr(), IO_QUEUES) };
+        if raw.is_null() {
+            return Err(Error::Spdk("attach the controller"));
+        }
+        let this = Self { admin: Pool::new(), io: Pool::new(), shim, raw, lost: false.into(), _claim: claim };
+        this.admin.put(this.new_channel(true)?);
+        this.io.put(this.new_channel(false)?);
+        for _ in 1..IO_QUEUES {
+            match this.new_channel(false) {
+                // A board may have fewer queues.
+                Err(Error::Spdk(_)) => break,
+                channel => this.io.put(channel?),
+            }
+        }
+        Ok(this)
+    }
+
+    fn new_channel(&self, admin: bool) -> Result<Channel, Error> {
+        let mut raw = ptr::null_mut();
+        // SAFETY: the controller is attached.
+        match -unsafe { (self.shim.new_channel)(self.raw, admin, MAX_TRANSFER, MAX_METADATA, &raw mut raw) } {
+            // SAFETY: it has those sizes, and stays in a pool of this controller, which detaches before they drop.
+            0 => Ok(unsafe { Channel::from_raw(self.shim, raw, admin) }),
+            code if code == Errno::NOMEM.raw_os_error() => Err(Error::NoHugepages),
+            _ => Err(Error::Spdk("make an I/O queue")),
+        }
+    }
+
+    /// Whether the status register says that the controller is there, enabled and free of fatal errors.
+    pub fn is_running(&self) -> bool {
+        // SAFETY: the controller is attached, and any thread may read a register.
+        unsafe { (self.shim.is_running)(self.raw) }
+    }
+
+    /// Ends the connection. A command that was given up on may still complete, so no channel is used again.
+    pub fn give_up(&self) {
+        self.lost.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.lost.load(Ordering::Relaxed)
+    }
+}
+
+impl Drop for Controller {
+    fn drop(&mut self) {
+        // SAFETY: nothing borrows a channel any more.
+        unsafe { (self.shim.detach)(self.raw, self.is_lost()) }
+    }
+}

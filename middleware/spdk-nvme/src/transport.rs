@@ -1,0 +1,98 @@
+//! The connection.
+
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
+use std::thread;
+
+use torusdrive_protocol::Command;
+use torusdrive_transport::{self as transport, Completion, Data, Queue, Transport};
+
+use crate::channel::{ADMIN_TIMEOUT, MAX_TRANSFER};
+use crate::controller::Controller;
+use crate::host::Host;
+use crate::shim::Shim;
+use crate::{Error, PciAddress};
+
+/// A PCIe NVMe controller, held exclusively through SPDK's driver. Dropping it shuts the controller down.
+pub struct SpdkNvme(Option<Controller>);
+
+impl SpdkNvme {
+    /// Resets and starts the controller.
+    pub fn connect(address: PciAddress) -> Result<Self, Error> {
+        let host = Host(Path::new("/"));
+        host.check_device(address)?;
+        if !rustix::process::geteuid().is_root() {
+            return Err(Error::NotRoot);
+        }
+        let claim = host.claim(address)?;
+        let controller = aside(move || Controller::attach(Shim::started()?, address, claim))?;
+        controller
+            .unwrap_or(Err(Error::Timeout { address, seconds: ADMIN_TIMEOUT.as_secs() }))
+            .map(Some)
+            .map(Self)
+    }
+
+    fn run(
+        &self,
+        queue: Queue,
+        command: &Command,
+        data: Data<'_>,
+        metadata: Data<'_>,
+    ) -> Result<Completion, transport::Error> {
+        let controller = self.0.as_ref().expect("only drop takes it");
+        let channels = match queue {
+            Queue::Admin => &controller.admin,
+            Queue::Io => &controller.io,
+        };
+        channels.lend(|channel| channel.run(controller, command, data, metadata))
+    }
+}
+
+impl Transport for SpdkNvme {
+    fn submit(
+        &self,
+        queue: Queue,
+        command: &Command,
+        data: Data<'_>,
+    ) -> Result<Completion, transport::Error> {
+        self.run(queue, command, data, Data::None)
+    }
+
+    fn submit_with_metadata(
+        &self,
+        command: &Command,
+        data: Data<'_>,
+        metadata: Data<'_>,
+    ) -> Result<Completion, transport::Error> {
+        self.run(Queue::Io, command, data, metadata)
+    }
+
+    fn max_transfer(&self) -> usize {
+        MAX_TRANSFER
+    }
+}
+
+impl Drop for SpdkNvme {
+    fn drop(&mut self) {
+        let controller = self.0.take();
+        let _ = aside(move || drop(controller));
+    }
+}
+
+/// Attaches or detaches on a thread of its own, and gives `None` if that takes too long. DPDK pins the thread that
+/// starts it, and SPDK waits for ever for a controller that dies at these times.
+fn aside<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<Option<T>, Error> {
+    let (sender, receiver) = mpsc::channel();
+    let thread = thread::Builder::new().name("spdk-attach".to_owned()).spawn(move || {
+        let _turn = one_at_a_time();
+        let _ = sender.send(work());
+    });
+    thread.map_err(|cause| Error::Io { action: "start a thread", cause })?;
+    Ok(receiver.recv_timeout(ADMIN_TIMEOUT).ok())
+}
+
+/// SPDK does not let two threads attach or detach at once.
+fn one_at_a_time() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+}
