@@ -9,7 +9,7 @@ use anyhow::bail;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::flag;
 use torusdrive::{Address, Emulator, KeyFolder};
-use torusdrive_vm::{Host, Machine};
+use torusdrive_vm::{Driver, Host, Machine};
 
 use crate::device::Device;
 use crate::keys;
@@ -19,6 +19,9 @@ pub struct Vm {
     /// The command to run in the guest, after `--` [default: a shell]
     #[arg(last = true)]
     command: Vec<OsString>,
+    /// The NVMe driver that gets the drive; `torusdrive-driver` changes it in the guest [default: linux]
+    #[arg(long, value_parser = ["linux", "spdk"])]
+    driver: Option<String>,
     /// The guest's RAM in MiB
     #[arg(long, value_name = "MIB", default_value_t = 1024, value_parser = clap::value_parser!(u32).range(256..))]
     memory: u32,
@@ -55,6 +58,7 @@ impl Vm {
         };
         let mut machine = Machine::new(socket, KeyFolder::cache_root()?);
         machine.command = self.command;
+        machine.driver = if self.driver.as_deref() == Some("spdk") { Driver::Spdk } else { Driver::Linux };
         machine.memory_mib = self.memory;
         machine.cpus = self.cpus;
         machine.accelerator = self.accel;

@@ -4,7 +4,10 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use crate::Driver;
+
 const INIT: &str = include_str!("../../../qemu-dev/guest/init");
+const SWITCH_DRIVER: &str = include_str!("../../../qemu-dev/guest/torusdrive-driver");
 
 /// What `init` and the agent need to know.
 pub struct Contents<'a> {
@@ -14,6 +17,7 @@ pub struct Contents<'a> {
     /// The host's current folder.
     pub folder: &'a Path,
     pub command: &'a [OsString],
+    pub driver: Driver,
     /// The terminal's rows and columns.
     pub window: (u16, u16),
 }
@@ -31,6 +35,8 @@ pub fn build(contents: &Contents<'_>) -> Vec<u8> {
         ("init", PROGRAM, INIT.as_bytes()),
         ("boot", FOLDER, &[]),
         ("boot/busybox", PROGRAM, contents.busybox),
+        ("boot/torusdrive-driver", PROGRAM, SWITCH_DRIVER.as_bytes()),
+        ("boot/driver", FILE, contents.driver.name().as_bytes()),
         ("boot/program", FILE, contents.program.as_os_str().as_bytes()),
         ("boot/folder", FILE, mount_point(contents.folder).as_os_str().as_bytes()),
         ("boot/command", FILE, &command),

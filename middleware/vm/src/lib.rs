@@ -27,6 +27,8 @@ pub struct Machine {
     pub key_cache: PathBuf,
     /// The program to run and its arguments. With none, a shell.
     pub command: Vec<OsString>,
+    /// The driver that has the drive when the command starts.
+    pub driver: Driver,
     /// The guest's RAM in MiB.
     pub memory_mib: u32,
     /// The guest's processors. `None` gives it as many as the host has, up to 8.
@@ -40,8 +42,33 @@ pub struct Machine {
 impl Machine {
     /// A machine with 1 GiB of RAM that runs a shell.
     pub fn new(drive: PathBuf, key_cache: PathBuf) -> Self {
-        let (command, qemu_arguments) = (Vec::new(), Vec::new());
-        Self { drive, key_cache, command, memory_mib: 1024, cpus: None, accelerator: None, qemu_arguments }
+        Self {
+            drive,
+            key_cache,
+            command: Vec::new(),
+            driver: Driver::default(),
+            memory_mib: 1024,
+            cpus: None,
+            accelerator: None,
+            qemu_arguments: Vec::new(),
+        }
+    }
+}
+
+/// An NVMe driver in the guest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Driver {
+    /// Linux's own, which makes the drive a block device.
+    #[default]
+    Linux,
+    /// SPDK's. The guest reserves hugepages, and binds the drive to `uio_pci_generic`.
+    Spdk,
+}
+
+impl Driver {
+    fn name(self) -> &'static str {
+        ["linux", "spdk"][self as usize]
     }
 }
 

@@ -75,6 +75,7 @@ impl Processes {
             program: name,
             folder: &current,
             command,
+            driver: machine.driver,
             window,
         });
         fs::write(self.path(qemu::INITRD), archive).map_err(failed("write the initrd"))?;
