@@ -22,6 +22,8 @@ engine_lib = static_library(
   'engine/blocks/main_memory.cc',
   'engine/blocks/module_processor.cc',
   'engine/blocks/ntt_calibration.cc',
+  'engine/blocks/page_table.cc',
+  'engine/blocks/pager.cc',
   'engine/blocks/range_allocator.cc',
   'engine/blocks/register_table.cc',
   'engine/blocks/sockets.cc',

@@ -19,6 +19,8 @@
 namespace torusdrive::engine {
 namespace {
 
+constexpr uint64_t kFileVersion = 1;
+constexpr uint64_t kDefaultSwapBytes = uint64_t{16} << 30;
 constexpr size_t kMaxFileBytes = 64 << 10;
 constexpr ptrdiff_t kMaxNestingMarks = 1000;
 constexpr uint64_t kMaxStepCycles = 1'000'000'000;
@@ -49,6 +51,8 @@ class Table {
     Refuse("{} is missing{}{:.400}", Name(key), others.empty() ? "" : "; beside it are:", others);
   }
 
+  bool Has(std::string_view key) const { return table_->contains(key); }
+
   Table Child(std::string_view key) { return {Get(key), Name(key)}; }
 
   const toml::array& List(std::string_view key, size_t least, size_t most) {
@@ -62,6 +66,12 @@ class Table {
   template <typename T>
   void Read(std::string_view key, T& value, uint64_t least, uint64_t most) {
     value = static_cast<T>(Integer(Get(key), key, least, most));
+  }
+
+  template <typename T>
+  void ReadWholeBlocks(std::string_view key, T& bytes, uint64_t least, uint64_t most) {
+    Read(key, bytes, least, most);
+    if (bytes % wire::kBlockBytes != 0) Refuse("{} is {}, but must be a multiple of 4096", Name(key), bytes);
   }
 
   template <typename T>
@@ -93,6 +103,16 @@ class Table {
   std::set<std::string_view> known_;
 };
 
+// First, since a later version may differ in any other key.
+void CheckVersion(Table& top) {
+  uint64_t version = 1;
+  if (top.Has("version")) top.Read("version", version, 1, INT32_MAX);
+  if (version > kFileVersion) {
+    Refuse("version is {}, but this torusdrive reads only version {}; use a newer one", version,
+           kFileVersion);
+  }
+}
+
 void ReadIdentity(Table& top, Board& board) {
   board.name = top.Get("name").value_or(std::string());
   const auto printable = [](char c) { return c >= ' ' && c <= '~'; };
@@ -116,11 +136,30 @@ void ReadIdentity(Table& top, Board& board) {
   }
 }
 
-void ReadLink(Table table, Link& link, uint64_t* bytes = nullptr, uint64_t most_bytes = 0) {
-  if (bytes != nullptr) table.Read("bytes", *bytes, 1 << 16, most_bytes);
+void ReadLink(Table table, Link& link) {
   table.Read("bytes_per_second", link.bytes_per_second, 1'000'000, 1'000'000'000'000'000);
   table.Read("latency_ns", link.latency_ns, 0, 1'000'000'000);
   table.RefuseUnknownKeys();
+}
+
+void ReadStorage(Table& top, Board& board) {
+  Table ssd = top.Child("ssd");
+  board.swap_bytes = kDefaultSwapBytes;
+  if (ssd.Has("swap_bytes")) ssd.ReadWholeBlocks("swap_bytes", board.swap_bytes, 0, kVirtualBytes);
+  ReadLink(ssd, board.ssd);
+
+  Table memory = top.Child("main_memory");
+  memory.Read("bytes", board.main_memory_bytes, 1 << 16, kVirtualBytes);
+  board.paged_bytes = board.main_memory_bytes;
+  if (memory.Has("paged_bytes")) {
+    // `move` needs two samples at once.
+    memory.ReadWholeBlocks("paged_bytes", board.paged_bytes, 2 * kPageBytes, board.main_memory_bytes);
+  }
+  ReadLink(memory, board.main_memory);
+
+  Table cache = top.Child("cache");
+  cache.Read("bytes", board.cache_bytes, 1 << 16, 1 << 30);
+  ReadLink(cache, board.cache);
 }
 
 void ReadProcessors(Table& top, Board& board) {
@@ -138,10 +177,7 @@ void ReadProcessors(Table& top, Board& board) {
 }
 
 void ReadLimits(Table limits, Board& board) {
-  limits.Read("max_extent_bytes", board.max_extent_bytes, 256 << 10, kMaxTransferBytes);
-  if (board.max_extent_bytes % wire::kBlockBytes != 0) {
-    Refuse("limits.max_extent_bytes is {}, but must be a multiple of 4096", board.max_extent_bytes);
-  }
+  limits.ReadWholeBlocks("max_extent_bytes", board.max_extent_bytes, 256 << 10, kMaxTransferBytes);
   limits.Read("max_list_extents", board.max_list_extents, 256, 1 << 16);
   limits.Read("max_program_bytes", board.max_program_bytes, 16, 16 << 20);
   limits.Read("stack_depth", board.stack_depth, 0, 1 << 16);
@@ -190,12 +226,10 @@ Board ReadBoard(std::string_view text) {
   const toml::table document = Parse(text);
   Table top(document, "");
   Board board{};
+  CheckVersion(top);
   ReadIdentity(top, board);
   ReadLink(top.Child("host"), board.host);
-  ReadLink(top.Child("ssd"), board.ssd);
-  // The paper's addresses have 38 bits.
-  ReadLink(top.Child("main_memory"), board.main_memory, &board.main_memory_bytes, uint64_t{1} << 38);
-  ReadLink(top.Child("cache"), board.cache, &board.cache_bytes, 1 << 30);
+  ReadStorage(top, board);
   ReadProcessors(top, board);
   ReadLimits(top.Child("limits"), board);
   for (const toml::node& family : top.List("key_sets", 1, wire::Capabilities{}.families.size())) {

@@ -26,6 +26,8 @@ struct Board {
 
   Link host, ssd, main_memory, cache;
   uint64_t main_memory_bytes;
+  uint64_t paged_bytes;
+  uint64_t swap_bytes;
   uint64_t cache_bytes;
 
   uint64_t lanes;

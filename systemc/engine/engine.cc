@@ -40,6 +40,8 @@ wire::Capabilities CapabilitiesOf(const Board& board, const Options& options) {
   page.family_count = static_cast<uint8_t>(board.families.size());
   page.features = wire::kFeatureIntercept | wire::kFeatureLoad | wire::kFeatureExecute |
                   wire::kFeatureRelease | wire::kFeatureMetadata;
+  if (board.swap_bytes > 0) page.features |= wire::kFeaturePaging;
+  page.swap_bytes = board.swap_bytes;
   page.clock_hz = board.clock_hz;
   page.memory_bytes = board.main_memory_bytes;
   for (size_t opcode = 0; opcode < board.instructions.size(); ++opcode) {
@@ -69,11 +71,15 @@ class Engine::Blocks {
     ports.movers.bind(data_movers.control);
     ports.modules.bind(module_processor.control);
     ports.stack.bind(stack.control);
+    ports.pager.bind(pager.control);
     ports.allocator.bind(main_memory.control);
     ports.main_memory.bind(main_memory.socket);
     ports.cache.bind(cache.socket);
-    register_table.allocator.bind(main_memory.control);
+    pager.allocator.bind(main_memory.control);
+    pager.movers.bind(data_movers.control);
+    register_table.pager.bind(pager.control);
     register_table.movers.bind(data_movers.control);
+    stack.pager.bind(pager.control);
     stack.movers.bind(data_movers.control);
     data_movers.main_memory.bind(main_memory.socket);
     data_movers.cache.bind(cache.socket);
@@ -92,6 +98,7 @@ class Engine::Blocks {
   Cache cache{"cache", board.cache_bytes};
   DataMovers data_movers{"data_movers", board};
   ModuleProcessor module_processor{"module_processor", board, seams.transform, pool};
+  Pager pager{"pager", board, ledger};
   RegisterTable register_table{"register_table", board.max_registers};
   Stack stack{"stack"};
   CentralProcessor central_processor{"central_processor", {options, board, seams, pool, ledger}};

@@ -12,16 +12,21 @@ void Ledger::Add(HostId host, const wire::Counters& more) {
   for (const auto field :
        {&C::cycles, &C::compute_cycles, &C::instruction_cycles, &C::ntt_cycles, &C::commands, &C::programs,
         &C::instructions, &C::bootstraps, &C::cmuxes, &C::transforms, &C::rtl_transforms, &C::lockstep_checks,
-        &C::page_ins, &C::page_outs}) {
+        &C::page_ins, &C::page_outs, &C::paging_cycles}) {
     counters.*field += more.*field;
   }
 }
 
-void Ledger::SetUsage(HostId host, uint64_t bytes, uint64_t registers) {
+void Ledger::SetUsage(HostId host, uint64_t memory_bytes, uint64_t swap_bytes) {
   const std::lock_guard lock(mutex_);
   wire::Counters& counters = hosts_[host].counters;
-  counters.memory_used = bytes;
-  counters.registers = registers;
+  counters.memory_used = memory_bytes;
+  counters.swap_used = swap_bytes;
+}
+
+void Ledger::SetRegisters(HostId host, uint64_t registers) {
+  const std::lock_guard lock(mutex_);
+  hosts_[host].counters.registers = registers;
 }
 
 void Ledger::RecordFault(HostId host, wire::Status status, std::string_view message) {

@@ -18,7 +18,8 @@ class Ledger {
 
   // Adds the counters that only grow.
   void Add(HostId host, const wire::Counters& more);
-  void SetUsage(HostId host, uint64_t bytes, uint64_t registers);
+  void SetUsage(HostId host, uint64_t memory_bytes, uint64_t swap_bytes);
+  void SetRegisters(HostId host, uint64_t registers);
   void RecordFault(HostId host, wire::Status status, std::string_view message);
 
   wire::Counters Counters(HostId host) const;

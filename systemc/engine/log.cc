@@ -2,21 +2,23 @@
 
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
 
 namespace torusdrive::engine {
 namespace {
 
-// Made at start-up, since it may be needed when memory has run out.
+// Both are made at start-up, since they may be needed when memory has run out.
 spdlog::logger logger("engine", std::make_shared<spdlog::sinks::stderr_sink_mt>());
+[[maybe_unused]] const spdlog::logger* const kFirstDefault = spdlog::default_logger_raw();
+
+void Log(spdlog::level::level_enum level, std::string_view message) noexcept {
+  if (spdlog::should_log(level)) logger.log(level, spdlog::string_view_t(message.data(), message.size()));
+}
 
 }  // namespace
 
-void LogWarning(std::string_view message) noexcept {
-  logger.log(spdlog::level::warn, spdlog::string_view_t(message.data(), message.size()));
-}
+void LogWarning(std::string_view message) noexcept { Log(spdlog::level::warn, message); }
 
-void LogCritical(std::string_view message) noexcept {
-  logger.log(spdlog::level::critical, spdlog::string_view_t(message.data(), message.size()));
-}
+void LogCritical(std::string_view message) noexcept { Log(spdlog::level::critical, message); }
 
 }  // namespace torusdrive::engine

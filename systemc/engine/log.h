@@ -1,4 +1,4 @@
-// The engine's log, which always goes to standard error.
+// The engine's log, on standard error, at the level of spdlog's default logger.
 #pragma once
 
 #include <string_view>

@@ -20,7 +20,8 @@ struct Command : tlm::tlm_extension<Command> {
   bool namespace_has_metadata = false;
   // For a Read or Write of such a namespace: wire::kMetadataBytes for each block, in the data's direction.
   uint8_t* metadata = nullptr;
-  // Any thread may set it. The engine then gives up within about one CMux, with kAbortRequested.
+  // Any thread may set it. The engine then gives up within about one CMux, with kAbortRequested, unless the
+  // command has begun to write its result to the SSD.
   const std::atomic<bool>* cancelled = nullptr;
 
   // The engine's answer.

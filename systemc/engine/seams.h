@@ -20,7 +20,9 @@ using NativeCmux = std::function<void(uint32_t* accumulator, const uint32_t* rot
 
 struct Seams {
   RtlTransform transform;
-  std::function<NativeCmux(const kernels::Shape&, const uint64_t* bkntt, kernels::ThreadPool&)> prepare;
+  std::function<NativeCmux(const kernels::Shape&, const uint64_t* bkntt, kernels::ThreadPool&,
+                           const kernels::Checkpoint&)>
+      prepare;
 };
 
 // The Verilated core, which is made on first use, and the tuned kernel.

@@ -15,12 +15,12 @@ namespace torusdrive::kernels {
 
 class BlindRotator::Impl {
  public:
-  Impl(const Shape& shape, const uint64_t* bkntt, ThreadPool& pool)
+  Impl(const Shape& shape, const uint64_t* bkntt, ThreadPool& pool, const Checkpoint& checkpoint)
       : shape_(shape),
         bkntt_(bkntt),
         spare_(shape.AccumulatorWords() * sizeof(uint32_t)),
         integer_(shape, pool) {
-    if (FftCmux::Suits(shape)) fft_.emplace(shape, bkntt, pool);
+    if (FftCmux::Suits(shape)) fft_.emplace(shape, bkntt, pool, checkpoint);
   }
 
   void Run(uint32_t* accumulator, const uint32_t* rotations, size_t first, size_t last) {
@@ -52,9 +52,10 @@ class BlindRotator::Impl {
   uint64_t fallbacks_ = 0;
 };
 
-BlindRotator::BlindRotator(const Shape& shape, const uint64_t* bkntt, ThreadPool& pool) {
+BlindRotator::BlindRotator(const Shape& shape, const uint64_t* bkntt, ThreadPool& pool,
+                           const Checkpoint& checkpoint) {
   CheckShape(shape);
-  impl_ = std::make_unique<Impl>(shape, bkntt, pool);
+  impl_ = std::make_unique<Impl>(shape, bkntt, pool, checkpoint);
 }
 
 BlindRotator::~BlindRotator() = default;

@@ -24,8 +24,9 @@ class BlindRotator {
  public:
   // Makes a transformed copy of the key, as large as the key itself. `bkntt` (shape.BknttWords()) and
   // `pool` must outlive the rotator, and the key must neither move nor change.
-  // Throws std::invalid_argument for an unsupported shape, and std::bad_alloc.
-  BlindRotator(const Shape& shape, const uint64_t* bkntt, ThreadPool& pool);
+  // Throws std::invalid_argument for an unsupported shape, std::bad_alloc, and what `checkpoint` throws.
+  BlindRotator(const Shape& shape, const uint64_t* bkntt, ThreadPool& pool,
+               const Checkpoint& checkpoint = {});
   ~BlindRotator();
   BlindRotator(BlindRotator&&) noexcept;
   BlindRotator& operator=(BlindRotator&&) noexcept;

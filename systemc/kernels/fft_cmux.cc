@@ -23,7 +23,7 @@ bool FftCmux::Suits(const Shape& shape) {
   return 8 * deviation <= kMagnitudeLimit;
 }
 
-FftCmux::FftCmux(const Shape& shape, const uint64_t* bkntt, ThreadPool& pool)
+FftCmux::FftCmux(const Shape& shape, const uint64_t* bkntt, ThreadPool& pool, const Checkpoint& checkpoint)
     : shape_(shape),
       pool_(pool),
       kernels_(FftKernelsAt(ActiveSimdLevel())),
@@ -31,7 +31,7 @@ FftCmux::FftCmux(const Shape& shape, const uint64_t* bkntt, ThreadPool& pool)
       key_((shape.BknttWords() + shape.AccumulatorWords()) * sizeof(double)),
       is_32_bit_(shape.n) {
   MakeWorkspaces();
-  TransformKey(bkntt);
+  TransformKey(bkntt, checkpoint);
 }
 
 void FftCmux::MakeWorkspaces() {
@@ -51,12 +51,13 @@ void FftCmux::MakeWorkspaces() {
   }
 }
 
-void FftCmux::TransformKey(const uint64_t* bkntt) {
+void FftCmux::TransformKey(const uint64_t* bkntt, const Checkpoint& checkpoint) {
   std::atomic<size_t> next{0};
   pool_.Run(pool_.threads(), [&](unsigned) {
     const HugeBuffer residues(shape_.N * sizeof(uint64_t));
     const HugeBuffer scratch(shape_.N * sizeof(double));
     for (size_t index = next++; index < shape_.n; index = next++) {
+      if (checkpoint) checkpoint();
       const size_t start = index * shape_.GgswWords();
       is_32_bit_[index] = TransformGgsw(key_.As<double>() + start, bkntt + start, residues.As<uint64_t>(),
                                         scratch.As<double>());

@@ -17,7 +17,7 @@ class FftCmux {
   // Whether the guards would nearly always pass with a real key of this shape.
   static bool Suits(const Shape& shape);
 
-  FftCmux(const Shape& shape, const uint64_t* bkntt, ThreadPool& pool);
+  FftCmux(const Shape& shape, const uint64_t* bkntt, ThreadPool& pool, const Checkpoint& checkpoint = {});
 
   // out = in + GGSW `index` * (in * X^rotation - in). The two accumulators must not overlap.
   // Returns false, with nothing of use in `out`, if a guard doubts the result.
@@ -25,7 +25,7 @@ class FftCmux {
 
  private:
   void MakeWorkspaces();
-  void TransformKey(const uint64_t* bkntt);
+  void TransformKey(const uint64_t* bkntt, const Checkpoint& checkpoint);
   bool TransformGgsw(double* out, const uint64_t* ggsw, uint64_t* residues, double* scratch) const;
 
   Shape shape_;

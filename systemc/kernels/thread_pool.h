@@ -6,6 +6,9 @@
 
 namespace torusdrive::kernels {
 
+// Long work calls one now and then, from any of its threads. It throws to stop the work. It may be empty.
+using Checkpoint = std::function<void()>;
+
 // Workers poll briefly after a job, so they stay hot through a bootstrap, and then sleep.
 class ThreadPool {
  public:

@@ -47,15 +47,17 @@ void Transact(Job& job, const Work& work) {
     throw;
   }
   job.ports.registers.Send(end);
-  job.ledger.SetUsage(job.host, end.bytes, end.registers);
+  job.ledger.SetRegisters(job.host, end.registers);
 }
 
-// After the command, when the key that it replaced has been freed. If this fails the key is still loaded,
-// and its first bootstrap tries again.
+// After the command, when the key that it replaced has been freed. If this fails or is cancelled, the key is
+// still loaded, and its first bootstrap tries again.
 void PrepareKeys(Job& job, const std::vector<RegisterName>& keys) {
   for (const RegisterName& name : keys) {
     Attempt([&] { Transact(job, [&] { PrepareKey(job, job.Find(name)); }); },
-            [](Status, std::string_view sentence) { LogWarning(sentence); });
+            [](Status status, std::string_view sentence) {
+              if (status != Status::kAbortRequested) LogWarning(sentence);
+            });
   }
 }
 
@@ -67,7 +69,7 @@ void CentralProcessor::Serve(tlm::tlm_generic_payload& payload, sc_core::sc_time
     payload.set_response_status(tlm::TLM_COMMAND_ERROR_RESPONSE);
     return;
   }
-  Job job{environment_, ports, command->host, command->cancelled};
+  Job job{environment_, {command->host, command->cancelled}, ports};
   job.tally.commands = 1;
   job.Charge(job.board.command_cycles);
   Request request{*command, payload.get_data_ptr(), payload.get_data_length()};
@@ -81,10 +83,12 @@ void CentralProcessor::Serve(tlm::tlm_generic_payload& payload, sc_core::sc_time
     payload.set_response_status(tlm::TLM_OK_RESPONSE);
     return;
   }
+  ports.pager.Send(OpenAccount{job});
   command->status = Attempt(
       [&] { Transact(job, [&] { Perform(job, request); }); },
       [&](Status status, std::string_view sentence) { job.ledger.RecordFault(job.host, status, sentence); });
   if (command->status == Status::kSuccess) PrepareKeys(job, request.completed_keys);
+  ports.pager.Send(CloseAccount{});
 
   if (job.tally.programs > 0) job.tally.compute_cycles = job.tally.cycles;
   job.ledger.Add(job.host, job.tally);

@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "systemc/engine/fault.h"
-#include "systemc/engine/log.h"
 
 namespace torusdrive::engine {
 namespace {
@@ -55,7 +54,6 @@ std::unique_ptr<uint8_t, MainMemory::Unmap> MainMemory::Map(uint64_t bytes) {
 // An arena is twice what it can be asked to hold, which leaves room for rounding and for gaps.
 MainMemory::MainMemory(const sc_core::sc_module_name& name, uint64_t capacity, uint64_t host_budget)
     : sc_module(name),
-      capacity_(capacity),
       host_budget_(host_budget),
       arena_bytes_(2 * RoundUp(std::min(capacity, host_budget), kHugePage)),
       mapping_(Map(2 * arena_bytes_ + kHugePage)),
@@ -70,11 +68,6 @@ MainMemory::MainMemory(const sc_core::sc_module_name& name, uint64_t capacity, u
 }
 
 Cycles MainMemory::Serve(Allocate& request) {
-  const uint64_t free = (capacity_ - board_used_) / wire::kBlockBytes * wire::kBlockBytes;
-  if (request.bytes > free) {
-    throw Fault(wire::Status::kOutOfMemory, "No room for {}: it needs {} bytes, and main memory has {} free.",
-                request.purpose, request.bytes, free);
-  }
   const uint64_t board_bytes = RoundUp(request.bytes, wire::kBlockBytes);
   const bool large = board_bytes >= kHugePage;
   const uint64_t host_bytes = large ? RoundUp(board_bytes, kHugePage) : board_bytes;
@@ -103,7 +96,6 @@ void MainMemory::CheckHostRoom(uint64_t bytes, const std::string& purpose) const
 }
 
 Allocation MainMemory::Grant(Address address, uint64_t board_bytes, uint64_t host_bytes) {
-  board_used_ += board_bytes;
   host_used_ += host_bytes;
   Allocation allocation;
   allocation.memory_ = this;
@@ -114,7 +106,6 @@ Allocation MainMemory::Grant(Address address, uint64_t board_bytes, uint64_t hos
 }
 
 void MainMemory::Free(const Allocation& allocation) noexcept {
-  board_used_ -= allocation.board_bytes_;
   host_used_ -= allocation.host_bytes_;
   if (allocation.board_bytes_ == 0) return;
   // Where pages are larger than a block, a neighbour may share the first or the last.
@@ -122,11 +113,7 @@ void MainMemory::Free(const Allocation& allocation) noexcept {
   const Address first = RoundUp(allocation.address_, page);
   const Address end = (allocation.address_ + allocation.host_bytes_) / page * page;
   if (first < end) madvise(data_ + first, end - first, MADV_DONTNEED);
-  try {
-    (allocation.address_ < arena_bytes_ ? small_ : large_).Give(allocation.address_, allocation.host_bytes_);
-  } catch (const std::bad_alloc&) {
-    LogWarning("out of memory: a range of main memory's addresses is lost");
-  }
+  (allocation.address_ < arena_bytes_ ? small_ : large_).Give(allocation.address_, allocation.host_bytes_);
 }
 
 }  // namespace torusdrive::engine

@@ -34,7 +34,7 @@ class Allocation {
 
 // Both throw Out of Memory, with `purpose` in the message.
 struct Allocate {
-  uint64_t bytes;  // Not 0.
+  uint64_t bytes;  // Not 0. The pager has seen to it that the board has room.
   std::string purpose;
   Allocation result{};
 };
@@ -54,14 +54,12 @@ class MainMemory : public sc_core::sc_module {
     void operator()(uint8_t* start) const;
   };
 
-  uint64_t capacity_;
   uint64_t host_budget_;
   uint64_t arena_bytes_;
   std::unique_ptr<uint8_t, Unmap> mapping_;
   uint8_t* data_;
   // Large allocations have an arena of huge pages, which would waste memory on small ones.
   RangeAllocator small_, large_;
-  uint64_t board_used_ = 0;
   uint64_t host_used_ = 0;
 
  public:

@@ -1,6 +1,9 @@
 #include "systemc/engine/blocks/range_allocator.h"
 
 #include <iterator>
+#include <new>
+
+#include "systemc/engine/log.h"
 
 namespace torusdrive::engine {
 
@@ -23,7 +26,7 @@ std::optional<Address> RangeAllocator::Take(uint64_t bytes) {
   return address;
 }
 
-void RangeAllocator::Give(Address address, uint64_t bytes) {
+void RangeAllocator::Give(Address address, uint64_t bytes) noexcept {
   if (const auto after = gaps_.find(address + bytes); after != gaps_.end()) {
     bytes += after->second;
     RemoveGap(after);
@@ -36,7 +39,11 @@ void RangeAllocator::Give(Address address, uint64_t bytes) {
       RemoveGap(before);
     }
   }
-  AddGap(address, bytes);
+  try {
+    AddGap(address, bytes);
+  } catch (const std::bad_alloc&) {
+    LogWarning("out of memory: a range of addresses is lost");
+  }
 }
 
 void RangeAllocator::AddGap(Address address, uint64_t bytes) {

@@ -17,7 +17,8 @@ class RangeAllocator {
   RangeAllocator(Address start, uint64_t bytes);
 
   std::optional<Address> Take(uint64_t bytes);
-  void Give(Address address, uint64_t bytes);
+  // If the machine has no memory to note the gap, that is logged and lost.
+  void Give(Address address, uint64_t bytes) noexcept;
 
  private:
   using Gaps = std::map<Address, uint64_t>;

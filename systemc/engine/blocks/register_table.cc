@@ -19,15 +19,15 @@ wire::Descriptor Identity(wire::Descriptor descriptor) {
   return descriptor;
 }
 
+Area AreaOf(const wire::Descriptor& descriptor) {
+  return RegisterName(descriptor).type == RegisterName::kSample ? Area::kPaged : Area::kPersistent;
+}
+
 std::vector<bool>::iterator ArrivedAt(Register& target, uint64_t block) {
   return target.arrived.begin() + static_cast<ptrdiff_t>(block);
 }
 
 }  // namespace
-
-uint64_t RegisterTable::Entry::Bytes() const {
-  return (loaded ? loaded->descriptor.total_size : 0) + (arriving ? arriving->descriptor.total_size : 0);
-}
 
 Cycles RegisterTable::Serve(const Begin& request) {
   host_ = &hosts_[request.host];
@@ -48,11 +48,12 @@ Cycles RegisterTable::Serve(Receive& request) {
     entry.arriving = Create(identity);
   }
 
-  Register& target = *entry.arriving;
   const uint64_t first = request.descriptor.offset / kBlock;
   const uint64_t blocks = DivideUp<uint64_t>(request.descriptor.extent_size, kBlock);
-  Cycles cycles = entry.arriving == originals_.at(name).arriving ? Remember(target, first, blocks) : 0;
-  request.landed = target.address() + first * kBlock;
+  Cycles cycles = entry.arriving == originals_.at(name).arriving ? Preserve(entry, first, blocks) : 0;
+  Register& target = *entry.arriving;
+  const Pin pin = pager.Hold(target.storage, Access::kUpdate);
+  request.landed = pin.address() + first * kBlock;
   cycles += movers.Send(Transfer{request.from, Place::MainMemory(request.landed), blocks * kBlock});
 
   target.missing_blocks -= std::count(ArrivedAt(target, first), ArrivedAt(target, first + blocks), false);
@@ -63,8 +64,8 @@ Cycles RegisterTable::Serve(Receive& request) {
 }
 
 Cycles RegisterTable::Serve(Lookup& request) {
-  const auto found = host_->entries.find(request.name);
-  if (found == host_->entries.end()) {
+  const auto found = host_->find(request.name);
+  if (found == host_->end()) {
     throw Fault(wire::Status::kMissingRegister, "The drive does not hold {}; load it first.",
                 request.name.Text());
   }
@@ -81,7 +82,7 @@ Cycles RegisterTable::Serve(Lookup& request) {
 }
 
 Cycles RegisterTable::Serve(const Release& request) {
-  auto& entries = host_->entries;
+  auto& entries = *host_;
   auto range = std::make_pair(entries.begin(), entries.end());
   if (request.scope == wire::ReleaseScope::kRegister) {
     range = entries.equal_range(request.name);
@@ -89,7 +90,6 @@ Cycles RegisterTable::Serve(const Release& request) {
     range = {entries.lower_bound({wire::RegisterType::kProgram, request.name.key_id, 0}),
              entries.upper_bound({RegisterName::kSample, request.name.key_id, UINT32_MAX})};
   }
-  for (auto entry = range.first; entry != range.second; ++entry) host_->bytes -= entry->second.Bytes();
   entries.erase(range.first, range.second);
   return 0;
 }
@@ -97,28 +97,23 @@ Cycles RegisterTable::Serve(const Release& request) {
 Cycles RegisterTable::Serve(End& request) {
   if (!request.commit) {
     std::for_each(overwrites_.rbegin(), overwrites_.rend(), [this](const Overwrite& one) { Undo(one); });
-  }
-  for (auto& [name, original] : originals_) {
-    const auto entry = host_->entries.find(name);
-    if (entry == host_->entries.end()) continue;  // There was no memory to add it.
-    if (request.commit) {
-      host_->bytes += entry->second.Bytes() - original.Bytes();
-    } else if (original.loaded || original.arriving) {
-      entry->second = std::move(original);
-    } else {
-      host_->entries.erase(entry);
+    for (auto& [name, original] : originals_) {
+      if (original.loaded || original.arriving) {
+        host_->at(name) = std::move(original);
+      } else {
+        host_->erase(name);
+      }
     }
   }
   overwrites_.clear();
   originals_.clear();
-  request.bytes = host_->bytes;
-  request.registers = host_->entries.size();
+  request.registers = host_->size();
   host_ = nullptr;
   return 0;
 }
 
 RegisterTable::Entry& RegisterTable::Edit(const RegisterName& name) {
-  auto& entries = host_->entries;
+  auto& entries = *host_;
   if (const auto found = entries.find(name); found != entries.end()) {
     originals_.try_emplace(name, found->second);
     return found->second;
@@ -133,14 +128,15 @@ RegisterTable::Entry& RegisterTable::Edit(const RegisterName& name) {
 
 std::shared_ptr<Register> RegisterTable::Create(const wire::Descriptor& identity) {
   // Room first, since only that bounds the size of the map of blocks.
-  Allocate room{identity.total_size, RegisterName(identity).Text()};
-  allocator.Send(room);
+  Region storage = pager.Map(AreaOf(identity), identity.total_size, RegisterName(identity).Text());
   const uint64_t blocks = DivideUp(identity.total_size, kBlock);
   return std::make_shared<Register>(
-      Register{identity, std::move(room.result), std::vector<bool>(blocks), blocks});
+      Register{identity, std::move(storage), std::vector<bool>(blocks), blocks});
 }
 
-Cycles RegisterTable::Remember(Register& target, uint64_t first_block, uint64_t blocks) {
+// Before an extent lands in a register that began to arrive in an earlier command.
+Cycles RegisterTable::Preserve(Entry& entry, uint64_t first_block, uint64_t blocks) {
+  Register& target = *entry.arriving;
   Overwrite overwrite{&target,
                       first_block,
                       {ArrivedAt(target, first_block), ArrivedAt(target, first_block + blocks)},
@@ -148,14 +144,27 @@ Cycles RegisterTable::Remember(Register& target, uint64_t first_block, uint64_t 
                       std::nullopt};
   Cycles cycles = 0;
   if (std::find(overwrite.arrived.begin(), overwrite.arrived.end(), true) != overwrite.arrived.end()) {
-    Allocate room{blocks * kBlock, "a repeated extent of " + RegisterName(target.descriptor).Text()};
-    allocator.Send(room);
+    if (AreaOf(target.descriptor) == Area::kPaged) return Duplicate(entry);
+    overwrite.old_bytes = pager.Map(Area::kPersistent, blocks * kBlock,
+                                    "a repeated extent of " + RegisterName(target.descriptor).Text());
     cycles = movers.Send(Transfer{Place::MainMemory(target.address() + first_block * kBlock),
-                                  Place::MainMemory(room.result.address()), room.bytes});
-    overwrite.old_bytes = std::move(room.result);
+                                  Place::MainMemory(overwrite.old_bytes->fixed_address()), blocks * kBlock});
   }
   overwrites_.push_back(std::move(overwrite));
   return cycles;
+}
+
+// Putting a sample's old bytes back could need the SSD, which can fail. So the command works on a copy.
+Cycles RegisterTable::Duplicate(Entry& entry) {
+  const Register& original = *entry.arriving;
+  const Pin from = pager.Hold(original.storage, Access::kRead);
+  const std::shared_ptr<Register> copy = Create(original.descriptor);
+  copy->arrived = original.arrived;
+  copy->missing_blocks = original.missing_blocks;
+  const Pin to = pager.Hold(copy->storage, Access::kOverwrite);
+  entry.arriving = copy;  // `originals_` keeps the other.
+  return movers.Send(Transfer{Place::MainMemory(from.address()), Place::MainMemory(to.address()),
+                              original.arrived.size() * kBlock});
 }
 
 void RegisterTable::Undo(const Overwrite& overwrite) {
@@ -167,7 +176,7 @@ void RegisterTable::Undo(const Overwrite& overwrite) {
   std::copy(overwrite.arrived.begin(), overwrite.arrived.end(), ArrivedAt(target, overwrite.first_block));
   target.missing_blocks = overwrite.missing_blocks;
   if (overwrite.old_bytes) {
-    movers.Send(Transfer{Place::MainMemory(overwrite.old_bytes->address()),
+    movers.Send(Transfer{Place::MainMemory(overwrite.old_bytes->fixed_address()),
                          Place::MainMemory(target.address() + overwrite.first_block * kBlock),
                          overwrite.arrived.size() * kBlock});
   }

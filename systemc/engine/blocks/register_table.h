@@ -1,4 +1,4 @@
-// The virtual register table: where each host's registers lie, and how much of each has arrived.
+// The virtual register table: the virtual address of each host's registers, and how much of each has arrived.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +9,7 @@
 
 #include "systemc/engine/blocks/data_movers.h"
 #include "systemc/engine/blocks/main_memory.h"
+#include "systemc/engine/blocks/pager.h"
 #include "systemc/engine/blocks/sockets.h"
 #include "systemc/engine/firmware/lockstep_sampler.h"
 #include "systemc/engine/options.h"
@@ -19,8 +20,8 @@ namespace torusdrive::engine {
 
 struct Register {
   wire::Descriptor descriptor;  // With no offset, extent size or checksum.
-  Allocation storage;
-  std::vector<bool> arrived;  // For each block.
+  Region storage;               // Samples are in the paged area, and all else in the persistent one.
+  std::vector<bool> arrived;    // For each block.
   uint64_t missing_blocks;
 
   // What the emulator keeps beside a BKNTT. `native` reads `storage`, so it is destroyed first.
@@ -28,7 +29,8 @@ struct Register {
   NativeCmux native{};
   LockstepSampler sampler{};
 
-  Address address() const { return storage.address(); }
+  // Not for a sample.
+  Address address() const { return storage.fixed_address(); }
 };
 
 // A command is one transaction: Begin, then requests about that host's registers, then End.
@@ -39,7 +41,8 @@ struct Begin {
 struct Receive {
   wire::Descriptor descriptor;
   Place from;
-  Address landed = 0;  // The answer: where the extent now is, and whether it was the last.
+  Address landed =
+      0;  // The answer: where the extent is until the pager's next request, and if it was the last.
   bool completed = false;
 };
 // Throws Missing Register or Incomplete Register. The answer holds until the next Receive, Release or End.
@@ -55,8 +58,7 @@ struct Release {
 // Never fails.
 struct End {
   bool commit;
-  uint64_t bytes = 0;  // The answer: what the host now holds.
-  uint64_t registers = 0;
+  uint64_t registers = 0;  // The answer: how many the host now has.
 };
 
 using RegisterControl = Control<Begin, Receive, Lookup, Release, End>;
@@ -73,7 +75,7 @@ class RegisterTable : public sc_core::sc_module {
   Cycles Serve(End& request);
 
   RegisterControl::Target control{"control", *this};
-  AllocatorControl::Initiator allocator{"allocator"};
+  PagerPort pager;
   MoverControl::Initiator movers{"movers"};
 
  private:
@@ -81,33 +83,29 @@ class RegisterTable : public sc_core::sc_module {
   struct Entry {
     std::shared_ptr<Register> loaded;
     std::shared_ptr<Register> arriving;
-
-    uint64_t Bytes() const;
   };
-  struct Host {
-    std::map<RegisterName, Entry> entries;
-    uint64_t bytes = 0;
-  };
+  using Entries = std::map<RegisterName, Entry>;
   // How to take an extent back out of a register that began to arrive in an earlier command.
   struct Overwrite {
     Register* target;
     uint64_t first_block;
     std::vector<bool> arrived;
     uint64_t missing_blocks;
-    std::optional<Allocation> old_bytes;  // Only if some of the blocks had arrived.
+    std::optional<Region> old_bytes;  // Only if some of the blocks had arrived, and never of a sample.
   };
 
   Entry& Edit(const RegisterName& name);
   std::shared_ptr<Register> Create(const wire::Descriptor& identity);
-  Cycles Remember(Register& target, uint64_t first_block, uint64_t blocks);
+  Cycles Preserve(Entry& entry, uint64_t first_block, uint64_t blocks);
+  Cycles Duplicate(Entry& entry);
   void Undo(const Overwrite& overwrite);
 
   uint32_t max_registers_;
-  std::map<HostId, Host> hosts_;
+  std::map<HostId, Entries> hosts_;
 
   // The open transaction. `originals_` keeps what it replaced alive; an empty entry stands for none.
-  Host* host_ = nullptr;
-  std::map<RegisterName, Entry> originals_;
+  Entries* host_ = nullptr;
+  Entries originals_;
   std::vector<Overwrite> overwrites_;
 };
 

@@ -2,44 +2,42 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "systemc/engine/blocks/data_movers.h"
+#include "systemc/engine/blocks/pager.h"
 #include "systemc/engine/blocks/sockets.h"
 
 namespace torusdrive::engine {
 
-// Empties the stack, and gives it `slots` samples of main memory from `base` for one run.
-struct ResetStack {
-  Address base;
-  uint64_t sample_bytes;
-  uint64_t slots;
-};
-// Addresses are in main memory.
+// Never fails.
+struct ClearStack {};
+// Addresses are in main memory, and the sender has pinned them.
 struct Push {
   Address from;
+  uint64_t bytes;
 };
 struct Pop {
   Address to;
+  uint64_t bytes;
 };
 
-using StackControl = Control<ResetStack, Push, Pop>;
+using StackControl = Control<ClearStack, Push, Pop>;
 
 class Stack : public sc_core::sc_module {
  public:
   explicit Stack(const sc_core::sc_module_name& name) : sc_module(name) {}
 
-  Cycles Serve(const ResetStack& request);
+  Cycles Serve(const ClearStack& request);
   Cycles Serve(const Push& request);
   Cycles Serve(const Pop& request);
 
   StackControl::Target control{"control", *this};
   MoverControl::Initiator movers{"movers"};
+  PagerPort pager;
 
  private:
-  Place Slot(uint64_t index) const { return Place::MainMemory(room_.base + index * room_.sample_bytes); }
-
-  ResetStack room_{};
-  uint64_t depth_ = 0;
+  std::vector<Region> samples_;  // In the paged area.
 };
 
 }  // namespace torusdrive::engine

@@ -147,13 +147,14 @@ void BlindRotate(Job& job, Register& bkntt, uint32_t* accumulator, const uint32_
 
 void PrepareKey(Job& job, Register& bkntt) {
   if (job.options.fidelity == wire::Fidelity::kRtl || bkntt.native) return;
+  job.CheckCancelled();
   CostOfCmux(job, bkntt);
   const kernels::Shape shape = ShapeOf(bkntt.descriptor.key_set);
   ReserveOnHost room{bkntt.descriptor.total_size,
                      "the native kernel's copy of " + RegisterName(bkntt.descriptor).Text()};
   job.ports.allocator.Send(room);
   const auto* words = job.ports.main_memory.Map<uint64_t>(bkntt.address(), shape.BknttWords());
-  bkntt.native = job.seams.prepare(shape, words, job.pool);
+  bkntt.native = job.seams.prepare(shape, words, job.pool, [&job] { job.CheckCancelled(); });
   bkntt.native_room = std::move(room.result);
 }
 

@@ -6,7 +6,8 @@
 namespace torusdrive::engine {
 
 // Does the slow work that a key's first bootstrap would otherwise do: it calibrates the NTT core and makes
-// the tuned kernel's copy of the key. Takes no device time. Throws Out of Memory or std::bad_alloc.
+// the tuned kernel's copy of the key. Takes no device time. Throws Out of Memory, Abort Requested or
+// std::bad_alloc.
 void PrepareKey(Job& job, Register& bkntt);
 
 // Bootstraps the cache's first sample in place. The test vector is in main memory.

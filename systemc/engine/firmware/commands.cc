@@ -66,6 +66,7 @@ void ComputeToSsd(Job& job, const Request& request, const Extents& outputs) {
   // Every extent past the result takes the same run of zeros.
   const uint64_t zeros = result.size();
   result.resize(zeros + longest);
+  job.CheckCancelled();  // For the last time, since the outputs are written all or not at all.
   uint64_t offset = 0;
   for (const wire::Extent& extent : outputs) {
     job.Move(Place::Firmware(&result[std::min(offset, zeros)]), Place::Ssd(extent.lba, MetadataOf(request)),
@@ -113,6 +114,7 @@ void Write(Job& job, Request& request) {
   if (computes) {
     ComputeToSsd(job, request, {extent});
   } else {
+    job.CheckCancelled();
     job.Move(landed, Place::Ssd(extent.lba, MetadataOf(request)), request.bytes);
   }
 }

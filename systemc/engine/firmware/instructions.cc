@@ -9,26 +9,28 @@ namespace {
 using Code = Operation::Code;
 
 void Fetch(Run& run, uint64_t id, Address to) {
-  run.job.Move(Place::MainMemory(run.Source(id)), Place::Cache(to), run.sample_bytes);
+  run.job.Move(Place::MainMemory(run.Source(id).address()), Place::Cache(to), run.sample_bytes);
 }
 
 void StoreFirstSample(Run& run, uint64_t id) {
-  run.job.Move(Place::Cache(run.at.first_sample), Place::MainMemory(run.Target(id)), run.sample_bytes);
+  run.job.Move(Place::Cache(run.at.first_sample), Place::MainMemory(run.Target(id).address()),
+               run.sample_bytes);
 }
 
 void Return(Run& run, const Operands& operands) { Fetch(run, operands[0], run.at.first_sample); }
 
 void Move(Run& run, const Operands& operands) {
-  const Address from = run.Source(operands[1]);
-  run.job.Move(Place::MainMemory(from), Place::MainMemory(run.Target(operands[0])), run.sample_bytes);
+  const Pin from = run.Source(operands[1]);
+  run.job.Move(Place::MainMemory(from.address()), Place::MainMemory(run.Target(operands[0]).address()),
+               run.sample_bytes);
 }
 
 void PushSample(Run& run, const Operands& operands) {
-  run.job.Charge(run.job.ports.stack.Send(Push{run.Source(operands[0])}));
+  run.job.Charge(run.job.ports.stack.Send(Push{run.Source(operands[0]).address(), run.sample_bytes}));
 }
 
 void PopSample(Run& run, const Operands& operands) {
-  run.job.Charge(run.job.ports.stack.Send(Pop{run.Target(operands[0])}));
+  run.job.Charge(run.job.ports.stack.Send(Pop{run.Target(operands[0]).address(), run.sample_bytes}));
 }
 
 void BootstrapSample(Run& run, const Operands& operands) {

@@ -1,11 +1,11 @@
 // What the central processor's firmware works with during one command.
 #pragma once
 
-#include <atomic>
-
+#include "systemc/engine/account.h"
 #include "systemc/engine/blocks/data_movers.h"
 #include "systemc/engine/blocks/main_memory.h"
 #include "systemc/engine/blocks/module_processor.h"
+#include "systemc/engine/blocks/pager.h"
 #include "systemc/engine/blocks/register_table.h"
 #include "systemc/engine/blocks/stack.h"
 #include "systemc/engine/board.h"
@@ -22,6 +22,7 @@ struct Ports {
   MoverControl::Initiator movers{"movers"};
   ModuleControl::Initiator modules{"modules"};
   StackControl::Initiator stack{"stack"};
+  PagerPort pager;
   AllocatorControl::Initiator allocator{"allocator"};
   MemoryInitiator main_memory{"main_memory"};
   MemoryInitiator cache{"cache"};
@@ -36,13 +37,8 @@ struct Environment {
   Ledger& ledger;
 };
 
-struct Job : Environment {
+struct Job : Environment, Account {
   Ports& ports;
-  HostId host;
-  const std::atomic<bool>* cancelled;
-  wire::Counters tally{};  // Goes to the ledger when the command ends.
-
-  void Charge(Cycles cycles) { tally.cycles += cycles; }
 
   void Move(const Place& from, const Place& to, uint64_t bytes) {
     Charge(ports.movers.Send(Transfer{from, to, bytes}));
@@ -54,13 +50,6 @@ struct Job : Environment {
     Lookup lookup{name};
     Charge(ports.registers.Send(lookup));
     return *lookup.found;
-  }
-
-  void CheckCancelled() const {
-    if (cancelled != nullptr && cancelled->load(std::memory_order_relaxed)) {
-      throw Fault(wire::Status::kAbortRequested, "The command was cancelled after {} instructions.",
-                  tally.instructions);
-    }
   }
 };
 

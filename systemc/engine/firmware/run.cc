@@ -43,16 +43,17 @@ Run::Run(Job& job, uint32_t key_id, uint32_t program_id, uint64_t room_for_resul
                 program_.name, sample_bytes, room_for_result);
   }
 
-  if (const uint64_t slots = copies_.size() + program_.deepest_stack; slots > 0) {
-    Allocate room{slots * sample_bytes, "the working copies of " + program_.name};
-    job.ports.allocator.Send(room);
-    workspace_ = std::move(room.result);
+  if (const uint64_t samples = copies_.size() + program_.deepest_stack; samples > 0) {
+    job.ports.pager.Send(ExpectSamples{samples, sample_bytes, "the working copies of " + program_.name});
   }
 }
+
+Run::~Run() { job.ports.stack.Send(ClearStack{}); }
 
 void Run::CheckOperands() {
   for (size_t index = 0; index < program_.instructions.size(); ++index) {
     const auto& [kind, operands] = program_.instructions[index];
+    job.CheckCancelled();
     try {
       for (size_t i = 0; i < operands.size(); ++i) {
         const Role role = kind->roles[i];
@@ -71,7 +72,7 @@ void Run::CheckOperands() {
     // Only now, since `move n, n` reads before it writes.
     for (size_t i = 0; i < operands.size(); ++i) {
       if (kind->roles[i] == Role::kTarget || kind->roles[i] == Role::kSourceAndTarget) {
-        copies_.try_emplace(operands[i], WorkingCopy{copies_.size(), false});
+        copies_.try_emplace(operands[i]);
       }
     }
   }
@@ -101,8 +102,6 @@ Place Run::Execute() {
   wire::Counters& tally = job.tally;
   ++tally.programs;
   job.Charge(job.board.run_cycles);
-  job.Charge(
-      job.ports.stack.Send(ResetStack{SlotAddress(copies_.size()), sample_bytes, program_.deepest_stack}));
 
   const Cycles start = tally.cycles;
   try {
@@ -120,18 +119,19 @@ Place Run::Execute() {
   return Place::Cache(at.first_sample);
 }
 
-Address Run::Source(uint64_t id) {
+Pin Run::Source(uint64_t id) {
   job.Charge(job.board.operand_cycles);
   const auto copy = copies_.find(id);
-  if (copy != copies_.end() && copy->second.written) return SlotAddress(copy->second.slot);
-  return job.Find(Name(RegisterName::kSample, id)).address();
+  const bool written = copy != copies_.end() && copy->second;
+  return job.ports.pager.Hold(written ? *copy->second : job.Find(Name(RegisterName::kSample, id)).storage,
+                              Access::kRead);
 }
 
-Address Run::Target(uint64_t id) {
+Pin Run::Target(uint64_t id) {
   job.Charge(job.board.operand_cycles);
-  WorkingCopy& copy = copies_.at(id);
-  copy.written = true;
-  return SlotAddress(copy.slot);
+  std::optional<Region>& copy = copies_.at(id);
+  if (!copy) copy = job.ports.pager.Map(Area::kPaged, sample_bytes, "a working copy");
+  return job.ports.pager.Hold(*copy, Access::kOverwrite);
 }
 
 Address Run::TestVector(uint64_t id) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 
 #include "systemc/engine/firmware/cache_layout.h"
 #include "systemc/engine/firmware/job.h"
@@ -18,14 +19,17 @@ class Run {
  public:
   // Checks the whole program against the registers, and that its result fits in `room_for_result` bytes.
   Run(Job& job, uint32_t key_id, uint32_t program_id, uint64_t room_for_result);
+  ~Run();
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
 
   // Leaves the result, of `sample_bytes`, in the cache, and says where.
   Place Execute();
 
   // A sample's present value in main memory.
-  Address Source(uint64_t id);
+  Pin Source(uint64_t id);
   // Where its next value goes: a working copy, which is its Source from now on.
-  Address Target(uint64_t id);
+  Pin Target(uint64_t id);
   Address TestVector(uint64_t id);
 
   Job& job;
@@ -36,22 +40,16 @@ class Run {
   const uint64_t sample_bytes;
 
  private:
-  struct WorkingCopy {
-    uint64_t slot;
-    bool written;
-  };
-
   void CheckOperands();
   void CheckRead(const RegisterName& name, uint64_t bytes);
   void CheckTag(const Register& read);
   RegisterName Name(wire::RegisterType type, uint64_t id) const {
     return {type, key_id_, static_cast<uint32_t>(id)};
   }
-  Address SlotAddress(uint64_t slot) const { return workspace_.address() + slot * sample_bytes; }
 
   const Register* tagged_ = nullptr;  // The first register read that has a key tag.
-  std::map<uint64_t, WorkingCopy> copies_;
-  Allocation workspace_;  // The working copies, then the stack.
+  // Of each sample that the program writes, from its first write on. They are in the paged area.
+  std::map<uint64_t, std::optional<Region>> copies_;
 };
 
 }  // namespace torusdrive::engine

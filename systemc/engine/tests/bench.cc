@@ -24,11 +24,11 @@ Seams DecoratedSeams(Surroundings& around) {
     if (around.after_rtl) around.after_rtl(pairs, cycles);
     return cycles;
   };
-  seams.prepare = [&around, real](const kernels::Shape& shape, const uint64_t* key,
-                                  kernels::ThreadPool& pool) {
+  seams.prepare = [&around, real](const kernels::Shape& shape, const uint64_t* key, kernels::ThreadPool& pool,
+                                  const kernels::Checkpoint& checkpoint) {
     if (around.before_prepare) around.before_prepare();
-    return [&around, cmux = real.prepare(shape, key, pool)](uint32_t* acc, const uint32_t* rotations,
-                                                            size_t index) {
+    return [&around, cmux = real.prepare(shape, key, pool, checkpoint)](
+               uint32_t* acc, const uint32_t* rotations, size_t index) {
       cmux(acc, rotations, index);
       if (around.after_native) around.after_native(acc, index);
     };
@@ -38,7 +38,8 @@ Seams DecoratedSeams(Surroundings& around) {
 
 class MemorySsd : public TargetSocket {
  public:
-  explicit MemorySsd(Surroundings& around) : TargetSocket("ssd"), around_(around) {}
+  MemorySsd(Surroundings& around, uint64_t swap_blocks)
+      : TargetSocket("ssd"), around_(around), swap_blocks_(swap_blocks) {}
 
  private:
   void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& /*delay*/) override {
@@ -46,7 +47,7 @@ class MemorySsd : public TargetSocket {
     const uint64_t first = payload.get_address() / kBlock, blocks = payload.get_data_length() / kBlock;
     ASSERT_EQ((payload.get_address() | payload.get_data_length()) % kBlock, 0U);
     SsdAccess& access = *payload.get_extension<SsdAccess>();
-    ASSERT_TRUE(access.swap || first + blocks <= kNamespaceBlocks);
+    ASSERT_LE(first + blocks, access.swap ? swap_blocks_ : kNamespaceBlocks);
     ASSERT_TRUE(access.metadata == nullptr || (around_.has_metadata && !access.swap));
     const auto& before = access.swap ? around_.before_swap : around_.before_ssd;
     if (before) access.status = before(payload.is_write(), first);
@@ -71,6 +72,7 @@ class MemorySsd : public TargetSocket {
   }
 
   Surroundings& around_;
+  uint64_t swap_blocks_;
 };
 
 class SimulatedDrive : public sc_core::sc_module, public Drive {
@@ -113,7 +115,7 @@ class SimulatedDrive : public sc_core::sc_module, public Drive {
  private:
   Engine engine_;
   InitiatorSocket commands_{"commands"};
-  MemorySsd ssd_socket_{*this};
+  MemorySsd ssd_socket_{*this, engine_.Capabilities().swap_bytes / wire::kBlockBytes};
 };
 
 class Bench : public sc_core::sc_module {
@@ -122,12 +124,19 @@ class Bench : public sc_core::sc_module {
     const TemporaryFile tiny(PaperBoardWith(
         {{"name", "name = 'tiny'"},
          {"bytes", "bytes = 1_048_576"},
+         {"swap_bytes", "swap_bytes = 0"},
          {"max_registers", "max_registers = 8"},
          {"stack_depth", "stack_depth = 2"},
          {"instructions",
           "instructions = ['return', 'move', 'push', 'pop', 'bootstrap', 'homadd', 'homsub']"}}));
     const TemporaryFile glacial(
         PaperBoardWith({{"clock_hz", "clock_hz = 1_000_000"}, {"run_cycles", "run_cycles = 1_000_000_000"}}));
+    const TemporaryFile paged(PaperBoardWith({{"bytes", "bytes = 134_217_728\npaged_bytes = 24_576"},
+                                              {"swap_bytes", "swap_bytes = 268_435_456"}}));
+    const TemporaryFile cramped(
+        PaperBoardWith({{"bytes", "bytes = 327_680"}, {"swap_bytes", "swap_bytes = 131_072"}}));
+    Add(Model::kPaged, paged.path(), wire::Fidelity::kNative);
+    Add(Model::kCramped, cramped.path(), wire::Fidelity::kNative);
     Add(Model::kNative, "paper", wire::Fidelity::kNative);
     Add(Model::kLockstep, "paper", wire::Fidelity::kLockstep);
     Add(Model::kRtl, "paper", wire::Fidelity::kRtl);

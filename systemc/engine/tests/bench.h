@@ -60,9 +60,11 @@ enum class Model {
   kNative,
   kLockstep,
   kRtl,
-  kTiny,     // 1 MiB, 8 registers, a stack of 2, and no homintmult.
+  kTiny,     // 1 MiB, 8 registers, a stack of 2, no homintmult and no paging.
   kStarved,  // The paper's board on a machine that can spare 1 MiB.
   kGlacial,  // A run takes 1000 s of device time.
+  kPaged,    // 128 MiB, of which the paged area takes at most 6 pages, and 256 MiB of swap.
+  kCramped,  // 80 pages for both areas, and 32 of swap.
 };
 
 // All but two are at the native fidelity.

@@ -56,6 +56,28 @@ const Keys& SmallKeys() {
   return keys;
 }
 
+void Interpret(const Line& line, const Words& tv, std::map<uint64_t, Words>& samples,
+               std::vector<Words>& stack) {
+  const uint64_t first = line.operands.front(), last = line.operands.back();
+  if (line.opcode == Op::kMove) {
+    samples[first] = samples.at(last);
+  } else if (line.opcode == Op::kPush) {
+    stack.push_back(samples.at(first));
+  } else if (line.opcode == Op::kPop) {
+    samples[first] = stack.at(stack.size() - 1);
+    stack.pop_back();
+  } else if (line.opcode == Op::kBootstrap) {
+    samples[last] = SmallKeys().Bootstrap(tv, samples.at(last));
+  } else {
+    for (size_t i = 0; i < samples.at(first).size(); ++i) {
+      uint32_t& word = samples.at(first)[i];
+      if (line.opcode == Op::kHomAdd) word += samples.at(last)[i];
+      if (line.opcode == Op::kHomSub) word -= samples.at(last)[i];
+      if (line.opcode == Op::kHomIntMult) word *= last;
+    }
+  }
+}
+
 wire::Descriptor Describe(Type type, uint32_t key_id, uint32_t data_id, uint64_t size) {
   wire::Descriptor descriptor{};
   descriptor.magic = {'T', 'D', 'S', 'C'};
@@ -89,6 +111,7 @@ Host::~Host() {
   drive.cancelled = false;
   EXPECT_TRUE(Succeeded(Release(wire::ReleaseScope::kAll)));
   EXPECT_EQ(Counters().memory_used, 0U);
+  EXPECT_EQ(Counters().swap_used, 0U);
 }
 
 void Host::FormatWithMetadata() {

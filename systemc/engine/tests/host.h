@@ -47,6 +47,11 @@ wire::KeySet KeySetOf(uint32_t n, uint8_t log_n, uint8_t k, uint8_t base_log, ui
 // n = 6, N = 512, k = 1.
 const Keys& SmallKeys();
 
+// One instruction, as docs/protocol.md describes it. A bootstrap uses SmallKeys. Throws std::out_of_range if
+// a register or a stack entry is missing.
+void Interpret(const Line& line, const Words& tv, std::map<uint64_t, Words>& samples,
+               std::vector<Words>& stack);
+
 // Of a whole register, unsealed.
 wire::Descriptor Describe(Type type, uint32_t key_id, uint32_t data_id, uint64_t size);
 wire::Descriptor DescribeKey(const wire::KeySet& set, uint32_t key_id, uint32_t data_id, uint64_t size);

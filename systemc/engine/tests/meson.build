@@ -6,6 +6,8 @@ engine_tests = {
     'faults_test.cc',
     'host.cc',
     'metadata_test.cc',
+    'paging_model_test.cc',
+    'paging_test.cc',
     'programs_test.cc',
     'reference.cc',
   ],

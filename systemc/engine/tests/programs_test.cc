@@ -42,29 +42,6 @@ TEST(Instructions, WorkWordByWordModulo2To32) {
       a);
 }
 
-// One instruction, as docs/protocol.md describes it. Throws if a register or a stack entry is missing.
-void Interpret(const Line& line, const Words& tv, std::map<uint64_t, Words>& samples,
-               std::vector<Words>& stack) {
-  const uint64_t first = line.operands.front(), last = line.operands.back();
-  if (line.opcode == Op::kMove) {
-    samples[first] = samples.at(last);
-  } else if (line.opcode == Op::kPush) {
-    stack.push_back(samples.at(first));
-  } else if (line.opcode == Op::kPop) {
-    samples[first] = stack.at(stack.size() - 1);
-    stack.pop_back();
-  } else if (line.opcode == Op::kBootstrap) {
-    samples[last] = SmallKeys().Bootstrap(tv, samples.at(last));
-  } else {
-    for (size_t i = 0; i < 7; ++i) {
-      uint32_t& word = samples.at(first)[i];
-      if (line.opcode == Op::kHomAdd) word += samples.at(last)[i];
-      if (line.opcode == Op::kHomSub) word -= samples.at(last)[i];
-      if (line.opcode == Op::kHomIntMult) word *= last;
-    }
-  }
-}
-
 TEST(Instructions, RandomProgramsEqualAnInterpreter) {
   ReadyHost host(Model::kNative);
   std::mt19937 random(6);
@@ -274,6 +251,30 @@ TEST(Cancellation, StopsBetweenInstructionsAndBetweenExtents) {
     return Status::kSuccess;
   };
   EXPECT_TRUE(host.Failed(host.Load(extents), Status::kAbortRequested, "cancelled"));
+}
+
+TEST(Cancellation, StopsAKeysPreparationAndLeavesItLoaded) {
+  ReadyHost host(Model::kNative);
+  int prepared = 0;
+  host.drive.before_prepare = [&] { host.drive.cancelled = ++prepared <= 2; };
+  host.Put(DescribeKey(SmallKeys().set, 0, 1, 196608), BytesOf(SmallKeys().Bkntt()));
+  host.drive.cancelled = false;
+  EXPECT_TRUE(host.Failed(host.Try(kBootstrap), Status::kAbortRequested, "cancelled"));
+  host.drive.cancelled = false;
+  EXPECT_EQ(host.Run(kBootstrap), SmallKeys().Bootstrap(host.tv, host.sample));
+  EXPECT_EQ(prepared, 3);
+}
+
+TEST(Cancellation, ComesTooLateOnceAnOutputIsWritten) {
+  ReadyHost host(Model::kNative);
+  host.Put(Type::kProgram, 0, Assemble({kBootstrap[1]}));
+  host.WriteBlocks(1, Bytes(8192, 0xFF));
+  host.drive.before_ssd = [&](bool write, uint64_t) {
+    host.drive.cancelled = write;
+    return Status::kSuccess;
+  };
+  EXPECT_TRUE(host.Succeeded(host.Execute({}, {{1, 1, 0}, {2, 1, 0}})));
+  EXPECT_EQ(host.ReadBlocks({1, 2, 0}), Padded(BytesOf(host.sample), 8192));
 }
 
 // The device time of one instruction, at the paper's 200 MHz.

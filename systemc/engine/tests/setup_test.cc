@@ -39,6 +39,14 @@ TEST(BoardFile, MayHaveAByteOrderMarkAndCrlf) {
   EXPECT_EQ(board.clock_hz, 200'000'000U);
 }
 
+TEST(BoardFile, MayLeaveOutTheVersionAndPaging) {
+  const Board board = LoadBoard(
+      TemporaryFile(PaperBoardWith({{"version", ""}, {"swap_bytes", ""}, {"bytes", "bytes = 100_000"}}))
+          .path());
+  EXPECT_EQ(board.paged_bytes, 100'000U);
+  EXPECT_EQ(board.swap_bytes, 17'179'869'184U);
+}
+
 TEST(BoardFile, AnErrorNamesTheKey) {
   const char* const cases[][3] = {
       {"lanes", "lanes = 0", "module_processor.lanes is 0"},
@@ -47,7 +55,15 @@ TEST(BoardFile, AnErrorNamesTheKey) {
       {"lanes", "lames = 64", "module_processor.lanes is missing; beside it are: lames"},
       {"lanes", "lanes = 64\nturbo = true", "module_processor.turbo is not a known key"},
       {"clock_hz", "clock_hz = 200_000_000\nfan = 1", "fan is not a known key"},
-      {"clock_hz", "clock_hz = = 1", "line 8"},
+      {"clock_hz", "clock_hz = = 1", "line 9"},
+      {"version", "version = 2\nfan = 1", "version is 2, but this torusdrive reads only version 1"},
+      {"version", "version = 0", "version is 0"},
+      {"version", "version = '1'", "version must be an integer"},
+      {"swap_bytes", "swap_bytes = -4096", "ssd.swap_bytes is -4096"},
+      {"swap_bytes", "swap_bytes = 5000", "ssd.swap_bytes is 5000, but must be a multiple of 4096"},
+      {"swap_bytes", "swap_byte = 0", "ssd.swap_byte is not a known key"},
+      {"bytes", "bytes = 65536\npaged_bytes = 4096", "main_memory.paged_bytes is 4096"},
+      {"bytes", "bytes = 65536\npaged_bytes = 69632", "must be from 8192 to 65536"},
       {"name", "name = 7", "name must be"},
       {"busy_watts", "busy_watts = nan", "busy_watts"},
       {"instructions", "instructions = ['return', 'jump']", "\"jump\""},
