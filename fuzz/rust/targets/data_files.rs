@@ -1,0 +1,57 @@
+//! Ciphertext and program files.
+
+use torusdrive_crypto::{Ciphertext, Encoding, TestVector};
+use torusdrive_program::{Program, ProgramBuilder};
+use torusdrive_protocol::{Instruction, KeySet, KeyTag};
+
+use crate::container::{Specimen, payload_of, seeds_of};
+
+pub fn run(input: &[u8]) -> bool {
+    let file = Specimen::new(input);
+    let ciphertext = file.parsed(Ciphertext::load(file.path())).map(|found| check_ciphertext(&file, &found));
+    let program = file.parsed(Program::load(file.path())).map(|found| check_program(&file, &found));
+    assert!(ciphertext.is_none() || program.is_none(), "the file is of two kinds");
+    ciphertext.or(program).is_some()
+}
+
+fn check_ciphertext(file: &Specimen, ciphertext: &Ciphertext) {
+    assert!(file.saved(|path| ciphertext.save(path).unwrap()) == file.bytes, "saving changed the ciphertext");
+    assert!(ciphertext.encoding().decode(ciphertext.words()[0]).is_finite());
+}
+
+fn check_program(file: &Specimen, program: &Program) {
+    // The header may differ, since a program's key tag is ignored.
+    let copy = file.saved(|path| program.save(path).unwrap());
+    assert!(file.is_sound() && payload_of(&copy) == file.payload(), "saving changed the program");
+    assert_eq!(&Program::load(file.beside("copy")).unwrap(), program);
+
+    let (last, body) = program.instructions().split_last().unwrap();
+    assert!(matches!(last, Instruction::Return(_)));
+    let mut depth = 0usize;
+    for instruction in body {
+        match *instruction {
+            Instruction::Return(_) => panic!("a return is not last"),
+            Instruction::Push(_) => depth += 1,
+            Instruction::Pop(_) => depth = depth.checked_sub(1).expect("the stack underflows"),
+            Instruction::Bootstrap(table, _) => assert!((table.0 as usize) < program.test_vectors().len()),
+            _ => {}
+        }
+    }
+}
+
+/// It has every instruction.
+pub fn example_program() -> Program {
+    let (set, wide) = (KeySet::torus32(3, 1, 1, (8, 2), (4, 3)), Encoding::new(100.0).unwrap());
+    let mut program = ProgramBuilder::new(set);
+    let square = program.table(TestVector::new(set, Encoding::PAPER, wide, |x| x * x).unwrap());
+    let (x, y, z) = (program.input("x", Encoding::PAPER), program.input("é", wide), program.register());
+    program.push(x).bootstrap(square, x).homadd(x, y).pop(z).homintmult(z, -3).mov(z, x).homsub(z, y);
+    program.finish(z).unwrap()
+}
+
+pub fn seeds() -> Vec<Vec<u8>> {
+    let program = example_program();
+    let sample = Ciphertext::from_words(program.key_set(), KeyTag(7), Encoding::PAPER, vec![1, 2, 3, 4]);
+    [seeds_of(|path| program.save(path).unwrap()), seeds_of(|path| sample.unwrap().save(path).unwrap())]
+        .concat()
+}
