@@ -19,7 +19,7 @@ foreach name, sources : engine_tests
     executable(
       name + '-test',
       sources,
-      dependencies: [engine_dep, gmock_dep],
+      dependencies: [engine_dep, engine_private_deps, gmock_dep],
       override_options: ['optimization=1'],
       build_by_default: false,
     ),

@@ -1,5 +1,6 @@
-// What needs no simulation: board files, options and the allocator of addresses.
+// What needs no simulation: board files, options, the log and the allocator of addresses.
 #include <gmock/gmock.h>
+#include <spdlog/spdlog.h>
 
 #include <map>
 #include <random>
@@ -7,6 +8,7 @@
 #include "systemc/engine/blocks/range_allocator.h"
 #include "systemc/engine/board.h"
 #include "systemc/engine/engine.h"
+#include "systemc/engine/log.h"
 #include "systemc/engine/tests/board_text.h"
 
 namespace torusdrive::engine::test {
@@ -103,6 +105,17 @@ TEST(Options, AnErrorNamesTheOption) {
   EXPECT_THAT(error([](Options& o) { o.simd = "mmx"; }), HasSubstr("mmx"));
   EXPECT_THAT(error([](Options& o) { o.threads = 1000; }), HasSubstr("1000"));
   EXPECT_THAT(error([](Options& o) { o.board = "none"; }), HasSubstr("\"none\""));
+}
+
+TEST(Log, FollowsTheProgramsLevel) {
+  testing::internal::CaptureStderr();
+  spdlog::set_level(spdlog::level::err);
+  LogWarning("first");
+  LogCritical("second");
+  spdlog::set_level(spdlog::level::warn);
+  LogWarning("third");
+  EXPECT_THAT(testing::internal::GetCapturedStderr(),
+              testing::AllOf(testing::Not(HasSubstr("first")), HasSubstr("second"), HasSubstr("third")));
 }
 
 TEST(RangeAllocator, NeverOverlapsAndMergesWhatComesBack) {
