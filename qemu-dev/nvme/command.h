@@ -47,6 +47,11 @@ enum class Status : uint16_t {
   kAbortedByQueueDeletion = NVME_SC_ABORT_QUEUE,
   kInvalidNamespace = NVME_SC_INVALID_NS,
   kCommandSequenceError = NVME_SC_CMD_SEQ_ERROR,
+  kInvalidSglSegment = NVME_SC_SGL_INVALID_LAST,
+  kInvalidSglCount = NVME_SC_SGL_INVALID_COUNT,
+  kInvalidSglLength = NVME_SC_SGL_INVALID_DATA,
+  kInvalidMetadataSglLength = NVME_SC_SGL_INVALID_METADATA,
+  kInvalidSglType = NVME_SC_SGL_INVALID_TYPE,
   kInvalidPrpOffset = NVME_SC_PRP_INVALID_OFFSET,
   kLbaOutOfRange = NVME_SC_LBA_RANGE,
   kFormatInProgress = NVME_SC_FORMAT_IN_PROGRESS,
@@ -78,6 +83,12 @@ struct Namespace {
   bool has_metadata;
 };
 
+// What a command moves.
+enum class Part { kData, kMetadata };
+
+// The PSDT field. Unless it has an SGL of its own, metadata is contiguous.
+enum class Pointers { kPrps, kSglForData, kSglForBoth, kReserved };
+
 // libnvme has no structure for either queue entry, since the kernel keeps the queues.
 struct Command {
   uint8_t opcode;
@@ -86,11 +97,11 @@ struct Command {
   uint32_t nsid;
   uint32_t cdw2, cdw3;
   uint64_t metadata;
-  uint64_t prp1, prp2;
+  uint64_t prp1, prp2;  // Or the first descriptor of an SGL.
   uint32_t cdw10, cdw11, cdw12, cdw13, cdw14, cdw15;
 
   bool fused() const { return Bits(flags, 0, 2) != 0; }
-  bool uses_sgl() const { return Bits(flags, 6, 2) != 0; }
+  Pointers pointers() const { return static_cast<Pointers>(Bits(flags, 6, 2)); }
 };
 static_assert(sizeof(Command) == 1U << kLogSubmissionBytes);
 

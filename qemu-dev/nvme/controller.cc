@@ -53,6 +53,7 @@ Controller::Controller(FrontEnd& front_end, Backend& backend, Mailbox& mailbox, 
       }) {}
 
 void Controller::Submit(QueueId queue, const Command& command) {
+  if (!front_end_.TakesPointers(queue, command)) return Complete(queue, command, {Status::kInvalidField});
   const Reply reply = queue == kAdminQueue ? SubmitAdmin(command) : SubmitIo(queue, command);
   if (reply) Complete(queue, command, *reply);
   DeliverEvents();
@@ -154,7 +155,8 @@ Controller::Reply Controller::OnDeleteSubmissionQueue(const Command& command) {
 Controller::Reply Controller::OnIdentify(const Command& command) {
   std::vector<uint8_t> data;
   const Status status = Identify(command, identity_, CurrentNamespace(), backend_.BlocksInUse(), data);
-  return Completion{Failed(status) ? status : front_end_.ToHost(command, data.data(), data.size())};
+  return Completion{Failed(status) ? status
+                                   : front_end_.ToHost(command, Part::kData, data.data(), data.size())};
 }
 
 std::vector<uint8_t> Controller::LogPage(uint8_t id) const {
@@ -193,7 +195,7 @@ Controller::Reply Controller::OnGetLogPage(const Command& command) {
     return Completion{Status::kInvalidField};
   }
   page.resize(offset + bytes);  // What lies past the page's end reads as zero.
-  const Status status = front_end_.ToHost(command, page.data() + offset, bytes);
+  const Status status = front_end_.ToHost(command, Part::kData, page.data() + offset, bytes);
   if (!Failed(status) && (command.cdw10 & kRetainAsyncEvent) == 0) events_.Clear(id);
   return Completion{status};
 }

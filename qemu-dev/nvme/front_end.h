@@ -11,15 +11,14 @@ class FrontEnd {
  public:
   virtual ~FrontEnd() = default;
 
-  // `bytes` is the whole length of the command's data, and is not 0.
-  virtual Status FromHost(const Command& command, uint8_t* data, size_t bytes) = 0;
-  virtual Status ToHost(const Command& command, const uint8_t* data, size_t bytes) = 0;
+  // Whether this queue takes the command's kind of pointers.
+  virtual bool TakesPointers(QueueId queue, const Command& command) const = 0;
+
+  // `bytes` is the whole length of the part, and is not 0.
+  virtual Status FromHost(const Command& command, Part part, uint8_t* data, size_t bytes) = 0;
+  virtual Status ToHost(const Command& command, Part part, const uint8_t* data, size_t bytes) = 0;
   // Tells whether ToHost would work now, so that a command whose answer has nowhere to go is not run.
-  virtual Status CheckToHost(const Command& command, size_t bytes) = 0;
-  // The same three for the command's separate metadata.
-  virtual Status MetadataFromHost(const Command& command, uint8_t* data, size_t bytes) = 0;
-  virtual Status MetadataToHost(const Command& command, const uint8_t* data, size_t bytes) = 0;
-  virtual Status CheckMetadataToHost(const Command& command, size_t bytes) = 0;
+  virtual Status CheckToHost(const Command& command, Part part, size_t bytes) = 0;
 
   // Must not call back into the controller.
   virtual void Complete(QueueId queue, uint16_t command_id, Completion completion) = 0;

@@ -52,6 +52,8 @@ nvme_id_ctrl ControllerData(const Identity& identity) {
   data.nn = 1;
   data.oncs = NVME_CTRL_ONCS_DSM | NVME_CTRL_ONCS_WRITE_ZEROES | NVME_CTRL_ONCS_SAVE_FEATURES;
   data.vwc = NVME_CTRL_VWC_PRESENT | NVME_CTRL_VWC_FLUSH;
+  // Bit 0: at any alignment.
+  data.sgls = 1 | NVME_CTRL_SGLS_OVERSIZE | NVME_CTRL_SGLS_MPTR_SGL;
   data.icsvscc = NVME_CTRL_NVSCC_FMT;  // Vendor commands have their length in CDW10.
   fmt::format("nqn.2014-08.org.nvmexpress:uuid:{}-{}-{}-{}-{}", Hex(identity, 0, 4), Hex(identity, 4, 6),
               Hex(identity, 6, 8), Hex(identity, 8, 10), Hex(identity, 10, 16))

@@ -56,22 +56,22 @@ Status IoScheduler::PrepareData(Task& task) {
   task.data.reset(new (std::nothrow) uint8_t[bytes + metadata_bytes]);
   if (!task.data) return Status::kInternalError;
   if (DirectionOf(task.command.opcode) == Direction::kFromHost) {
-    const Status status = front_end_.FromHost(task.command, task.data.get(), bytes);
+    const Status status = front_end_.FromHost(task.command, Part::kData, task.data.get(), bytes);
     if (Failed(status) || metadata_bytes == 0) return status;
-    return front_end_.MetadataFromHost(task.command, task.metadata(), metadata_bytes);
+    return front_end_.FromHost(task.command, Part::kMetadata, task.metadata(), metadata_bytes);
   }
   // The engine's answer may be shorter than the buffer, and old heap must not reach a host.
   if (task.plan.for_engine) std::memset(task.data.get(), 0, bytes + metadata_bytes);
-  const Status status = front_end_.CheckToHost(task.command, bytes);
+  const Status status = front_end_.CheckToHost(task.command, Part::kData, bytes);
   if (Failed(status) || metadata_bytes == 0) return status;
-  return front_end_.CheckMetadataToHost(task.command, metadata_bytes);
+  return front_end_.CheckToHost(task.command, Part::kMetadata, metadata_bytes);
 }
 
 Status IoScheduler::ReturnData(const Task& task) {
   if (!task.data || DirectionOf(task.command.opcode) != Direction::kToHost) return Status::kSuccess;
-  const Status status = front_end_.ToHost(task.command, task.data.get(), task.plan.bytes);
+  const Status status = front_end_.ToHost(task.command, Part::kData, task.data.get(), task.plan.bytes);
   if (Failed(status) || task.plan.metadata_bytes == 0) return status;
-  return front_end_.MetadataToHost(task.command, task.metadata(), task.plan.metadata_bytes);
+  return front_end_.ToHost(task.command, Part::kMetadata, task.metadata(), task.plan.metadata_bytes);
 }
 
 void IoScheduler::Finish(Lane& lane, Tasks::iterator task, Completion completion) {

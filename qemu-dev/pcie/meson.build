@@ -2,6 +2,8 @@
 pcie_sources = files(
   'function.cc',
   'guest_memory.cc',
+  'host_buffer.cc',
   'prp.cc',
   'queues.cc',
+  'sgl.cc',
 )

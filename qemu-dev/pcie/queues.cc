@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "qemu-dev/common/log.h"
-#include "qemu-dev/pcie/prp.h"
+#include "qemu-dev/pcie/host_buffer.h"
 
 namespace torusdrive::pcie {
 namespace {
@@ -145,28 +145,21 @@ void Queues::PostHeld(QueueId id) {
   }
 }
 
-Status Queues::FromHost(const Command& command, uint8_t* data, size_t bytes) {
-  return ReadPrps(memory_, command, data, bytes);
+bool Queues::TakesPointers(QueueId queue, const Command& command) const {
+  const nvme::Pointers pointers = command.pointers();
+  return queue == kAdminQueue ? pointers == nvme::Pointers::kPrps : pointers != nvme::Pointers::kReserved;
 }
 
-Status Queues::ToHost(const Command& command, const uint8_t* data, size_t bytes) {
-  return WritePrps(memory_, command, data, bytes);
+Status Queues::FromHost(const Command& command, nvme::Part part, uint8_t* data, size_t bytes) {
+  return HostBuffer(memory_, command, part, bytes).Read(data);
 }
 
-Status Queues::CheckToHost(const Command& command, size_t bytes) {
-  return CheckWritablePrps(memory_, command, bytes);
+Status Queues::ToHost(const Command& command, nvme::Part part, const uint8_t* data, size_t bytes) {
+  return HostBuffer(memory_, command, part, bytes).Write(data);
 }
 
-Status Queues::MetadataFromHost(const Command& command, uint8_t* data, size_t bytes) {
-  return ReadMetadata(memory_, command, data, bytes);
-}
-
-Status Queues::MetadataToHost(const Command& command, const uint8_t* data, size_t bytes) {
-  return WriteMetadata(memory_, command, data, bytes);
-}
-
-Status Queues::CheckMetadataToHost(const Command& command, size_t bytes) {
-  return CheckWritableMetadata(memory_, command, bytes);
+Status Queues::CheckToHost(const Command& command, nvme::Part part, size_t bytes) {
+  return HostBuffer(memory_, command, part, bytes).CheckWrite();
 }
 
 Status Queues::ParseRing(const Command& command, Ring& ring) const {

@@ -52,12 +52,11 @@ class Queues : public nvme::FrontEnd {
   // Why a ring is out of reach, or empty. Until Clear, nothing more is fetched or posted.
   const std::string& failure() const { return failure_; }
 
-  nvme::Status FromHost(const nvme::Command& command, uint8_t* data, size_t bytes) override;
-  nvme::Status ToHost(const nvme::Command& command, const uint8_t* data, size_t bytes) override;
-  nvme::Status CheckToHost(const nvme::Command& command, size_t bytes) override;
-  nvme::Status MetadataFromHost(const nvme::Command& command, uint8_t* data, size_t bytes) override;
-  nvme::Status MetadataToHost(const nvme::Command& command, const uint8_t* data, size_t bytes) override;
-  nvme::Status CheckMetadataToHost(const nvme::Command& command, size_t bytes) override;
+  bool TakesPointers(nvme::QueueId queue, const nvme::Command& command) const override;
+  nvme::Status FromHost(const nvme::Command& command, nvme::Part part, uint8_t* data, size_t bytes) override;
+  nvme::Status ToHost(const nvme::Command& command, nvme::Part part, const uint8_t* data,
+                      size_t bytes) override;
+  nvme::Status CheckToHost(const nvme::Command& command, nvme::Part part, size_t bytes) override;
   void Complete(nvme::QueueId queue, uint16_t command_id, nvme::Completion completion) override;
   nvme::Status CreateCompletionQueue(const nvme::Command& command) override;
   nvme::Status CreateSubmissionQueue(const nvme::Command& command) override;

@@ -111,9 +111,9 @@ TEST_F(Pcie, BadPrpsGetTheirStatusAndWriteNothing) {
       command.prp2 = cases[i][2];
       EXPECT_EQ(IoStatus(command), Final(cases[i][3])) << i;
     }
-    Command sgl = BlockIo(opcode, 0, 1, page);
-    sgl.flags = 0x40;
-    EXPECT_EQ(IoStatus(sgl), Final(0x002));
+    Command reserved = BlockIo(opcode, 0, 1, page);
+    reserved.flags = 0xC0;
+    EXPECT_EQ(IoStatus(reserved), Final(0x002));
   }
   EXPECT_TRUE(backend.seen.empty());
 }
