@@ -182,7 +182,8 @@ void Function::Fail(const std::string& reason) {
 }
 
 bool Function::Running() const {
-  return registers_.ready && !registers_.fatal && registers_.shutdown == NVME_CSTS_SHST_NORMAL;
+  return registers_.ready && !registers_.fatal && registers_.shutdown == NVME_CSTS_SHST_NORMAL &&
+         registers_.bus_master != BusMaster::kCleared;
 }
 
 bool Function::Service(const std::function<void(uint16_t)>& interrupt) {
@@ -198,6 +199,16 @@ bool Function::Service(const std::function<void(uint16_t)>& interrupt) {
   }
   if (!queues_.failure().empty()) Fail(queues_.failure());
   return fetched == kBurst;
+}
+
+void Function::SetBusMaster(bool enabled) {
+  if (enabled) {
+    registers_.bus_master = BusMaster::kSet;
+  } else if (registers_.bus_master == BusMaster::kSet) {
+    // It is all that Linux does when a user-space driver dies, and that driver's memory is then reused.
+    if (Running() && !controller_.Idle()) Fail("the host stopped bus mastering while commands were running");
+    registers_.bus_master = BusMaster::kCleared;
+  }
 }
 
 void Function::Reset() {

@@ -29,6 +29,9 @@ class Function {
   // waiting.
   bool Service(const std::function<void(uint16_t vector)>& interrupt);
 
+  // Gives Bus Master Enable's value. A client that never sets it is served as if it had.
+  void SetBusMaster(bool enabled);
+
   // A function level reset.
   void Reset();
 
@@ -36,7 +39,10 @@ class Function {
   bool Idle() const { return controller_.Idle(); }
 
  private:
+  enum class BusMaster { kNeverSet, kSet, kCleared };
+
   struct Registers {
+    BusMaster bus_master = BusMaster::kNeverSet;
     uint32_t configuration = 0;
     uint32_t admin_sizes = 0;
     uint64_t admin_submissions = 0;

@@ -151,7 +151,9 @@ void VfioServer::TurnAway() const {
 }
 
 void VfioServer::OnClientReadable() {
-  if (vfu_run_ctx(context_.get()) >= 0 || client_fd_ < 0) return;
+  const bool served = vfu_run_ctx(context_.get()) >= 0;
+  if (served) function_.SetBusMaster(vfu_pci_get_config_space(context_.get())->hdr.cmd.bme != 0);
+  if (served || client_fd_ < 0) return;
   Log(Topic::kConnection, "dropping the client: {}",
       errno == EINTR ? "it stalled" : std::generic_category().message(errno));
   // The library has no call that drops a client, but it cleans up when it finds the socket closed.

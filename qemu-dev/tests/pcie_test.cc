@@ -263,6 +263,30 @@ TEST_F(Pcie, EachRandomIoCommandCompletesExactlyOnce) {
   EXPECT_GT(successes, 500U);
 }
 
+TEST_F(Pcie, NothingIsFetchedWhileBusMasteringIsOff) {
+  drive.function.SetBusMaster(true);
+  drive.function.SetBusMaster(false);
+  host.Submit(1, Io(0x00));
+  EXPECT_TRUE(Quiet(1));
+  drive.function.SetBusMaster(true);
+  drive.function.Service([](uint16_t) {});
+  EXPECT_EQ(host.Wait(1).status, 0);
+}
+
+TEST_F(Pcie, ClearingBusMasterStopsAProgramAndItsAnswerNeverArrives) {
+  drive.function.SetBusMaster(true);
+  host.Submit(1, Io(0x86, 1, page));
+  drive.function.SetBusMaster(false);
+  EXPECT_TRUE(*backend.Running().cancelled);
+  drive.function.SetBusMaster(true);
+  backend.Running().data[0] = 7;
+  backend.FinishEngine(0);
+  EXPECT_TRUE(Quiet(1));
+  EXPECT_EQ(ram.As<uint8_t>(page), 0);
+  EXPECT_EQ(drive.Read(kCsts), kReady | kFatal);
+  Restart();
+}
+
 TEST_F(Pcie, AResetRecoversFromRandomCommandsAndRegisterWrites) {
   std::mt19937 random(8);
   const uint64_t scratch = ram.Allocate(9 * 4096);
