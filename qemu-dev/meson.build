@@ -1,3 +1,4 @@
+subdir('pcie')
 spdlog_dep = dependency('spdlog', include_type: 'system')
 fmt_dep = dependency('fmt', include_type: 'system')
 # Only libnvme's structures and constants are used.
@@ -17,10 +18,7 @@ device_dep = declare_dependency(
     'nvme/identify.cc',
     'nvme/io_commands.cc',
     'nvme/io_scheduler.cc',
-    'pcie/function.cc',
-    'pcie/guest_memory.cc',
-    'pcie/prp.cc',
-    'pcie/queues.cc',
+    pcie_sources,
     'ssd/file_io.cc',
     'ssd/footer.cc',
     'ssd/image_file.cc',

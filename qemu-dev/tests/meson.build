@@ -11,6 +11,8 @@ test(
   executable(
     'device-test',
     'admin_test.cc',
+    'sgl_test.cc',
+    'format_test.cc',
     'io_test.cc',
     'pcie_test.cc',
     'ssd_test.cc',
