@@ -40,7 +40,8 @@ pub fn command(
     option("-object", &format!("memory-backend-memfd,id=ram,share=on,size={}M", machine.memory_mib));
     option("-nic", "none");
     option("-display", "none");
-    option("-append", "console=ttyS0 quiet panic=-1 nvme_core.multipath=N");
+    // nvme-cli maps the controller's registers, which Linux otherwise keeps for its driver.
+    option("-append", "console=ttyS0 quiet panic=-1 nvme_core.multipath=N iomem=relaxed");
     option("-chardev", &format!("file,id=console,path={}", path(CONSOLE_LOG)));
     option("-serial", "chardev:console");
 
