@@ -5,6 +5,8 @@ PARAMS ?= paper
 FIDELITY ?= lockstep
 # A regular expression that picks benchmarks.
 FILTER ?=
+# Long checks for test-full. Empty picks all.
+CHECKS ?=
 
 cargo = tools/cargo.sh
 bench = env TORUSDRIVE_PARAMS=$(PARAMS) CRITERION_HOME=build/criterion
@@ -27,10 +29,8 @@ test-paper: all
 	TORUSDRIVE_PARAMS=paper $(cargo) test --release --locked --workspace --test exact --test table6 -- \
 		--test-threads=1 --nocapture
 
-test-full: test test-paper
-	tests/full/planted-faults.sh
-	tests/full/packages.sh
-	tests/full/docker.sh
+test-full: all
+	@tools/full-checks.sh $(CHECKS)
 
 lint:
 	@tools/lint.sh
