@@ -13,14 +13,16 @@ namespace torusdrive::app {
 namespace {
 
 constexpr time_t kStallSeconds = 5;
-constexpr std::array<int, 3> kHandledSignals{SIGINT, SIGTERM, SIGALRM};
+constexpr std::array<int, 4> kHandledSignals{SIGINT, SIGTERM, SIGALRM, SIGUSR1};
 
-// Readable once the emulator should leave. It is never closed, since a signal can come at any time.
+// Readable once the emulator should leave, and after SIGUSR1. They are never closed, since a signal can come
+// at any time.
 int stop_fd = -1;
+int user_signal_fd = -1;
 
 void OnSignal(int number) {
   const int saved = errno;
-  if (number != SIGALRM) eventfd_write(stop_fd, 1);
+  if (number != SIGALRM) eventfd_write(number == SIGUSR1 ? user_signal_fd : stop_fd, 1);
   errno = saved;
 }
 
@@ -57,7 +59,8 @@ bool InputHasClosed() {
 
 void PrepareSignals() {
   stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-  if (stop_fd < 0) ThrowErrno("cannot create an eventfd");
+  user_signal_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+  if (stop_fd < 0 || user_signal_fd < 0) ThrowErrno("cannot create an eventfd");
   MaskSignals(SIG_BLOCK);
   struct sigaction action {};  // Without SA_RESTART, so that each interrupts a blocked call.
   action.sa_handler = OnSignal;
@@ -67,12 +70,14 @@ void PrepareSignals() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
-void RunEventLoop(pcie::VfioServer& server, pcie::Function& function, Mailbox& mailbox, bool exit_on_eof) {
+void RunEventLoop(pcie::VfioServer& server, pcie::Function& function, Mailbox& mailbox, bool exit_on_eof,
+                  const std::function<void()>& on_user_signal) {
   MaskSignals(SIG_UNBLOCK);
   const std::function<void(uint16_t)> interrupt = [&server](uint16_t vector) { server.Interrupt(vector); };
   bool busy = false;
   while (true) {
-    std::array<pollfd, 5> sources{{{stop_fd, POLLIN, 0},
+    std::array<pollfd, 6> sources{{{user_signal_fd, POLLIN, 0},
+                                   {stop_fd, POLLIN, 0},
                                    {exit_on_eof ? STDIN_FILENO : -1, POLLIN, 0},
                                    {mailbox.fd(), POLLIN, 0},
                                    {server.client_fd(), POLLIN, 0},
@@ -81,7 +86,9 @@ void RunEventLoop(pcie::VfioServer& server, pcie::Function& function, Mailbox& m
       if (errno == EINTR) continue;
       ThrowErrno("cannot wait for events");
     }
-    const auto& [stop, input, letters, client, listener] = sources;
+    const auto& [user_signal, stop, input, letters, client, listener] = sources;
+    eventfd_t count = 0;
+    if (user_signal.revents != 0 && eventfd_read(user_signal_fd, &count) == 0) on_user_signal();
     if (stop.revents != 0 || (input.revents != 0 && InputHasClosed())) return;
 
     const StallAlarm alarm;

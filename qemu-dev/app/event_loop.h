@@ -10,6 +10,8 @@ namespace torusdrive::app {
 void PrepareSignals();
 
 // Serves clients until SIGINT or SIGTERM, or until standard input closes if `exit_on_eof` is set.
-void RunEventLoop(pcie::VfioServer& server, pcie::Function& function, Mailbox& mailbox, bool exit_on_eof);
+// SIGUSR1 runs `on_user_signal`, between commands.
+void RunEventLoop(pcie::VfioServer& server, pcie::Function& function, Mailbox& mailbox, bool exit_on_eof,
+                  const std::function<void()>& on_user_signal);
 
 }  // namespace torusdrive::app

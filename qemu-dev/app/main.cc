@@ -7,10 +7,13 @@
 #include <exception>
 
 #include "qemu-dev/app/event_loop.h"
+#include "qemu-dev/app/greeting.h"
+#include "qemu-dev/app/power.h"
 #include "qemu-dev/app/settings.h"
 #include "qemu-dev/bridge/bridge.h"
 #include "qemu-dev/common/log.h"
 #include "qemu-dev/common/system_error.h"
+#include "qemu-dev/faults/faulty_backend.h"
 #include "qemu-dev/ssd/image_ssd.h"
 
 namespace torusdrive::app {
@@ -51,21 +54,30 @@ void Serve(Settings settings) {
   PrepareSignals();
 
   Mailbox mailbox;  // First, so that it outlives the threads that post to it.
-  pcie::SocketPath socket(settings.socket);
+  pcie::SocketPath socket(settings.socket, settings.socket_access);
   ssd::ImageFile image(settings.image, settings.image_bytes, settings.metadata);
-  ssd::ImageSsd ssd(image);
+  ssd::ImageSsd image_ssd(image);
+  Power power(image_ssd, settings.faults, socket);
+  ssd::Ssd& ssd = power.ssd();
   settings.engine.namespace_blocks = ssd.Blocks();
   bridge::EngineThread engine(settings.engine, ssd);
   bridge::Bridge bridge(kPcieHost, engine, ssd);
+  std::optional<faults::FaultyBackend> faulty;
+  if (!settings.faults.empty()) {
+    faulty.emplace(bridge, settings.faults,
+                   [&power](const faults::Fault& fault, const std::string& when) { power.Cut(fault, when); });
+  }
+  nvme::Backend& backend = faulty ? static_cast<nvme::Backend&>(*faulty) : bridge;
   pcie::GuestMemory memory;
-  pcie::Function function(memory, bridge, mailbox, {image.Uuid(), TORUSDRIVE_VERSION});
+  pcie::Function function(memory, backend, mailbox, {image.Uuid(), TORUSDRIVE_VERSION});
   const DrainOnExit drain(function, mailbox);
+  socket.PrepareToBind();
   pcie::VfioServer server(socket, memory, function);
   image.Commit();
 
-  std::printf("listening on %s\n", socket.path().c_str());
+  std::fputs(Greeting(socket.path()).c_str(), stdout);
   std::fflush(stdout);
-  RunEventLoop(server, function, mailbox, settings.exit_on_eof);
+  RunEventLoop(server, function, mailbox, settings.exit_on_eof, [&power] { power.OnSignal(); });
 }
 
 }  // namespace

@@ -1,11 +1,37 @@
 #include "qemu-dev/app/settings.h"
 
+#include <grp.h>
+
 #include <CLI/CLI.hpp>
+#include <charconv>
 #include <map>
 
 #include "qemu-dev/ssd/image_file.h"
 
 namespace torusdrive::app {
+namespace {
+
+std::optional<uint32_t> ReadNumber(const std::string& text, int base) {
+  uint32_t number = 0;
+  const char* const end = text.data() + text.size();
+  const auto [rest, error] = std::from_chars(text.data(), end, number, base);
+  return error == std::errc() && rest == end ? std::optional(number) : std::nullopt;
+}
+
+mode_t ParseMode(const std::string& text) {
+  const std::optional<uint32_t> mode = ReadNumber(text, 8);
+  if (mode && *mode <= 0777) return *mode;
+  throw std::invalid_argument("--socket-mode: '" + text + "' is not a mode in octal, such as 660");
+}
+
+gid_t ParseGroup(const std::string& text) {
+  if (const group* const found = getgrnam(text.c_str())) return found->gr_gid;
+  const std::optional<uint32_t> number = ReadNumber(text, 10);
+  if (number && *number != static_cast<gid_t>(-1)) return *number;
+  throw std::invalid_argument("--socket-group: there is no group '" + text + "'");
+}
+
+}  // namespace
 
 std::optional<Settings> ParseCommandLine(int argc, const char* const* argv) {
   constexpr unsigned kMaxThreads = 1024;
@@ -14,11 +40,19 @@ std::optional<Settings> ParseCommandLine(int argc, const char* const* argv) {
                                                          {"native", wire::Fidelity::kNative}};
   Settings settings;
   std::string size;
+  std::string mode;
+  std::string group;
+  std::vector<std::string> faults;
   std::string fidelity = "lockstep";
 
   CLI::App app("An NVMe drive that computes on TFHE ciphertexts, served over vfio-user.", "torusdrive-emu");
   app.set_version_flag("--version", "torusdrive-emu " TORUSDRIVE_VERSION);
   app.add_option("--socket", settings.socket, "The UNIX socket to listen on")->type_name("PATH")->required();
+  const CLI::Option* const with_mode =
+      app.add_option("--socket-mode", mode, "Who may connect, in octal [default: 600, or 660 with a group]")
+          ->type_name("MODE");
+  const CLI::Option* const with_group =
+      app.add_option("--socket-group", group, "The socket's group, by name or number")->type_name("GROUP");
   const CLI::Option* const image =
       app.add_option("--image", settings.image,
                      "The raw image, made if it is missing [default: a temporary one]")
@@ -38,6 +72,12 @@ std::optional<Settings> ParseCommandLine(int argc, const char* const* argv) {
   app.add_option("--threads", settings.engine.threads,
                  "Threads for the kernels [default: 0, one for each core]")
       ->check(CLI::Range(0U, kMaxThreads));
+  app.add_option("--fault", faults,
+                 "Inject a media-error, timeout or power-cut at the nth=N I/O command, of those with op=NAME "
+                 "and lba=N if given. Also times=N|all; seconds=N for a timeout; seed=N and at=signal for a "
+                 "power cut. Repeat it for more faults")
+      ->type_name("KIND[:KEY=VALUE,...]")
+      ->allow_extra_args(false);
   app.add_flag("--exit-on-eof", settings.exit_on_eof, "Leave when standard input closes");
   app.add_option("--log-level", settings.log_level, "What goes to standard error [default: warn]")
       ->check(CLI::IsMember({"trace", "debug", "info", "warn", "warning", "error", "off"}));
@@ -52,6 +92,9 @@ std::optional<Settings> ParseCommandLine(int argc, const char* const* argv) {
   if (image->count() != 0 && settings.image.empty())
     throw std::invalid_argument("--image: the path is empty");
   if (sized->count() != 0) settings.image_bytes = ssd::ParseSize(size);
+  if (with_group->count() != 0) settings.socket_access = {0660, ParseGroup(group)};
+  if (with_mode->count() != 0) settings.socket_access.mode = ParseMode(mode);
+  for (const std::string& text : faults) settings.faults.push_back(faults::ParseFault(text));
   settings.engine.fidelity = fidelities.at(fidelity);
   return settings;
 }

@@ -4,17 +4,22 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "qemu-dev/faults/fault.h"
+#include "qemu-dev/pcie/socket_path.h"
 #include "systemc/engine/options.h"
 
 namespace torusdrive::app {
 
 struct Settings {
   std::string socket;
+  pcie::SocketAccess socket_access;
   std::string image;  // Empty for a temporary one.
   std::optional<uint64_t> image_bytes;
   bool metadata = false;
   engine::Options engine;
+  std::vector<faults::Fault> faults;
   bool exit_on_eof = false;
   std::string log_level = "warn";
 };

@@ -19,6 +19,7 @@ spdlog::level::level_enum LevelOf(Topic topic) {
       return spdlog::level::info;
     case Topic::kHostFault:
     case Topic::kConnection:
+    case Topic::kInjected:
       return spdlog::level::warn;
     default:
       return spdlog::level::err;
@@ -50,7 +51,8 @@ std::optional<uint64_t> RateLimit::Admit(std::chrono::steady_clock::time_point n
 }
 
 void Start(const std::string& level) {
-  spdlog::set_default_logger(spdlog::stderr_logger_mt("torusdrive-emu"));
+  spdlog::set_default_logger(
+      std::make_shared<spdlog::logger>("torusdrive-emu", std::make_shared<spdlog::sinks::stderr_sink_mt>()));
   spdlog::set_pattern("%n: %l: %v");
   spdlog::set_level(spdlog::level::from_str(level));
 }

@@ -17,6 +17,7 @@ enum class Topic {
   kRefusal,     // info: a failed command, of which the host learns by its status.
   kHostFault,   // warning: a bad doorbell, PRP or register access.
   kConnection,  // warning: trouble on the socket.
+  kInjected,    // warning: a fault that the user asked for.
   kFatal,       // error: the controller stopped, and needs a reset.
   kFailure,     // error: the SSD or the engine failed.
   kCount,

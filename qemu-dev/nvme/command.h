@@ -4,6 +4,7 @@
 #include <nvme/types.h>
 
 #include <cstdint>
+#include <optional>
 
 #include "systemc/engine/options.h"
 
@@ -116,7 +117,8 @@ static_assert(sizeof(CompletionEntry) == 1U << kLogCompletionBytes);
 
 struct Completion {
   Status status = Status::kSuccess;
-  uint64_t result = 0;  // Dwords 0 and 1.
+  uint64_t result = 0;                // Dwords 0 and 1.
+  std::optional<uint64_t> bad_lba{};  // For the error log, if one block is to blame.
 };
 
 // The two low bits of an opcode.

@@ -122,7 +122,7 @@ void Controller::Complete(QueueId queue, const Command& command, Completion comp
   Log(Failed(completion.status) ? Topic::kRefusal : Topic::kTrace,
       "queue {} command {}: opcode {:02X}h with CDW10 {:08X}h completed with status {:03X}h", queue,
       command.id, command.opcode, command.cdw10, static_cast<uint16_t>(completion.status));
-  health_.CountCompletion(queue, command, completion.status);
+  health_.CountCompletion(queue, command, completion);
   front_end_.Complete(queue, command.id, completion);
 }
 

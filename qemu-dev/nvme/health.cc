@@ -18,15 +18,16 @@ uint64_t DataUnits(uint64_t blocks) { return (blocks * (wire::kBlockBytes / 512)
 
 }  // namespace
 
-void Health::CountCompletion(QueueId queue, const Command& command, Status status) {
+void Health::CountCompletion(QueueId queue, const Command& command, const Completion& completion) {
   const bool moves_blocks =
       queue != kAdminQueue && (command.opcode == nvme_cmd_read || command.opcode == nvme_cmd_write);
-  if (Failed(status)) {
-    nvme_error_log_page& entry = AddError(status);
+  if (Failed(completion.status)) {
+    nvme_error_log_page& entry = AddError(completion.status);
     entry.sqid = queue;
     entry.cmdid = command.id;
     entry.nsid = command.nsid;
     if (moves_blocks) entry.lba = uint64_t{command.cdw11} << 32 | command.cdw10;
+    if (completion.bad_lba) entry.lba = *completion.bad_lba;
   } else if (moves_blocks) {
     Traffic& traffic = command.opcode == nvme_cmd_read ? reads_ : writes_;
     ++traffic.commands;

@@ -17,7 +17,7 @@ class Health {
  public:
   using ErrorLog = std::array<nvme_error_log_page, kErrorLogEntries>;  // The newest is first.
 
-  void CountCompletion(QueueId queue, const Command& command, Status status);
+  void CountCompletion(QueueId queue, const Command& command, const Completion& completion);
   // An error that belongs to no command.
   void CountError(Status status);
 

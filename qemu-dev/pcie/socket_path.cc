@@ -1,5 +1,6 @@
 #include "qemu-dev/pcie/socket_path.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -12,12 +13,13 @@
 
 namespace torusdrive::pcie {
 
-SocketPath::SocketPath(std::string path) : path_(std::move(path)) {
+SocketPath::SocketPath(std::string path, SocketAccess access) : path_(std::move(path)), access_(access) {
   sockaddr_un address{};
+  static_assert(sizeof(address.sun_path) == kMaxBytes + 1);
   if (path_.empty()) throw std::invalid_argument("the socket path is empty");
-  if (path_.size() >= sizeof(address.sun_path)) {
+  if (path_.size() > kMaxBytes) {
     throw std::invalid_argument(fmt::format("the socket path is too long: {} bytes, and the limit is {}: {}",
-                                            path_.size(), sizeof(address.sun_path) - 1, path_));
+                                            path_.size(), kMaxBytes, path_));
   }
   struct stat status {};
   if (lstat(path_.c_str(), &status) != 0) return;
@@ -40,6 +42,31 @@ SocketPath::SocketPath(std::string path) : path_(std::move(path)) {
 }
 
 SocketPath::~SocketPath() {
+  RestoreUmask();
+  Remove();
+}
+
+void SocketPath::PrepareToBind() { usual_umask_ = umask(~kOwnerOnly & ACCESSPERMS); }
+
+void SocketPath::RestoreUmask() {
+  if (const auto usual = std::exchange(usual_umask_, std::nullopt)) umask(*usual);
+}
+
+void SocketPath::Adopt() {
+  RestoreUmask();
+  adopted_ = FileId();
+  // Neither call follows a link that someone has put in the socket's place.
+  if (access_.group && lchown(path_.c_str(), static_cast<uid_t>(-1), *access_.group) != 0) {
+    ThrowErrno(fmt::format("cannot give the socket {} to group {}{}", path_, *access_.group,
+                           errno == EPERM ? ", of which you are not a member" : ""));
+  }
+  if (access_.mode != kOwnerOnly &&
+      fchmodat(AT_FDCWD, path_.c_str(), access_.mode, AT_SYMLINK_NOFOLLOW) != 0) {
+    ThrowErrno("cannot set the mode of the socket " + path_);
+  }
+}
+
+void SocketPath::Remove() const {
   if (adopted_ && adopted_ == FileId()) unlink(path_.c_str());
 }
 

@@ -6,7 +6,7 @@ use std::fs;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::thread;
+use std::thread::{self, JoinHandle};
 
 use tempfile::TempDir;
 use torusdrive_transport::socket_folder;
@@ -31,7 +31,8 @@ pub struct EmulatorOptions {
     pub threads: Option<u32>,
     /// Gives the namespace per-block metadata, if it has none. Nothing is erased.
     pub metadata: bool,
-    /// Faults to inject, such as `media-error:op=read,nth=3`.
+    /// Faults to inject, such as `media-error:op=read,nth=3`. A timeout lasts at most 60 s, unless it
+    /// says otherwise with `seconds=`.
     pub faults: Vec<String>,
 }
 
@@ -47,8 +48,18 @@ impl EmulatorOptions {
             ("threads", threads.map(|count| count.to_string().into())),
             ("metadata", metadata.then(|| "true".into())),
         ];
-        let faults = faults.into_iter().map(|fault| ("fault", fault.into()));
+        let faults = faults.into_iter().map(|fault| ("fault", with_limit(fault).into()));
         all.into_iter().filter_map(|(name, value)| Some((name, value?))).chain(faults).collect()
+    }
+}
+
+/// This library waits for a command as long as a program may take, so it would wait for a timeout for ever.
+/// Linux gives up after 30 s, so a guest still gets to abort first.
+fn with_limit(fault: String) -> String {
+    match fault.split_once(':') {
+        None if fault == "timeout" => fault + ":seconds=60",
+        Some(("timeout", keys)) if !keys.contains("seconds=") => fault + ",seconds=60",
+        _ => fault,
     }
 }
 
@@ -58,6 +69,7 @@ pub struct Emulator {
     child: Child,
     socket: PathBuf,
     folder: TempDir,
+    log: Option<JoinHandle<()>>,
 }
 
 impl Emulator {
@@ -75,7 +87,7 @@ impl Emulator {
         let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         let child = child
             .map_err(|e| if e.kind() == io::ErrorKind::NotFound { Error::NoEmulator } else { failed(e) })?;
-        let mut emulator = Self { child, socket, folder };
+        let mut emulator = Self { child, socket, folder, log: None };
 
         let mut errors = emulator.child.stderr.take().expect("it is piped");
         let output = BufReader::new(emulator.child.stdout.as_mut().expect("it is piped"));
@@ -87,11 +99,11 @@ impl Emulator {
                 reason => reason.to_owned(),
             }));
         }
-        thread::spawn(move || {
+        emulator.log = Some(thread::spawn(move || {
             // The emulator must never block on its log, even if ours has nowhere to go.
             let _ = io::copy(&mut errors, &mut io::stderr());
-            io::copy(&mut errors, &mut io::sink())
-        });
+            let _ = io::copy(&mut errors, &mut io::sink());
+        }));
         Ok(emulator)
     }
 
@@ -115,6 +127,8 @@ impl Drop for Emulator {
     fn drop(&mut self) {
         // This closes its standard input first, which tells it to end.
         let _ = self.child.wait();
+        // Its last words, such as those of a power cut, explain the error that the caller is about to show.
+        let _ = self.log.take().map(JoinHandle::join);
     }
 }
 
