@@ -7,6 +7,8 @@
 #include "qemu-dev/ssd/image_ssd.h"
 #include "qemu-dev/tests/local_drive.h"
 #include "qemu-dev/tests/registers.h"
+#include "qemu-dev/tests/system_calls.h"
+#include "qemu-dev/tests/temporary_folder.h"
 
 namespace torusdrive::test {
 namespace {
@@ -15,17 +17,11 @@ class WatchedSsd : public ssd::ImageSsd {
  public:
   using ImageSsd::ImageSsd;
 
-  void Submit(ssd::Request request, Done done) override {
-    if (request.operation == ssd::Operation::kFlush) ++flushes;
-    ImageSsd::Submit(std::move(request), std::move(done));
-  }
-
   wire::Status Perform(const ssd::Request& request) override {
     if (full && request.operation == ssd::Operation::kWrite) return wire::Status::kCapacityExceeded;
     return ImageSsd::Perform(request);
   }
 
-  std::atomic<unsigned> flushes{0};
   std::atomic<bool> full{false};
 };
 
@@ -34,7 +30,8 @@ struct Shared {
   Shared() { image.Commit(); }
 
   Mailbox mailbox;
-  ssd::ImageFile image{"", kDriveBytes};
+  TemporaryFolder folder;
+  ssd::ImageFile image{folder / "image", kDriveBytes};
   WatchedSsd ssd{image};
   bridge::EngineThread engine{{"paper", wire::Fidelity::kRtl, "", 1, ssd.Blocks()}, ssd};
   engine::HostId hosts = 0;
@@ -121,14 +118,46 @@ TEST_F(Bridge, AVendorStatusIsFinalAndTheFaultPageExplainsIt) {
   EXPECT_EQ(host.Run(0, GetLog(0xD3, 4, 0, page)).status, kDoNotRetry | 0x109);
 }
 
-TEST_F(Bridge, AnInterceptedWriteWithFuaIsFlushed) {
-  const unsigned before = shared->ssd.flushes;
+TEST_F(Bridge, FlushFuaAndADisabledWriteCacheReachFdatasyncAndNothingElseDoes) {
+  const auto syncs_of = [&](Command command, uint32_t cdw12 = 0) {
+    const unsigned before = system_calls::syncs;
+    command.cdw12 |= cdw12;
+    EXPECT_EQ(host.Run(1, command).status, 0);
+    const unsigned syncs = system_calls::syncs - before;
+    // So a sync is of the image, and comes after the change.
+    EXPECT_EQ(system_calls::unsynced, syncs == 0 ? shared->image.fd() : -1);
+    return syncs;
+  };
+  const std::array<Command, 3> writes{BlockIo(0x01, 900, 1, page), BlockIo(0x08, 900, 1),
+                                      BlockIo(0x01, 700, 1, page, kIntercept)};
+  for (const Command& write : writes) {
+    EXPECT_EQ(syncs_of(write), 0U);
+    EXPECT_EQ(syncs_of(Io(0x00)), 1U);
+    EXPECT_EQ(syncs_of(write, kFua), 1U);
+  }
+  ASSERT_EQ(host.Run(0, Admin(0x09, 0x06, 0)).status, 0);
+  for (const Command& write : writes) EXPECT_EQ(syncs_of(write), 1U);
+}
+
+TEST_F(Bridge, AFlushedInterceptedWriteKeepsItsCycles) {
   Command write = BlockIo(0x01, 700, 1, page, kIntercept);
-  ASSERT_EQ(host.Run(1, write).status, 0);
-  EXPECT_EQ(shared->ssd.flushes, before);
   write.cdw12 |= kFua;
   EXPECT_GT(host.Run(1, write).result, 0U);
-  EXPECT_EQ(shared->ssd.flushes, before + 1);
+}
+
+TEST_F(Bridge, AfterAFormatWithMetadataADescriptorTravelsWithItsBlock) {
+  const uint64_t descriptor = ram.Put(host.ReadBlocks(kDescriptorStart + 700, 1));
+  ASSERT_EQ(host.Run(0, Admin(0x80, 1, 0, 0, 1)).status, 0);
+  const Bytes other = RandomBytes(kSampleBytes, 5);
+  Command write = BlockIo(0x01, 9, 1, ram.Put(other), kIntercept),
+          read = BlockIo(0x02, 9, 1, page, kIntercept);
+  write.metadata = descriptor;
+  read.metadata = ram.Allocate(128);
+  EXPECT_EQ(host.Run(1, write).status, 0);
+  EXPECT_EQ(host.Run(1, read).status, 0);
+  EXPECT_TRUE(ram.Get(page, 4096) == Tripled(other));
+  EXPECT_EQ(ram.Get(read.metadata, 128), ram.Get(descriptor, 128));
+  ASSERT_EQ(host.Run(0, Admin(0x80, 0, 0, 0, 1)).status, 0);
 }
 
 TEST_F(Bridge, TheSsdsStatusReachesTheHostThroughTheEngine) {

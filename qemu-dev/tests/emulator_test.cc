@@ -1,12 +1,11 @@
 // torusdrive-emu as a process: its start, its clients and its end.
-#include <fcntl.h>
 #include <gmock/gmock.h>
-#include <spawn.h>
 #include <sys/eventfd.h>
-#include <sys/wait.h>
+#include <sys/stat.h>
 
 #include <csignal>
 
+#include "qemu-dev/tests/process.h"
 #include "qemu-dev/tests/registers.h"
 #include "qemu-dev/tests/temporary_folder.h"
 #include "qemu-dev/tests/vfio_client.h"
@@ -18,62 +17,6 @@ using std::filesystem::exists;
 using testing::AllOf;
 using testing::HasSubstr;
 using testing::StartsWith;
-
-class Process {
- public:
-  explicit Process(std::vector<std::string> arguments) {
-    const char* const program = std::getenv("TORUSDRIVE_EMU");
-    if (program == nullptr) throw std::runtime_error("set TORUSDRIVE_EMU to the emulator's path");
-    arguments.insert(arguments.begin(), program);
-    std::vector<char*> argv(arguments.size() + 1);
-    for (size_t i = 0; i < arguments.size(); ++i) argv[i] = arguments[i].data();
-
-    std::array<int, 2> in{}, out{};
-    if (pipe2(in.data(), O_CLOEXEC) != 0 || pipe2(out.data(), O_CLOEXEC) != 0) ThrowErrno("pipe");
-    const UniqueFd child_input(in[0]), child_output(out[1]);
-    input_ = UniqueFd(in[1]);
-    output_ = UniqueFd(out[0]);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, child_input.get(), STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, child_output.get(), STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, errors_.c_str(), O_WRONLY | O_CREAT, 0600);
-    errno = posix_spawn(&pid_, program, &actions, nullptr, argv.data(), environ);
-    if (errno != 0) ThrowErrno(program);
-    posix_spawn_file_actions_destroy(&actions);
-  }
-  Process(const Process&) = delete;
-  Process& operator=(const Process&) = delete;
-  ~Process() {
-    if (pid_ != 0) Stop(SIGKILL);
-  }
-
-  // Empty at the end of the output.
-  std::string ReadLine() const {
-    std::string line;
-    for (char c = 0; c != '\n' && read(output_.get(), &c, 1) == 1;) line += c;
-    return line;
-  }
-  std::string Errors() const { return Contents(errors_); }
-  void CloseInput() { input_ = UniqueFd(); }
-
-  // The exit status, or -1 after a fatal signal.
-  int Wait() {
-    int status = 0;
-    waitpid(std::exchange(pid_, 0), &status, 0);
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-  }
-  int Stop(int signal) {
-    kill(pid_, signal);
-    return Wait();
-  }
-
- private:
-  TemporaryFolder folder_;
-  std::string errors_ = folder_ / "errors";
-  pid_t pid_ = 0;
-  UniqueFd input_, output_;
-};
 
 // An attached client with an enabled controller and I/O queue pair 1.
 struct Client {
@@ -93,9 +36,11 @@ class Emulator : public testing::Test {
  protected:
   void SetUp() override { Start(); }
 
-  void Start() {
-    emulator = std::make_unique<Process>(std::vector<std::string>{
-        "--socket", socket, "--image", image, "--size", "64M", "--fidelity", "rtl", "--exit-on-eof"});
+  void Start(std::vector<std::string> arguments = {}) {
+    emulator.reset();
+    arguments.insert(arguments.end(), {"--socket", socket, "--image", image, "--size", "64M", "--fidelity",
+                                       "rtl", "--exit-on-eof"});
+    emulator = std::make_unique<Process>(arguments);
     ASSERT_EQ(emulator->ReadLine(), "listening on " + socket + "\n") << emulator->Errors();
   }
 
@@ -128,6 +73,10 @@ TEST_F(Emulator, AFailedStartNamesItsCauseAndLeavesNoFile) {
       {{"--socket", new_socket, "--image", new_image, "--size", "1M"}, "too small"},
       {{"--socket", new_socket, "--image", new_image, "--board", "nonesuch"}, "nonesuch"},
       {{"--socket", new_socket, "--fidelity", "exact"}, "exact"},
+      {{"--socket", new_socket, "--socket-mode", "rw"}, "octal"},
+      {{"--socket", new_socket, "--socket-mode", "4755"}, "octal"},
+      {{"--socket", new_socket, "--socket-group", "no such"}, "no group 'no such'"},
+      {{"--socket", new_socket, "--image", new_image, "--fault", "timeout:lba=8388608"}, "last block"},
   };
   for (const auto& [arguments, cause] : cases) {
     Process process(arguments);
@@ -149,6 +98,65 @@ TEST_F(Emulator, AfterACrashTheStaleSocketIsReplacedAndTheDataIsThere) {
   EXPECT_TRUE(Client(socket).host.ReadBlocks(5, 2) == data);
 }
 
+TEST_F(Emulator, TheSocketIsItsOwnersAloneUnlessAskedAndTheImageFollowsTheUmask) {
+  const auto status_of = [](const std::string& path) {
+    struct stat status {};
+    EXPECT_EQ(stat(path.c_str(), &status), 0);
+    return std::pair(status.st_mode & 0777, status.st_gid);
+  };
+  const mode_t usual = umask(0);
+  std::filesystem::remove(image);
+  Start();
+  umask(usual);
+  EXPECT_EQ(status_of(socket).first, 0600U);
+  EXPECT_EQ(status_of(image).first, 0666U);
+  const gid_t group = geteuid() == 0 ? 4242 : getegid();
+  Start({"--socket-group", std::to_string(group)});
+  EXPECT_EQ(status_of(socket), std::pair(0660U, group));
+  Start({"--socket-mode", "606"});
+  EXPECT_EQ(status_of(socket).first, 0606U);
+}
+
+TEST_F(Emulator, APowerCutTakesTheEnginesUnflushedWritesToo) {
+  for (const std::string fault : {"power-cut:op=write-zeroes", "power-cut:at=signal"}) {
+    std::filesystem::remove(image);
+    Start({"--fault", fault});
+    {
+      Client client(socket);
+      StoreKeysAndPrograms(client.host);
+      Store(client.host, 701, 4, 1, sample);
+      ASSERT_EQ(client.host.Run(1, Io(0x00)).status, 0);
+      client.host.WriteBlocks(701, RandomBytes(kSampleBytes, 5), kIntercept);
+      client.host.WriteBlocks(702, sample);
+    }
+    if (fault == "power-cut:at=signal") {
+      EXPECT_EQ(emulator->Stop(SIGUSR1), 3);
+    } else {
+      Client client(socket);
+      try {
+        client.host.Submit(1, BlockIo(0x08, 701, 1));
+      } catch (const std::runtime_error&) {  // It may be gone before it has answered the doorbell.
+      }
+      EXPECT_EQ(emulator->Wait(), 3);
+    }
+    EXPECT_FALSE(exists(socket));
+    EXPECT_THAT(emulator->Errors(), AllOf(HasSubstr("injected power cut"), HasSubstr("2 of 2 unflushed")));
+    Start();
+    Client client(socket);
+    EXPECT_TRUE(client.host.ReadBlocks(701, 1) == Tripled(sample));
+    EXPECT_TRUE(client.host.ReadBlocks(702, 1) == Bytes(4096));
+  }
+}
+
+TEST_F(Emulator, LeavesCleanlyWithAStuckCommandAndIgnoresAnUnarmedSignal) {
+  Start({"--fault", "timeout"});
+  Client client(socket);
+  client.host.Submit(1, Io(0x00));
+  emulator->Signal(SIGUSR1);
+  EXPECT_EQ(emulator->Stop(SIGTERM), 0);
+  EXPECT_THAT(emulator->Errors(), AllOf(HasSubstr("the flush hangs"), HasSubstr("at=signal")));
+}
+
 TEST_F(Emulator, LeavesCleanlyAndSilentlyInTheMiddleOfAProgram) {
   for (const int signal : {SIGINT, SIGTERM, 0}) {
     if (!emulator) Start();
@@ -157,7 +165,7 @@ TEST_F(Emulator, LeavesCleanlyAndSilentlyInTheMiddleOfAProgram) {
     if (signal == 0) emulator->CloseInput();
     EXPECT_EQ(emulator->Stop(signal), 0);
     EXPECT_FALSE(exists(socket));
-    EXPECT_EQ(emulator->ReadLine() + emulator->Errors(), "");
+    EXPECT_EQ(emulator->Errors(), "");
     emulator.reset();
   }
 }

@@ -6,17 +6,26 @@ driver_dep = declare_dependency(
   dependencies: [device_dep, gtest_dep],
 )
 
+watched_calls = []
+foreach name : ['pwrite64', 'fallocate64', 'ftruncate64', 'fdatasync', 'fsync']
+  watched_calls += '-Wl,--wrap=' + name
+endforeach
+system_calls_dep = declare_dependency(sources: 'system_calls.cc', link_args: watched_calls)
+
 test(
   'device',
   executable(
     'device-test',
     'admin_test.cc',
-    'sgl_test.cc',
+    'faults_test.cc',
     'format_test.cc',
+    'image_shape_test.cc',
     'io_test.cc',
     'pcie_test.cc',
+    'power_cut_test.cc',
+    'sgl_test.cc',
     'ssd_test.cc',
-    dependencies: driver_dep,
+    dependencies: [driver_dep, gmock_dep, system_calls_dep],
     override_options: quick_build,
     build_by_default: false,
   ),
@@ -31,7 +40,7 @@ test(
     'bridge_test.cc',
     'emulator_test.cc',
     'vfio_client.cc',
-    dependencies: [driver_dep, bridge_dep, gmock_dep],
+    dependencies: [driver_dep, bridge_dep, gmock_dep, system_calls_dep],
     override_options: quick_build,
     build_by_default: false,
   ),

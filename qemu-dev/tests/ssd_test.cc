@@ -9,7 +9,7 @@
 
 #include "qemu-dev/ssd/file_io.h"
 #include "qemu-dev/ssd/image_ssd.h"
-#include "qemu-dev/tests/driver.h"
+#include "qemu-dev/tests/blocks.h"
 #include "qemu-dev/tests/temporary_folder.h"
 
 namespace torusdrive::test {
@@ -20,8 +20,6 @@ using ssd::ImageSsd;
 using ssd::Operation;
 using std::filesystem::file_size;
 using wire::Status;
-
-constexpr uint64_t kMiB = 1 << 20;
 
 class Image : public testing::Test {
  protected:
@@ -42,12 +40,6 @@ class Image : public testing::Test {
   TemporaryFolder folder;
   const std::string path = folder / "image";
 };
-
-uint64_t BytesOnDisk(const ImageFile& image) {
-  struct stat status {};
-  EXPECT_EQ(fstat(image.fd(), &status), 0);
-  return status.st_blocks * 512;
-}
 
 Status SubmitAndWait(ssd::Ssd& ssd, ssd::Request request) {
   const auto done = std::make_shared<std::promise<Status>>();
