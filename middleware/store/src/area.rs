@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use torusdrive_protocol::{Lba, Superblock};
+use torusdrive_protocol::{Layout, Lba, Superblock};
 use torusdrive_spdk::BlockDevice;
 use torusdrive_transport::{Drive, Error};
 
@@ -16,6 +16,17 @@ impl Area {
     /// Where a block of the Blobstore is in the namespace.
     pub fn lba(&self, block: u64) -> Lba {
         Lba(self.superblock.data_start.0 + block)
+    }
+
+    /// Whether descriptors are kept in the blocks' metadata.
+    pub fn uses_metadata(&self) -> bool {
+        self.superblock.layout == Layout::Metadata && self.drive.identity().has_metadata
+    }
+
+    /// Fails for a store of layout 1 that was copied to a namespace with no place for its descriptors.
+    pub fn require_descriptors(&self) -> Result<(), crate::Error> {
+        let has_place = self.superblock.layout == Layout::SecondHalf || self.uses_metadata();
+        if has_place { Ok(()) } else { Err(crate::Error::NoMetadata) }
     }
 }
 
@@ -40,8 +51,10 @@ impl BlockDevice for Area {
 
     /// Clears the descriptors as well as the data, which also gives an image file's space back.
     fn discard(&mut self, blocks: Range<u64>) -> Result<(), Error> {
-        self.drive
-            .write_zeroes(self.superblock.descriptor_of(self.lba(blocks.start)), blocks.end - blocks.start)?;
+        if self.superblock.layout == Layout::SecondHalf {
+            let descriptors = self.superblock.descriptor_of(self.lba(blocks.start));
+            self.drive.write_zeroes(descriptors, blocks.end - blocks.start)?;
+        }
         self.write_zeroes(blocks)
     }
 

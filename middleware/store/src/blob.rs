@@ -9,6 +9,12 @@ use crate::Error;
 /// The longest name of a blob.
 pub const MAX_NAME_BYTES: usize = 255;
 
+/// A [`Register::serial`] that follows from the contents, so that a stored copy of them can be found again: their
+/// XXH64, or 1 in place of 0.
+pub fn serial_of(contents: &[u8]) -> u64 {
+    xxhash_rust::xxh64::xxh64(contents, 0).max(1)
+}
+
 /// Names a blob in its store. A new blob's id is above those of all blobs that exist.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BlobId(pub u64);

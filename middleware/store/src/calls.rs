@@ -55,6 +55,7 @@ impl Catalog {
     }
 
     pub fn load_register(&self, id: BlobId) -> Result<Cycles, Error> {
+        self.area.require_descriptors()?;
         Ok(self.area.drive.load(self.register_extents(id)?)?)
     }
 
@@ -64,6 +65,7 @@ impl Catalog {
         inputs: &[BlobId],
         output: BlobId,
     ) -> Result<Cycles, Error> {
+        self.area.require_descriptors()?;
         let mut list = Vec::new();
         for &id in inputs {
             list.extend_from_slice(self.register_extents(id)?);

@@ -3,48 +3,37 @@
 //! A user's blob is held by one blob of the Blobstore, its *copy*. New contents go into a draft copy, which one
 //! metadata write turns into the blob. All metadata is also in memory, so a lookup costs no command.
 
-use std::collections::BTreeMap;
-
-use torusdrive_protocol::{BLOCK_BYTES, Cycles, Extent};
-use torusdrive_spdk::{Blob, Blobstore};
+use torusdrive_protocol::{BLOCK_BYTES, Cycles};
+use torusdrive_spdk::Blobstore;
 
 use crate::area::Area;
+use crate::entries::{Entries, Entry};
 use crate::record::Record;
-use crate::{BlobId, BlobInfo, Error, NewBlob, Space, extents};
-
-/// A copy of a blob.
-pub(crate) struct Entry {
-    record: Record,
-    copy: torusdrive_spdk::BlobId,
-    pub extents: Vec<Extent>,
-}
-
-impl Entry {
-    fn new(area: &Area, record: Record, copy: &Blob) -> Self {
-        let clusters = copy.clusters.iter().map(|&block| area.lba(block));
-        let extents = extents::merge(clusters, area.superblock.cluster_bytes, record.info.size);
-        Self { record, copy: copy.id, extents }
-    }
-
-    pub fn info(&self) -> &BlobInfo {
-        &self.record.info
-    }
-}
+use crate::{BlobId, BlobInfo, Error, NewBlob, Space, seal};
 
 pub(crate) struct Catalog {
     pub area: Area,
     blobstore: Blobstore<Area>,
-    entries: BTreeMap<BlobId, Entry>,
+    pub entries: Entries,
+    /// Whether every descriptor is known to be in its block's metadata.
+    sealable: bool,
     /// The highest id so far.
     pub last_id: BlobId,
 }
 
 impl Catalog {
     pub fn empty(area: Area, blobstore: Blobstore<Area>) -> Self {
-        Self { area, blobstore, entries: BTreeMap::new(), last_id: BlobId(0) }
+        Self {
+            sealable: area.uses_metadata(),
+            area,
+            blobstore,
+            entries: Entries::default(),
+            last_id: BlobId(0),
+        }
     }
 
-    /// Also deletes what a crash left behind: drafts, and copies that have been replaced.
+    /// Also deletes what a crash left behind: drafts, and copies that have been replaced. Then it
+    /// restores the descriptors that a copy of the namespace lost.
     pub fn load(area: Area) -> Result<Self, Error> {
         let (blobstore, copies) = Blobstore::load(area.clone()).map_err(Error::blobstore)?;
         let cluster_bytes = area.superblock.cluster_bytes;
@@ -60,15 +49,18 @@ impl Catalog {
                 return Err(Error::damaged(format!("blob {id} has the wrong clusters for its {size} bytes")));
             }
             let newer = |other: &Entry| other.record.generation > entry.record.generation;
-            if entry.record.draft || catalog.entries.get(&id).is_some_and(newer) {
+            if entry.record.draft || catalog.entries.get(id).is_some_and(newer) {
                 leftovers.push(entry);
             } else {
-                leftovers.extend(catalog.entries.insert(id, entry));
+                leftovers.extend(catalog.entries.insert(entry));
             }
             catalog.last_id = catalog.last_id.max(id);
         }
         for entry in leftovers {
             catalog.blobstore.delete(entry.copy).map_err(Error::blobstore)?;
+        }
+        if catalog.area.uses_metadata() {
+            catalog.sealable = seal::restore_descriptors(&catalog.area, &catalog.entries)?;
         }
         Ok(catalog)
     }
@@ -79,7 +71,8 @@ impl Catalog {
     }
 
     pub fn unload(self) -> Result<(), Error> {
-        self.blobstore.unload().map_err(Error::blobstore)
+        self.blobstore.unload().map_err(Error::blobstore)?;
+        if self.sealable { seal::set(&self.area, &self.entries) } else { Ok(()) }
     }
 
     pub fn space(&self) -> Space {
@@ -95,12 +88,12 @@ impl Catalog {
     }
 
     /// In the order of their ids.
-    pub fn blobs(&self) -> impl DoubleEndedIterator<Item = &BlobInfo> {
-        self.entries.values().map(Entry::info)
+    pub fn blobs(&self) -> impl Iterator<Item = &BlobInfo> {
+        self.entries.iter().map(Entry::info)
     }
 
     pub fn get(&self, id: BlobId) -> Result<&Entry, Error> {
-        self.entries.get(&id).ok_or(Error::NoSuchBlob(id))
+        self.entries.get(id).ok_or(Error::NoSuchBlob(id))
     }
 
     pub fn get_written(&self, id: BlobId) -> Result<&Entry, Error> {
@@ -110,13 +103,13 @@ impl Catalog {
     pub fn create(&mut self, blob: NewBlob) -> Result<BlobId, Error> {
         let info = self.admit(blob)?;
         let entry = self.allocate(Record { info, generation: 0, draft: false })?;
-        self.entries.insert(self.last_id, entry);
+        self.entries.insert(entry);
         Ok(self.last_id)
     }
 
     pub fn delete(&mut self, id: BlobId) -> Result<(), Error> {
         self.blobstore.delete(self.get(id)?.copy).map_err(Error::blobstore)?;
-        self.entries.remove(&id);
+        self.entries.remove(id);
         Ok(())
     }
 
@@ -137,7 +130,7 @@ impl Catalog {
         id: BlobId,
         fill: impl FnOnce(&Area, &Entry) -> Result<Cycles, Error>,
     ) -> Result<Cycles, Error> {
-        let entry = self.entries.get_mut(&id).ok_or(Error::NoSuchBlob(id))?;
+        let entry = self.entries.get_mut(id).ok_or(Error::NoSuchBlob(id))?;
         // There is nothing to lose in an unwritten blob, and a drive writes one block whole or not at all.
         if entry.info().written && entry.info().size > BLOCK_BYTES as u64 {
             let (info, generation) = (entry.info().clone(), entry.record.generation + 1);
@@ -164,8 +157,7 @@ impl Catalog {
             publish(&mut self.blobstore, &mut draft)?;
             Ok(cycles)
         });
-        let leftover =
-            if outcome.is_ok() { self.entries.insert(draft.info().id, draft) } else { Some(draft) };
+        let leftover = if outcome.is_ok() { self.entries.insert(draft) } else { Some(draft) };
         if let Some(entry) = leftover {
             // The outcome stands even if this fails: the catalog is then stale, and the next load deletes it.
             let _ = self.blobstore.delete(entry.copy);

@@ -27,6 +27,15 @@ pub enum Error {
     DriveTooSmall { bytes: u64, least: u64 },
     #[error("the drive's store is open already; a store has one writer at a time")]
     AlreadyOpen,
+    #[error(
+        "this store keeps its descriptors in per-block metadata, and the namespace has none, so its blobs can be read but not computed on; start the emulator with --metadata, or run `nvme format --lbaf=1`, which erases the namespace, and then restore the copy again"
+    )]
+    NoMetadata,
+    #[error(
+        "the board's memory is too small: {needed} bytes are needed, and it has room for {room} of its {total}; {}",
+        if needed > total { "use smaller parameters or a larger board, since no release can make that room" } else { "release other registers first (`torusdrive release`, or Session::release)" }
+    )]
+    NoRoomOnBoard { needed: u64, room: u64, total: u64 },
 
     #[error(
         "the store is full: {needed} bytes are needed, and {free} are free; delete some blobs, or use a new, larger drive"
@@ -67,10 +76,11 @@ pub enum Error {
 }
 
 impl Error {
-    /// The NVMe status, if the drive refused a command.
+    /// The NVMe status, if the drive refused a command, or would have for lack of memory.
     pub fn status(&self) -> Option<Status> {
         match self {
             Self::Drive(error) => error.status(),
+            Self::NoRoomOnBoard { .. } => Some(Status::OUT_OF_MEMORY),
             _ => None,
         }
     }

@@ -1,6 +1,6 @@
 //! From a blob's clusters to its extents.
 
-use torusdrive_protocol::{BLOCK_BYTES, Extent, Lba, PORTABLE_EXTENT_BYTES};
+use torusdrive_protocol::{BLOCK_BYTES, Descriptor, Extent, Lba, PORTABLE_EXTENT_BYTES, Register};
 
 const WINDOW_BLOCKS: u64 = (PORTABLE_EXTENT_BYTES / BLOCK_BYTES) as u64;
 
@@ -40,6 +40,10 @@ pub(crate) struct Piece {
 impl Piece {
     pub fn end(&self) -> u64 {
         self.offset + self.bytes as u64
+    }
+
+    pub fn descriptor(&self, register: Register) -> [u8; Descriptor::BYTES] {
+        Descriptor { register, offset: self.offset, extent_size: self.bytes as u32 }.encode()
     }
 }
 

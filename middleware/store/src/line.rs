@@ -92,7 +92,9 @@ impl Line {
             // A waker that panics must not strand the tickets behind it.
             jobs.into_iter().for_each(|job| drop(catch_unwind(AssertUnwindSafe(|| job(&theirs)))));
             let catalog = lock(&theirs.state).catalog.take();
-            drop((catalog, claim));
+            // A failure loses nothing: the next opening recovers.
+            let _ = catalog.map(Catalog::unload);
+            drop(claim);
         };
         let thread = thread::Builder::new().name("store".into()).spawn(work);
         let thread = thread.map_err(|cause| Error::Internal { reason: format!("no thread: {cause}") })?;

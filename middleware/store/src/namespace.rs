@@ -1,6 +1,6 @@
 //! Finding out what a namespace holds, and formatting it.
 
-use torusdrive_protocol::{BLOCK_BYTES, FormatError, Lba, MAX_CLUSTER_BYTES, Superblock};
+use torusdrive_protocol::{BLOCK_BYTES, Feature, FormatError, Layout, Lba, MAX_CLUSTER_BYTES, Superblock};
 use torusdrive_spdk::{Blobstore, BlockDevice, Geometry};
 use torusdrive_transport::Drive;
 
@@ -133,7 +133,10 @@ fn format(drive: &Drive) -> Result<Catalog, Error> {
     if blocks < LEAST_BYTES / BLOCK_BYTES as u64 {
         return Err(Error::DriveTooSmall { bytes: blocks * BLOCK_BYTES as u64, least: LEAST_BYTES });
     }
-    let area = Area { drive: drive.clone(), superblock: Superblock::new(blocks, MAX_CLUSTER_BYTES) };
+    let in_metadata = drive.identity().has_metadata && drive.capabilities().has(Feature::Metadata);
+    let layout = if in_metadata { Layout::Metadata } else { Layout::SecondHalf };
+    let area =
+        Area { drive: drive.clone(), superblock: Superblock::with_layout(layout, blocks, MAX_CLUSTER_BYTES) };
     let mark = |stage| {
         let (mut block, header) = ([0; BLOCK_BYTES], header(stage));
         block[..Superblock::BYTES].copy_from_slice(&area.superblock.encode());

@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use std::path::Path;
 use std::sync::Mutex;
 
-use torusdrive_protocol::{Cycles, Extent, ProgramName};
+use torusdrive_protocol::{Cycles, Extent, Layout, ProgramName};
 use torusdrive_transport::Drive;
 
 use crate::line::{Line, lock};
@@ -23,7 +23,7 @@ pub struct Store {
 }
 
 impl Store {
-    /// Opens the drive's store, recovering it after a crash. `options` may be just a [`Format`](crate::Format).
+    /// Opens the drive's store, recovering it after a crash or a copy. `options` may be just a [`Format`](crate::Format).
     pub fn open(drive: Drive, options: impl Into<Options>) -> Result<Self, Error> {
         let claim = Claim::new(&drive)?;
         Ok(Self { line: Line::new(namespace::open(&drive, options.into())?, claim)? })
@@ -37,6 +37,11 @@ impl Store {
     /// The drive, for commands that concern no blob. They do not wait for the store's tasks.
     pub fn drive(&self) -> &Drive {
         &self.line.area().drive
+    }
+
+    /// Where the store keeps its descriptors. Formatting picks the metadata, if the namespace has any.
+    pub fn layout(&self) -> Layout {
+        self.line.area().superblock.layout
     }
 
     /// The same calls in their non-blocking form.
@@ -61,7 +66,12 @@ impl Store {
 
     /// The newest blob with this name.
     pub fn find(&self, name: &str) -> Result<Option<BlobInfo>, Error> {
-        self.line.run(|catalog| Ok(catalog.blobs().rfind(|blob| blob.name == name).cloned()))
+        self.line.run(|catalog| Ok(catalog.entries.named(name).next_back().cloned()))
+    }
+
+    /// All blobs with this name, oldest first.
+    pub fn find_all(&self, name: &str) -> Result<Vec<BlobInfo>, Error> {
+        self.line.run(|catalog| Ok(catalog.entries.named(name).cloned().collect()))
     }
 
     /// Where a blob is in the namespace, until it is next written.

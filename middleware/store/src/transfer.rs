@@ -2,11 +2,11 @@
 
 use std::io::{self, Read, Write};
 
-use torusdrive_protocol::{BLOCK_BYTES, Cycles, Descriptor, ProgramName};
+use torusdrive_protocol::{BLOCK_BYTES, Cycles, Descriptor, Layout, ProgramName};
 
 use crate::Error;
 use crate::area::Area;
-use crate::catalog::Entry;
+use crate::entries::Entry;
 use crate::extents::{Piece, pieces};
 
 /// How far a read or write has come.
@@ -47,7 +47,7 @@ impl<'a> Transfer<'a> {
         entry: &Entry,
         mut source: impl Read,
     ) -> Result<Cycles, Error> {
-        self.check(entry)?;
+        self.check(area, entry)?;
         let size = entry.info().size;
         if size == 0 {
             expect_end(&mut source, size)?;
@@ -65,10 +65,18 @@ impl<'a> Transfer<'a> {
             if found == size {
                 expect_end(&mut source, size)?;
             }
-            describe(area, entry, piece)?;
+            if area.superblock.layout == Layout::SecondHalf {
+                describe(area, entry, piece)?;
+            }
+            let register = entry.info().register.filter(|_| area.uses_metadata());
+            let descriptor = register.map(|register| piece.descriptor(register));
+            let metadata = descriptor.as_ref().map_or(&[][..], |descriptor| descriptor);
             match self.program {
-                Some(program) => cycles += area.drive.write_intercepted(piece.lba, &buffer, program)?,
-                None => area.drive.write(piece.lba, &buffer)?,
+                Some(program) => {
+                    cycles +=
+                        area.drive.write_intercepted_with_metadata(piece.lba, &buffer, metadata, program)?
+                }
+                None => area.drive.write_with_metadata(piece.lba, &buffer, metadata)?,
             }
             self.report(piece, size);
         }
@@ -76,7 +84,7 @@ impl<'a> Transfer<'a> {
     }
 
     pub(crate) fn read(mut self, area: &Area, entry: &Entry, mut sink: impl Write) -> Result<Cycles, Error> {
-        self.check(entry)?;
+        self.check(area, entry)?;
         let size = entry.info().size;
         let (mut buffer, mut cycles) = (Vec::new(), Cycles(0));
         for piece in pieces(&entry.extents, size) {
@@ -92,10 +100,11 @@ impl<'a> Transfer<'a> {
         Ok(cycles)
     }
 
-    fn check(&self, entry: &Entry) -> Result<(), Error> {
+    fn check(&self, area: &Area, entry: &Entry) -> Result<(), Error> {
         match (self.program, entry.info().register) {
             (Some(_), None) => Err(Error::NoRegister(entry.info().id)),
-            _ => Ok(()),
+            (Some(_), Some(_)) => area.require_descriptors(),
+            (None, _) => Ok(()),
         }
     }
 
@@ -106,12 +115,15 @@ impl<'a> Transfer<'a> {
     }
 }
 
-/// Writes an extent's descriptor, unless the blob has no register. A written copy has its descriptors already.
+/// Writes an extent's descriptor ahead of its data, unless the blob has no register. A written copy has its
+/// descriptors already.
 pub(crate) fn describe(area: &Area, entry: &Entry, piece: Piece) -> Result<(), Error> {
     let Some(register) = entry.info().register.filter(|_| !entry.info().written) else { return Ok(()) };
-    let descriptor = Descriptor { register, offset: piece.offset, extent_size: piece.bytes as u32 };
-    let mut block = [0; BLOCK_BYTES];
-    block[..Descriptor::BYTES].copy_from_slice(&descriptor.encode());
+    let (descriptor, mut block) = (piece.descriptor(register), [0; BLOCK_BYTES]);
+    if area.superblock.layout == Layout::Metadata {
+        return Ok(area.drive.write_with_metadata(piece.lba, &block, &descriptor)?);
+    }
+    block[..Descriptor::BYTES].copy_from_slice(&descriptor);
     Ok(area.drive.write(area.superblock.descriptor_of(piece.lba), &block)?)
 }
 

@@ -11,9 +11,17 @@ fn plus(data: &[u8], addend: u8) -> Vec<u8> {
     data.iter().map(|byte| byte.wrapping_add(addend)).collect()
 }
 
+/// A blob of one block is rewritten in place, and a larger one in a copy.
+fn samples_in_both_layouts() -> impl Iterator<Item = (usize, Mock)> {
+    [3204, 5000].into_iter().flat_map(|size| Mock::both(16).map(|mock| (size, mock)))
+}
+
 #[test]
 fn an_ordinary_write_leaves_descriptors_and_does_not_touch_the_engine() {
-    let mock = Mock::new(16);
+    Mock::both(16).into_iter().for_each(write_ordinarily);
+}
+
+fn write_ordinarily(mock: Mock) {
     let store = mock.open();
     let mut register = Register::new(Key, KEY_ID, DataId::KSK, 300_000);
     (register.serial, register.key_tag) = (0x1111, KeyTag(0x2222));
@@ -59,6 +67,20 @@ fn consecutive_clusters_merge_within_each_aligned_window() {
 }
 
 #[test]
+fn layout_1_takes_one_command_for_each_extent_and_layout_0_two() {
+    let per_extent = Mock::both(16).map(|mock| {
+        let store = mock.open();
+        put(&store, "", b"the first change marks the Blobstore as in use");
+        let [one, two] = [1, 2].map(|extents| {
+            let (data, how) = (noise(1, extents * 256 * KIB), Transfer::intercepted(program(0)));
+            mock.record(|| store.put(in_register(TestVector, 0, data.len()), &data[..], how).unwrap()).1.len()
+        });
+        two - one
+    });
+    assert_eq!(per_extent, [2, 1]);
+}
+
+#[test]
 fn deleting_clears_descriptors_and_data_in_a_few_commands() {
     let mock = Mock::new(16);
     let store = mock.open();
@@ -86,8 +108,8 @@ fn compute_on_read_of_one_block_is_one_command_even_just_after_opening() {
 
 #[test]
 fn compute_on_write_stores_the_result_and_a_failed_one_keeps_the_last() {
-    for size in [3204, 5000] {
-        let (mock, sample) = (Mock::new(16), noise(1, size));
+    for (size, mock) in samples_in_both_layouts() {
+        let sample = noise(1, size);
         let store = mock.open();
         let id = store.create(in_register(ComputeOnWrite, 3, size)).unwrap();
         let before = free(&store);
@@ -119,8 +141,7 @@ fn load_and_an_intercepted_read_each_load_the_whole_register() {
 
 #[test]
 fn execute_writes_a_result_that_can_be_the_next_input() {
-    for size in [3204, 5000] {
-        let mock = Mock::new(16);
+    for (size, mock) in samples_in_both_layouts() {
         let store = mock.open();
         let x = noise(1, size);
         let inputs = [(1, &x), (2, &vec![10; size])].map(|(data_id, data)| {

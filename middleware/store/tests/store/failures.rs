@@ -52,8 +52,11 @@ fn contents(store: &Store) -> Vec<(BlobId, Option<Vec<u8>>)> {
 
 #[test]
 fn a_failure_or_power_cut_at_any_command_leaves_the_old_state_or_the_new() {
+    Mock::both(16).into_iter().for_each(fail_at_every_command);
+}
+
+fn fail_at_every_command(image: Mock) {
     let blob = |data_id, size| in_register(RegisterType::TestVector, data_id, size);
-    let image = Mock::new(16);
     let store = image.open();
     let [large, small] = [SIZE, 100]
         .map(|size| store.put(blob(size as u32, size), &noise(1, size)[..], Transfer::ordinary()).unwrap().0);
@@ -106,8 +109,12 @@ fn a_failure_or_power_cut_at_any_command_leaves_the_old_state_or_the_new() {
 
 #[test]
 fn a_failure_while_closing_is_reported_and_loses_nothing() {
+    Mock::both(16).into_iter().for_each(fail_while_closing);
+}
+
+fn fail_while_closing(blank: Mock) {
     for point in 0.. {
-        let mock = Mock::new(16);
+        let mock = blank.after_crash(0);
         let store = mock.open();
         let id = put(&store, "", b"kept");
         mock.fail(point, usize::MAX);

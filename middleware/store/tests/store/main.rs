@@ -1,5 +1,6 @@
 //! The store against a drive in memory.
 
+mod copies;
 mod engine;
 mod failures;
 mod forms;

@@ -12,6 +12,7 @@ use torusdrive_store::{Format, Store};
 use torusdrive_transport::{Completion, Data, Drive, Error, Queue, Transport};
 
 pub const BLOCK: usize = 4096;
+const METADATA: usize = 128;
 pub const FLUSH: u8 = 0x00;
 pub const WRITE: u8 = 0x01;
 pub const READ: u8 = 0x02;
@@ -36,6 +37,8 @@ pub fn field(bytes: &[u8], offset: usize, size: usize) -> u64 {
 #[derive(Default)]
 pub struct State {
     pub size: u64,
+    /// Whether the namespace has metadata. Each of `blocks` then ends with its own.
+    pub has_metadata: bool,
     /// Blocks that are absent hold zeros.
     pub blocks: Blocks,
     /// What the blocks that changed since the last flush held before.
@@ -44,6 +47,8 @@ pub struct State {
     pub log: Vec<Command>,
     /// The commands that fail, by their place in the log.
     pub failing: Range<usize>,
+    /// A block whose Reads fail with a media error.
+    pub unreadable: Option<u64>,
     /// The extents that have arrived, by their offsets.
     parts: HashMap<Name, BTreeMap<u64, Vec<u8>>>,
     pub registers: HashMap<Name, Vec<u8>>,
@@ -52,14 +57,25 @@ pub struct State {
 impl State {
     pub fn get(&self, first: u64, count: u64) -> Vec<u8> {
         assert!(first + count <= self.size);
-        let block = |lba| self.blocks.get(&lba).map_or(&[0; BLOCK][..], |data| data);
+        let block = |lba| self.blocks.get(&lba).map_or(&[0; BLOCK][..], |data| &data[..BLOCK]);
         (first..first + count).map(block).collect::<Vec<_>>().concat()
     }
 
+    fn metadata(&self, first: u64, count: u64) -> Vec<u8> {
+        let stored = |lba| self.blocks.get(&lba).and_then(|block| block.get(BLOCK..BLOCK + METADATA));
+        (first..first + count).map(|lba| stored(lba).unwrap_or(&[0; METADATA])).collect::<Vec<_>>().concat()
+    }
+
+    /// Leaves the blocks' metadata as it is.
     pub fn put(&mut self, first: u64, data: &[u8]) {
-        for (lba, block) in (first..).zip(data.chunks(BLOCK)) {
+        self.put_with(first, data, &self.metadata(first, (data.len() / BLOCK) as u64));
+    }
+
+    fn put_with(&mut self, first: u64, data: &[u8], metadata: &[u8]) {
+        for ((lba, block), metadata) in (first..).zip(data.chunks(BLOCK)).zip(metadata.chunks(METADATA)) {
             assert!(lba < self.size && block.len() == BLOCK);
-            let old = self.blocks.insert(lba, block.into());
+            let metadata = if self.has_metadata { metadata } else { &[] };
+            let old = self.blocks.insert(lba, [block, metadata].concat().into());
             self.undo.entry(lba).or_insert(old);
         }
     }
@@ -74,17 +90,25 @@ impl State {
         field(&self.get(0, 1), 24, 8)
     }
 
+    fn layout(&self) -> u64 {
+        field(&self.get(0, 1), 10, 1)
+    }
+
     /// Each descriptor, by the first block of its extent.
     pub fn descriptors(&self) -> BTreeMap<u64, Arc<[u8]>> {
+        if self.layout() == 1 {
+            let all = self.blocks.keys().map(|&lba| (lba, Arc::from(self.metadata(lba, 1))));
+            return all.filter(|(_, metadata): &(_, Arc<[u8]>)| metadata.starts_with(b"TDSC")).collect();
+        }
         let start = self.descriptor_start();
         self.blocks.range(start..).map(|(lba, block)| (lba - start, block.clone())).collect()
     }
 
     /// Returns the descriptor's type, and the extent without its padding.
-    fn load(&mut self, first: u64, data: &[u8]) -> (u64, Vec<u8>) {
+    fn load(&mut self, first: u64, data: &[u8], metadata: &[u8]) -> (u64, Vec<u8>) {
         let start = self.descriptor_start();
         assert!(first >= field(&self.get(0, 1), 16, 8) && first + (data.len() / BLOCK) as u64 <= start);
-        let descriptor = self.get(first + start, 1);
+        let descriptor = if self.layout() == 1 { metadata.to_vec() } else { self.get(first + start, 1) };
         let at = |offset, size| field(&descriptor, offset, size);
         assert_eq!(&descriptor[..6], b"TDSC\x01\x00");
         assert_eq!(at(124, 4), crc32fast::hash(&descriptor[..124]).into());
@@ -102,17 +126,35 @@ impl State {
     }
 
     /// Loads an extent, and returns what goes on: the program's result if the extent has the type `computing`.
-    fn intercept(&mut self, command: &Command, first: u64, data: &[u8], computing: u64) -> Option<Vec<u8>> {
-        match self.load(first, data) {
+    fn intercept(
+        &mut self,
+        command: &Command,
+        first: u64,
+        (data, metadata): (&[u8], &[u8]),
+        computing: u64,
+    ) -> Option<Vec<u8>> {
+        match self.load(first, data, metadata) {
             (kind, sample) if kind == computing => run(command, &[sample], data.len()),
             _ => Some(data.to_vec()),
         }
     }
 
     /// Returns `None` if the program is missing.
-    fn io(&mut self, command: &Command, data: Data<'_>) -> Option<()> {
+    fn io(&mut self, command: &Command, data: Data<'_>, metadata: Data<'_>) -> Option<()> {
         let first = u64::from(command.cdw10) | u64::from(command.cdw11) << 32;
         let (count, intercepted) = (u64::from(command.cdw12 & 0xFFFF) + 1, command.cdw13 & INTERCEPT != 0);
+        let moves_metadata = self.has_metadata && matches!(command.opcode, READ | WRITE);
+        assert_eq!(!matches!(metadata, Data::None), moves_metadata);
+        let metadata = match metadata {
+            Data::ToDrive(sent) => sent.to_vec(),
+            Data::FromDrive(buffer) => {
+                buffer.copy_from_slice(&self.metadata(first, count));
+                buffer.to_vec()
+            }
+            Data::None if matches!(command.opcode, READ | WRITE) => vec![0; count as usize * METADATA],
+            Data::None => Vec::new(),
+        };
+        assert!(!moves_metadata || metadata.len() == count as usize * METADATA);
         match (command.opcode, data) {
             (FLUSH, Data::None) => self.undo.clear(),
             (WRITE_ZEROES, Data::None) => {
@@ -122,12 +164,17 @@ impl State {
                 }
             }
             (WRITE, Data::ToDrive(data)) if intercepted => {
-                let stored = self.intercept(command, first, data, 4)?;
-                self.put(first, &stored);
+                let stored = self.intercept(command, first, (data, &metadata), 4)?;
+                self.put_with(first, &stored, &metadata);
             }
-            (WRITE, Data::ToDrive(data)) => self.put(first, data),
+            (WRITE, Data::ToDrive(data)) => self.put_with(first, data, &metadata),
             (READ, Data::FromDrive(buffer)) if intercepted => {
-                buffer.copy_from_slice(&self.intercept(command, first, &self.get(first, count), 3)?);
+                buffer.copy_from_slice(&self.intercept(
+                    command,
+                    first,
+                    (&self.get(first, count), &metadata),
+                    3,
+                )?);
             }
             (READ, Data::FromDrive(buffer)) => buffer.copy_from_slice(&self.get(first, count)),
             (LOAD | EXECUTE, Data::ToDrive(list)) => {
@@ -136,8 +183,10 @@ impl State {
                     list.chunks(16).map(|entry| (field(entry, 0, 8), field(entry, 8, 4))).collect();
                 let (inputs, outputs) =
                     list.split_at(if command.opcode == LOAD { list.len() } else { command.cdw12 as usize });
-                let inputs: Vec<_> =
-                    inputs.iter().map(|&(lba, n)| self.load(lba, &self.get(lba, n)).1).collect();
+                let inputs: Vec<_> = inputs
+                    .iter()
+                    .map(|&(lba, n)| self.load(lba, &self.get(lba, n), &self.metadata(lba, 1)).1)
+                    .collect();
                 assert_eq!(outputs.is_empty(), command.opcode == LOAD);
                 for (index, &(lba, count)) in outputs.iter().enumerate() {
                     self.put(
@@ -158,10 +207,11 @@ impl State {
             (0x06, 0) => {
                 set(0, &self.size.to_le_bytes());
                 set(16, &(self.blocks.len() as u64).to_le_bytes());
-                set(130, &[12]);
+                set(26, &[self.has_metadata.into()]);
+                set(128, &[0, 0, 12, 0, 128, 0, 12, 0]);
             }
             (0x02, 0xD0) => {
-                set(0, b"TORUSCAP\x01\x00\x03\x00\x0F");
+                set(0, b"TORUSCAP\x01\x00\x03\x00\x1F");
                 set(16, &200_000_000_u64.to_le_bytes());
                 set(64, &262_144_u32.to_le_bytes());
                 set(68, &256_u32.to_le_bytes());
@@ -186,6 +236,17 @@ pub struct Mock(Arc<Mutex<State>>);
 impl Mock {
     pub fn new(mebibytes: u64) -> Self {
         Self(Arc::new(Mutex::new(State { size: mebibytes * 256, ..State::default() })))
+    }
+
+    pub fn with_metadata(mebibytes: u64) -> Self {
+        let mock = Self::new(mebibytes);
+        mock.state().has_metadata = true;
+        mock
+    }
+
+    /// A drive for each layout.
+    pub fn both(mebibytes: u64) -> [Self; 2] {
+        [Self::new(mebibytes), Self::with_metadata(mebibytes)]
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -221,26 +282,40 @@ impl Mock {
             blocks.remove(lba);
             blocks.extend(old.clone().map(|old| (*lba, old)));
         }
-        Self(Arc::new(Mutex::new(State { size: state.size, blocks, ..State::default() })))
+        Self(Arc::new(Mutex::new(State {
+            size: state.size,
+            has_metadata: state.has_metadata,
+            blocks,
+            ..State::default()
+        })))
     }
 }
 
 impl Transport for Mock {
     fn submit(&self, queue: Queue, command: &Command, data: Data<'_>) -> Result<Completion, Error> {
-        let mut state = self.state();
-        let status = match (queue, data) {
+        match (queue, data) {
             (Queue::Admin, Data::FromDrive(page)) => {
-                state.admin(command, page);
-                Status::SUCCESS
+                self.state().admin(command, page);
+                Ok(Completion { status: Status::SUCCESS, result: 0 })
             }
-            (_, data) => {
-                state.log.push(*command);
-                if state.failing.contains(&(state.log.len() - 1)) {
-                    Status::WRITE_FAULT
-                } else {
-                    state.io(command, data).map_or(Status::MISSING_REGISTER, |()| Status::SUCCESS)
-                }
-            }
+            (_, data) => self.submit_with_metadata(command, data, Data::None),
+        }
+    }
+
+    fn submit_with_metadata(
+        &self,
+        command: &Command,
+        data: Data<'_>,
+        metadata: Data<'_>,
+    ) -> Result<Completion, Error> {
+        let mut state = self.state();
+        state.log.push(*command);
+        let status = if state.failing.contains(&(state.log.len() - 1)) {
+            Status::WRITE_FAULT
+        } else if command.opcode == READ && state.unreadable == Some(command.cdw10.into()) {
+            Status::UNRECOVERED_READ_ERROR
+        } else {
+            state.io(command, data, metadata).map_or(Status::MISSING_REGISTER, |()| Status::SUCCESS)
         };
         Ok(Completion { status, result: CYCLES })
     }

@@ -57,8 +57,7 @@ fn matches(store: &Store, model: &Model) -> bool {
         && model.iter().all(|(&id, &(size, seed))| seed.is_none_or(|seed| read(id) == noise(seed, size)))
 }
 
-fn check(steps: Vec<(Call, Then)>) {
-    let mut mock = Mock::new(16);
+fn check(mut mock: Mock, steps: Vec<(Call, Then)>) {
     let mut store = mock.open();
     let (total, mut model) = (free(&store), Model::new());
     for (seed, (call, then)) in (0..).zip(steps) {
@@ -120,6 +119,11 @@ proptest! {
 
     #[test]
     fn the_store_behaves_like_a_map(steps in prop::collection::vec(step(), 20..60)) {
-        check(steps);
+        check(Mock::new(16), steps);
+    }
+
+    #[test]
+    fn it_does_so_in_layout_1_too(steps in prop::collection::vec(step(), 20..60)) {
+        check(Mock::with_metadata(16), steps);
     }
 }
