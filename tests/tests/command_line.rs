@@ -34,12 +34,57 @@ fn demo_reports_the_product_and_both_times() {
 
 #[test]
 fn selftest_passes_each_feature_and_leaves_the_drive_as_it_was() {
-    let (user, emulator) = (User::default(), Emulator::start(&[]));
+    selftest(&[], 0);
+}
+
+#[test]
+fn selftest_passes_with_descriptors_in_metadata() {
+    selftest(&["--metadata"], 1);
+}
+
+fn selftest(options: &[&str], layout: u64) {
+    let (user, emulator) = (User::default(), Emulator::start(options));
     let json = user.json(&format!("selftest --device {}", emulator.address()));
     let checks = json["checks"].as_array().unwrap();
     assert!(checks.len() >= 25 && checks.iter().all(|check| check["passed"] == true), "{json}");
+    let of_metadata = checks.iter().any(|check| check["name"] == "per-block metadata is stored");
+    assert!(json["layout"] == layout && of_metadata == (layout == 1), "{json}");
     let info = user.json(&format!("info --device {}", emulator.address()));
     assert!(info["store"]["blobs"] == 0 && info["counters"]["registers"] == 0, "{info}");
+    assert!(info["layout"] == layout && info["metadata"] == (layout == 1), "{info}");
+    assert!(info["swap_bytes"].is_u64() && info["counters"]["paging_cycles"] == 0, "{info}");
+}
+
+#[test]
+fn stored_keys_and_programs_are_loaded_and_released() {
+    let user = user_with_ciphertexts();
+    user.json("run multiply x.ct y.ct -o z.ct --keys keys --image d.img --size 256M --keep-program");
+    user.json("blob put x.ct --image d.img");
+    let emulator = Emulator::start(&["--image", user.path("d.img").to_str().unwrap()]);
+    let on_drive = |line: &str| format!("{line} --device {}", emulator.address());
+    let release = |which: &str| {
+        let json = user.json(&on_drive(&format!("release {which}")));
+        ["released", "registers"].map(|count| json[count].as_u64().unwrap())
+    };
+
+    let loaded = user.json(&on_drive("load"))["loaded"].clone();
+    let types: Vec<_> = loaded.as_array().unwrap().iter().map(|blob| &blob["register"]["type"]).collect();
+    assert_eq!(types, ["KEY", "KEY", "TV", "PRG"]);
+    let (bkntt, key_id) =
+        (loaded[0]["name"].as_str().unwrap(), loaded[0]["register"]["key_id"].as_u64().unwrap());
+    assert_eq!(release(bkntt), [1, 3]);
+    assert_eq!(release(&format!("--key-id {key_id} --type test-vector --data-id 0")), [1, 2]);
+    assert_eq!(release(&format!("--key-id {}", key_id ^ 1)), [0, 2]);
+    assert_eq!(release(&format!("--key-id {key_id}")), [2, 0]);
+    user.json(&on_drive(&format!("load {bkntt} {}", loaded[3]["id"])));
+
+    user.fails(&on_drive("load x.ct"), "belongs to no register");
+    user.fails(&on_drive("release x.ct"), "belongs to no register");
+    user.fails(&on_drive("load nothing"), "no blob");
+    user.fails(&on_drive("release"), "required");
+    user.fails(&on_drive("release --all --type key --data-id 1"), "cannot be used with");
+    user.fails(&on_drive(&format!("release --key-id {key_id} --data-id 1")), "--type");
+    assert_eq!(release("--all"), [2, 0]);
 }
 
 #[test]

@@ -3,9 +3,11 @@
 use std::io::Read;
 
 use torusdrive::protocol::RegisterType::{self, *};
-use torusdrive::protocol::{DataId, Descriptor, Instruction, KeyId, KeySet, Lba, ProgramName, Register};
-use torusdrive::transport::Drive;
-use torusdrive::{Ciphertext, Encoding, Program};
+use torusdrive::protocol::{
+    Command, DataId, Descriptor, Extent, Instruction, KeyId, KeySet, Lba, ProgramName, Register, Status,
+};
+use torusdrive::transport::{Data, Drive};
+use torusdrive::{Ciphertext, Encoding, EvaluationKey, Program, SecretKey};
 use torusdrive_tests::{Emulator, keys_under_test};
 use zerocopy::{FromBytes, IntoBytes};
 
@@ -16,7 +18,8 @@ struct Host {
 }
 
 impl Host {
-    /// Write(MD(type, 0, data id)), then Write(data), for each extent. Returns the first extent's place.
+    /// Write(MD(type, 0, data id)), then Write(data), for each extent, or in layout 1 one Write of both.
+    /// Returns the first extent's place.
     fn write(&mut self, kind: RegisterType, data_id: u32, size: u64, mut data: impl Read) -> Lba {
         const EXTENT: u64 = 256 << 10;
         let mut register = Register::new(kind, KeyId(0), DataId(data_id), size);
@@ -24,12 +27,17 @@ impl Host {
         let first = Lba(self.next);
         for offset in (0..size).step_by(EXTENT as usize) {
             let bytes = EXTENT.min(size - offset) as usize;
-            let mut block = Descriptor { register, offset, extent_size: bytes as u32 }.encode().to_vec();
-            block.resize(4096, 0);
-            self.drive.write(self.descriptor_of(Lba(self.next)), &block).unwrap();
+            let (lba, program) = (Lba(self.next), ProgramName::default());
+            let mut descriptor = Descriptor { register, offset, extent_size: bytes as u32 }.encode().to_vec();
             let mut extent = vec![0; bytes.next_multiple_of(4096)];
             data.read_exact(&mut extent[..bytes]).unwrap();
-            self.drive.write_intercepted(Lba(self.next), &extent, ProgramName::default()).unwrap();
+            if self.drive.identity().has_metadata {
+                self.drive.write_intercepted_with_metadata(lba, &extent, &descriptor, program).unwrap();
+            } else {
+                descriptor.resize(4096, 0);
+                self.drive.write(self.descriptor_of(lba), &descriptor).unwrap();
+                self.drive.write_intercepted(lba, &extent, program).unwrap();
+            }
             self.next += EXTENT / 4096;
         }
         first
@@ -39,13 +47,21 @@ impl Host {
         self.write(kind, data_id, data.len() as u64, data)
     }
 
-    /// Read(MD), then Read(data).
+    /// Read(MD), then Read(data), or in layout 1 one Read of both.
     fn read(&self, lba: Lba, kind: RegisterType) -> Vec<u32> {
         let mut block = [0; 4096];
-        self.drive.read(self.descriptor_of(lba), &mut block).unwrap();
-        let descriptor = Descriptor::decode(&block).unwrap();
+        let mut descriptor = [0; 4096];
+        if self.drive.identity().has_metadata {
+            let command = Command::read(Extent { lba, blocks: 1 }).intercepted(ProgramName::default());
+            let (data, metadata) = (Data::FromDrive(&mut block), Data::FromDrive(&mut descriptor[..128]));
+            let completion = self.drive.transport().submit_with_metadata(&command, data, metadata).unwrap();
+            assert_eq!(completion.status, Status::SUCCESS);
+        } else {
+            self.drive.read(self.descriptor_of(lba), &mut descriptor).unwrap();
+            self.drive.read_intercepted(lba, &mut block, ProgramName::default()).unwrap();
+        }
+        let descriptor = Descriptor::decode(&descriptor).unwrap();
         assert_eq!(descriptor.register.name.kind, kind);
-        self.drive.read_intercepted(lba, &mut block, ProgramName::default()).unwrap();
         block[..descriptor.extent_size as usize]
             .chunks(4)
             .map(|word| u32::read_from_bytes(word).unwrap())
@@ -62,12 +78,20 @@ impl Host {
 }
 
 #[test]
-fn the_sequence_multiplies_by_compute_on_write_and_by_compute_on_read() {
+fn the_sequence_multiplies_by_both_triggers_and_metadata_halves_its_commands() {
     let (secret, evaluation) = keys_under_test();
+    let [second_half, metadata] =
+        [&[][..], &["--metadata"]].map(|options| run(options, &secret, &evaluation));
+    println!("Table 6: {second_half} commands in layout 0, and {metadata} in layout 1");
+    assert_eq!(second_half, 2 * metadata);
+}
+
+/// Returns the commands that the drive counted.
+fn run(options: &[&str], secret: &SecretKey, evaluation: &EvaluationKey) -> u64 {
     let key_set = secret.key_set();
     let program = Program::multiply(key_set, Encoding::PAPER).unwrap();
     let [x, y] = [3.0, -2.0].map(|value| secret.encrypt(value, Encoding::PAPER).unwrap());
-    let emulator = Emulator::start(&[]);
+    let emulator = Emulator::start(options);
     let mut host = Host { drive: emulator.drive(), key_set, next: 8 };
 
     host.write(Key, 1, key_set.bkntt_bytes(), evaluation.bkntt());
@@ -87,4 +111,5 @@ fn the_sequence_multiplies_by_compute_on_write_and_by_compute_on_read() {
 
     let product = Ciphertext::from_words(key_set, secret.key_tag(), Encoding::PAPER, by_write).unwrap();
     assert!((secret.decrypt(&product).unwrap() + 6.0).abs() < 1.0);
+    host.drive.counters().unwrap().commands
 }

@@ -95,7 +95,7 @@ fn put(path: &Path, name: Option<String>, replace: bool, device: &WritableDevice
 
     let session = device.session()?;
     let store = session.store();
-    let old: Vec<_> = store.list()?.into_iter().filter(|blob| blob.name == name).collect();
+    let old = store.find_all(&name)?;
     ensure!(
         replace || old.is_empty(),
         "there is a blob named {name} already; give --replace or another --name"
@@ -121,18 +121,28 @@ fn open(device: &Device) -> anyhow::Result<Option<Store>> {
     }
 }
 
-fn find(device: &Device, wanted: &str) -> anyhow::Result<(Store, BlobInfo)> {
-    let missing = || format!("there is no blob {wanted:?}; `torusdrive blob ls` lists them");
-    let store = open(device)?.with_context(missing)?;
+pub fn find(device: &Device, wanted: &str) -> anyhow::Result<(Store, BlobInfo)> {
+    let store = open(device)?.with_context(|| missing(wanted))?;
+    let blob = find_in(&store, wanted)?;
+    Ok((store, blob))
+}
+
+fn missing(wanted: &str) -> String {
+    format!("there is no blob {wanted:?}; `torusdrive blob ls` lists them")
+}
+
+/// The blob with this name or id.
+pub fn find_in(store: &Store, wanted: &str) -> anyhow::Result<BlobInfo> {
     let by_id = |text: &str| store.stat(store::BlobId(text.parse().ok()?)).ok();
     let marked = |prefix| wanted.strip_prefix(prefix);
-    let blob = match (store.find(wanted)?, by_id(wanted)) {
+    match (store.find(wanted)?, by_id(wanted)) {
         (Some(named), Some(numbered)) if named.id != numbered.id => {
             bail!("{wanted} is one blob's name and another's id; give id:{} or id:{}", named.id, numbered.id)
         }
-        (named, numbered) => named.or(numbered).or_else(|| by_id(marked("id:")?)).with_context(missing)?,
-    };
-    Ok((store, blob))
+        (named, numbered) => {
+            named.or(numbered).or_else(|| by_id(marked("id:")?)).with_context(|| missing(wanted))
+        }
+    }
 }
 
 fn shown(label: &'static str) -> Transfer<'static> {
@@ -141,13 +151,13 @@ fn shown(label: &'static str) -> Transfer<'static> {
 }
 
 /// A name from a drive must not steer the terminal.
-fn printable(name: &str) -> String {
+pub fn printable(name: &str) -> String {
     name.chars()
         .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() })
         .collect()
 }
 
-fn describe(blob: &BlobInfo) -> Value {
+pub fn describe(blob: &BlobInfo) -> Value {
     let register = blob.register.map(|register| register.name).map(
         |name| json!({"type": name.kind.to_string(), "key_id": name.key_id.0, "data_id": name.data_id.0}),
     );

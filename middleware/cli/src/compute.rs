@@ -131,6 +131,9 @@ struct How {
     /// The NVMe command that runs the program
     #[arg(long, default_value = "read")]
     via: Via,
+    /// Keep the program on the drive, as the keys are, so that later runs need not send it
+    #[arg(long)]
+    keep_program: bool,
     #[command(flatten)]
     keys: Keys,
     #[command(flatten)]
@@ -151,6 +154,9 @@ impl How {
             Via::Execute => Trigger::Execute,
         };
         let keys = session.load_keys(evaluation, progress::show("loading keys"))?;
+        if self.keep_program {
+            session.keep_program(keys, program)?;
+        }
         let drive = session.drive().clone();
         let mut job = session.job(keys, program)?;
 

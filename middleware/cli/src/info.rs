@@ -2,7 +2,7 @@
 
 use indicatif::HumanBytes;
 use serde_json::{Map, Value, json};
-use torusdrive::protocol::{BLOCK_BYTES, Cycles, Instruction};
+use torusdrive::protocol::{BLOCK_BYTES, Cycles, Feature, Instruction};
 use torusdrive::store::{Format, Store};
 use torusdrive::{Parameters, connect};
 
@@ -18,7 +18,8 @@ pub struct Info {
 impl Info {
     pub fn run(self) -> anyhow::Result<Report> {
         self.device.require_image_exists()?;
-        let drive = connect(&self.device.options()?)?;
+        let options = self.device.options()?;
+        let drive = connect(&options)?;
         let (identity, board, counters) = (drive.identity(), drive.capabilities(), drive.counters()?);
         let bytes = identity.blocks.saturating_mul(BLOCK_BYTES as u64);
         let instructions: Vec<_> =
@@ -26,26 +27,42 @@ impl Info {
         let sets: Vec<_> =
             Parameters::ALL.iter().filter(|p| board.takes(&p.key_set())).map(ToString::to_string).collect();
         let (store_text, store_json) = match Store::open(drive.clone(), Format::Never)
-            .and_then(|store| store.space())
+            .and_then(|store| Ok((store.space()?, store.layout())))
         {
-            Ok(space) => (
+            Ok((space, layout)) => (
                 format!(
-                    "{} blobs, {} free of {}",
+                    "{} blobs, {} free of {}, layout {} (descriptors in the {layout})",
                     space.blobs,
                     HumanBytes(space.free_bytes),
-                    HumanBytes(space.total_bytes)
+                    HumanBytes(space.total_bytes),
+                    layout as u8
                 ),
-                json!({"blobs": space.blobs, "free_bytes": space.free_bytes, "total_bytes": space.total_bytes}),
+                json!({"blobs": space.blobs, "free_bytes": space.free_bytes, "total_bytes": space.total_bytes, "layout": layout as u8}),
             ),
             Err(error) => (error.to_string(), json!({"error": error.to_string()})),
         };
 
+        let format = if identity.has_metadata { "with" } else { "without" };
+        let [swap, paging] = match board.has(Feature::Paging) {
+            true => [
+                format!("{} used of {}", HumanBytes(counters.swap_used), HumanBytes(board.swap_bytes)),
+                format!(
+                    "{} page-ins and {} page-outs, in {:.6} s of device time",
+                    counters.page_ins,
+                    counters.page_outs,
+                    Cycles(counters.paging_cycles).seconds(board.clock_hz)
+                ),
+            ],
+            false => ["none", "not on this board"].map(str::to_owned),
+        };
+
         let text = table(&[
+            ("device", options.address.to_string()),
             (
                 "drive",
                 format!("{}, serial {}, firmware {}", identity.model, identity.serial, identity.firmware),
             ),
-            ("size", HumanBytes(bytes).to_string()),
+            ("size", format!("{}, {format} per-block metadata", HumanBytes(bytes))),
             ("store", store_text),
             ("board", format!("{}, {} MHz", board.board, board.clock_hz as f64 / 1e6)),
             ("fidelity", format!("{} {}", board.fidelity, board.kernels)),
@@ -60,20 +77,26 @@ impl Info {
                     HumanBytes(board.memory_bytes)
                 ),
             ),
+            ("swap", swap),
+            ("paging", paging),
             ("work so far", format!("{} programs, {} bootstraps", counters.programs, counters.bootstraps)),
             ("device time", format!("{:.6} s", Cycles(counters.cycles).seconds(board.clock_hz))),
         ]);
         let counters: Map<_, _> =
             counters.named().into_iter().map(|(name, n)| (name.to_owned(), Value::from(n))).collect();
         let json = json!({
+            "device": options.address.to_string(),
             "model": identity.model,
             "serial": identity.serial,
             "firmware": identity.firmware,
             "bytes": bytes,
+            "metadata": identity.has_metadata,
+            "layout": store_json["layout"],
             "store": store_json,
             "board": board.board,
             "clock_hz": board.clock_hz,
             "memory_bytes": board.memory_bytes,
+            "swap_bytes": board.swap_bytes,
             "stack_depth": board.stack_depth,
             "fidelity": board.fidelity.to_string(),
             "kernels": board.kernels,

@@ -7,6 +7,7 @@ mod device;
 mod info;
 mod keys;
 mod progress;
+mod registers;
 mod report;
 mod selftest;
 mod vm;
@@ -47,6 +48,10 @@ enum Command {
     /// Store, fetch, list and delete blobs
     #[command(subcommand)]
     Blob(blob::Blob),
+    /// Load stored blobs into their registers, from the drive's own SSD
+    Load(registers::Load),
+    /// Free registers, and keep the blobs
+    Release(registers::Release),
     /// Run a program on encrypted files; it needs no secret key
     Run(compute::Run),
     #[command(name = torusdrive_vm::agent::ARGUMENT, hide = true)]
@@ -62,6 +67,8 @@ fn run(Cli { command, json }: Cli) -> anyhow::Result<ExitCode> {
         Command::Encrypt(command) => command.run(),
         Command::Decrypt(command) => command.run(),
         Command::Blob(command) => command.run(),
+        Command::Load(command) => command.run(),
+        Command::Release(command) => command.run(),
         Command::Run(command) => command.run(),
         Command::Vm(_) if json => {
             anyhow::bail!("vm prints what its command prints; put --json after the command")

@@ -1,15 +1,18 @@
 //! Runs one program on a drive, as often as wanted.
 
+mod parts;
+
 use std::time::{Duration, Instant};
 
-use torusdrive_crypto::{self as crypto, Ciphertext};
+use torusdrive_crypto::Ciphertext;
 use torusdrive_program::Program;
-use torusdrive_protocol::{
-    Counters, Cycles, DataId, Instruction, KeyTag, ProgramName, Register, RegisterType, ReleaseScope,
-};
+use torusdrive_protocol::{Counters, Cycles, DataId, ProgramName, Register, RegisterType, ReleaseScope};
 use torusdrive_store::{BlobId, NewBlob, Store, Transfer};
 use zerocopy::IntoBytes;
 
+use self::parts::PROGRAM;
+pub(crate) use self::parts::{KEPT, fixed_parts};
+use crate::session::load_stored;
 use crate::{Error, LoadedKeys, Session};
 
 /// The command that runs a program.
@@ -39,35 +42,30 @@ pub struct Outcome {
     pub counters: Counters,
 }
 
-/// A program that is loaded on a drive. Dropping it frees its blobs and registers, but not the keys.
+/// A program that is loaded on a drive. Dropping it frees its blobs and registers, but not the keys or a
+/// [kept](Session::keep_program) program.
 pub struct Job<'a> {
     store: &'a Store,
     keys: LoadedKeys,
     program: &'a Program,
-    /// The program and its test vectors, and then the samples of the latest run.
+    /// The program and its test vectors unless they are kept, and then the samples of the latest run.
     blobs: Vec<(BlobId, Register)>,
+    /// How many of them come before the samples.
+    fixed_blobs: usize,
     /// The stored sample whose intercepted Read runs the program.
     trigger: Option<BlobId>,
 }
 
 impl<'a> Job<'a> {
     pub(crate) fn new(store: &'a Store, keys: LoadedKeys, program: &'a Program) -> Result<Self, Error> {
-        if program.key_set() != keys.key_set {
-            return Err(
-                crypto::Error::KeySetMismatch { expected: keys.key_set, found: program.key_set() }.into()
-            );
+        let mut job = Self { store, keys, program, blobs: Vec::new(), fixed_blobs: 0, trigger: None };
+        for part in fixed_parts(store.drive(), keys, program)? {
+            let copies = part.kept_copies(store)?;
+            if copies.is_empty() || !load_stored(store, part.register, copies)? {
+                job.put_register(part.register, &part.bytes, job.intercepted())?;
+            }
         }
-        let capabilities = store.drive().capabilities();
-        if let Some(instruction) = program.instructions().iter().find(|i| !capabilities.runs(i.opcode())) {
-            let what = format!("the instruction `{instruction}`");
-            return Err(Error::Unsupported { board: capabilities.board.clone(), what });
-        }
-        let mut job = Self { store, keys, program, blobs: Vec::new(), trigger: None };
-        for (data_id, table) in (0..).zip(program.test_vectors()) {
-            job.put(RegisterType::TestVector, DataId(data_id), table.words().as_bytes(), job.intercepted())?;
-        }
-        let code = Instruction::encode_all(program.instructions());
-        job.put(RegisterType::Program, job.name().data_id, &code, job.intercepted())?;
+        job.fixed_blobs = job.blobs.len();
         Ok(job)
     }
 
@@ -88,7 +86,7 @@ impl<'a> Job<'a> {
             Trigger::Execute => {
                 let (data_id, last) = self.put_all_but_last(inputs, false)?;
                 self.put(RegisterType::ComputeOnRead, data_id, last, Transfer::ordinary())?;
-                let stored: Vec<_> = self.blobs[self.fixed_blobs()..].iter().map(|(blob, _)| *blob).collect();
+                let stored: Vec<_> = self.blobs[self.fixed_blobs..].iter().map(|(blob, _)| *blob).collect();
                 let blob = self.create(self.register(RegisterType::ComputeOnRead, data_id, size))?;
                 self.measure(Some(blob), || Ok((Vec::new(), store.execute(self.name(), &stored, blob)?)))
             }
@@ -143,7 +141,7 @@ impl<'a> Job<'a> {
     ) -> Result<(DataId, &'i [u8]), Error> {
         self.check(inputs)?;
         self.trigger = None;
-        self.discard_from(self.fixed_blobs())?;
+        self.discard_from(self.fixed_blobs)?;
         let program = self.program;
         let mut samples =
             program.inputs().iter().zip(inputs).map(|(to, input)| (to.register, input.words().as_bytes()));
@@ -173,21 +171,16 @@ impl<'a> Job<'a> {
     }
 
     fn name(&self) -> ProgramName {
-        ProgramName { key_id: self.keys.key_id, data_id: DataId(0) }
+        ProgramName { key_id: self.keys.key_id, data_id: PROGRAM }
     }
 
     fn intercepted(&self) -> Transfer<'static> {
         Transfer::intercepted(self.name())
     }
 
-    fn fixed_blobs(&self) -> usize {
-        self.program.test_vectors().len() + 1
-    }
-
     fn register(&self, kind: RegisterType, data_id: DataId, size: u64) -> Register {
-        let public = matches!(kind, RegisterType::Program | RegisterType::TestVector);
         let mut register = Register::new(kind, self.keys.key_id, data_id, size);
-        register.key_tag = if public { KeyTag(0) } else { self.keys.key_tag };
+        register.key_tag = self.keys.key_tag;
         register
     }
 
@@ -204,7 +197,10 @@ impl<'a> Job<'a> {
         bytes: &[u8],
         how: Transfer,
     ) -> Result<BlobId, Error> {
-        let register = self.register(kind, data_id, bytes.len() as u64);
+        self.put_register(self.register(kind, data_id, bytes.len() as u64), bytes, how)
+    }
+
+    fn put_register(&mut self, register: Register, bytes: &[u8], how: Transfer) -> Result<BlobId, Error> {
         // A killed job may have left a part of this register, which must not be joined to these bytes.
         self.store.drive().release(ReleaseScope::Register(register.name))?;
         let (blob, _) = self.store.put(NewBlob::for_register(Session::SCRATCH, register), bytes, how)?;

@@ -1,15 +1,17 @@
 //! A drive with its store open, and the keys on it.
 
+mod registers;
+
 use std::io::Read;
 
 use torusdrive_crypto::EvaluationKey;
 use torusdrive_program::Program;
-use torusdrive_protocol::{
-    DataId, KeyId, KeySet, KeyTag, ProgramName, Register, RegisterType, ReleaseScope, Status,
-};
+use torusdrive_protocol::{DataId, KeyId, KeySet, KeyTag, ProgramName, Register, RegisterType, ReleaseScope};
 use torusdrive_store::{BlobId, Format, NewBlob, Store, Transfer};
 use torusdrive_transport::Drive;
 
+pub(crate) use self::registers::load_stored;
+use crate::job::{KEPT, fixed_parts};
 use crate::{Error, Job, Options, connect};
 
 /// A drive with its store open.
@@ -42,7 +44,7 @@ impl Session {
     /// Opens the store of a drive that is already connected, and removes what a killed job left in it.
     pub fn on(drive: Drive, format: Format) -> Result<Self, Error> {
         let store = Store::open(drive, format)?;
-        for blob in store.list()?.iter().filter(|blob| blob.name == Self::SCRATCH) {
+        for blob in store.find_all(Self::SCRATCH)? {
             store.delete(blob.id)?;
         }
         Ok(Self { store })
@@ -60,6 +62,7 @@ impl Session {
 
     /// Gets a key into the drive's registers by the shortest way: it may be there already, or stored on the drive.
     /// Otherwise it is streamed from its file and stays stored. `progress` gets the bytes done and the total.
+    /// A key that the board has no room for is refused before any of it moves.
     pub fn load_keys(
         &self,
         key: &EvaluationKey,
@@ -94,11 +97,14 @@ impl Session {
         // Tags are random, so two keys almost never share an id. If they do, the drive reports a key mismatch.
         let keys = LoadedKeys { key_id: KeyId(key_tag.0 as u32), key_tag, key_set };
         let (first, total) = (key_set.bkntt_bytes(), key_set.bkntt_bytes() + key_set.ksk_bytes());
-        let stored = self
-            .load_key(keys, bkntt_name, (DataId::BKNTT, first), key.bkntt(), |done| progress(done, total))?;
-        let second = self.load_key(keys, ksk_name, (DataId::KSK, total - first), key.ksk(), |done| {
-            progress(first + done, total)
+        let [bkntt, ksk] = [(DataId::BKNTT, first), (DataId::KSK, total - first)].map(|(data_id, size)| {
+            let mut register = Register::new(RegisterType::Key, keys.key_id, data_id, size);
+            (register.key_tag, register.key_set) = (key_tag, Some(key_set));
+            register
         });
+        self.check_room(&[bkntt, ksk])?;
+        let stored = self.load_key(bkntt_name, bkntt, key.bkntt(), |done| progress(done, total))?;
+        let second = self.load_key(ksk_name, ksk, key.ksk(), |done| progress(first + done, total));
         if let (Err(_), Some(blob)) = (&second, stored) {
             // Half of a key is no use, and may be what has filled the drive.
             let _ = (self.release_keys(keys), self.store.delete(blob));
@@ -108,22 +114,36 @@ impl Session {
 
     /// Frees a key's registers. Its blobs stay, so loading it again does not cross to the host.
     pub fn release_keys(&self, keys: LoadedKeys) -> Result<(), Error> {
-        self.drive().release(ReleaseScope::KeySet(keys.key_id))?;
-        Ok(())
+        self.release(ReleaseScope::KeySet(keys.key_id))
     }
 
-    /// Frees a key's registers and deletes its blobs.
+    /// Frees a key's registers and deletes its blobs, with those of the programs that are kept for it.
     pub fn remove_keys(&self, keys: LoadedKeys) -> Result<(), Error> {
         self.release_keys(keys)?;
         for blob in self.store.list()? {
-            if blob.register.is_some_and(|r| r.name.kind == RegisterType::Key && r.key_tag == keys.key_tag) {
+            let Some(Register { name, key_tag, .. }) = blob.register else { continue };
+            let is_key = name.kind == RegisterType::Key && key_tag == keys.key_tag;
+            if is_key || (name.key_id == keys.key_id && blob.name.starts_with(KEPT)) {
                 self.store.delete(blob.id)?;
             }
         }
         Ok(())
     }
 
-    /// Stores and loads a program with its test vectors. Jobs would share registers, so there is one at a time.
+    /// Stores a program with its test vectors for good, unless they are stored already. Later jobs for the same
+    /// key and program then load them from the drive's SSD, also after a restart.
+    pub fn keep_program(&self, keys: LoadedKeys, program: &Program) -> Result<(), Error> {
+        for part in fixed_parts(self.drive(), keys, program)? {
+            if part.kept_copies(&self.store)?.is_empty() {
+                let blob = NewBlob::for_register(part.kept_name(), part.register);
+                self.store.put(blob, &part.bytes[..], Transfer::ordinary())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Loads a program with its test vectors, and stores them for the job's life unless they are
+    /// [kept](Session::keep_program). Jobs would share registers, so there is one at a time.
     pub fn job<'a>(&'a mut self, keys: LoadedKeys, program: &'a Program) -> Result<Job<'a>, Error> {
         Job::new(&self.store, keys, program)
     }
@@ -131,34 +151,18 @@ impl Session {
     /// Returns the blob, if it had to store one.
     fn load_key(
         &self,
-        keys: LoadedKeys,
         name: String,
-        (data_id, size): (DataId, u64),
+        register: Register,
         contents: impl Read,
         mut progress: impl FnMut(u64) + Send,
     ) -> Result<Option<BlobId>, Error> {
-        let mut register = Register::new(RegisterType::Key, keys.key_id, data_id, size);
-        (register.key_tag, register.key_set) = (keys.key_tag, Some(keys.key_set));
-        if self.drive().query(register.name)? == Some(register) {
+        let copies =
+            self.store.list()?.into_iter().filter(|blob| blob.written && blob.register == Some(register));
+        if load_stored(&self.store, register, copies.map(|blob| blob.id))? {
             return Ok(None);
-        }
-        // A part left by an interrupted upload must not be joined to this one.
-        let release = || self.drive().release(ReleaseScope::Register(register.name));
-        release()?;
-        for blob in self.store.list()?.iter().filter(|blob| blob.written && blob.register == Some(register)) {
-            let Err(error) = self.store.load(blob.id) else { return Ok(None) };
-            release()?;
-            if !matches!(
-                error.status(),
-                Some(Status::BAD_DESCRIPTOR | Status::BAD_EXTENT | Status::UNRECOVERED_READ_ERROR)
-            ) {
-                return Err(error.into());
-            }
-            // The stored copy is damaged, and the file is at hand.
-            self.store.delete(blob.id)?;
         }
         let how = Transfer::intercepted(ProgramName::default()).with_progress(|now| progress(now.done));
         let stored = self.store.put(NewBlob::for_register(name, register), contents, how);
-        Ok(Some(stored.inspect_err(|_| drop(release()))?.0))
+        Ok(Some(stored.inspect_err(|_| drop(self.release(ReleaseScope::Register(register.name))))?.0))
     }
 }

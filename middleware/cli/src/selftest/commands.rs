@@ -8,7 +8,7 @@ use torusdrive::{Encoding, Parameters, Session};
 
 use super::Check;
 use super::Needs::Commands;
-use super::rig::{Rig, X, Y, bytes, new_keys, refused, same};
+use super::rig::{Rig, X, Y, bytes, new_keys, pattern, refused, same};
 
 pub const CHECKS: &[Check] = &[
     ("limits", Commands(Feature::Intercept), limits),
@@ -24,10 +24,6 @@ pub const CHECKS: &[Check] = &[
     ("several key sets", Commands(Feature::Release), several_key_sets),
     ("counters and cycles", Commands(Feature::Intercept), counters),
 ];
-
-fn pattern(bytes: usize) -> Vec<u8> {
-    (0..bytes).map(|i| (i % 251) as u8).collect()
-}
 
 fn limits(rig: &Rig<'_>) -> Result<()> {
     let board = rig.drive().capabilities();

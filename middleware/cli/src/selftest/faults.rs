@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use torusdrive::protocol::Instruction::{self, HomAdd, Pop, Push, Return};
 use torusdrive::protocol::RegisterType::{ComputeOnRead, ComputeOnWrite};
-use torusdrive::protocol::{BLOCK_BYTES, Feature, KeyTag, Lba, Status, Superblock};
+use torusdrive::protocol::{BLOCK_BYTES, Feature, KeyTag, Layout, Lba, Status, Superblock};
 use torusdrive::store::Transfer;
 
 use super::Check;
@@ -62,9 +62,10 @@ fn corrupt_descriptor(rig: &Rig<'_>) -> Result<()> {
     let mut block = [0; BLOCK_BYTES];
     rig.drive().read(Lba(0), &mut block)?;
     let place = Superblock::decode(&block)?.descriptor_of(rig.store().extents(blob)?[0].lba);
-    rig.drive().read(place, &mut block)?;
-    block[12] ^= 1;
-    rig.drive().write(place, &block)?;
+    let mut metadata = rig.drive().read_with_metadata(place, &mut block)?;
+    let descriptor = if rig.store().layout() == Layout::Metadata { &mut metadata[..] } else { &mut block };
+    descriptor[12] ^= 1;
+    rig.drive().write_with_metadata(place, &block, &metadata)?;
     refused(rig.read(blob, rig.intercepted()), Status::BAD_DESCRIPTOR)
 }
 

@@ -3,11 +3,12 @@
 mod commands;
 mod faults;
 mod instructions;
+mod metadata;
 mod rig;
 
 use serde_json::json;
 use torusdrive::Parameters;
-use torusdrive::protocol::{Capabilities, Feature};
+use torusdrive::protocol::{Capabilities, Feature, Layout};
 
 use self::rig::Rig;
 use crate::device::WritableDevice;
@@ -44,6 +45,7 @@ type Check = (&'static str, Needs, fn(&Rig<'_>) -> anyhow::Result<()>);
 impl Selftest {
     pub fn run(self) -> anyhow::Result<Report> {
         let session = self.device.session()?;
+        let layout = session.store().layout();
         // Quick keys are made afresh and removed again. Others are the user's, and stay stored.
         let kept = self.parameters.is_secure();
         let (secret, evaluation) =
@@ -56,7 +58,8 @@ impl Selftest {
 
         if let Ok(keys) = loaded {
             let rig = Rig::new(&session, keys, &secret, &evaluation)?;
-            let checks = [commands::CHECKS, instructions::CHECKS, faults::CHECKS].concat();
+            let of_layout = if layout == Layout::Metadata { metadata::CHECKS } else { &[] };
+            let checks = [commands::CHECKS, instructions::CHECKS, faults::CHECKS, of_layout].concat();
             let mut show = progress::show("checking");
             for (done, &(name, needs, check)) in (0..).zip(&checks) {
                 show(done, checks.len() as u64);
@@ -80,10 +83,16 @@ impl Selftest {
             .iter()
             .map(|(name, r)| json!({"name": name, "passed": r.is_ok(), "error": r.as_ref().err()}))
             .collect();
-        let text = format!("{}\n{} of {} checks passed", table(&rows), results.len() - failed, results.len());
+        let text = format!(
+            "{}\n{} of {} checks passed, in layout {}",
+            table(&rows),
+            results.len() - failed,
+            results.len(),
+            layout as u8
+        );
         let mut report = Report::new(
             text,
-            json!({"passed": failed == 0, "params": self.parameters.to_string(), "checks": checks}),
+            json!({"passed": failed == 0, "params": self.parameters.to_string(), "layout": layout as u8, "checks": checks}),
         );
         report.failure = (failed > 0).then(|| format!("{failed} checks failed"));
         Ok(report)

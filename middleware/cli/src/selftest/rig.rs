@@ -109,7 +109,7 @@ impl<'a> Rig<'a> {
 
     /// Removes a check's blobs and registers, but not keys.
     pub fn clear(&self) -> anyhow::Result<()> {
-        for blob in self.store().list()?.iter().filter(|blob| blob.name == Session::SCRATCH) {
+        for blob in self.store().find_all(Session::SCRATCH)? {
             match blob.register.map(|register| register.name) {
                 Some(name) if name.kind == RegisterType::Key => continue,
                 Some(name) => _ = self.drive().release(ReleaseScope::Register(name))?,
@@ -130,6 +130,10 @@ pub fn new_keys(parameters: Parameters) -> anyhow::Result<(SecretKey, Evaluation
 
 pub fn bytes(sample: &Ciphertext) -> &[u8] {
     sample.words().as_bytes()
+}
+
+pub fn pattern(bytes: usize) -> Vec<u8> {
+    (0..bytes).map(|i| (i % 251) as u8).collect()
 }
 
 pub fn same(what: &str, found: &[u8], expected: &[u8]) -> anyhow::Result<()> {

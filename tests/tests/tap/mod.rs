@@ -1,0 +1,44 @@
+//! Watches the commands on their way to a drive.
+
+use torusdrive::protocol::Command;
+use torusdrive::transport::{Completion, Data, Drive, Error, Queue, Transport};
+
+/// Shows `watch` each I/O command with its bytes of data and metadata. If it returns false, the command is lost.
+pub fn tapped(drive: Drive, watch: impl Fn(&Command, usize) -> bool + Send + Sync + 'static) -> Drive {
+    Drive::new(Tap(drive, watch)).unwrap()
+}
+
+struct Tap<F>(Drive, F);
+
+fn bytes(data: &Data<'_>) -> usize {
+    match data {
+        Data::None => 0,
+        Data::ToDrive(bytes) => bytes.len(),
+        Data::FromDrive(bytes) => bytes.len(),
+    }
+}
+
+impl<F: Fn(&Command, usize) -> bool + Send + Sync> Transport for Tap<F> {
+    fn submit(&self, queue: Queue, command: &Command, data: Data<'_>) -> Result<Completion, Error> {
+        if queue == Queue::Io && !self.1(command, bytes(&data)) {
+            return Err(Error::Disconnected);
+        }
+        self.0.transport().submit(queue, command, data)
+    }
+
+    fn submit_with_metadata(
+        &self,
+        command: &Command,
+        data: Data<'_>,
+        metadata: Data<'_>,
+    ) -> Result<Completion, Error> {
+        if !self.1(command, bytes(&data) + bytes(&metadata)) {
+            return Err(Error::Disconnected);
+        }
+        self.0.transport().submit_with_metadata(command, data, metadata)
+    }
+
+    fn max_transfer(&self) -> usize {
+        self.0.transport().max_transfer()
+    }
+}
