@@ -16,6 +16,12 @@ void Bridge::SubmitOrdinary(const nvme::Command& /*command*/, ssd::Request reque
   });
 }
 
+bool Bridge::TryDirect(const ssd::DirectRequest& request) {
+  if (!ssd_.TryDirect(request)) return false;
+  engine_.AccountOrdinaryIo(host_, request.range.blocks * wire::kBlockBytes);
+  return true;
+}
+
 void Bridge::SubmitToEngine(const nvme::EngineRequest& request, Done done) {
   engine_.Submit(
       host_, request, [this, durable = request.durable, done = std::move(done)](nvme::Completion result) {

@@ -16,6 +16,7 @@ class Bridge : public nvme::Backend {
   bool HasMetadata() const override { return ssd_.HasMetadata(); }
   void SubmitOrdinary(const nvme::Command& command, ssd::Request request, uint32_t host_bytes,
                       Done done) override;
+  bool TryDirect(const ssd::DirectRequest& request) override;
   void SubmitToEngine(const nvme::EngineRequest& request, Done done) override;
   void Flush(Done done) override;
   void Format(bool with_metadata, Done done) override;

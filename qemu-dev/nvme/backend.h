@@ -34,6 +34,8 @@ class Backend {
   // An ordinary I/O command, which moves `host_bytes` to or from the host.
   virtual void SubmitOrdinary(const Command& command, ssd::Request request, uint32_t host_bytes,
                               Done done) = 0;
+  // As Ssd::TryDirect, for an ordinary command.
+  virtual bool TryDirect(const ssd::DirectRequest& /*request*/) { return false; }
   virtual void SubmitToEngine(const EngineRequest& request, Done done) = 0;
   // A flush that is not an I/O command.
   virtual void Flush(Done done) = 0;

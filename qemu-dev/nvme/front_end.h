@@ -1,7 +1,10 @@
 // What the controller needs from a transport. It is called on the controller's thread only.
 #pragma once
 
+#include <sys/uio.h>
+
 #include <cstddef>
+#include <vector>
 
 #include "qemu-dev/nvme/command.h"
 
@@ -19,6 +22,9 @@ class FrontEnd {
   virtual Status ToHost(const Command& command, Part part, const uint8_t* data, size_t bytes) = 0;
   // Tells whether ToHost would work now, so that a command whose answer has nowhere to go is not run.
   virtual Status CheckToHost(const Command& command, Part part, size_t bytes) = 0;
+  // Gives the host's own memory for the part, in the opcode's direction, until the controller's thread next
+  // serves the transport. See ssd::DirectRequest.
+  virtual Status Lend(const Command& command, Part part, size_t bytes, std::vector<iovec>& pieces) = 0;
 
   // Must not call back into the controller.
   virtual void Complete(QueueId queue, uint16_t command_id, Completion completion) = 0;

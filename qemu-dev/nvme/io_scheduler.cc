@@ -9,11 +9,27 @@ IoScheduler::IoScheduler(FrontEnd& front_end, Backend& backend, Mailbox& mailbox
     : front_end_(front_end), backend_(backend), mailbox_(mailbox), report_(std::move(report)) {}
 
 void IoScheduler::Submit(QueueId queue, const Command& command, const IoPlan& plan) {
+  if (const std::optional<Status> status = TryDirect(command, plan))
+    return report_(queue, command, {*status});
   Task& task = (plan.for_engine ? engine_lane_ : ssd_lane_).waiting.emplace_back();
   task.queue = queue;
   task.command = command;
   task.plan = plan;
   StartWaiting();
+}
+
+std::optional<Status> IoScheduler::TryDirect(const Command& command, const IoPlan& plan) {
+  const bool moves_blocks =
+      plan.operation == ssd::Operation::kRead || plan.operation == ssd::Operation::kWrite;
+  // With nothing before it, the command can neither overtake another nor wait for the disk behind a flush.
+  const bool first = forgotten_ == 0 && ssd_lane_.running.empty();
+  if (plan.for_engine || plan.durable || !moves_blocks || !first) return std::nullopt;
+  ssd::DirectRequest request{plan.operation, plan.range, {}, {}};
+  Status status = front_end_.Lend(command, Part::kData, plan.bytes, request.data);
+  if (!Failed(status) && plan.metadata_bytes != 0) {
+    status = front_end_.Lend(command, Part::kMetadata, plan.metadata_bytes, request.metadata);
+  }
+  return Failed(status) || backend_.TryDirect(request) ? std::optional(status) : std::nullopt;
 }
 
 void IoScheduler::StartWaiting() {

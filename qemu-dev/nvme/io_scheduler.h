@@ -1,13 +1,15 @@
 // Takes I/O commands from their fetch to their completion, and bounds the memory that they hold.
 //
 // The SSD and the engine each have a lane, so a long program holds up no ordinary I/O. A command waits in its
-// lane without a buffer, and its data leaves the host only when it starts.
+// lane without a buffer, and its data leaves the host only when it starts. An ordinary Read or Write that
+// finds its lane empty first tries to finish at once, with no buffer and no other thread.
 #pragma once
 
 #include <atomic>
 #include <functional>
 #include <list>
 #include <memory>
+#include <optional>
 
 #include "qemu-dev/common/mailbox.h"
 #include "qemu-dev/nvme/backend.h"
@@ -63,6 +65,7 @@ class IoScheduler {
     Tasks running;
   };
 
+  std::optional<Status> TryDirect(const Command& command, const IoPlan& plan);
   void StartWaiting();
   void Start(Lane& lane, Tasks::iterator task);
   Status PrepareData(Task& task);

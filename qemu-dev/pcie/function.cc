@@ -1,5 +1,6 @@
 #include "qemu-dev/pcie/function.h"
 
+#include <chrono>
 #include <cstring>
 
 #include "qemu-dev/common/log.h"
@@ -9,7 +10,9 @@ namespace {
 
 using nvme::Bits;
 
+// How much is fetched before the host gets its interrupts, and the socket its turn.
 constexpr unsigned kBurst = 64;
+constexpr std::chrono::microseconds kBurstTime{200};
 constexpr uint64_t kReadyTimeoutHalfSeconds = 20;
 
 // Contiguous queues, round robin, 4096-byte pages and adjacent doorbells.
@@ -187,18 +190,20 @@ bool Function::Running() const {
 }
 
 bool Function::Service(const std::function<void(uint16_t)>& interrupt) {
-  unsigned fetched = 0;
-  for (; fetched < kBurst && Running(); ++fetched) {
+  const auto deadline = std::chrono::steady_clock::now() + kBurstTime;
+  bool spent = false;
+  for (unsigned fetched = 1; !spent && Running(); ++fetched) {
     const auto next = queues_.Fetch();
     if (!next) break;
     controller_.Submit(next->first, next->second);
+    spent = fetched == kBurst || std::chrono::steady_clock::now() > deadline;
   }
   const Queues::Vectors vectors = queues_.TakeInterrupts();
   for (uint16_t vector = 0; vector < nvme::kInterruptVectors; ++vector) {
     if (vectors[vector]) interrupt(vector);
   }
   if (!queues_.failure().empty()) Fail(queues_.failure());
-  return fetched == kBurst;
+  return spent;
 }
 
 void Function::SetBusMaster(bool enabled) {

@@ -98,4 +98,11 @@ DmaError GuestMemory::CheckWrite(uint64_t address, size_t bytes) const {
   return Walk(address, bytes, true, TouchNothing);
 }
 
+DmaError GuestMemory::Lend(uint64_t address, size_t bytes, bool write, std::vector<iovec>& pieces) const {
+  return Walk(address, bytes, write, [&pieces](void* guest, size_t /*done*/, size_t length) {
+    pieces.push_back({guest, length});
+    return true;
+  });
+}
+
 }  // namespace torusdrive::pcie

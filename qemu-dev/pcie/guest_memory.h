@@ -1,10 +1,13 @@
-// The client's memory, by DMA address. No pointer into it leaves this class, so it can be unmapped between
-// any two calls. One thread makes all calls.
+// The client's memory, by DMA address. One thread makes all calls, and nobody keeps a pointer into it
+// while that thread serves the socket, so it can be unmapped at any message.
 #pragma once
+
+#include <sys/uio.h>
 
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <vector>
 
 namespace torusdrive::pcie {
 
@@ -33,6 +36,8 @@ class GuestMemory {
   // These touch nothing, so they cannot find kTruncated.
   DmaError CheckRead(uint64_t address, size_t bytes) const;
   DmaError CheckWrite(uint64_t address, size_t bytes) const;
+  // Appends to `pieces`, which are for system calls alone: a truncated page fails those, but kills a copy.
+  DmaError Lend(uint64_t address, size_t bytes, bool write, std::vector<iovec>& pieces) const;
 
  private:
   template <typename Visit>

@@ -40,6 +40,13 @@ Status HostBuffer::CheckWrite() {
       [&](uint64_t address, size_t /*offset*/, size_t bytes) { return memory_.CheckWrite(address, bytes); });
 }
 
+Status HostBuffer::Lend(std::vector<iovec>& pieces) {
+  const bool write = nvme::DirectionOf(command_.opcode) == nvme::Direction::kToHost;
+  return ForEachPiece([&](uint64_t address, size_t /*offset*/, size_t bytes) {
+    return memory_.Lend(address, bytes, write, pieces);
+  });
+}
+
 Status HostBuffer::Gather() {
   if (part_ == Part::kMetadata) return GatherMetadata();
   if (command_.pointers() == Pointers::kPrps) return GatherPrps();

@@ -20,6 +20,7 @@ class HostBuffer {
   nvme::Status Read(uint8_t* data);
   nvme::Status Write(const uint8_t* data);
   nvme::Status CheckWrite();
+  nvme::Status Lend(std::vector<iovec>& pieces);
 
  private:
   struct Piece {

@@ -162,6 +162,10 @@ Status Queues::CheckToHost(const Command& command, nvme::Part part, size_t bytes
   return HostBuffer(memory_, command, part, bytes).CheckWrite();
 }
 
+Status Queues::Lend(const Command& command, nvme::Part part, size_t bytes, std::vector<iovec>& pieces) {
+  return HostBuffer(memory_, command, part, bytes).Lend(pieces);
+}
+
 Status Queues::ParseRing(const Command& command, Ring& ring) const {
   ring = {command.prp1, Bits(command.cdw10, 16, 16) + 1};
   if (ring.entries < 2 || ring.entries > kMaxQueueEntries || !entry_sizes_valid_) {

@@ -57,6 +57,8 @@ class Queues : public nvme::FrontEnd {
   nvme::Status ToHost(const nvme::Command& command, nvme::Part part, const uint8_t* data,
                       size_t bytes) override;
   nvme::Status CheckToHost(const nvme::Command& command, nvme::Part part, size_t bytes) override;
+  nvme::Status Lend(const nvme::Command& command, nvme::Part part, size_t bytes,
+                    std::vector<iovec>& pieces) override;
   void Complete(nvme::QueueId queue, uint16_t command_id, nvme::Completion completion) override;
   nvme::Status CreateCompletionQueue(const nvme::Command& command) override;
   nvme::Status CreateSubmissionQueue(const nvme::Command& command) override;

@@ -62,6 +62,16 @@ int WriteAt(int fd, const void* data, uint64_t offset, uint64_t bytes) {
   return Transfer(pwrite, fd, static_cast<const uint8_t*>(data), offset, bytes);
 }
 
+bool TryReadCached(int fd, const std::vector<iovec>& pieces, uint64_t offset, uint64_t bytes) {
+  return preadv2(fd, pieces.data(), static_cast<int>(pieces.size()), static_cast<off_t>(offset),
+                 RWF_NOWAIT) == static_cast<ssize_t>(bytes);
+}
+
+bool TryWriteAt(int fd, const std::vector<iovec>& pieces, uint64_t offset, uint64_t bytes) {
+  return pwritev(fd, pieces.data(), static_cast<int>(pieces.size()), static_cast<off_t>(offset)) ==
+         static_cast<ssize_t>(bytes);
+}
+
 int Erase(int fd, uint64_t offset, uint64_t bytes) {
   if (bytes == 0) return 0;
   while (fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),

@@ -1,9 +1,12 @@
 // Whole transfers on sparse files. Each returns 0 or an errno, unless it says otherwise.
 #pragma once
 
+#include <sys/uio.h>
+
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "qemu-dev/common/unique_fd.h"
 
@@ -15,6 +18,10 @@ UniqueFd OpenTemporary(const std::string& what);
 // ENODATA if the file ends too soon.
 int ReadAt(int fd, void* data, uint64_t offset, uint64_t bytes);
 int WriteAt(int fd, const void* data, uint64_t offset, uint64_t bytes);
+
+// One system call each, and true if it moved all `bytes`. The read does not wait for the disk.
+bool TryReadCached(int fd, const std::vector<iovec>& pieces, uint64_t offset, uint64_t bytes);
+bool TryWriteAt(int fd, const std::vector<iovec>& pieces, uint64_t offset, uint64_t bytes);
 
 // Makes the bytes read as zero, and frees their space where the file system can.
 int Erase(int fd, uint64_t offset, uint64_t bytes);

@@ -92,6 +92,17 @@ Status ImageSsd::Perform(const Request& request) {
   return Outcome(Operation::kFlush, Area::kNamespace, image_.Sync());
 }
 
+bool ImageSsd::TryDirect(const DirectRequest& request) {
+  const auto& [lba, blocks] = request.range;
+  if (!request.range.FitsIn(image_.blocks())) return false;
+  const bool write = request.operation == Operation::kWrite;
+  if (write) blank_ = false;
+  const auto move = write ? TryWriteAt : TryReadCached;
+  if (!move(image_.fd(), request.data, lba * kBlockBytes, blocks * kBlockBytes)) return false;
+  return !HasMetadata() || move(image_.fd(), request.metadata,
+                                image_.metadata_offset() + lba * kMetadataBytes, blocks * kMetadataBytes);
+}
+
 int ImageSsd::Access(Operation operation, const BlockRange& range, uint8_t* data, uint8_t* metadata) {
   if (operation == Operation::kWrite) blank_ = false;
   const int fd = image_.fd();

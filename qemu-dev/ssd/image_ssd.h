@@ -19,6 +19,7 @@ class ImageSsd : public Ssd {
   bool HasMetadata() const override { return image_.metadata_offset() != 0; }
   void Submit(Request request, Done done) override { worker_.Submit(std::move(request), std::move(done)); }
   wire::Status Perform(const Request& request) override;
+  bool TryDirect(const DirectRequest& request) override;
 
   // The first block from `lba` on whose data or metadata may not be zero, or else Blocks().
   uint64_t NextInUse(uint64_t lba) const;

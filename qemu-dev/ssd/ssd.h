@@ -1,6 +1,8 @@
 // The drive's flash, as the bridge sees it.
 #pragma once
 
+#include <sys/uio.h>
+
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -36,6 +38,15 @@ struct Request {
   Area area = Area::kNamespace;
 };
 
+// A Read or Write of the namespace that need not be durable, with the host's own memory as its buffers.
+// The host can take pages away at any time, so only system calls may touch them.
+struct DirectRequest {
+  Operation operation = Operation::kRead;
+  BlockRange range;
+  std::vector<iovec> data;
+  std::vector<iovec> metadata;
+};
+
 class Ssd {
  public:
   using Done = std::function<void(wire::Status)>;
@@ -53,6 +64,10 @@ class Ssd {
 
   // For a caller that has nothing to do but wait. The request need not queue behind submitted ones.
   virtual wire::Status Perform(const Request& request) = 0;
+
+  // A short cut through the page cache. False if it would be slow or it failed: the caller then submits the
+  // whole request, which does the work or names the fault.
+  virtual bool TryDirect(const DirectRequest& /*request*/) { return false; }
 };
 
 }  // namespace torusdrive::ssd

@@ -22,7 +22,15 @@ class WatchedSsd : public ssd::ImageSsd {
     return ImageSsd::Perform(request);
   }
 
+  bool TryDirect(const ssd::DirectRequest& request) override {
+    const bool done = direct && ImageSsd::TryDirect(request);
+    direct_writes += done && request.operation == ssd::Operation::kWrite ? 1 : 0;
+    return done;
+  }
+
   std::atomic<bool> full{false};
+  bool direct = true;
+  unsigned direct_writes = 0;
 };
 
 // A process can have only one engine, so the tests share it, each as a host of its own.
@@ -106,6 +114,38 @@ TEST_F(Bridge, OrdinaryIoIsCountedByItsSize) {
   };
   EXPECT_GT(cycles_of_read(1), 0U);
   EXPECT_GT(cycles_of_read(256), cycles_of_read(1));
+}
+
+TEST_F(Bridge, TheDirectPathAndTheSsdsThreadGiveTheSameBytesAndCycles) {
+  for (const uint32_t format : {1, 0}) {
+    ASSERT_EQ(host.Run(0, Admin(0x80, format, 0, 0, 1)).status, 0);
+    std::set<uint64_t> cycles;
+    for (uint32_t paths = 0; paths < 4; ++paths) {
+      const Bytes data = RandomBytes(3 * 4096, paths), metadata = RandomBytes(format * 3 * 128, paths + 9);
+      const uint64_t buffer = ram.Allocate(4 * 4096) + 512, before = Counters().cycles;
+      Command write = host.WithData(BlockIo(0x01, 900, 3), ram.Put(data), data.size());
+      Command read = host.WithData(BlockIo(0x02, 900, 3), buffer, data.size());
+      write.metadata = format == 0 ? 0 : ram.Put(metadata);
+      read.metadata = page;
+      shared->ssd.direct_writes = 0;
+      shared->ssd.direct = (paths & 1) != 0;
+      EXPECT_EQ(host.Run(1, write).status, 0);
+      EXPECT_EQ(shared->ssd.direct_writes, paths & 1);
+      shared->ssd.direct = (paths & 2) != 0;
+      EXPECT_EQ(host.Run(1, read).status, 0);
+      EXPECT_TRUE(ram.Get(buffer, data.size()) == data && ram.Get(page, metadata.size()) == metadata);
+      cycles.insert(Counters().cycles - before);
+    }
+    EXPECT_EQ(cycles.size(), 1U);
+  }
+}
+
+TEST_F(Bridge, LentMemoryThatWasTruncatedIsADataTransferError) {
+  const uint64_t lost = ram.Allocate(4096);
+  ram.Truncate(lost);
+  for (const uint8_t opcode : {0x01, 0x02}) {
+    EXPECT_EQ(host.Run(1, BlockIo(opcode, 700, 1, lost)).status, kDoNotRetry | 0x004);
+  }
 }
 
 TEST_F(Bridge, AVendorStatusIsFinalAndTheFaultPageExplainsIt) {

@@ -7,7 +7,7 @@ driver_dep = declare_dependency(
 )
 
 watched_calls = []
-foreach name : ['pwrite64', 'fallocate64', 'ftruncate64', 'fdatasync', 'fsync']
+foreach name : ['pwrite64', 'pwritev64', 'fallocate64', 'ftruncate64', 'fdatasync', 'fsync']
   watched_calls += '-Wl,--wrap=' + name
 endforeach
 system_calls_dep = declare_dependency(sources: 'system_calls.cc', link_args: watched_calls)

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 #include <sys/types.h>
+#include <sys/uio.h>
 
 #include <cerrno>
 #include <csignal>
@@ -21,6 +22,7 @@ void BeforeChange(int fd) {
 extern "C" {
 
 ssize_t __real_pwrite64(int fd, const void* data, size_t bytes, off_t offset);
+ssize_t __real_pwritev64(int fd, const iovec* pieces, int count, off_t offset);
 int __real_fallocate64(int fd, int mode, off_t offset, off_t bytes);
 int __real_ftruncate64(int fd, off_t bytes);
 int __real_fdatasync(int fd);
@@ -29,6 +31,11 @@ int __real_fsync(int fd);
 ssize_t __wrap_pwrite64(int fd, const void* data, size_t bytes, off_t offset) {
   BeforeChange(fd);
   return __real_pwrite64(fd, data, bytes, offset);
+}
+
+ssize_t __wrap_pwritev64(int fd, const iovec* pieces, int count, off_t offset) {
+  BeforeChange(fd);
+  return __real_pwritev64(fd, pieces, count, offset);
 }
 
 int __wrap_fallocate64(int fd, int mode, off_t offset, off_t bytes) {
