@@ -5,6 +5,8 @@
 
 namespace torusdrive::engine {
 
+void Closer::operator()(PageTable* table) const { (table->*close)(address); }
+
 PageTable::Queue& PageTable::QueueOf(const Entry& entry) {
   if (entry.area == Area::kPersistent || entry.swapped || entry.pins > 0) return immovable_;
   return entry.lba ? clean_ : dirty_;
@@ -48,7 +50,7 @@ std::optional<Region> PageTable::Add(HostId host, Area area, uint64_t bytes, All
   QueueOf(entry).splice(QueueOf(entry).end(), fresh);
 
   Region region;
-  region.table_ = {this, Region::Remove{*address}};
+  region.handle_ = {this, Closer{&PageTable::Remove, *address}};
   if (area == Area::kPersistent) region.fixed_address_ = entry.memory.address();
   return region;
 }
@@ -69,8 +71,12 @@ Pin PageTable::Hold(VirtualAddress address, bool writes) {
     if (writes && entry.lba) GiveSwap(entry, *std::exchange(entry.lba, std::nullopt));
     pin.address_ = entry.memory.address();
   });
-  pin.table_ = {this, Pin::Unpin{address}};
+  pin.handle_ = {this, Closer{&PageTable::Unpin, address}};
   return pin;
+}
+
+void PageTable::Unpin(VirtualAddress address) {
+  Change(address, [](Entry& entry) { --entry.pins; });
 }
 
 const PageTable::Entry* PageTable::Oldest() const {
@@ -100,12 +106,6 @@ void PageTable::Publish(Ledger& ledger) {
     ledger.SetUsage(host->first, usage.memory, usage.swap);
     host = usage.memory == 0 && usage.swap == 0 ? hosts_.erase(host) : std::next(host);
   }
-}
-
-void Region::Remove::operator()(PageTable* table) const { table->Remove(address); }
-
-void Pin::Unpin::operator()(PageTable* table) const {
-  table->Change(address, [](PageTable::Entry& entry) { --entry.pins; });
 }
 
 }  // namespace torusdrive::engine

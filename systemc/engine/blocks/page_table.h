@@ -17,21 +17,25 @@ enum class Area { kPersistent, kPaged };
 
 class PageTable;
 
+// Makes one call to the table when its owner ends.
+struct Closer {
+  void (PageTable::*close)(VirtualAddress);
+  VirtualAddress address;
+
+  void operator()(PageTable* table) const;
+};
+using Handle = std::unique_ptr<PageTable, Closer>;
+
 // A run of virtual pages. Its memory and its swap are freed when this is destroyed.
 class Region {
  public:
-  VirtualAddress virtual_address() const { return table_.get_deleter().address; }
+  VirtualAddress virtual_address() const { return handle_.get_deleter().address; }
   // Only in the persistent area, where nothing moves. A paged region needs a Pin.
   Address fixed_address() const { return fixed_address_; }
 
  private:
   friend class PageTable;
-  struct Remove {
-    VirtualAddress address;
-    void operator()(PageTable* table) const;
-  };
-
-  std::unique_ptr<PageTable, Remove> table_;
+  Handle handle_;
   Address fixed_address_ = 0;
 };
 
@@ -42,12 +46,7 @@ class Pin {
 
  private:
   friend class PageTable;
-  struct Unpin {
-    VirtualAddress address;
-    void operator()(PageTable* table) const;
-  };
-
-  std::unique_ptr<PageTable, Unpin> table_;
+  Handle handle_;
   Address address_ = 0;
 };
 
@@ -107,8 +106,6 @@ class PageTable {
   void Publish(Ledger& ledger);
 
  private:
-  friend class Region;
-  friend class Pin;
   using Queue = std::list<Entry>;
 
   static uint64_t Blocks(const Entry& entry) { return entry.Room() / wire::kBlockBytes; }
@@ -118,6 +115,7 @@ class PageTable {
   template <typename Edit>
   void Change(VirtualAddress address, const Edit& edit);
   void Remove(VirtualAddress address);
+  void Unpin(VirtualAddress address);
 
   RangeAllocator addresses_{0, kVirtualBytes};
   RangeAllocator swap_blocks_;
