@@ -37,16 +37,21 @@ fn build() -> Result<(), Failure> {
         for folder in &package.include_paths {
             link.arg("-isystem").arg(folder);
         }
-        // An installed SPDK or DPDK may be shared libraries.
-        for folder in &package.link_paths {
-            link.arg("-L").arg(folder).args(["-Xlinker", "-rpath", "-Xlinker"]).arg(folder);
-        }
+    }
+    // Archives come first, so that the program also runs where SPDK is not installed, as in the guest.
+    let folders: Vec<_> = packages.iter().flat_map(|package| &package.link_paths).collect();
+    let library = |name: &String| {
+        let mut archives = folders.iter().map(|folder| folder.join(format!("lib{name}.a")));
+        archives.find(|path| path.is_file()).unwrap_or_else(|| format!("-l{name}").into())
+    };
+    for folder in &folders {
+        link.arg("-L").arg(folder);
     }
     // Transports and buses register themselves in constructors, to which nothing refers.
     let mut seen = HashSet::new();
     let parts = spdk.iter().flat_map(|package| &package.libs).filter(|name| seen.insert(*name));
-    link.arg("-Wl,--whole-archive,--no-as-needed").args(parts.map(|name| format!("-l{name}")));
-    link.arg("-Wl,--no-whole-archive,--as-needed").args(system.libs.iter().map(|name| format!("-l{name}")));
+    link.arg("-Wl,--whole-archive,--no-as-needed").args(parts.map(library));
+    link.arg("-Wl,--no-whole-archive,--as-needed").args(system.libs.iter().map(library));
     run(&mut link).map(drop)
 }
 
