@@ -13,6 +13,7 @@ int rte_eal_init(int argc, char** argv);
 int rte_openlog_stream(FILE* stream);
 
 enum { kPageBytes = 4096 };
+enum { kPciCommand = 4, kBusMaster = 1 << 2 };
 
 struct td_channel {
   // What Rust sees.
@@ -54,7 +55,11 @@ static struct spdk_nvme_ctrlr* attach(const char* transport_id, uint32_t io_queu
 static bool is_running(struct spdk_nvme_ctrlr* controller) {
   // A function that has gone reads as all ones, which sets the fatal bit.
   const union spdk_nvme_csts_register status = spdk_nvme_ctrlr_get_regs_csts(controller);
-  return status.bits.rdy && !status.bits.cfs;
+  // Under UIO, any process that opens and closes the device switches off its DMA, which the status need not
+  // show.
+  uint16_t command = 0;
+  spdk_pci_device_cfg_read16(spdk_nvme_ctrlr_get_pci_device(controller), &command, kPciCommand);
+  return status.bits.rdy && !status.bits.cfs && (command & kBusMaster);
 }
 
 // Frees the I/O queues too. SPDK would wait for ever for a dead controller to delete them.

@@ -11,22 +11,19 @@ use crate::shim::{RawChannel, Shim};
 
 pub const MAX_TRANSFER: usize = 1 << 20;
 pub const MAX_METADATA: usize = MAX_TRANSFER / BLOCK_BYTES * METADATA_BYTES;
-/// As in Linux's driver.
-pub const ADMIN_TIMEOUT: Duration = Duration::from_secs(60);
 const HEALTH_CHECK_INTERVAL: Duration = Duration::from_millis(250);
 
 pub struct Channel {
     shim: &'static Shim,
     raw: *mut RawChannel,
-    admin: bool,
 }
 
 impl Channel {
     /// # Safety
     /// The buffers hold `MAX_TRANSFER` and `MAX_METADATA` bytes. The channel runs commands only while its
     /// controller is attached, and is dropped only after that.
-    pub unsafe fn from_raw(shim: &'static Shim, raw: *mut RawChannel, admin: bool) -> Self {
-        Self { shim, raw, admin }
+    pub unsafe fn from_raw(shim: &'static Shim, raw: *mut RawChannel) -> Self {
+        Self { shim, raw }
     }
 
     pub fn run(
@@ -35,6 +32,7 @@ impl Channel {
         command: &Command,
         data: Data<'_>,
         metadata: Data<'_>,
+        timeout: Duration,
     ) -> Result<Completion, Error> {
         if controller.is_lost() {
             return Err(Error::Disconnected);
@@ -55,7 +53,7 @@ impl Channel {
             [opcode.into(), nsid, cdw2, cdw3, 0, 0, 0, 0, 0, 0, cdw10, cdw11, cdw12, cdw13, cdw14, cdw15];
         // SAFETY: this thread has the channel to itself.
         let completion = match unsafe { (self.shim.submit)(self.raw, &entry, bytes as u32) } {
-            0 => self.wait(controller),
+            0 => self.wait(controller, timeout),
             _ => Err(Error::Disconnected),
         }
         .inspect_err(|_| controller.give_up())?;
@@ -69,8 +67,7 @@ impl Channel {
         Ok(completion)
     }
 
-    /// A program may take any time, so an I/O command is awaited for as long as the controller is healthy.
-    fn wait(&mut self, controller: &Controller) -> Result<Completion, Error> {
+    fn wait(&mut self, controller: &Controller, timeout: Duration) -> Result<Completion, Error> {
         let start = Instant::now();
         let mut next_check = HEALTH_CHECK_INTERVAL;
         loop {
@@ -81,12 +78,12 @@ impl Channel {
                 _ => break,
             }
             let waited = start.elapsed();
+            if waited >= timeout {
+                return Err(Error::Timeout { seconds: timeout.as_secs() });
+            }
             if waited >= next_check {
                 if controller.is_lost() || !controller.is_running() {
                     return Err(Error::Disconnected);
-                }
-                if self.admin && waited >= ADMIN_TIMEOUT {
-                    return Err(Error::Timeout { seconds: ADMIN_TIMEOUT.as_secs() });
                 }
                 next_check = waited + HEALTH_CHECK_INTERVAL;
             }

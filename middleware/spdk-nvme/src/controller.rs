@@ -57,13 +57,13 @@ impl Controller {
         // SAFETY: the controller is attached.
         match -unsafe { (self.shim.new_channel)(self.raw, admin, MAX_TRANSFER, MAX_METADATA, &raw mut raw) } {
             // SAFETY: it has those sizes, and stays in a pool of this controller, which detaches before they drop.
-            0 => Ok(unsafe { Channel::from_raw(self.shim, raw, admin) }),
+            0 => Ok(unsafe { Channel::from_raw(self.shim, raw) }),
             code if code == Errno::NOMEM.raw_os_error() => Err(Error::NoHugepages),
             _ => Err(Error::Spdk("make an I/O queue")),
         }
     }
 
-    /// Whether the status register says that the controller is there, enabled and free of fatal errors.
+    /// Whether the controller is there, enabled, free of fatal errors and allowed to reach memory.
     pub fn is_running(&self) -> bool {
         // SAFETY: the controller is attached, and any thread may read a register.
         unsafe { (self.shim.is_running)(self.raw) }

@@ -3,22 +3,34 @@
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread;
+use std::time::Duration;
 
 use torusdrive_protocol::Command;
 use torusdrive_transport::{self as transport, Completion, Data, Queue, Transport};
 
-use crate::channel::{ADMIN_TIMEOUT, MAX_TRANSFER};
+use crate::channel::MAX_TRANSFER;
 use crate::controller::Controller;
 use crate::host::Host;
 use crate::shim::Shim;
 use crate::{Error, PciAddress};
 
+/// For connecting, disconnecting and admin commands. Linux's driver gives the last as long.
+const TIMEOUT: Duration = Duration::from_secs(60);
+
 /// A PCIe NVMe controller, held exclusively through SPDK's driver. Dropping it shuts the controller down.
-pub struct SpdkNvme(Option<Controller>);
+pub struct SpdkNvme {
+    controller: Option<Controller>,
+    admin_timeout: Duration,
+}
 
 impl SpdkNvme {
     /// Resets and starts the controller.
     pub fn connect(address: PciAddress) -> Result<Self, Error> {
+        Self::connect_with_timeout(address, TIMEOUT)
+    }
+
+    /// As [`Self::connect`]. The timeout bounds later admin commands, not programs.
+    pub fn connect_with_timeout(address: PciAddress, admin_timeout: Duration) -> Result<Self, Error> {
         let host = Host(Path::new("/"));
         host.check_device(address)?;
         if !rustix::process::geteuid().is_root() {
@@ -26,10 +38,8 @@ impl SpdkNvme {
         }
         let claim = host.claim(address)?;
         let controller = aside(move || Controller::attach(Shim::started()?, address, claim))?;
-        controller
-            .unwrap_or(Err(Error::Timeout { address, seconds: ADMIN_TIMEOUT.as_secs() }))
-            .map(Some)
-            .map(Self)
+        let controller = controller.ok_or(Error::Timeout { address, seconds: TIMEOUT.as_secs() })??;
+        Ok(Self { controller: Some(controller), admin_timeout })
     }
 
     fn run(
@@ -39,12 +49,13 @@ impl SpdkNvme {
         data: Data<'_>,
         metadata: Data<'_>,
     ) -> Result<Completion, transport::Error> {
-        let controller = self.0.as_ref().expect("only drop takes it");
-        let channels = match queue {
-            Queue::Admin => &controller.admin,
-            Queue::Io => &controller.io,
+        let controller = self.controller.as_ref().expect("only drop takes it");
+        let (channels, timeout) = match queue {
+            Queue::Admin => (&controller.admin, self.admin_timeout),
+            // A program may take any time, so it is awaited for as long as the controller is healthy.
+            Queue::Io => (&controller.io, Duration::MAX),
         };
-        channels.lend(|channel| channel.run(controller, command, data, metadata))
+        channels.lend(|channel| channel.run(controller, command, data, metadata, timeout))
     }
 }
 
@@ -74,7 +85,7 @@ impl Transport for SpdkNvme {
 
 impl Drop for SpdkNvme {
     fn drop(&mut self) {
-        let controller = self.0.take();
+        let controller = self.controller.take();
         let _ = aside(move || drop(controller));
     }
 }
@@ -88,7 +99,7 @@ fn aside<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result
         let _ = sender.send(work());
     });
     thread.map_err(|cause| Error::Io { action: "start a thread", cause })?;
-    Ok(receiver.recv_timeout(ADMIN_TIMEOUT).ok())
+    Ok(receiver.recv_timeout(TIMEOUT).ok())
 }
 
 /// SPDK does not let two threads attach or detach at once.
