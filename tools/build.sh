@@ -18,17 +18,20 @@ install -C build/meson/qemu-dev/torusdrive-emu build/bin/torusdrive-emu
 install -C "$(built torusdrive)" build/bin/torusdrive
 install -C "$(built 'torusdrive_bench-[0-9a-f]*')" build/bin/torusdrive-bench
 
-# SPDK's own tools come from the SPDK whose driver was linked.
+# SPDK's own tools come from the SPDK whose driver was linked. Only the guest calls them by SPDK's names, so that
+# an installation replaces none of the machine's.
 if pkg-config --exists spdk_nvme spdk_env_dpdk spdk_syslibs; then
   spdk=$(pkg-config --cflags-only-I spdk_nvme | sed -n 's|^-I\([^ ]*\)/include.*|\1|p')
 else
   spdk=$(tools/setup/spdk-nvme.sh)
+  install -C -D -m 644 "$spdk/LICENSE" build/licenses/spdk
+  install -C -m 644 "$spdk/LICENSE.dpdk" build/licenses/dpdk
 fi
-for name in spdk_nvme_identify spdk_nvme_perf; do
-  if tool=$(PATH=$spdk/bin:$PATH command -v "$name"); then
-    [ "$tool" -ef "build/bin/$name" ] || install -C "$tool" "build/bin/$name"
+for name in identify perf; do
+  if tool=$(PATH=$spdk/bin:$PATH command -v "spdk_nvme_$name"); then
+    install -C "$tool" "build/bin/torusdrive-spdk-$name"
   else
-    echo "this machine's SPDK has no $name, so the guest will lack it" >&2
+    echo "this machine's SPDK has no spdk_nvme_$name, so the guest will lack it" >&2
   fi
 done
 

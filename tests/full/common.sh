@@ -8,6 +8,11 @@ top=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 scratch=$(mktemp -d "${TMPDIR:-/var/tmp}/torusdrive-check.XXXXXX")
 trap 'rm -rf "$scratch"' EXIT
 
+# Arguments for torusdrive that need all of SPDK's parts to be in an installation.
+# shellcheck disable=SC2034 # the checks use it
+spdk_demo=(vm --driver spdk -- sh -ec
+  '{ spdk_nvme_identify; spdk_nvme_perf -q 1 -o 4096 -w read -t 1; } >/dev/null; torusdrive demo --params small --json')
+
 fail() {
   echo "FAILED: $*" >&2
   exit 1

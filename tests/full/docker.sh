@@ -20,3 +20,4 @@ docker build --network host --force-rm --build-arg BASE="$name-base" -f docker/D
   >"$scratch/log" 2>&1 || fail "docker build: $(tail -n 60 "$scratch/log")"
 expect_product "the Docker image" docker run --rm --network none "$name" \
   torusdrive vm -- torusdrive demo --params "${PARAMS:-paper}" --json
+expect_product "the Docker image, through SPDK" docker run --rm --network none "$name" torusdrive "${spdk_demo[@]}"

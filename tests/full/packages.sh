@@ -15,6 +15,7 @@ rm -rf checkout
 
 for prefix in "installed here" unpacked; do
   (cd empty && expect_product "$prefix" "$scratch/$prefix/bin/torusdrive" "${demo[@]}")
+  (cd empty && expect_product "$prefix, through SPDK" "$scratch/$prefix/bin/torusdrive" "${spdk_demo[@]}")
 done
 
 "$top/tools/cargo.sh" new --quiet --vcs none example
