@@ -13,7 +13,8 @@ use anyhow::Result;
 use criterion::measurement::{Measurement, WallTime};
 use criterion::{Bencher, Criterion, SamplingMode};
 use torusdrive::crypto::reference::{Method, Reference};
-use torusdrive::{EvaluationKey, KeyFolder, Options, Parameters, SecretKey, Session};
+use torusdrive::protocol::Layout;
+use torusdrive::{Address, EvaluationKey, KeyFolder, Options, Parameters, SecretKey, Session};
 use torusdrive_vm::agent;
 
 use crate::device_time::DeviceTime;
@@ -69,9 +70,23 @@ fn cached_keys(parameters: Parameters) -> Result<(SecretKey, EvaluationKey)> {
     Ok(KeyFolder::cached(parameters)?.open_or_generate(parameters, |_, _| ())?)
 }
 
+/// The end of a group's name: the transport and the layout, where they are not the usual ones of this place.
+fn route(address: &Address, layout: Layout) -> String {
+    let transport = match (address, agent::in_guest()) {
+        (Address::Emulator, false) | (Address::Linux(_), true) => "",
+        (Address::Linux(_), false) => "-linux",
+        (Address::VfioUser(_), _) => "-vfio-user",
+        (Address::SpdkPcie(_), _) => "-spdk",
+        _ => "-other",
+    };
+    format!("{transport}{}", if layout == Layout::Metadata { "-metadata" } else { "" })
+}
+
 fn main() -> Result<()> {
     let parameters: Parameters = env::var("TORUSDRIVE_PARAMS").as_deref().unwrap_or("paper").parse()?;
-    let session = Session::open(&Options::from_env()?)?;
+    let options = Options::from_env()?;
+    let session = Session::open(&options)?;
+    let route = route(&options.address, session.store().layout());
     let (drive, board) = (session.drive().clone(), session.drive().capabilities().clone());
     eprintln!("{parameters} parameters on the board \"{}\", fidelity {}", board.board, board.fidelity);
     let (secret, evaluation) = cached_keys(parameters)?;
@@ -87,7 +102,7 @@ fn main() -> Result<()> {
         Summary::new(env::var_os("CRITERION_HOME").unwrap_or_else(|| "target/criterion".into()).into());
     let place = if agent::in_guest() { "guest" } else { "host" };
     let (wall, peer) =
-        (format!("wall-{place}-{parameters}-{}", board.fidelity), format!("tfhe-rs-{parameters}"));
+        (format!("wall-{place}-{parameters}-{}{route}", board.fidelity), format!("tfhe-rs-{parameters}"));
 
     // In a guest without KVM the peer would be several times slower, and flatter the drive.
     if !agent::in_guest() {
@@ -102,14 +117,17 @@ fn main() -> Result<()> {
     group.add_key_loading(&bench, &keys);
 
     let mut group = Group::new(
-        format!("device-instructions-{parameters}"),
+        format!("device-instructions-{parameters}{route}"),
         DeviceTime::of_instructions(&drive),
         &mut summary,
     );
     group.add_programs(&mut bench, &instructions);
     group.add_programs(&mut bench, &multiply);
-    let mut group =
-        Group::new(format!("device-commands-{parameters}"), DeviceTime::of_commands(&drive), &mut summary);
+    let mut group = Group::new(
+        format!("device-commands-{parameters}{route}"),
+        DeviceTime::of_commands(&drive),
+        &mut summary,
+    );
     group.add_programs(&mut bench, &multiply);
     group.add_key_loading(&bench, &keys);
     group.criterion.final_summary();

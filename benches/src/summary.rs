@@ -31,8 +31,9 @@ impl Summary {
     /// Returns whether anything ran.
     pub fn print(&self) -> bool {
         let rows: Vec<_> = self.names.iter().filter_map(|name| Some((name, self.median(name)?))).collect();
+        let width = rows.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
         for (name, milliseconds) in &rows {
-            println!("{name:<44} {milliseconds:>12.3} ms");
+            println!("{name:<width$} {milliseconds:>12.3} ms");
         }
         !rows.is_empty()
     }
