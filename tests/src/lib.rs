@@ -1,9 +1,10 @@
 //! What the end-to-end tests share. They run the programs that `make` leaves in `build/bin`.
 
 use std::env;
+use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread;
 
 use serde_json::Value;
@@ -41,23 +42,44 @@ pub struct Emulator {
 impl Emulator {
     /// Starts one with these options.
     pub fn start(options: &[&str]) -> Self {
+        Self::spawn(options, tempfile::tempdir().unwrap(), Stdio::inherit())
+    }
+
+    /// Starts one whose standard error is kept for [`Emulator::wait`].
+    pub fn start_with_log(options: &[&str]) -> Self {
         let folder = tempfile::tempdir().unwrap();
+        let log = File::create(folder.path().join("log")).unwrap();
+        Self::spawn(options, folder, log.into())
+    }
+
+    fn spawn(options: &[&str], folder: TempDir, log: Stdio) -> Self {
         let mut command = Command::new(program("torusdrive-emu"));
         command.arg("--exit-on-eof").arg("--socket").arg(folder.path().join("socket")).args(options);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let line = BufReader::new(child.stdout.as_mut().unwrap()).lines().next();
-        assert!(line.is_some(), "the emulator did not start");
-        Self { child, folder }
+        let mut emulator = Self { child, folder };
+        assert!(line.is_some(), "the emulator did not start: {:?}", emulator.wait());
+        emulator
+    }
+
+    /// Its socket.
+    pub fn socket(&self) -> PathBuf {
+        self.folder.path().join("socket")
+    }
+
+    /// Its process id.
+    pub fn id(&self) -> u32 {
+        self.child.id()
     }
 
     /// The value for `--device`.
     pub fn address(&self) -> String {
-        format!("vfio-user:{}", self.folder.path().join("socket").display())
+        format!("vfio-user:{}", self.socket().display())
     }
 
     /// Connects.
     pub fn drive(&self) -> Drive {
-        Drive::new(VfioUser::connect(&self.folder.path().join("socket")).unwrap()).unwrap()
+        Drive::new(VfioUser::connect(&self.socket()).unwrap()).unwrap()
     }
 
     /// Connects, and opens the store.
@@ -67,15 +89,20 @@ impl Emulator {
 
     /// A figure in KiB from the process's status, such as `VmRSS`.
     pub fn memory_kib(&self, name: &str) -> u64 {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
+        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
         let line = status.lines().find(|line| line.starts_with(name)).unwrap();
         line.split_whitespace().nth(1).unwrap().parse().unwrap()
     }
 
     /// The CPU time that it has used, in hundredths of a second.
     pub fn cpu_ticks(&self) -> u64 {
-        let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.child.id())).unwrap();
+        let stat = fs::read_to_string(format!("/proc/{}/stat", self.child.id())).unwrap();
         stat.split(' ').skip(13).take(2).map(|field| field.parse::<u64>().unwrap()).sum()
+    }
+
+    /// Tells it to leave, unless it has. Returns how it ended, and its log if that was kept.
+    pub fn wait(&mut self) -> (ExitStatus, String) {
+        (self.child.wait().unwrap(), fs::read_to_string(self.folder.path().join("log")).unwrap_or_default())
     }
 
     /// Ends it as a crash would.

@@ -1,0 +1,75 @@
+//! Injected faults, as a user asks for them on the command line.
+
+use std::fs;
+
+use serde_json::Value;
+use torusdrive_tests::User;
+
+/// A user whose drive holds the blob `a`, and who has another file `b`.
+fn user_with_a_blob(options: &str) -> User {
+    let user = User::default();
+    fs::write(user.path("a"), [1; 300_000]).unwrap();
+    fs::write(user.path("b"), [2; 300_000]).unwrap();
+    user.json(&format!("blob put a --image drive --size 32M{options}"));
+    user
+}
+
+fn assert_holds_only_the_first_blob(user: &User) {
+    assert_eq!(user.json("blob ls --image drive")["blobs"].as_array().unwrap().len(), 1);
+    user.json("blob get a -o found --image drive");
+    assert!(fs::read(user.path("found")).unwrap() == [1; 300_000]);
+}
+
+#[test]
+fn each_kind_fails_a_command_by_name_and_costs_no_blob() {
+    for options in ["", " --metadata"] {
+        let user = user_with_a_blob(options);
+        for (fault, cause) in [
+            ("media-error:op=read,lba=0", "unrecovered read error"),
+            ("media-error:op=write,nth=3", "write fault"),
+            ("timeout:op=flush,seconds=1", "command aborted"),
+            ("power-cut:op=write,nth=4,seed=1", "injected power cut during the write"),
+        ] {
+            user.fails(
+                &format!("blob put b --name a --replace --force --image drive --fault {fault}"),
+                cause,
+            );
+            assert_holds_only_the_first_blob(&user);
+        }
+    }
+}
+
+#[test]
+fn a_fault_that_cannot_strike_is_refused() {
+    let user = User::default();
+    user.fails("info --fault fire", "'fire' is not a kind of fault");
+    user.fails("info --size 16M --fault media-error:lba=4096", "last block, 4095");
+    user.fails("info --fault timeout --device vfio-user:elsewhere", "give it where that drive is started");
+}
+
+#[test]
+fn linux_sees_a_bad_block_aborts_a_stuck_write_and_keeps_only_what_it_flushed() {
+    let user = User::default();
+    let script = r#"set -e
+        put() { echo "$1" | dd of=/dev/nvme0n1 bs=4k seek="$2" oflag=direct conv=sync status=none; }
+        if dd if=/dev/nvme0n1 of=/dev/null bs=8k skip=500 count=1 iflag=direct; then exit 9; fi
+        nvme error-log /dev/nvme0 -e 1 -o json
+        nvme smart-log /dev/nvme0 -o json
+        echo 2000 >/sys/block/nvme0n1/queue/io_timeout
+        put flushed 2000
+        dmesg | grep -q 'timeout, aborting'
+        nvme flush /dev/nvme0n1 >&2
+        put cached 2001
+        put last 2002"#;
+    let line = "vm --image drive --size 32M --fault media-error:lba=1001,times=all \
+                --fault timeout:op=write,lba=2000 --fault power-cut:op=write,lba=2002 -- sh -c";
+    let ran = user.run_with(&line.split_whitespace().chain([script]).collect::<Vec<_>>(), &[]);
+    assert!(ran.status != 0 && ran.stderr.contains("2 of 2 unflushed blocks were lost"), "{}", ran.stderr);
+    let logs: Vec<Value> =
+        serde_json::Deserializer::from_slice(&ran.stdout).into_iter().map(Result::unwrap).collect();
+    assert_eq!(logs[0]["errors"][0]["lba"], 1001);
+    assert_eq!(logs[1]["media_errors"].to_string().trim_matches('"'), "1");
+    let image = fs::read(user.path("drive")).unwrap();
+    assert!(image[2000 * 4096..].starts_with(b"flushed\n"));
+    assert!(image[2001 * 4096..].iter().all(|&byte| byte == 0));
+}
