@@ -5,13 +5,17 @@ PARAMS ?= paper
 FIDELITY ?= lockstep
 # A regular expression that picks benchmarks.
 FILTER ?=
-# Long checks for test-full. Empty picks all.
+# Long checks for test-full, and fuzz targets. Empty picks all.
 CHECKS ?=
+TARGET ?=
+# For each fuzz target. INPUT replays one file instead.
+SECONDS = 60
+INPUT ?=
 
 cargo = tools/cargo.sh
 bench = env TORUSDRIVE_PARAMS=$(PARAMS) CRITERION_HOME=build/criterion
 
-.PHONY: all demo test test-paper test-full lint bench bench-guest bench-host install dist clean
+.PHONY: all demo test test-sanitized test-paper test-full fuzz lint bench bench-guest bench-host install dist clean
 .NOTPARALLEL:
 
 all:
@@ -24,6 +28,10 @@ test: all
 	meson compile -C build/meson rtl-benches
 	meson test -C build/meson --print-errorlogs
 	$(cargo) test --release --locked --workspace --no-fail-fast
+	tools/fuzz.sh quick
+
+test-sanitized:
+	tools/sanitize.sh
 
 test-paper: all
 	TORUSDRIVE_PARAMS=paper $(cargo) test --release --locked --workspace --test exact --test table6 -- \
@@ -31,6 +39,9 @@ test-paper: all
 
 test-full: all
 	@tools/full-checks.sh $(CHECKS)
+
+fuzz:
+	@tools/fuzz.sh $(if $(INPUT),replay $(TARGET) '$(INPUT)',$(SECONDS) $(TARGET))
 
 lint:
 	@tools/lint.sh

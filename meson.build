@@ -10,6 +10,25 @@ project(
 
 cpp = meson.get_compiler('cpp')
 
+# `tools/configure.sh sanitized` sets up this second build, for the tests and the fuzz targets alike.
+sanitized = get_option('b_sanitize') != 'none'
+if sanitized
+  add_project_arguments(
+    '-fno-sanitize-recover=all',
+    # SystemC's coroutines would discard the frames that this check keeps.
+    '-fsanitize-address-use-after-return=never',
+    '-D_GLIBCXX_ASSERTIONS',
+    '-gline-tables-only',
+    '-fsanitize=fuzzer-no-link',
+    '-fsanitize-coverage-ignorelist=' + meson.current_source_dir() / 'fuzz/unguided.txt',
+    language: 'cpp',
+  )
+  # Before clang 18, a kernel with 32 bits of address randomness may load a PIE where ASan keeps its heap.
+  add_project_link_arguments('-no-pie', language: 'cpp')
+  # Verilator's library needs it with clang.
+  add_project_link_arguments('-latomic', language: 'cpp')
+endif
+
 # Headers are included by their path from the top of the project.
 project_includes = include_directories('.')
 
@@ -20,3 +39,6 @@ gmock_dep = dependency('gmock', include_type: 'system')
 subdir('rtl')
 subdir('systemc')
 subdir('qemu-dev')
+if sanitized
+  subdir('fuzz')
+endif

@@ -32,17 +32,25 @@ verilator_headers_dep = declare_dependency(
   compile_args: ['-isystem' + verilator_include, '-isystem' + verilator_include / 'vltstd', '-DVL_TIME_CONTEXT'],
   dependencies: threads_dep,
 )
+# Verilator's code is not ours, and sanitizers would make it many times slower to build and to run.
+verilated_args = sanitized ? ['-fno-sanitize=all', '-U_GLIBCXX_ASSERTIONS', '-g0', '-w'] : []
 verilator_runtime = static_library(
   'verilated',
   verilator_include / 'verilated.cpp',
   verilator_include / 'verilated_threads.cpp',
+  cpp_args: verilated_args,
   dependencies: verilator_headers_dep,
   override_options: ['optimization=1', 'warning_level=0'],
 )
 
 # Each model becomes verilated_deps[CLASS], with the header rtl/CLASS.h. Only the first is in the product.
 models = {
-  'Vntt_core': {'top': 'ntt_core', 'sources': ntt_sources, 'parameters': ntt_parameters, 'optimization': '3'},
+  'Vntt_core': {
+    'top': 'ntt_core',
+    'sources': ntt_sources,
+    'parameters': ntt_parameters,
+    'optimization': sanitized ? '1' : '3',
+  },
   'Vntt_tiny': {
     'top': 'ntt_core',
     'sources': ntt_sources,
@@ -74,6 +82,7 @@ foreach class, model : models
     parts += static_library(
       class + '_' + part[0],
       part[1],
+      cpp_args: verilated_args,
       dependencies: verilator_headers_dep,
       override_options: ['optimization=' + part[2], 'warning_level=0'],
       build_by_default: false,

@@ -13,7 +13,11 @@ sources() {
 
 tools/setup/packages.sh lint
 echo "lint: shell"
-sources '*.sh' | xargs -0 shellcheck -x .ci/run qemu-dev/guest/init
+# Scripts are known by their suffix or by their first line.
+{
+  sources '*.sh'
+  sources '*' | xargs -0 awk '/^#!.*sh( |$)/ { printf "%s%c", FILENAME, 0 } { nextfile }'
+} | sort -zu | xargs -0 shellcheck -x
 echo "lint: formatting"
 tools/cargo.sh fmt --all --check
 sources '*.cc' '*.c' '*.h' | xargs -0 clang-format --dry-run -Werror
@@ -27,8 +31,21 @@ tools/configure.sh
 # It needs the headers that Verilator and Meson generate.
 meson compile -C build/meson
 meson compile -C build/meson rtl-benches
-sources '*.cc' | xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet -p build/meson 2>&1 |
-  sed '/^[0-9]* warnings\? generated\.$/d'
-spdk=$(tools/setup/spdk.sh)
-read -ra spdk_flags <<<"$(PKG_CONFIG_PATH=$spdk/lib/pkgconfig pkg-config --cflags spdk_blob)"
-sources '*.c' | xargs -0 -I{} clang-tidy --quiet {} -- "${spdk_flags[@]}"
+tidy() {
+  xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet "$@" 2>&1 | sed '/^[0-9]* warnings\? generated\.$/d'
+}
+sources '*.cc' | grep -zv ^fuzz/ | tidy -p build/meson
+# Only the sanitized build has the fuzz targets.
+tools/configure.sh sanitized
+ninja -C build/sanitized build.ninja
+sources '*.cc' | grep -z ^fuzz/ | tidy -p build/sanitized
+# The C files are shims, each for its own build of SPDK.
+sources '*.c' | while read -rd '' file; do
+  case $file in
+    middleware/spdk-nvme/*) recipe=spdk-nvme package=spdk_nvme ;;
+    *) recipe=spdk package=spdk_blob ;;
+  esac
+  prefix=$("tools/setup/$recipe.sh")
+  read -ra flags <<<"$(PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config --cflags $package)"
+  clang-tidy --quiet "$file" -- "${flags[@]}"
+done

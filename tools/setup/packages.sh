@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that are missing. This is the only step of the set-up that needs root.
-# With the argument "lint" it adds the linters.
+# With the argument "lint" it adds the linters, and with "test" the sanitizers and libFuzzer.
 # shellcheck source=tools/setup/common.sh
 . "$(dirname "$0")/common.sh"
 
@@ -13,8 +13,9 @@ packages=(
 case ${1:-} in
   '') ;;
   lint) packages+=(clang-format clang-tidy shellcheck yosys) ;;
+  test) packages+=(clang libclang-rt-dev llvm) ;;
   docker) packages+=(mmdebstrap) ;;
-  *) die "unknown package group '$1'; the groups are lint and docker" ;;
+  *) die "unknown package group '$1'; the groups are lint, test and docker" ;;
 esac
 
 command -v dpkg-query >/dev/null || die "the set-up needs Debian 12 or 13; on other systems use docker/"

@@ -6,12 +6,11 @@ use torusdrive_protocol::{Instruction, KeySet, KeyTag};
 
 use crate::container::{Specimen, payload_of, seeds_of};
 
-pub fn run(input: &[u8]) -> bool {
-    let file = Specimen::new(input);
-    let ciphertext = file.parsed(Ciphertext::load(file.path())).map(|found| check_ciphertext(&file, &found));
-    let program = file.parsed(Program::load(file.path())).map(|found| check_program(&file, &found));
-    assert!(ciphertext.is_none() || program.is_none(), "the file is of two kinds");
-    ciphertext.or(program).is_some()
+/// How many of these parsers take the file.
+pub fn takers(file: &Specimen) -> usize {
+    let ciphertext = file.parsed(Ciphertext::load(file.path())).map(|found| check_ciphertext(file, &found));
+    let program = file.parsed(Program::load(file.path())).map(|found| check_program(file, &found));
+    ciphertext.into_iter().chain(program).count()
 }
 
 fn check_ciphertext(file: &Specimen, ciphertext: &Ciphertext) {

@@ -12,12 +12,11 @@ use crate::container::{Specimen, seeds_of, write};
 /// Making larger keys would take the fuzzer's time.
 const MOST_GENERATED_BYTES: u64 = 16 << 10;
 
-pub fn run(input: &[u8]) -> bool {
-    let file = Specimen::new(input);
-    let secret = file.parsed(SecretKey::load(file.path())).map(|key| check_secret(&file, &key));
-    let public = file.parsed(EvaluationKey::open(file.path())).map(|key| check_evaluation(&file, &key));
-    assert!(secret.is_none() || public.is_none(), "the file is of two kinds");
-    secret.or(public).is_some()
+/// How many of these parsers take the file.
+pub fn takers(file: &Specimen) -> usize {
+    let secret = file.parsed(SecretKey::load(file.path())).map(|key| check_secret(file, &key));
+    let public = file.parsed(EvaluationKey::open(file.path())).map(|key| check_evaluation(file, &key));
+    secret.into_iter().chain(public).count()
 }
 
 fn check_secret(file: &Specimen, key: &SecretKey) {

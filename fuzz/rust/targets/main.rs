@@ -2,6 +2,7 @@
 
 mod container;
 mod data_files;
+mod files;
 mod key_files;
 mod wire;
 
@@ -17,9 +18,8 @@ struct Target {
     seeds: fn() -> Vec<Vec<u8>>,
 }
 
-static TARGETS: [Target; 3] = [
-    Target { name: "key-files", run: key_files::run, seeds: key_files::seeds },
-    Target { name: "data-files", run: data_files::run, seeds: data_files::seeds },
+static TARGETS: [Target; 2] = [
+    Target { name: "files", run: files::run, seeds: files::seeds },
     Target { name: "wire", run: wire::run, seeds: wire::seeds },
 ];
 

@@ -1,0 +1,88 @@
+// The target `programs`: any program, on more samples than the board's memory holds. An input is a byte of
+// options and then the program, either as it is or in a short form that is nearly always well formed.
+#include "fuzz/engine/drive.h"
+
+namespace torusdrive::fuzz {
+namespace {
+
+using wire::Opcode;
+using wire::Status;
+using Type = wire::RegisterType;
+
+enum Option : uint8_t { kShort = 0, kVerbatim = 3, kMetadataLayout = 4, kCrowded = 8, kFailingSsd = 48 };
+
+// The samples below kFew are always loaded, and those below kMany if the board is crowded.
+constexpr uint32_t kFew = 4, kMany = 28;
+// Of samples and test vectors alike. Higher ids are missing.
+enum Oddity : uint32_t { kWrongSize = kMany, kWrongTag, kIncomplete };
+
+Image MakeImage() {
+  Image image;
+  for (uint32_t id = 0; id < kFew; ++id) image.AddSample(id, id % 2);
+  image.AddSample(kWrongTag, 2);
+  image.Add(Whole(Type::kComputeOnRead, kWrongSize, 16), Bytes(16));
+  image.Add(Whole(Type::kTestVector, kWrongSize, 16), Bytes(16));
+  wire::Descriptor half = Whole(Type::kComputeOnRead, kIncomplete, 2 * kBlock);
+  half.extent_size = kBlock;
+  image.Add(half, Bytes(kBlock));
+  for (uint32_t id = kFew; id < kMany; ++id) image.AddSample(id);
+  return image;
+}
+
+// An instruction is an opcode's byte and a byte for each register. A return ends the program.
+Bytes Expand(Input input) {
+  Script program;
+  for (bool ended = false; !ended;) {
+    const uint64_t opcode = input.Take() % 8, first = input.Take() % 64;
+    const bool unary = opcode == 0 || opcode == 2 || opcode == 3;
+    program.Put(opcode | (unary ? 16 : 24) << 16, first);
+    if (!unary) program.Put(opcode == 7 ? input.Take<uint64_t>() : uint64_t{input.Take()} % 64);
+    ended = opcode == 0;
+  }
+  return program.bytes;
+}
+
+}  // namespace
+
+bool Run(Input input) {
+  static const Image kImage = MakeImage();
+  const uint8_t options = input.Take();
+  Bytes program = (options & kVerbatim) == kVerbatim ? input.Rest() : Expand(input);
+  if (program.empty()) return false;
+  // A longer one would not fit beside the keys.
+  program.resize(std::min(program.size(), 2 * kBlock));
+
+  Image image = kImage;
+  if ((options & kCrowded) == 0) image.extents.resize(image.extents.size() - (kMany - kFew));
+  image.Add(Whole(Type::kProgram, 0, program.size()), program);
+  CheckedDrive drive((options & kMetadataLayout) != 0, image.blocks);
+  Require(drive.Send(ListOrder(Opcode::kLoad, image.extents), CheckedDrive::kNever, true) == Status::kSuccess,
+          "the registers do not load");
+
+  const Order run{Opcode::kExecuteRead, 0, 0, {4}, Bytes(16, 0xAA)};
+  if ((options & kFailingSsd) == kFailingSsd) drive.Send(run, options / 64, true);
+  if (drive.Send(run, CheckedDrive::kNever, true) != Status::kSuccess) return false;
+  // A second run sees whether the first changed a register.
+  return drive.Send(ListOrder(Opcode::kExecute, {{100, 1, 0}}), CheckedDrive::kNever, true) ==
+         Status::kSuccess;
+}
+
+std::vector<Script> Seeds() {
+  // The paper's multiplication, every other instruction, and a sum of all samples.
+  std::vector<Bytes> programs{{1, 40, 2, 5, 40, 3, 4, 0, 40, 6, 2, 3, 4, 0, 2, 6, 40, 2, 0, 40},
+                              {2, 0, 2, 1, 3, 41, 7, 41, 3, 0, 0, 0, 0, 0, 0, 0, 3, 1, 5, 1, 41, 0, 1},
+                              {}};
+  for (uint8_t id = 0; id < kMany; ++id) programs.back().insert(programs.back().end(), {5, id, 0, 1, 0, id});
+
+  std::vector<Script> seeds;
+  for (const Bytes& program : programs) {
+    const uint8_t crowded = &program == &programs.back() ? kCrowded : 0;
+    for (const uint8_t form : {kShort, kVerbatim, kMetadataLayout, kFailingSsd}) {
+      const Bytes bytes = form == kVerbatim ? Expand({program.data(), program.size()}) : program;
+      seeds.emplace_back().Put(static_cast<uint8_t>(form | crowded)).Append(bytes.data(), bytes.size());
+    }
+  }
+  return seeds;
+}
+
+}  // namespace torusdrive::fuzz
