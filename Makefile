@@ -15,7 +15,7 @@ INPUT ?=
 cargo = tools/cargo.sh
 bench = env TORUSDRIVE_PARAMS=$(PARAMS) CRITERION_HOME=build/criterion
 
-.PHONY: all demo test test-sanitized test-paper test-full fuzz lint bench bench-guest bench-host install dist clean
+.PHONY: all demo test test-sanitized test-paper test-full fuzz lint bench bench-guest bench-host bench-io install dist clean
 .NOTPARALLEL:
 
 all:
@@ -56,6 +56,9 @@ bench-guest: all
 bench-host: all
 	$(bench) $(if $(TORUSDRIVE_DEVICE),,TORUSDRIVE_FIDELITY=$(FIDELITY)) build/bin/torusdrive-bench --bench \
 		'$(or $(FILTER),^(wall|tfhe-rs).*/bootstrap)'
+
+bench-io: all
+	benches/io-rate.sh
 
 # Under sudo it only copies, so that the build and the set-up stay the user's.
 install: $(if $(SUDO_USER),,all)
