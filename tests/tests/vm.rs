@@ -118,3 +118,27 @@ fn the_vm_stops_and_says_so_when_its_emulator_dies() {
         "{output:?}"
     );
 }
+
+#[test]
+fn the_guest_is_prepared_for_spdk_and_changes_drivers_unless_the_drive_is_in_use() {
+    let script = r#"set -e
+        function=/sys/bus/pci/devices/${TORUSDRIVE_DEVICE#spdk:pcie:}
+        state() { echo "$(basename "$(readlink "$function/driver")") $(cat /proc/sys/vm/nr_hugepages)"; }
+        test "$(torusdrive-driver)" = "$TORUSDRIVE_DEVICE"
+        test "$(cat /proc/sys/vm/nr_hugepages)" -ge 100
+        grep -q '/dev/hugepages hugetlbfs' /proc/mounts
+        torusdrive-driver linux </dev/uio0 || basename "$(readlink "$function/driver")"
+        torusdrive-driver linux && state
+        mkfs.ext4 -q /dev/nvme0n1 && mount /dev/nvme0n1 /mnt
+        torusdrive-driver spdk || state
+        umount /mnt
+        HUGEMEM=lots torusdrive-driver spdk || HUGEMEM=5000 torusdrive-driver spdk || state
+        test "$(HUGEMEM=64 torusdrive-driver spdk)" = "$TORUSDRIVE_DEVICE" && state"#;
+    let ran =
+        User::default().run_with(&["vm", "--driver", "spdk", "--size", "16M", "--", "sh", "-c", script], &[]);
+    let expected = "uio_pci_generic\n/dev/nvme0n1\nnvme 0\nnvme 0\nnvme 0\nuio_pci_generic 32\n";
+    assert_eq!((ran.status, &*String::from_utf8_lossy(&ran.stdout)), (0, expected), "{}", ran.stderr);
+    for cause in ["has /dev/uio0 open", "is mounted", "not a number", "no room for 5000 MiB"] {
+        assert!(ran.stderr.contains(cause), "{}", ran.stderr);
+    }
+}

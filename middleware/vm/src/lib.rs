@@ -2,8 +2,11 @@
 //!
 //! The guest's `/usr`, the calling program, the current folder and the key cache are shared by virtiofs. The calling
 //! program runs again in the guest as the [`agent`], which talks to the host over virtio serial ports.
+//! [`run_disk`] boots a user's own image instead.
 
 pub mod agent;
+mod console;
+mod disk;
 mod frame;
 mod initrd;
 mod machine;
@@ -15,6 +18,8 @@ use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
 
+pub use console::run_disk;
+pub use disk::{Disk, DiskFormat};
 pub use machine::run;
 
 /// What to boot.
@@ -99,6 +104,10 @@ pub enum Error {
     Ended(String),
     #[error("the host could not make keys: {0}")]
     Keys(String),
+    #[error("cannot use the disk {}: {reason}", path.display())]
+    Disk { path: PathBuf, reason: String },
+    #[error("the disk {} is not bootable: {reason}", path.display())]
+    Unbootable { path: PathBuf, reason: &'static str },
 }
 
 fn failed(action: impl Into<String>) -> impl FnOnce(io::Error) -> Error {

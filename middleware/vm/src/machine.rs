@@ -1,17 +1,21 @@
-//! The host's side: carries the command's input, output and status.
+//! The host's side of the built-in guest: starts it, and carries the command's input, output and status.
 
 use std::io::{self, IsTerminal, Write};
 use std::net::Shutdown;
+use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::net::UnixStream;
+use std::path::{self, Path};
+use std::process::Stdio;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
 use std::time::Duration;
+use std::{fs, thread};
 
 use crate::frame::{self, Kind};
-use crate::processes::{BOOT_TIMEOUT, Processes};
-use crate::{Error, Host, Machine, Port, failed};
+use crate::processes::{BOOT_TIMEOUT, Processes, Share};
+use crate::runtime::{Runtime, this_program};
+use crate::{Error, Host, Machine, Port, failed, initrd, qemu};
 
-const WATCH_INTERVAL: Duration = Duration::from_millis(100);
+pub const WATCH_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Boots the machine, runs its command on this process's standard streams, and returns the exit status.
 ///
@@ -19,7 +23,7 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(100);
 pub fn run(machine: &Machine, host: &dyn Host) -> Result<u8, Error> {
     let terminal = machine.command.is_empty() && io::stdin().is_terminal();
     let mut processes = Processes::new()?;
-    let ports = processes.start(machine, terminal)?;
+    let ports = start(&mut processes, machine, terminal)?;
     let watched = ports[Port::Output as usize].try_clone().map_err(failed("watch the VM"))?;
     thread::scope(|scope| {
         let (running, ended) = mpsc::channel::<()>();
@@ -34,6 +38,41 @@ pub fn run(machine: &Machine, host: &dyn Host) -> Result<u8, Error> {
         let reason = watcher.join().ok().flatten();
         status.map_err(|error| reason.map_or(error, Error::Ended))
     })
+}
+
+fn start(processes: &mut Processes, machine: &Machine, terminal: bool) -> Result<[UnixStream; 3], Error> {
+    let runtime = Runtime::find()?;
+    let current = Share::current_folder()?;
+    let key_cache = path::absolute(&machine.key_cache)
+        .and_then(|cache| fs::DirBuilder::new().recursive(true).mode(0o700).create(&cache).map(|()| cache))
+        .map_err(failed(format!("make {}", machine.key_cache.display())))?;
+
+    // With no command and no terminal, a shell reads standard input.
+    let command = if machine.command.is_empty() && !terminal { &["sh".into()] } else { &machine.command[..] };
+    let size = rustix::termios::tcgetwinsize(io::stdin()).ok().filter(|size| size.ws_row > 0);
+    let archive = initrd::build(&initrd::Contents {
+        busybox: &fs::read(runtime.path("usr/bin/busybox")).map_err(failed("read the guest's busybox"))?,
+        program: Path::new(this_program()?.file_name().unwrap_or_default()),
+        folder: &current.path,
+        command,
+        driver: machine.driver,
+        window: size.map_or((24, 80), |size| (size.ws_row, size.ws_col)),
+    });
+    fs::write(processes.folder().join(qemu::INITRD), archive).map_err(failed("write the initrd"))?;
+
+    let shares = [
+        Share { tag: "system", path: runtime.path(""), writable: false },
+        Share::program()?,
+        Share { tag: "cache", path: key_cache, writable: true },
+        current,
+    ];
+    let mut qemu = qemu::Arguments::new(&runtime, machine, processes.folder(), &shares);
+    qemu.built_in_guest(terminal);
+    let mut qemu = qemu.finish();
+    if !terminal {
+        qemu.stdin(Stdio::null()).stdout(processes.log()?);
+    }
+    processes.start(&runtime, &shares, qemu, Port::ALL.map(Port::name))
 }
 
 fn converse(

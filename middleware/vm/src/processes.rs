@@ -1,11 +1,10 @@
 //! Starts and ends the processes of a machine.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
-use std::os::unix::fs::DirBuilderExt;
+use std::io::Read;
 use std::os::unix::net::{UnixListener, UnixStream};
-use std::path::{self, Path, PathBuf};
-use std::process::{Child, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
@@ -13,13 +12,31 @@ use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 use torusdrive_transport::socket_folder;
 
-use crate::runtime::Runtime;
-use crate::{Error, Machine, Port, failed, initrd, qemu};
+use crate::runtime::{Runtime, this_program};
+use crate::{Error, failed, qemu};
 
 /// A boot takes seconds even without KVM.
 pub const BOOT_TIMEOUT: Duration = Duration::from_secs(300);
 const POWER_OFF_TIMEOUT: Duration = Duration::from_secs(60);
 const POLL: Duration = Duration::from_millis(5);
+
+/// A folder of the host that the guest mounts by its tag.
+pub struct Share {
+    pub tag: &'static str,
+    pub path: PathBuf,
+    pub writable: bool,
+}
+
+impl Share {
+    pub fn program() -> Result<Self, Error> {
+        Ok(Self { tag: "program", path: this_program()?.with_file_name(""), writable: false })
+    }
+
+    pub fn current_folder() -> Result<Self, Error> {
+        let path = env::current_dir().map_err(failed("find the current folder"))?;
+        Ok(Self { tag: "folder", path, writable: true })
+    }
+}
 
 /// QEMU and its virtiofsd processes, which end when this is dropped.
 pub struct Processes {
@@ -47,81 +64,54 @@ impl Processes {
         let _ = fs::remove_dir_all(self.folder.path());
     }
 
-    fn path(&self, name: &str) -> PathBuf {
-        self.folder.path().join(name)
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
     }
 
-    pub fn start(&mut self, machine: &Machine, terminal: bool) -> Result<[UnixStream; 3], Error> {
-        let program = env::current_exe().map_err(failed("find this program"))?;
-        let current = env::current_dir().map_err(failed("find the current folder"))?;
-        let runtime = Runtime::find(&program)?;
-        let key_cache = path::absolute(&machine.key_cache)
-            .and_then(|cache| {
-                fs::DirBuilder::new().recursive(true).mode(0o700).create(&cache).map(|()| cache)
-            })
-            .map_err(failed(format!("make {}", machine.key_cache.display())))?;
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder().join(name)
+    }
 
-        // With no command and no terminal, a shell reads standard input.
-        let command =
-            if machine.command.is_empty() && !terminal { &["sh".into()] } else { &machine.command[..] };
-        let busybox =
-            fs::read(runtime.path("usr/bin/busybox")).map_err(failed("read the guest's busybox"))?;
-        let (program_folder, name) =
-            (program.with_file_name(""), Path::new(program.file_name().unwrap_or_default()));
-        let size = rustix::termios::tcgetwinsize(io::stdin()).ok().filter(|size| size.ws_row > 0);
-        let window = size.map_or((24, 80), |size| (size.ws_row, size.ws_col));
-        let archive = initrd::build(&initrd::Contents {
-            busybox: &busybox,
-            program: name,
-            folder: &current,
-            command,
-            driver: machine.driver,
-            window,
-        });
-        fs::write(self.path(qemu::INITRD), archive).map_err(failed("write the initrd"))?;
-
-        let shares = [
-            ("system", runtime.path(""), false),
-            ("program", program_folder, false),
-            ("cache", key_cache, true),
-            ("folder", current, true),
-        ];
-        for (name, shared, writable) in &shares {
-            self.share(&runtime, name, shared, *writable)?;
+    /// Serves the shares, starts QEMU, and returns its connections to the named sockets.
+    pub fn start<const N: usize>(
+        &mut self,
+        runtime: &Runtime,
+        shares: &[Share],
+        mut qemu: Command,
+        sockets: [&str; N],
+    ) -> Result<[UnixStream; N], Error> {
+        for share in shares {
+            self.share(runtime, share)?;
         }
-        let listen = |port: Port| {
-            let listener = UnixListener::bind(self.path(port.name()))?;
+        let listen = |name| {
+            let listener = UnixListener::bind(self.path(name))?;
             listener.set_nonblocking(true).map(|()| listener)
         };
         let listeners: Vec<_> =
-            Port::ALL.into_iter().map(listen).collect::<Result<_, _>>().map_err(failed("make a socket"))?;
+            sockets.into_iter().map(listen).collect::<Result<_, _>>().map_err(failed("make a socket"))?;
 
-        let mut qemu =
-            qemu::command(&runtime, machine, self.folder.path(), &shares.map(|share| share.0), terminal);
-        if !terminal {
-            qemu.stdin(Stdio::null()).stdout(self.log()?);
-        }
         self.children.push(qemu.stderr(self.log()?).spawn().map_err(failed("start QEMU"))?);
-        let mut accept = |port: Port| self.wait_until(|_| Some(listeners[port as usize].accept().ok()?.0));
-        Ok([accept(Port::Input)?, accept(Port::Output)?, accept(Port::Keys)?])
+        let accept = |listener: &UnixListener| self.wait_until(|_| Some(listener.accept().ok()?.0));
+        let streams: Vec<_> = listeners.iter().map(accept).collect::<Result<_, _>>()?;
+        Ok(streams.try_into().expect("there is one for each socket"))
     }
 
-    fn share(&mut self, runtime: &Runtime, name: &str, shared: &Path, writable: bool) -> Result<(), Error> {
+    fn share(&mut self, runtime: &Runtime, share: &Share) -> Result<(), Error> {
         let mut server = runtime.program("usr/libexec/virtiofsd");
-        server.arg("--shared-dir").arg(shared).arg("--socket-path").arg(self.path(name));
+        server.arg("--shared-dir").arg(&share.path).arg("--socket-path").arg(self.path(share.tag));
         server.args(["--sandbox", "none", "--log-level", "error", "--inode-file-handles=never"]);
         // Uncached, large reads are ten times as fast, and both sides see each other's changes at once.
-        server.args(if writable {
+        server.args(if share.writable {
             ["--cache", "never", "--allow-mmap"]
         } else {
             ["--cache", "always", "--readonly"]
         });
         server.stdin(Stdio::null()).stdout(self.log()?).stderr(self.log()?);
         self.children.push(server.spawn().map_err(failed("start virtiofsd"))?);
-        self.wait_until(|processes| processes.path(name).exists().then_some(()))
+        self.wait_until(|processes| processes.path(share.tag).exists().then_some(()))
     }
 
-    fn log(&self) -> Result<File, Error> {
+    pub fn log(&self) -> Result<File, Error> {
         File::options().append(true).open(self.path(HOST_LOG)).map_err(failed("open a log"))
     }
 
@@ -144,6 +134,11 @@ impl Processes {
         while self.newest_runs() && start.elapsed() < POWER_OFF_TIMEOUT {
             thread::sleep(POLL);
         }
+    }
+
+    /// How QEMU ended, if it has.
+    pub fn exit_status(&mut self) -> Option<ExitStatus> {
+        self.children.last_mut()?.try_wait().ok()?
     }
 
     fn newest_runs(&mut self) -> bool {

@@ -1,72 +1,121 @@
 //! QEMU's command line.
 
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, OpenOptions};
-use std::path::Path;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::thread;
 
 use serde_json::json;
 
+use crate::processes::Share;
 use crate::runtime::Runtime;
-use crate::{Machine, Port};
+use crate::{Disk, Error, Machine, Port};
 
 pub const INITRD: &str = "initrd";
 pub const CONSOLE_LOG: &str = "console.log";
+pub const MONITOR: &str = "monitor";
 
-/// `folder` holds the initrd and a socket for each share and port, under its name.
-pub fn command(
-    runtime: &Runtime,
-    machine: &Machine,
-    folder: &Path,
-    shares: &[&str],
-    terminal: bool,
-) -> Command {
-    let mut qemu = runtime.qemu();
-    let mut option = |name: &str, value: &str| _ = qemu.args([name, value]);
-    // A comma ends a value, unless it is doubled.
-    let path = |name: &str| folder.join(name).to_string_lossy().replace(',', ",,");
+pub struct Arguments<'a> {
+    qemu: Command,
+    runtime: &'a Runtime,
+    machine: &'a Machine,
+    folder: PathBuf,
+    accelerator: &'a str,
+}
 
-    let accelerator =
-        machine.accelerator.as_deref().unwrap_or_else(|| if kvm_works() { "kvm" } else { "tcg" });
-    let cpus =
-        machine.cpus.unwrap_or_else(|| thread::available_parallelism().map_or(1, |n| n.get().min(8) as u32));
-    option("-machine", "q35,memory-backend=ram");
-    option("-accel", accelerator);
-    // Under TCG, scalar code outruns the AVX2 that programs would pick, and `rep movsb` copies a byte at a time.
-    option("-cpu", if accelerator == "tcg" { "max,-avx2,-erms,-fsrm" } else { "max" });
-    option("-smp", &cpus.to_string());
-    option("-m", &machine.memory_mib.to_string());
-    // The drive and virtiofsd both reach into the guest's RAM.
-    option("-object", &format!("memory-backend-memfd,id=ram,share=on,size={}M", machine.memory_mib));
-    option("-nic", "none");
-    option("-display", "none");
-    // nvme-cli maps the controller's registers, which Linux otherwise keeps for its driver.
-    option("-append", "console=ttyS0 quiet panic=-1 nvme_core.multipath=N iomem=relaxed");
-    option("-chardev", &format!("file,id=console,path={}", path(CONSOLE_LOG)));
-    option("-serial", "chardev:console");
+impl<'a> Arguments<'a> {
+    /// What every guest has. `folder` holds the initrd and a socket for each share and port, under its name.
+    pub fn new(runtime: &'a Runtime, machine: &'a Machine, folder: &Path, shares: &[Share]) -> Self {
+        let accelerator =
+            machine.accelerator.as_deref().unwrap_or_else(|| if kvm_works() { "kvm" } else { "tcg" });
+        let cpus = machine
+            .cpus
+            .unwrap_or_else(|| thread::available_parallelism().map_or(1, |n| n.get().min(8) as u32));
+        let mut all = Self { qemu: runtime.qemu(), runtime, machine, folder: folder.to_owned(), accelerator };
+        all.qemu.args(["-nodefaults", "-no-user-config"]);
+        all.option("-machine", "q35,memory-backend=ram");
+        all.option("-accel", accelerator);
+        all.option("-smp", cpus.to_string());
+        all.option("-m", machine.memory_mib.to_string());
+        // The drive and virtiofsd both reach into the guest's RAM.
+        all.option("-object", format!("memory-backend-memfd,id=ram,share=on,size={}M", machine.memory_mib));
+        all.option("-nic", "none");
+        all.option("-display", "none");
 
-    let socket = json!({"type": "unix", "path": machine.drive.to_string_lossy()});
-    option(
-        "-device",
-        &json!({"driver": "vfio-user-pci", "socket": socket, "x-msg-timeout": 60_000}).to_string(),
-    );
-    for name in shares {
-        option("-chardev", &format!("socket,id={name},path={}", path(name)));
-        option("-device", &format!("vhost-user-fs-pci,chardev={name},tag={name}"));
+        let socket = json!({"type": "unix", "path": machine.drive.to_string_lossy()});
+        let drive = json!({"driver": "vfio-user-pci", "socket": socket, "x-msg-timeout": 60_000});
+        all.option("-device", drive.to_string());
+        for Share { tag, .. } in shares {
+            all.socket(tag);
+            all.option("-device", format!("vhost-user-fs-pci,chardev={tag},tag={tag}"));
+        }
+        all
     }
-    option("-device", "virtio-serial-pci");
-    for (number, name) in (1..).zip(Port::ALL.map(Port::name)) {
-        option("-chardev", &format!("socket,id={name},path={}", path(name)));
-        option("-device", &format!("virtserialport,nr={number},chardev={name},name={name}"));
+
+    pub fn built_in_guest(&mut self, terminal: bool) {
+        // Under TCG, scalar code outruns the AVX2 that programs would pick, and `rep movsb` copies a byte at a time.
+        self.option("-cpu", if self.accelerator == "tcg" { "max,-avx2,-erms,-fsrm" } else { "max" });
+        self.option("-kernel", self.runtime.path("vmlinuz"));
+        self.option("-initrd", self.folder.join(INITRD));
+        // nvme-cli maps the controller's registers, which Linux otherwise keeps for its driver.
+        self.option("-append", "console=ttyS0 quiet panic=-1 nvme_core.multipath=N iomem=relaxed");
+        self.qemu.arg("-no-reboot");
+        self.option("-chardev", with_path("file,id=console,path=", &self.folder.join(CONSOLE_LOG)));
+        self.option("-serial", "chardev:console");
+        self.option("-device", "virtio-serial-pci");
+        for (number, name) in (1..).zip(Port::ALL.map(Port::name)) {
+            self.socket(name);
+            self.option("-device", format!("virtserialport,nr={number},chardev={name},name={name}"));
+        }
+        if terminal {
+            self.option("-chardev", "stdio,id=terminal,signal=off");
+            self.option("-device", "virtconsole,nr=0,chardev=terminal");
+        }
     }
-    if terminal {
-        option("-chardev", "stdio,id=terminal,signal=off");
-        option("-device", "virtconsole,nr=0,chardev=terminal");
+
+    pub fn own_guest(&mut self, disk: &Disk, terminal: bool) -> Result<(), Error> {
+        // Some distributions need AVX2.
+        self.option("-cpu", "max");
+        self.option("-drive", disk.drive()?);
+        // Without the index, the firmware would try the drive first.
+        self.option("-device", "virtio-blk-pci,drive=disk,bootindex=0");
+        // Nothing shows it, but boot loaders that are set up for graphics need one.
+        self.option("-device", "VGA");
+        if let Some(firmware) = &disk.firmware {
+            self.option("-bios", firmware);
+        }
+        if disk.network {
+            self.option("-netdev", "user,id=network");
+            self.option("-device", "virtio-net-pci,netdev=network,romfile=");
+        }
+        self.socket(MONITOR);
+        self.option("-qmp", format!("chardev:{MONITOR}"));
+        // On a terminal this passes Ctrl-C to the guest, and keeps Ctrl-A for QEMU. Piped bytes all go to the guest.
+        self.option("-serial", if terminal { "mon:stdio" } else { "stdio" });
+        Ok(())
     }
-    qemu.args(["-nodefaults", "-no-user-config", "-no-reboot"]);
-    qemu.arg("-kernel").arg(runtime.path("vmlinuz")).arg("-initrd").arg(folder.join(INITRD));
-    qemu.args(&machine.qemu_arguments);
-    qemu
+
+    /// The user's arguments come last, so that they override ours.
+    pub fn finish(mut self) -> Command {
+        self.qemu.args(&self.machine.qemu_arguments);
+        self.qemu
+    }
+
+    fn option(&mut self, name: &str, value: impl AsRef<OsStr>) {
+        self.qemu.arg(name).arg(value);
+    }
+
+    fn socket(&mut self, name: &str) {
+        self.option("-chardev", with_path(&format!("socket,id={name},path="), &self.folder.join(name)));
+    }
+}
+
+/// A list of options whose last value is a path. A comma ends a value, unless it is doubled.
+pub fn with_path(options: &str, path: &Path) -> OsString {
+    let pieces: Vec<_> = path.as_os_str().as_bytes().split(|&byte| byte == b',').collect();
+    OsString::from_vec([options.as_bytes(), &pieces.join(&b",,"[..])].concat())
 }
 
 /// `/dev/kvm` can exist where the CPU has no virtualization, and a guest then hangs in early boot.

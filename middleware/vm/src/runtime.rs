@@ -2,12 +2,12 @@
 
 use std::env;
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use rustix::process::{Signal, set_parent_process_death_signal};
 
-use crate::Error;
+use crate::{Error, failed};
 
 const QEMU: &str = "qemu-system-x86_64";
 
@@ -15,7 +15,8 @@ pub struct Runtime(PathBuf);
 
 impl Runtime {
     /// `TORUSDRIVE_RUNTIME`, or `lib/torusdrive/runtime` beside the program's folder.
-    pub fn find(program: &Path) -> Result<Self, Error> {
+    pub fn find() -> Result<Self, Error> {
+        let program = this_program()?;
         let named = env::var_os("TORUSDRIVE_RUNTIME").filter(|path| !path.is_empty()).map(PathBuf::from);
         let tree = named.unwrap_or_else(|| program.with_file_name("../lib/torusdrive/runtime"));
         match tree.canonicalize() {
@@ -47,6 +48,10 @@ impl Runtime {
         command.args(["--inhibit-cache", "--library-path"]).arg(libraries).arg(self.path(inside));
         mortal(command)
     }
+}
+
+pub fn this_program() -> Result<PathBuf, Error> {
+    env::current_exe().map_err(failed("find this program"))
 }
 
 /// Makes the process end with the thread that starts it, even if that one is killed.
