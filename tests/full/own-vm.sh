@@ -39,7 +39,7 @@ expect_product "one's own QEMU" multiply_on_console env PATH="$scratch/bin:$PATH
 
 # The firmware finds no loader, and then its shell runs this file.
 cp guest.img uefi.img
-printf '%s\n' 'fs0:\vmlinuz initrd=\initrd console=ttyS0 loglevel=1' >startup.nsh
+printf '%s\n' 'fs0:\vmlinuz initrd=\initrd console=ttyS0 loglevel=1 no_timer_check' >startup.nsh
 mcopy -i uefi.img startup.nsh ::
 dd if=/dev/zero of=uefi.img bs=1 seek=90 count=350 conv=notrunc status=none
 expect_product "vm --disk by UEFI, as the next client" multiply_on_console "$top/build/bin/torusdrive" vm \

@@ -60,7 +60,11 @@ impl<'a> Arguments<'a> {
         self.option("-kernel", self.runtime.path("vmlinuz"));
         self.option("-initrd", self.folder.join(INITRD));
         // nvme-cli maps the controller's registers, which Linux otherwise keeps for its driver.
-        self.option("-append", "console=ttyS0 quiet panic=-1 nvme_core.multipath=N iomem=relaxed");
+        // On a busy host ticks come late, and Linux's check would take the timer for broken.
+        self.option(
+            "-append",
+            "console=ttyS0 quiet panic=-1 nvme_core.multipath=N iomem=relaxed no_timer_check",
+        );
         self.qemu.arg("-no-reboot");
         self.option("-chardev", with_path("file,id=console,path=", &self.folder.join(CONSOLE_LOG)));
         self.option("-serial", "chardev:console");

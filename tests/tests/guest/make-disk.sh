@@ -27,7 +27,7 @@ cat >"$work/syslinux.cfg" <<'CONFIG'
 DEFAULT linux
 LABEL linux
   LINUX vmlinuz
-  APPEND initrd=initrd console=ttyS0 loglevel=1 nvme_core.multipath=N
+  APPEND initrd=initrd console=ttyS0 loglevel=1 nvme_core.multipath=N no_timer_check
 CONFIG
 mformat -C -T 65536 -h 16 -s 32 -i "$work/disk" ::
 mcopy -i "$work/disk" "$tree/vmlinuz" "$work"/{initrd,syslinux.cfg} ::
