@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const PACKAGE: &str = "spdk_blob";
-const SOURCES: [&str; 2] = ["shim/shim.c", "shim/env.c"];
+const SOURCES: [&str; 3] = ["shim/shim.c", "shim/env.c", "shim/search.c"];
+/// The calls that `search.c` stands in for.
+const WRAPPED: [&str; 2] = ["spdk_bit_array_find_first_clear", "spdk_bit_array_clear"];
 
 fn main() {
     if let Err(message) = build() {
@@ -32,6 +34,7 @@ fn build() -> Result<(), String> {
     let merged = out.join("blobstore.o");
     let mut link = Command::new(compiler.get_compiler().path());
     link.args(["-r", "-nostdlib", "-o"]).arg(&merged).args(objects);
+    link.args(WRAPPED.map(|name| format!("-Wl,--wrap={name}")));
     link.args(spdk.link_paths.iter().map(|folder| format!("-L{}", folder.display())));
     let archives = spdk.libs.iter().filter(|name| name.starts_with("spdk_") && !name.starts_with("spdk_env"));
     link.arg("-Wl,--start-group").args(archives.map(|name| format!("-l:lib{name}.a"))).arg("-Wl,--end-group");

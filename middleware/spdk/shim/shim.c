@@ -10,6 +10,8 @@
 #include <spdk/thread.h>
 #include <spdk/version.h>
 
+#include "search.h"
+
 #define SINCE(major, minor) (SPDK_VERSION_MAJOR * 100 + SPDK_VERSION_MINOR >= (major)*100 + (minor))
 
 #if SINCE(21, 1)
@@ -143,7 +145,7 @@ static int library_status;
 static void start_library(void) {
   spdk_log_set_print_level(SPDK_LOG_DISABLED);
   spdk_log_set_level(SPDK_LOG_DISABLED);
-  library_status = spdk_thread_lib_init(NULL, 0);
+  library_status = spdk_thread_lib_init(NULL, sizeof(struct td_searches));
 }
 
 struct td_store* td_new(td_io_fn* io, void* context, uint64_t blocks) {
@@ -169,6 +171,10 @@ struct td_store* td_new(td_io_fn* io, void* context, uint64_t blocks) {
   return NULL;
 }
 
+static void restart_searches(struct td_store* store, bool enabled) {
+  *(struct td_searches*)spdk_thread_get_ctx(store->thread) = (struct td_searches){.enabled = enabled};
+}
+
 // Formats the device if metadata_pages is not 0, and otherwise loads what is on it.
 int td_start(struct td_store* store, uint32_t cluster_bytes, uint32_t metadata_pages) {
   spdk_set_thread(store->thread);
@@ -185,6 +191,7 @@ int td_start(struct td_store* store, uint32_t cluster_bytes, uint32_t metadata_p
   }
   const int status = finish(store);
   if (status != 0) return status;
+  restart_searches(store, true);
   store->channel = spdk_bs_alloc_io_channel(store->blobstore);
   return store->channel ? 0 : -ENOMEM;
 }
@@ -192,6 +199,7 @@ int td_start(struct td_store* store, uint32_t cluster_bytes, uint32_t metadata_p
 int td_stop(struct td_store* store) {
   spdk_set_thread(store->thread);
   if (!store->blobstore) return 0;
+  restart_searches(store, false);
   if (store->channel) spdk_bs_free_io_channel(store->channel);
   store->channel = NULL;
   spdk_bs_unload(store->blobstore, on_done, store);

@@ -61,6 +61,23 @@ fn requests_past_a_limit_are_refused_and_take_nothing() {
     assert!(matches!(Blobstore::format(Memory::new(1024), geometry), Err(Error::Geometry(_))));
 }
 
+/// The shim's searches skip what they know to be used, and must not skip what was freed since.
+#[test]
+fn new_blobs_get_the_lowest_free_clusters_and_ids() {
+    let (memory, mut store) = format(4096, 32768, 200);
+    let blobs: Vec<_> = (0..150).map(|_| store.create(1, b"x").unwrap()).collect();
+    for step in 2..9 {
+        if step % 3 == 0 {
+            drop(store);
+            store = Blobstore::load(memory.clone()).unwrap().0;
+        }
+        blobs.iter().skip(step).step_by(step).for_each(|blob| store.delete(blob.id).unwrap());
+        for blob in blobs.iter().skip(step).step_by(step) {
+            assert_eq!(store.create(1, b"x").unwrap(), *blob);
+        }
+    }
+}
+
 /// SPDK 20.07 gives two opens of a blob two copies of its metadata, and then deletes a blob that is open.
 #[test]
 fn calls_on_one_blob_see_each_other_after_a_load() {
