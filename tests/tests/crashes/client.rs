@@ -1,11 +1,10 @@
 //! The client: a process that changes the store, and says which changes succeeded, until something is killed.
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{self, ExitStatus};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
-use std::{env, thread};
+use std::{env, io, thread};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde::{Deserialize, Serialize};
@@ -83,7 +82,7 @@ impl Client {
                 store = Store::open(drive.clone(), Format::Never)?;
             }
             perform(&store, &slots, step)?;
-            writeln!(io::stdout(), "{ACKNOWLEDGED}").unwrap();
+            println!("{ACKNOWLEDGED}");
         }
         Ok(())
     }
