@@ -55,7 +55,7 @@ fn copy_and_restore(layout: &[&str], layout_number: u8) {
     drop(session);
 
     let serials = [&original, &blank].map(|emulator| emulator.drive().identity().serial.clone());
-    let socket = json!({"type": "unix", "path": blank.address().strip_prefix("vfio-user:")});
+    let socket = json!({"type": "unix", "path": blank.socket()});
     let second = json!({"driver": "vfio-user-pci", "socket": socket, "x-msg-timeout": 60_000}).to_string();
     let drives = ["vm", "--device", &original.address(), "--qemu=-device", "--qemu", &second];
     let ran = user
