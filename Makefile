@@ -28,6 +28,7 @@ test: all
 	meson compile -C build/meson rtl-benches
 	meson test -C build/meson --print-errorlogs
 	$(cargo) test --release --locked --workspace --no-fail-fast
+	tools/sanitize.sh
 	tools/fuzz.sh quick
 
 test-sanitized:
