@@ -1,0 +1,61 @@
+#!/usr/bin/env bash
+# In the guest, runs the demo, the benchmarks and selftest through Linux's NVMe driver and through SPDK's, with each
+# descriptor layout, and then SPDK's own tools. PARAMS picks the demo's parameters, and BENCH_PARAMS the benchmarks'.
+# shellcheck source=tests/full/common.sh
+. "$(dirname "$0")/common.sh"
+
+params=${PARAMS:-paper} bench_params=${BENCH_PARAMS:-small}
+
+# As in `make bench`, full-size keys are not loaded ten times over.
+# shellcheck disable=SC2016 # the guest expands it
+guest='
+  torusdrive demo 3 -2 --params "$1" --json >demo.json
+  TORUSDRIVE_PARAMS=$2 CRITERION_HOME=/tmp/criterion torusdrive-bench --bench --noplot \
+    --warm-up-time 0.1 --measurement-time 0.2 "/(bootstrap|hom|return|multiply|small-keys)"
+  torusdrive selftest
+  torusdrive info --json >info.json
+  basename "$(readlink /torusdrive/function/driver)" >bound
+  if [ "$3" = spdk ]; then
+    spdk_nvme_identify >tools 2>&1
+    for load in "-q 32 -o 4096 -w randrw" "-q 128 -o 65536 -w randrw" "-q 4 -o 4194304 -w rw"; do
+      spdk_nvme_perf $load -M 50 -t 2 >>tools 2>&1
+    done
+  fi'
+
+# Prints a value from `torusdrive info`.
+info() { python3 -c 'import json, sys; print(json.load(open("info.json"))[sys.argv[1]])' "$1"; }
+
+# Expects $2 lines in the file $3 that match $1, and prints them.
+expect_lines() {
+  [ "$(grep -cE "$1" "$3")" = "$2" ] || fail "$what: not $2 lines like $1 in: $(<"$3")"
+  grep -E "$1" "$3"
+}
+
+for driver in linux spdk; do
+  for layout in 0 1; do
+    what="$driver, layout $layout"
+    options=(--driver "$driver") device=/dev/nvme bound=nvme route=
+    [ "$driver" = linux ] || device=spdk:pcie: bound=uio_pci_generic route=-spdk
+    [ "$layout" = 0 ] || options+=(--metadata) route+=-metadata
+    mkdir "$scratch/$driver-$layout"
+    cd "$scratch/$driver-$layout"
+    "$top/build/bin/torusdrive" vm --fidelity lockstep "${options[@]}" -- \
+      sh -ec "$guest" sh "$params" "$bench_params" "$driver" </dev/null >log 2>&1 ||
+      fail "$what: $(tail -n 30 log tools 2>/dev/null)"
+
+    expect_product "$what" cat demo.json
+    [[ $(info device) == "$device"* && $(<bound) == "$bound" && $(info layout) == "$layout" ]] ||
+      fail "$what ran under $(<bound) as $(<info.json)"
+    # Each benchmark decrypts and checks its own result. These lines are the medians of those that finished.
+    median='/[a-z-]+ +[0-9.]+ ms$'
+    expect_lines "^wall-guest-$bench_params-lockstep$route$median" 8 log
+    expect_lines "^device-instructions-$bench_params$route$median" 6 log
+    expect_lines "^device-commands-$bench_params$route$median" 3 log
+    if [ "$driver" = spdk ]; then
+      ! grep -Ei '\*(error|warning|notice)\*|failed|with error|errors occurred' tools ||
+        fail "$what: SPDK's tools complain"
+      expect_lines '^Total +: +[1-9]' 3 tools
+    fi
+  done
+done
+echo "ok: both drivers, with both layouts"
