@@ -21,7 +21,10 @@ type Failure = Box<dyn std::error::Error>;
 
 fn build() -> Result<(), Failure> {
     println!("cargo::rerun-if-changed=shim");
-    let packages = probe(str::to_owned).or_else(|_| set_up())?;
+    let packages = match probe(str::to_owned) {
+        Err(_) if !is_named_by_user() => set_up()?,
+        found => found?,
+    };
     let (system, spdk) = packages.split_last().expect("there are three");
 
     let mut link = cc::Build::new().warnings(false).try_get_compiler()?.to_command();
@@ -53,6 +56,12 @@ fn build() -> Result<(), Failure> {
     link.arg("-Wl,--whole-archive,--no-as-needed").args(parts.map(library));
     link.arg("-Wl,--no-whole-archive,--as-needed").args(system.libs.iter().map(library));
     run(&mut link).map(drop)
+}
+
+/// An SPDK on `PKG_CONFIG_PATH` that cannot be used is an error, and not a reason to take another.
+fn is_named_by_user() -> bool {
+    let folders = env::var_os("PKG_CONFIG_PATH").unwrap_or_default();
+    env::split_paths(&folders).any(|folder| folder.join("spdk_nvme.pc").is_file())
 }
 
 fn probe(name: impl Fn(&'static str) -> String) -> Result<Vec<Library>, pkg_config::Error> {
