@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # In the guest, runs the demo, the benchmarks and selftest through Linux's NVMe driver and through SPDK's, with each
-# descriptor layout, and then SPDK's own tools. PARAMS picks the demo's parameters, and BENCH_PARAMS the benchmarks'.
+# descriptor layout, and then SPDK's own tools. PARAMS picks the parameters of the demo with layout 1, and
+# BENCH_PARAMS those of the rest.
 # shellcheck source=tests/full/common.sh
 . "$(dirname "$0")/common.sh"
 
@@ -34,13 +35,13 @@ expect_lines() {
 for driver in linux spdk; do
   for layout in 0 1; do
     what="$driver, layout $layout"
-    options=(--driver "$driver") device=/dev/nvme bound=nvme route=
+    options=(--driver "$driver") device=/dev/nvme bound=nvme route='' demo_params=$bench_params
     [ "$driver" = linux ] || device=spdk:pcie: bound=uio_pci_generic route=-spdk
-    [ "$layout" = 0 ] || options+=(--metadata) route+=-metadata
+    [ "$layout" = 0 ] || options+=(--metadata) route+=-metadata demo_params=$params
     mkdir "$scratch/$driver-$layout"
     cd "$scratch/$driver-$layout"
     "$top/build/bin/torusdrive" vm --fidelity lockstep "${options[@]}" -- \
-      sh -ec "$guest" sh "$params" "$bench_params" "$driver" </dev/null >log 2>&1 ||
+      sh -ec "$guest" sh "$demo_params" "$bench_params" "$driver" </dev/null >log 2>&1 ||
       fail "$what: $(tail -n 30 log tools 2>/dev/null)"
 
     expect_product "$what" cat demo.json
