@@ -8,5 +8,6 @@ int main(int argc, char* argv[]) {
   const std::vector<int> words(2);
   const int* const first = words.data();
   if (fault == "overflow") std::printf("%d\n", first[argc]);
+  // NOLINTNEXTLINE(clang-analyzer-core.*): it is meant to be undefined.
   if (fault == "shift") std::printf("%d\n", 1 << (16 * argc));
 }

@@ -1,5 +1,6 @@
 // The target `programs`: any program, on more samples than the board's memory holds. An input is a byte of
 // options and then the program, either as it is or in a short form that is nearly always well formed.
+// The short form may follow a patch, which makes the program wrong in just one byte.
 #include "fuzz/engine/drive.h"
 
 namespace torusdrive::fuzz {
@@ -9,12 +10,21 @@ using wire::Opcode;
 using wire::Status;
 using Type = wire::RegisterType;
 
-enum Option : uint8_t { kShort = 0, kVerbatim = 3, kMetadataLayout = 4, kCrowded = 8, kFailingSsd = 48 };
+enum Option : uint8_t {
+  kShort = 0,
+  kPatched = 2,
+  kVerbatim = 3,
+  kMetadataLayout = 4,
+  kCrowded = 8,
+  kFailingSsd = 48
+};
 
 // The samples below kFew are always loaded, and those below kMany if the board is crowded.
 constexpr uint32_t kFew = 4, kMany = 28;
 // Of samples and test vectors alike. Higher ids are missing.
 enum Oddity : uint32_t { kWrongSize = kMany, kWrongTag, kIncomplete };
+
+using Patch = std::array<uint8_t, 2>;
 
 Image MakeImage() {
   Image image;
@@ -47,8 +57,10 @@ Bytes Expand(Input input) {
 bool Run(Input input) {
   static const Image kImage = MakeImage();
   const uint8_t options = input.Take();
+  const auto [place, change] = (options & kVerbatim) == kPatched ? input.Take<Patch>() : Patch{};
   Bytes program = (options & kVerbatim) == kVerbatim ? input.Rest() : Expand(input);
   if (program.empty()) return false;
+  program[place % program.size()] ^= change;
   // A longer one would not fit beside the keys.
   program.resize(std::min(program.size(), 2 * kBlock));
 
@@ -81,6 +93,10 @@ std::vector<Script> Seeds() {
       const Bytes bytes = form == kVerbatim ? Expand({program.data(), program.size()}) : program;
       seeds.emplace_back().Put(static_cast<uint8_t>(form | crowded)).Append(bytes.data(), bytes.size());
     }
+  }
+  // Each of these patches only makes the factor larger.
+  for (const uint8_t place : {16, 23}) {
+    seeds.emplace_back().Put(kPatched, Patch{place, 1}, std::array<uint8_t, 3>{7, 1, 2});
   }
   return seeds;
 }

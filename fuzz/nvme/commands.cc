@@ -31,6 +31,7 @@ enum Step : uint8_t {
   kRemap,
   kRestart,
   kFetch,
+  kFetchShortSgl,
   kReset,
   kSteps
 };
@@ -47,6 +48,8 @@ Command CreateCompletionQueue(uint32_t queue, uint32_t entries = kEntries) {
 Command CreateSubmissionQueue(uint32_t queue) {
   return Admin(0x01, (kEntries - 1) << 16 | queue, queue << 16 | 1, Guest::kOutbox + queue * kPage);
 }
+
+uint64_t SglWord(uint64_t type, uint64_t bytes) { return type << 56 | bytes; }
 
 class Machine {
  public:
@@ -96,6 +99,8 @@ class Machine {
         const size_t bytes = input.Take<uint16_t>() + 1;
         return guest_.CheckFetch(input.Take<Command>(), part, bytes);
       }
+      case kFetchShortSgl:
+        return FetchShortSgl(input);
       default:
         return function_.Reset();
     }
@@ -124,6 +129,22 @@ class Machine {
 
   uint16_t StatusAt(uint32_t queue, uint32_t entry) const {
     return Input(guest_.At(Guest::kInbox + queue * kPage + 16 * entry + 14), 2).Take<uint16_t>();
+  }
+
+  // Two bytes make a descriptor, and a segment starts at the next one. So most changes to the input give
+  // another list that is nearly right.
+  void FetchShortSgl(Input& input) {
+    constexpr uint8_t kTypes[] = {0x00, 0x00, 0x00, 0x20, 0x20, 0x30, 0x30, 0x10};
+    for (uint64_t at = kLists; at < kLists + 8 * 16; at += 16) {
+      const auto [kind, length] = input.Take<std::array<uint8_t, 2>>();
+      const uint8_t type = kTypes[kind % 8];
+      const uint64_t words[] = {type == 0 ? kFrom + kind : at + 16, SglWord(type, length % 16 * 4)};
+      guest_.Put(at - Guest::kOutbox, words, sizeof(words));
+    }
+    Command command{};
+    command.flags = 0x80;
+    command.metadata = kLists;
+    for (size_t bytes = 4; bytes <= 256; bytes *= 2) guest_.CheckFetch(command, nvme::Part::kMetadata, bytes);
   }
 
   void Service() {
@@ -188,8 +209,6 @@ Command Pointed(Command command, uint64_t prp2, uint64_t metadata = 0) {
   return command;
 }
 
-uint64_t SglWord(uint64_t type, uint64_t bytes) { return type << 56 | bytes; }
-
 void Poke(Script& script, uint64_t address, const std::vector<uint64_t>& words) {
   for (const uint64_t word : words) {
     script.Put(kPoke, static_cast<uint16_t>(address - Guest::kOutbox), word);
@@ -245,6 +264,10 @@ std::vector<Script> Seeds() {
     for (const uint8_t psdt : {0, 1, 2}) {
       for (const uint8_t opcode : {0x01, 0x02}) seeds.push_back(ListSeed(option, opcode, psdt));
     }
+  }
+  for (const uint8_t segment : {3, 5}) {
+    const std::array<uint8_t, 16> list{3, 8, 0, 1, segment, 8, 8, 2, 5, 12, 16, 4, 0, 0, 24, 15};
+    seeds.emplace_back().Put(kPlain, kFetchShortSgl, list, kSubmit, kIo, Io(0x00));
   }
   // Each of these comes while a command runs.
   for (const Command& command :
