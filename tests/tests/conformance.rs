@@ -27,7 +27,10 @@ fn the_drive_gives_the_replies_in_the_manual() {
     let rows = manual.matches("| `admin ").count() + manual.matches("| `io ").count();
     let script = "sh ./replies.sh torusdrive
         ! echo '| A wrong row | `io 00` | 4002h | 4002h |' | sh ./replies.sh torusdrive";
-    assert_eq!(in_guest("64M", script, manual), [format!("ok: torusdrive gave the {rows} replies in the tables")]);
+    assert_eq!(
+        in_guest("64M", script, manual),
+        [format!("ok: torusdrive gave the {rows} replies in the tables")]
+    );
 }
 
 #[test]
