@@ -44,11 +44,11 @@ class ScriptedBackend : public nvme::Backend {
   // A shutdown may ask for it at any time.
   void Flush(Done done) override { jobs_.push_back({nullptr, 0, nullptr, nullptr, std::move(done)}); }
 
-  void Format(bool with_metadata, Done done) override {
+  void Format(nvme::FormatRequest format, Done done) override {
     for (const Job& job : jobs_) Require(job.cancelled == nullptr, "a format began during I/O");
-    Hold({nullptr, 0, nullptr, nullptr, [this, with_metadata, done](nvme::Completion completion) {
+    Hold({nullptr, 0, nullptr, nullptr, [this, format, done](nvme::Completion completion) {
             formatting_ = false;
-            if (!Failed(completion.status)) has_metadata_ = with_metadata;
+            if (!Failed(completion.status)) has_metadata_ = format.with_metadata;
             done(completion);
           }});
     formatting_ = true;

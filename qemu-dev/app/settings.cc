@@ -70,7 +70,7 @@ std::optional<Settings> ParseCommandLine(int argc, const char* const* argv) {
   app.add_option("--simd", settings.engine.simd, "The kernels' instruction set [default: the CPU's best]")
       ->check(CLI::IsMember({"avx512", "avx2", "portable"}));
   app.add_option("--threads", settings.engine.threads,
-                 "Threads for the kernels [default: 0, one for each core]")
+                 "Threads for the kernels [default: 0, one for each core, up to 4]")
       ->check(CLI::Range(0U, kMaxThreads));
   app.add_option("--fault", faults,
                  "Inject a media-error, timeout or power-cut at the nth=N I/O command, of those with op=NAME "

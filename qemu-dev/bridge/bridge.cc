@@ -23,24 +23,25 @@ bool Bridge::TryDirect(const ssd::DirectRequest& request) {
 }
 
 void Bridge::SubmitToEngine(const nvme::EngineRequest& request, Done done) {
-  engine_.Submit(
-      host_, request, [this, durable = request.durable, done = std::move(done)](nvme::Completion result) {
-        if (Failed(result.status)) {
-          LogFault(static_cast<wire::Status>(result.status));
-          done(result);
-        } else if (durable) {
-          Flush([done, result](nvme::Completion flushed) { done({flushed.status, result.result}); });
-        } else {
-          done(result);
-        }
-      });
+  engine_.Submit(host_, request, [this, done = std::move(done)](nvme::Completion result) {
+    if (Failed(result.status)) LogFault(static_cast<wire::Status>(result.status));
+    done(result);
+  });
 }
 
 void Bridge::Flush(Done done) { SubmitWhole(ssd::Operation::kFlush, std::move(done)); }
 
-void Bridge::Format(bool with_metadata, Done done) {
-  SubmitWhole(with_metadata ? ssd::Operation::kFormatWithMetadata : ssd::Operation::kFormatPlain,
-              std::move(done));
+void Bridge::Format(nvme::FormatRequest format, Done done) {
+  const auto operation =
+      format.with_metadata ? ssd::Operation::kFormatWithMetadata : ssd::Operation::kFormatPlain;
+  if (!format.secure) return SubmitWhole(operation, std::move(done));
+  nvme::EngineRequest release;
+  release.command.opcode = static_cast<uint8_t>(wire::Opcode::kRelease);
+  release.command.cdw14 = static_cast<uint32_t>(wire::ReleaseScope::kAll);
+  SubmitToEngine(release, [this, operation, done = std::move(done)](nvme::Completion released) {
+    if (Failed(released.status)) return done({released.status});
+    SubmitWhole(operation, done);
+  });
 }
 
 void Bridge::SubmitWhole(ssd::Operation operation, Done done) {

@@ -19,7 +19,7 @@ class Bridge : public nvme::Backend {
   bool TryDirect(const ssd::DirectRequest& request) override;
   void SubmitToEngine(const nvme::EngineRequest& request, Done done) override;
   void Flush(Done done) override;
-  void Format(bool with_metadata, Done done) override;
+  void Format(nvme::FormatRequest format, Done done) override;
   std::vector<uint8_t> VendorLogPage(uint8_t id) const override;
 
  private:

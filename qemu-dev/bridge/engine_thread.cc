@@ -107,7 +107,25 @@ class EngineThread::Platform : public sc_core::sc_module {
     }
     payload.clear_extension(&command);
     wait(delay);
+    if (swap_written_ && !engine_.UsesSwap()) EmptySwapArea();
     return {static_cast<nvme::Status>(command.status), command.cycles};
+  }
+
+  // Gives the host its disk space back. If that fails, the file only stays larger.
+  void EmptySwapArea() {
+    ssd::Request request{ssd::Operation::kDeallocate,
+                         {{0, engine_.Capabilities().swap_bytes / wire::kBlockBytes}}};
+    request.area = ssd::Area::kSwap;
+    ssd_.Perform(request);
+    swap_written_ = false;
+  }
+
+  // Only the command's own blocks become durable, and not the descriptors that the engine reads for it.
+  bool MustBeDurable(const ssd::Request& access) const {
+    const nvme::EngineRequest& running = job_.value().request;
+    return running.durable &&
+           (access.operation == ssd::Operation::kWrite ||
+            (running.command.opcode == nvme_cmd_read && running.command.lba() == access.ranges[0].lba));
   }
 
   void AccessSsd(tlm::tlm_generic_payload& payload, sc_core::sc_time& /*delay*/) {
@@ -122,7 +140,12 @@ class EngineThread::Platform : public sc_core::sc_module {
       request.ranges = {{address / wire::kBlockBytes, bytes / wire::kBlockBytes}};
       request.data = payload.get_data_ptr();
       if (access != nullptr) request.metadata = access->metadata;
-      if (access != nullptr && access->swap) request.area = ssd::Area::kSwap;
+      if (access != nullptr && access->swap) {
+        request.area = ssd::Area::kSwap;
+        swap_written_ = true;
+      } else {
+        request.durable = MustBeDurable(request);
+      }
       status = ssd_.Perform(request);
     }
     if (access != nullptr) access->status = status;
@@ -136,6 +159,7 @@ class EngineThread::Platform : public sc_core::sc_module {
   ssd::Ssd& ssd_;
   JobQueue<Job>& jobs_;
   std::optional<Job> job_;
+  bool swap_written_ = false;
 };
 
 EngineThread::EngineThread(const engine::Options& options, ssd::Ssd& ssd) {

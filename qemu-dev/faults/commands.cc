@@ -53,7 +53,7 @@ std::vector<ssd::BlockRange> BlocksOf(const nvme::EngineRequest& request) {
   const nvme::Command& command = request.command;
   const auto opcode = static_cast<Opcode>(command.opcode);
   if (opcode == Opcode::kRead || opcode == Opcode::kWrite) {
-    return {{uint64_t{command.cdw11} << 32 | command.cdw10, request.bytes / wire::kBlockBytes}};
+    return {{command.lba(), request.bytes / wire::kBlockBytes}};
   }
   std::vector<ssd::BlockRange> blocks;
   if (opcode != Opcode::kLoad && opcode != Opcode::kExecute) return blocks;

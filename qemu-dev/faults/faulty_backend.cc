@@ -43,7 +43,9 @@ void FaultyBackend::Flush(Done done) {
   backend_.Flush(std::move(done));
 }
 
-void FaultyBackend::Format(bool with_metadata, Done done) { backend_.Format(with_metadata, std::move(done)); }
+void FaultyBackend::Format(nvme::FormatRequest format, Done done) {
+  backend_.Format(format, std::move(done));
+}
 
 // Every fault counts the command. If several strike it, the gravest wins.
 const Fault* FaultyBackend::Strike(uint8_t opcode, const std::vector<ssd::BlockRange>& blocks) {

@@ -23,7 +23,7 @@ class FaultyBackend : public nvme::Backend {
                       Done done) override;
   void SubmitToEngine(const nvme::EngineRequest& request, Done done) override;
   void Flush(Done done) override;
-  void Format(bool with_metadata, Done done) override;
+  void Format(nvme::FormatRequest format, Done done) override;
   std::vector<uint8_t> VendorLogPage(uint8_t id) const override { return backend_.VendorLogPage(id); }
 
  private:

@@ -20,6 +20,11 @@ struct EngineRequest {
   uint8_t* metadata = nullptr;  // Of a Read or Write, if the namespace has any.
 };
 
+struct FormatRequest {
+  bool with_metadata = false;
+  bool secure = false;  // The registers are user data too, so they go as well.
+};
+
 class Backend {
  public:
   // Runs once, on any thread. What a request points to must last until then.
@@ -40,7 +45,7 @@ class Backend {
   // A flush that is not an I/O command.
   virtual void Flush(Done done) = 0;
   // Zeroes the namespace. No other request is in the backend meanwhile.
-  virtual void Format(bool with_metadata, Done done) = 0;
+  virtual void Format(FormatRequest format, Done done) = 0;
 
   // Empty if there is no such page. It never waits for a running command.
   virtual std::vector<uint8_t> VendorLogPage(uint8_t id) const = 0;

@@ -101,6 +101,7 @@ struct Command {
   uint64_t prp1, prp2;  // Or the first descriptor of an SGL.
   uint32_t cdw10, cdw11, cdw12, cdw13, cdw14, cdw15;
 
+  uint64_t lba() const { return uint64_t{cdw11} << 32 | cdw10; }
   bool fused() const { return Bits(flags, 0, 2) != 0; }
   Pointers pointers() const { return static_cast<Pointers>(Bits(flags, 6, 2)); }
 };

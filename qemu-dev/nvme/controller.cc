@@ -19,7 +19,7 @@ QueueId QueueOf(const Command& command) { return Bits(command.cdw10, 0, 16); }
 
 Status CheckFormat(const Command& command) {
   if (command.nsid != kNamespaceId && command.nsid != NVME_NSID_ALL) return Status::kInvalidNamespace;
-  // Every format erases the user's data, but there is no key to erase.
+  // A cryptographic erase needs a key that this drive lacks.
   if (Bits(command.cdw10, 9, 3) > NVME_FORMAT_SES_USER_DATA_ERASE) return Status::kInvalidField;
   const uint32_t format = Bits(command.cdw10, 12, 2) << 4 | Bits(command.cdw10, 0, 4);
   const bool extended = format == kMetadataFormat && Bits(command.cdw10, 4, 1) != 0;
@@ -223,7 +223,14 @@ Controller::Reply Controller::OnSetFeatures(const Command& command) {
   if (alarm() && !alarm_before) {
     events_.Raise({NVME_AER_SMART, NVME_AER_SMART_TEMPERATURE_THRESHOLD, NVME_LOG_LID_SMART});
   }
-  return completion;
+  const bool disables_cache = Bits(command.cdw10, 0, 8) == NVME_FEAT_FID_VOLATILE_WC &&
+                              !Failed(completion.status) && !features_.WriteCacheEnabled();
+  if (!disables_cache) return completion;
+  // The host will see no reason to flush what it has written so far.
+  backend_.Flush(OnThisThread([this, command](Status status, bool was_reset) {
+    if (!was_reset) Complete(kAdminQueue, command, {status});
+  }));
+  return std::nullopt;
 }
 
 Controller::Reply Controller::OnGetFeatures(const Command& command) { return features_.Get(command); }
@@ -243,7 +250,8 @@ Controller::Reply Controller::OnFormat(const Command& command) {
   formatting_ = Formatting::kAbortingIo;
   io_.AbortAll(Status::kFormatInProgress, [this, command, finish] {
     formatting_ = Formatting::kErasing;
-    backend_.Format(Bits(command.cdw10, 0, 4) == kMetadataFormat, OnThisThread(finish));
+    const bool secure = Bits(command.cdw10, 9, 3) == NVME_FORMAT_SES_USER_DATA_ERASE;
+    backend_.Format({Bits(command.cdw10, 0, 4) == kMetadataFormat, secure}, OnThisThread(finish));
   });
   return std::nullopt;
 }

@@ -26,7 +26,7 @@ void Health::CountCompletion(QueueId queue, const Command& command, const Comple
     entry.sqid = queue;
     entry.cmdid = command.id;
     entry.nsid = command.nsid;
-    if (moves_blocks) entry.lba = uint64_t{command.cdw11} << 32 | command.cdw10;
+    if (moves_blocks) entry.lba = command.lba();
     if (completion.bad_lba) entry.lba = *completion.bad_lba;
   } else if (moves_blocks) {
     Traffic& traffic = command.opcode == nvme_cmd_read ? reads_ : writes_;

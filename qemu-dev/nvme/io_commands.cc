@@ -12,7 +12,7 @@ constexpr uint32_t kForceUnitAccess = uint32_t{NVME_IO_FUA} << 16;
 static_assert(sizeof(nvme_dsm_range) == 16);
 
 ssd::BlockRange BlocksOf(const Command& command) {
-  return {uint64_t{command.cdw11} << 32 | command.cdw10, uint64_t{Bits(command.cdw12, 0, 16)} + 1};
+  return {command.lba(), uint64_t{Bits(command.cdw12, 0, 16)} + 1};
 }
 
 Status PlanFlush(const Command& /*command*/, const Namespace& /*space*/, IoPlan& plan) {

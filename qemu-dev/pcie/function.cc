@@ -211,7 +211,10 @@ void Function::SetBusMaster(bool enabled) {
     registers_.bus_master = BusMaster::kSet;
   } else if (registers_.bus_master == BusMaster::kSet) {
     // It is all that Linux does when a user-space driver dies, and that driver's memory is then reused.
-    if (Running() && !controller_.Idle()) Fail("the host stopped bus mastering while commands were running");
+    const bool alive = registers_.ready && !registers_.fatal && registers_.shutdown != NVME_CSTS_SHST_CMPLT;
+    if (alive && (!controller_.Idle() || queues_.HasBacklog())) {
+      Fail("the host stopped bus mastering while commands were running");
+    }
     registers_.bus_master = BusMaster::kCleared;
   }
 }

@@ -65,6 +65,13 @@ bool Queues::HasIoQueues() const {
                      [](const CompletionQueue& queue) { return queue.ring.entries != 0; });
 }
 
+bool Queues::HasBacklog() const {
+  return std::any_of(submissions_.begin(), submissions_.end(),
+                     [](const SubmissionQueue& queue) { return queue.ring.head != queue.ring.tail; }) ||
+         std::any_of(completions_.begin(), completions_.end(),
+                     [](const CompletionQueue& queue) { return !queue.held.empty(); });
+}
+
 bool Queues::Reached(DmaError error, const char* kind, QueueId queue, const Ring& ring) {
   if (error != DmaError::kNone) failure_ = Explain(error, kind, queue, ring);
   return error == DmaError::kNone;

@@ -46,6 +46,9 @@ class Queues : public nvme::FrontEnd {
   // The next command, by round robin.
   std::optional<std::pair<nvme::QueueId, nvme::Command>> Fetch();
 
+  // Whether a command waits to be fetched, or a completion to be posted.
+  bool HasBacklog() const;
+
   // The vectors that have new completions since the last call.
   Vectors TakeInterrupts() { return std::exchange(interrupts_, {}); }
 

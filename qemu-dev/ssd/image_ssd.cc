@@ -96,6 +96,8 @@ bool ImageSsd::TryDirect(const DirectRequest& request) {
   const auto& [lba, blocks] = request.range;
   if (!request.range.FitsIn(image_.blocks())) return false;
   const bool write = request.operation == Operation::kWrite;
+  std::unique_lock lock(whole_block_, std::defer_lock);
+  if (HasMetadata() && !lock.try_lock()) return false;
   if (write) blank_ = false;
   const auto move = write ? TryWriteAt : TryReadCached;
   if (!move(image_.fd(), request.data, lba * kBlockBytes, blocks * kBlockBytes)) return false;
@@ -105,6 +107,8 @@ bool ImageSsd::TryDirect(const DirectRequest& request) {
 
 int ImageSsd::Access(Operation operation, const BlockRange& range, uint8_t* data, uint8_t* metadata) {
   if (operation == Operation::kWrite) blank_ = false;
+  std::unique_lock lock(whole_block_, std::defer_lock);
+  if (ImageSsd::HasMetadata()) lock.lock();
   const int fd = image_.fd();
   const int error = AccessBytes(operation, fd, data, range.lba * kBlockBytes, range.blocks * kBlockBytes);
   if (error != 0 || !ImageSsd::HasMetadata()) return error;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
 
 #include "qemu-dev/ssd/image_file.h"
 #include "qemu-dev/ssd/ssd.h"
@@ -31,6 +32,7 @@ class ImageSsd : public Ssd {
 
   ImageFile& image_;
   SwapArea swap_;
+  std::mutex whole_block_;   // Makes one access of the two that a block with metadata takes.
   std::atomic<bool> blank_;  // Nothing was written since the image was made or formatted.
   Worker worker_;            // Last, so that it finishes its requests while the rest is there.
 };

@@ -19,6 +19,7 @@ class WatchedSsd : public ssd::ImageSsd {
 
   wire::Status Perform(const ssd::Request& request) override {
     if (full && request.operation == ssd::Operation::kWrite) return wire::Status::kCapacityExceeded;
+    if (request.durable) durable_blocks.push_back(request.ranges.at(0).lba);
     return ImageSsd::Perform(request);
   }
 
@@ -29,6 +30,7 @@ class WatchedSsd : public ssd::ImageSsd {
   }
 
   std::atomic<bool> full{false};
+  std::vector<uint64_t> durable_blocks;  // Of the engine's accesses.
   bool direct = true;
   unsigned direct_writes = 0;
 };
@@ -175,14 +177,28 @@ TEST_F(Bridge, FlushFuaAndADisabledWriteCacheReachFdatasyncAndNothingElseDoes) {
     EXPECT_EQ(syncs_of(Io(0x00)), 1U);
     EXPECT_EQ(syncs_of(write, kFua), 1U);
   }
+  EXPECT_EQ(syncs_of(writes[0]), 0U);
   ASSERT_EQ(host.Run(0, Admin(0x09, 0x06, 0)).status, 0);
+  EXPECT_EQ(system_calls::unsynced, -1) << "disabling the cache empties it";
   for (const Command& write : writes) EXPECT_EQ(syncs_of(write), 1U);
 }
 
-TEST_F(Bridge, AFlushedInterceptedWriteKeepsItsCycles) {
-  Command write = BlockIo(0x01, 700, 1, page, kIntercept);
-  write.cdw12 |= kFua;
-  EXPECT_GT(host.Run(1, write).result, 0U);
+TEST_F(Bridge, InterceptedFuaMakesOnlyTheCommandsOwnBlocksDurable) {
+  for (const uint8_t opcode : {0x01, 0x02}) {
+    Command command = BlockIo(opcode, 700, 1, page, kIntercept);
+    command.cdw12 |= kFua;
+    shared->ssd.durable_blocks.clear();
+    EXPECT_GT(host.Run(1, command).result, 0U);
+    EXPECT_EQ(shared->ssd.durable_blocks, std::vector<uint64_t>{700});
+  }
+}
+
+TEST_F(Bridge, OnlyASecureEraseTakesTheRegisters) {
+  ASSERT_EQ(host.Run(0, Admin(0x80, 0, 0, 0, 1)).status, 0);
+  EXPECT_EQ(host.Run(1, Io(0x86, 1024, page)).status, 0);
+  ASSERT_EQ(host.Run(0, Admin(0x80, 1 << 9, 0, 0, 1)).status, 0);
+  EXPECT_EQ(host.Run(1, Io(0x86, 1024, page)).status, kDoNotRetry | 0x708);
+  EXPECT_EQ(Counters().registers, 0U);
 }
 
 TEST_F(Bridge, AfterAFormatWithMetadataADescriptorTravelsWithItsBlock) {

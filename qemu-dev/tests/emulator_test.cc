@@ -9,10 +9,12 @@
 #include "qemu-dev/tests/registers.h"
 #include "qemu-dev/tests/temporary_folder.h"
 #include "qemu-dev/tests/vfio_client.h"
+#include "systemc/engine/tests/board_text.h"
 
 namespace torusdrive::test {
 namespace {
 
+using engine::test::PaperBoardWith;
 using std::filesystem::exists;
 using testing::AllOf;
 using testing::HasSubstr;
@@ -146,6 +148,29 @@ TEST_F(Emulator, APowerCutTakesTheEnginesUnflushedWritesToo) {
     EXPECT_TRUE(client.host.ReadBlocks(701, 1) == Tripled(sample));
     EXPECT_TRUE(client.host.ReadBlocks(702, 1) == Bytes(4096));
   }
+}
+
+TEST_F(Emulator, TheSwapAreaGivesItsDiskSpaceBackWhenItEmpties) {
+  const std::string board = folder / "board";
+  std::ofstream(board) << PaperBoardWith({{"bytes", "bytes = 8_388_608\npaged_bytes = 8192"}});
+  Start({"--board", board});
+  // The image has a name, and the swap area does not.
+  const auto bytes_in_unnamed_files = [&] {
+    int64_t bytes = 0;
+    for (const auto& fd :
+         std::filesystem::directory_iterator("/proc/" + std::to_string(emulator->pid()) + "/fd")) {
+      struct stat status {};
+      if (stat(fd.path().c_str(), &status) == 0 && status.st_nlink == 0) bytes += status.st_blocks * 512;
+    }
+    return bytes;
+  };
+  Client client(socket);
+  for (uint32_t id = 0; id < 200; ++id) Store(client.host, 700, 3, id, sample);
+  const int64_t before = bytes_in_unnamed_files();
+  Command release = Io(0x80);
+  release.cdw14 = 2;
+  ASSERT_EQ(client.host.Run(1, release).status, 0);
+  EXPECT_GE(before - bytes_in_unnamed_files(), 198 * 4096);
 }
 
 TEST_F(Emulator, LeavesCleanlyWithAStuckCommandAndIgnoresAnUnarmedSignal) {

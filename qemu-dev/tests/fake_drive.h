@@ -33,9 +33,10 @@ class FakeBackend : public nvme::Backend {
 
   void Flush(Done done) override { SubmitOrdinary({}, {}, 0, std::move(done)); }
 
-  void Format(bool with_metadata, Done done) override {
+  void Format(nvme::FormatRequest format, Done done) override {
     ssd::Request request;
-    request.operation = with_metadata ? ssd::Operation::kFormatWithMetadata : ssd::Operation::kFormatPlain;
+    request.operation =
+        format.with_metadata ? ssd::Operation::kFormatWithMetadata : ssd::Operation::kFormatPlain;
     SubmitOrdinary({}, std::move(request), 0, std::move(done));
   }
 

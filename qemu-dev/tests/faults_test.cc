@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "qemu-dev/faults/commands.h"
 #include "qemu-dev/faults/faulty_backend.h"
 #include "qemu-dev/tests/fake_drive.h"
 
@@ -153,6 +154,14 @@ TEST(Faults, ATimeoutWithALimitEndsByItself) {
   Faulty drive({"timeout:seconds=1"});
   EXPECT_EQ(drive.Status(Io(0x00)), 0x007);
   EXPECT_EQ(drive.Status(Io(0x00)), 0);
+}
+
+TEST(Faults, EveryIoCommandCanBeNamed) {
+  nvme_cmd_effects_log log{};
+  nvme::ListIoCommands(log);
+  for (unsigned opcode = 0; opcode <= UINT8_MAX; ++opcode) {
+    EXPECT_EQ(faults::FindCommand(static_cast<uint8_t>(opcode)) != nullptr, log.iocs[opcode] != 0) << opcode;
+  }
 }
 
 TEST(Faults, TheCommandOfAPowerCutMakesNothingDurableAndNoLaterOneStarts) {

@@ -287,6 +287,18 @@ TEST_F(Pcie, ClearingBusMasterStopsAProgramAndItsAnswerNeverArrives) {
   Restart();
 }
 
+TEST_F(Pcie, ClearingBusMasterDropsCommandsThatWereNotFetchedYet) {
+  drive.function.SetBusMaster(true);
+  // The ring's zeros are a command, and nothing is served between the doorbell and the clearing.
+  const uint32_t tail = 1;
+  drive.function.WriteBar(kDoorbells + 8, reinterpret_cast<const uint8_t*>(&tail), sizeof(tail));
+  drive.function.SetBusMaster(false);
+  drive.function.SetBusMaster(true);
+  drive.Service();
+  EXPECT_TRUE(Quiet(1));
+  EXPECT_EQ(drive.Read(kCsts), kReady | kFatal);
+}
+
 TEST_F(Pcie, AResetRecoversFromRandomCommandsAndRegisterWrites) {
   std::mt19937 random(8);
   const uint64_t scratch = ram.Allocate(9 * 4096);

@@ -125,6 +125,8 @@ wire::Counters Engine::Counters(HostId host) const { return blocks_->ledger.Coun
 
 wire::Fault Engine::LastFault(HostId host) const { return blocks_->ledger.LastFault(host); }
 
+bool Engine::UsesSwap() const { return blocks_->ledger.UsesSwap(); }
+
 void Engine::AccountOrdinaryIo(HostId host, uint64_t bytes) {
   const Board& board = blocks_->board;
   wire::Counters more{};

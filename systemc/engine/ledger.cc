@@ -50,6 +50,12 @@ wire::Counters Ledger::Counters(HostId host) const {
 
 wire::Fault Ledger::LastFault(HostId host) const { return Find(host).fault; }
 
+bool Ledger::UsesSwap() const {
+  const std::lock_guard lock(mutex_);
+  return std::any_of(hosts_.begin(), hosts_.end(),
+                     [](const auto& host) { return host.second.counters.swap_used > 0; });
+}
+
 Ledger::Pages Ledger::Find(HostId host) const {
   const std::lock_guard lock(mutex_);
   const auto found = hosts_.find(host);

@@ -24,6 +24,7 @@ class Ledger {
 
   wire::Counters Counters(HostId host) const;
   wire::Fault LastFault(HostId host) const;
+  bool UsesSwap() const;
 
  private:
   struct Pages {
