@@ -61,9 +61,10 @@ impl<'a> Arguments<'a> {
         self.option("-initrd", self.folder.join(INITRD));
         // nvme-cli maps the controller's registers, which Linux otherwise keeps for its driver.
         // On a busy host ticks come late, and Linux's check would take the timer for broken.
+        // Its EDD probe has the BIOS read the drive, with no buffer for metadata.
         self.option(
             "-append",
-            "console=ttyS0 quiet panic=-1 nvme_core.multipath=N iomem=relaxed no_timer_check",
+            "console=ttyS0 quiet panic=-1 nvme_core.multipath=N iomem=relaxed no_timer_check edd=off",
         );
         self.qemu.arg("-no-reboot");
         self.option("-chardev", with_path("file,id=console,path=", &self.folder.join(CONSOLE_LOG)));
