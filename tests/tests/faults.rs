@@ -1,9 +1,12 @@
 //! Injected faults, as a user asks for them on the command line.
 
+use std::collections::BTreeSet;
 use std::fs;
+use std::time::Duration;
 
 use serde_json::Value;
-use torusdrive_tests::User;
+use torusdrive::transport::{self, Drive, VfioUser};
+use torusdrive_tests::{Emulator, User};
 
 /// A user whose drive holds the blob `a`, and who has another file `b`.
 fn user_with_a_blob(options: &str) -> User {
@@ -37,6 +40,51 @@ fn each_kind_fails_a_command_by_name_and_costs_no_blob() {
             assert_holds_only_the_first_blob(&user);
         }
     }
+}
+
+#[test]
+fn a_bad_block_that_holds_nothing_costs_nothing() {
+    // It is a spare page of the Blobstore's metadata, which is read ahead.
+    let user = user_with_a_blob("");
+    let listed = user.json("blob ls --image drive --fault media-error:op=read,lba=60,times=all");
+    assert_eq!(listed["blobs"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn a_kept_program_is_stored_again_after_a_read_error() {
+    let user = User::default();
+    let names = || {
+        let listed = user.json("blob ls --image drive");
+        listed["blobs"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|blob| blob["name"].to_string())
+            .collect::<BTreeSet<_>>()
+    };
+    user.json("demo --params small --image drive --size 64M --keep-program");
+    let kept = names();
+    for nth in 1..=4 {
+        user.json(&format!("demo --params small --image drive --fault media-error:op=load,nth={nth}"));
+        assert_eq!(names(), kept);
+    }
+}
+
+#[test]
+fn a_copy_whose_descriptors_cannot_be_written_still_gives_its_blobs() {
+    let user = user_with_a_blob(" --metadata");
+    user.json("demo --params small --image drive --keep-program");
+    fs::write(user.path("copy"), &fs::read(user.path("drive")).unwrap()[..32 << 20]).unwrap();
+    user.json("blob get a -o found --image copy --metadata --fault media-error:op=write,times=all");
+    assert!(fs::read(user.path("found")).unwrap() == [1; 300_000]);
+}
+
+#[test]
+fn a_client_gives_up_on_stuck_ordinary_io() {
+    let emulator = Emulator::start(&["--size", "16M", "--fault", "timeout:op=flush"]);
+    let transport = VfioUser::connect_with_timeout(&emulator.socket(), Duration::from_secs(2)).unwrap();
+    let error = Drive::new(transport).unwrap().flush().unwrap_err();
+    assert!(matches!(error, transport::Error::Timeout { seconds: 8 }), "{error}");
 }
 
 #[test]

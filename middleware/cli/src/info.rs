@@ -26,7 +26,7 @@ impl Info {
             (0..).zip(Instruction::NAMES).filter(|(i, _)| board.runs(*i)).map(|(_, n)| *n).collect();
         let sets: Vec<_> =
             Parameters::ALL.iter().filter(|p| board.takes(&p.key_set())).map(ToString::to_string).collect();
-        let (store_text, store_json) = match Store::open(drive.clone(), Format::Never)
+        let (store_text, store_json, layout) = match Store::open(drive.clone(), Format::Never)
             .and_then(|store| Ok((store.space()?, store.layout())))
         {
             Ok((space, layout)) => (
@@ -37,9 +37,10 @@ impl Info {
                     HumanBytes(space.total_bytes),
                     layout as u8
                 ),
-                json!({"blobs": space.blobs, "free_bytes": space.free_bytes, "total_bytes": space.total_bytes, "layout": layout as u8}),
+                json!({"blobs": space.blobs, "free_bytes": space.free_bytes, "total_bytes": space.total_bytes}),
+                Some(layout as u8),
             ),
-            Err(error) => (error.to_string(), json!({"error": error.to_string()})),
+            Err(error) => (error.to_string(), json!({"error": error.to_string()}), None),
         };
 
         let format = if identity.has_metadata { "with" } else { "without" };
@@ -91,7 +92,7 @@ impl Info {
             "firmware": identity.firmware,
             "bytes": bytes,
             "metadata": identity.has_metadata,
-            "layout": store_json["layout"],
+            "layout": layout,
             "store": store_json,
             "board": board.board,
             "clock_hz": board.clock_hz,

@@ -94,6 +94,11 @@ impl Command {
         Self { cdw3: name.key_id.0, cdw12: name.kind as u32, cdw13: name.data_id.0, ..self }
     }
 
+    /// Whether this I/O command is an intercepted or a vendor one. Those wait for programs, which may take any time.
+    pub fn reaches_engine(&self) -> bool {
+        self.opcode >= 0x80 || self.cdw13 & INTERCEPT_FLAG != 0
+    }
+
     /// Admin: Identify Controller, 4096 bytes.
     pub fn identify_controller() -> Self {
         Self { opcode: 0x06, cdw10: 1, ..Self::default() }

@@ -53,7 +53,8 @@ impl SpdkNvme {
         let (channels, timeout) = match queue {
             Queue::Admin => (&controller.admin, self.admin_timeout),
             // A program may take any time, so it is awaited for as long as the controller is healthy.
-            Queue::Io => (&controller.io, Duration::MAX),
+            Queue::Io if command.reaches_engine() => (&controller.io, Duration::MAX),
+            Queue::Io => (&controller.io, self.admin_timeout.saturating_mul(transport::ORDINARY_IO_PATIENCE)),
         };
         channels.lend(|channel| channel.run(controller, command, data, metadata, timeout))
     }

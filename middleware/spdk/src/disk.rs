@@ -93,7 +93,13 @@ impl<D: BlockDevice> Disk<D> {
             let end = ahead.min(first + READ_AHEAD_BLOCKS).min(self.blocks()).max(wanted.end);
             self.window.resize((end - first) as usize * BLOCK_BYTES, 0);
             self.window_start = first;
-            self.device.read(first, &mut self.window)?;
+            let mut read = self.device.read(first, &mut self.window);
+            if read.is_err() && end > wanted.end {
+                // The bad block may be one that nobody needs.
+                self.window.truncate(buffer.len());
+                read = self.device.read(first, &mut self.window);
+            }
+            read?;
         }
         let offset = (first - self.window_start) as usize * BLOCK_BYTES;
         buffer.copy_from_slice(&self.window[offset..offset + buffer.len()]);

@@ -5,6 +5,7 @@
 //! `dd`, and the Blobstore itself before its first change. A seal that outlives a copy has another store's digest.
 
 use torusdrive_protocol::{BLOCK_BYTES, Descriptor, Lba, METADATA_BYTES, Status};
+use torusdrive_transport as transport;
 use xxhash_rust::xxh64::Xxh64;
 
 use crate::Error;
@@ -25,22 +26,33 @@ pub(crate) fn restore_descriptors(area: &Area, entries: &Entries) -> Result<bool
         return Ok(true);
     }
     // The store that the old seal vouches for may be copied back, and is about to lose its descriptors.
-    if found != [0; METADATA_BYTES] {
-        area.drive.write(area.lba(0), &block)?;
-        area.drive.flush()?;
+    if found != [0; METADATA_BYTES]
+        && !worked(area.drive.write(area.lba(0), &block).and_then(|()| area.drive.flush()))?
+    {
+        return Ok(false);
     }
     let mut all_right = true;
     for (lba, descriptor) in descriptors(entries) {
-        match area.drive.read_with_metadata(lba, &mut block) {
-            Ok(found) if found == descriptor => {}
-            Ok(_) => area.drive.write_with_metadata(lba, &block, &descriptor)?,
-            // One bad block must not shut the user out of the other blobs.
-            Err(error) if error.status() == Some(Status::UNRECOVERED_READ_ERROR) => all_right = false,
-            Err(error) => return Err(error.into()),
-        }
+        all_right &= worked(area.drive.read_with_metadata(lba, &mut block).and_then(|found| {
+            if found == descriptor {
+                Ok(())
+            } else {
+                area.drive.write_with_metadata(lba, &block, &descriptor)
+            }
+        }))?;
     }
-    area.drive.flush()?;
-    Ok(all_right)
+    Ok(worked(area.drive.flush())? && all_right)
+}
+
+/// A bad block or a full disk must not shut the user out of the blobs that need no repair.
+fn worked(step: Result<(), transport::Error>) -> Result<bool, Error> {
+    const MEDIA: [Status; 3] =
+        [Status::UNRECOVERED_READ_ERROR, Status::WRITE_FAULT, Status::CAPACITY_EXCEEDED];
+    match step {
+        Ok(()) => Ok(true),
+        Err(error) if error.status().is_some_and(|status| MEDIA.contains(&status)) => Ok(false),
+        Err(error) => Err(error.into()),
+    }
 }
 
 /// Seals a store whose Blobstore is unloaded, and whose descriptors are durable.

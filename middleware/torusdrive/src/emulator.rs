@@ -58,7 +58,7 @@ impl EmulatorOptions {
 fn with_limit(fault: String) -> String {
     match fault.split_once(':') {
         None if fault == "timeout" => fault + ":seconds=60",
-        Some(("timeout", keys)) if !keys.contains("seconds=") => fault + ",seconds=60",
+        Some(("timeout", keys)) if !keys.is_empty() && !keys.contains("seconds=") => fault + ",seconds=60",
         _ => fault,
     }
 }

@@ -61,8 +61,11 @@ impl<'a> Job<'a> {
         let mut job = Self { store, keys, program, blobs: Vec::new(), fixed_blobs: 0, trigger: None };
         for part in fixed_parts(store.drive(), keys, program)? {
             let copies = part.kept_copies(store)?;
-            if copies.is_empty() || !load_stored(store, part.register, copies)? {
+            if copies.is_empty() {
                 job.put_register(part.register, &part.bytes, job.intercepted())?;
+            } else if !load_stored(store, part.register, copies)? {
+                // The kept copies were damaged and are gone, so this one takes their place.
+                store.put(part.kept_blob(), &part.bytes[..], job.intercepted())?;
             }
         }
         job.fixed_blobs = job.blobs.len();

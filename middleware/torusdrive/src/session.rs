@@ -135,8 +135,7 @@ impl Session {
     pub fn keep_program(&self, keys: LoadedKeys, program: &Program) -> Result<(), Error> {
         for part in fixed_parts(self.drive(), keys, program)? {
             if part.kept_copies(&self.store)?.is_empty() {
-                let blob = NewBlob::for_register(part.kept_name(), part.register);
-                self.store.put(blob, &part.bytes[..], Transfer::ordinary())?;
+                self.store.put(part.kept_blob(), &part.bytes[..], Transfer::ordinary())?;
             }
         }
         Ok(())

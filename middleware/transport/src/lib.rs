@@ -16,6 +16,9 @@ pub use socket_folder::socket_folder;
 use torusdrive_protocol::{Command, Status};
 pub use vfio_user::VfioUser;
 
+/// Ordinary I/O gets this many times an admin command's timeout, since a Flush may have gigabytes to write.
+pub const ORDINARY_IO_PATIENCE: u32 = 4;
+
 /// The data of a command.
 #[derive(Debug)]
 pub enum Data<'a> {

@@ -35,7 +35,8 @@ const IOCTL_ADMIN64: libc::Ioctl = libc::_IOWR::<Passthrough>(b'N' as u32, 0x47)
 const IOCTL_IO64: libc::Ioctl = libc::_IOWR::<Passthrough>(b'N' as u32, 0x48);
 
 /// Linux's own 30 s would end a bootstrap on the RTL. A week lets any program finish.
-const IO_TIMEOUT_MS: u32 = 7 * 24 * 3600 * 1000;
+const ENGINE_TIMEOUT_MS: u32 = 7 * 24 * 3600 * 1000;
+const ORDINARY_TIMEOUT_MS: u32 = 30_000 * crate::ORDINARY_IO_PATIENCE;
 
 /// A namespace's block device, held exclusively.
 pub struct LinuxPassthrough {
@@ -91,7 +92,8 @@ impl LinuxPassthrough {
         let Command { opcode, nsid, cdw2, cdw3, cdw10, cdw11, cdw12, cdw13, cdw14, cdw15 } = *command;
         let (request, timeout_ms) = match queue {
             Queue::Admin => (IOCTL_ADMIN64, 0),
-            Queue::Io => (IOCTL_IO64, IO_TIMEOUT_MS),
+            Queue::Io if command.reaches_engine() => (IOCTL_IO64, ENGINE_TIMEOUT_MS),
+            Queue::Io => (IOCTL_IO64, ORDINARY_TIMEOUT_MS),
         };
         let mut passthrough = Passthrough {
             opcode,

@@ -3,7 +3,7 @@
 use torusdrive_crypto as crypto;
 use torusdrive_program::Program;
 use torusdrive_protocol::{DataId, Instruction, Register, RegisterType};
-use torusdrive_store::{BlobId, Store, serial_of};
+use torusdrive_store::{BlobId, NewBlob, Store, serial_of};
 use torusdrive_transport::Drive;
 use zerocopy::IntoBytes;
 
@@ -20,9 +20,13 @@ pub(crate) struct Part {
 }
 
 impl Part {
-    pub fn kept_name(&self) -> String {
+    fn kept_name(&self) -> String {
         let Register { name, serial, .. } = self.register;
         format!("{KEPT}{:08x}-{serial:016x}-{}", name.key_id.0, name.data_id)
+    }
+
+    pub fn kept_blob(&self) -> NewBlob {
+        NewBlob::for_register(self.kept_name(), self.register)
     }
 
     pub fn kept_copies(&self, store: &Store) -> Result<Vec<BlobId>, Error> {

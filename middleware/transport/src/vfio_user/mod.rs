@@ -31,7 +31,8 @@ impl VfioUser {
         Self::connect_with_timeout(path, Duration::from_secs(30))
     }
 
-    /// As [`Self::connect`]. The timeout bounds register accesses and admin commands, not programs.
+    /// As [`Self::connect`]. The timeout bounds register accesses and admin commands, and four times it ordinary I/O.
+    /// Nothing bounds programs.
     pub fn connect_with_timeout(path: &Path, timeout: Duration) -> Result<Self, Error> {
         let socket = Socket::connect(path, timeout)?;
         registers::set_up_function(&socket)?;

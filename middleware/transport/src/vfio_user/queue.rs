@@ -1,7 +1,7 @@
 //! A submission queue and its completion queue, with one command in flight.
 
 use std::os::fd::{AsFd, OwnedFd};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec};
 use torusdrive_protocol::{BLOCK_BYTES, Command, METADATA_BYTES, Status};
@@ -10,7 +10,7 @@ use zerocopy::IntoBytes;
 use super::memory::DmaMemory;
 use super::registers;
 use super::socket::{Region, Socket};
-use crate::{Completion, Data, Error};
+use crate::{Completion, Data, Error, ORDINARY_IO_PATIENCE};
 
 pub const DEPTH: u32 = 32;
 pub const MAX_TRANSFER: usize = 1 << 20;
@@ -105,7 +105,12 @@ impl QueuePair {
 
         let place = COMPLETIONS + 16 * slot as usize;
         // A command that was given up on may still complete, so the queue cannot be used again.
-        let last_word = self.wait(socket, place + 12).inspect_err(|_| socket.close())?;
+        let timeout = match self.id {
+            0 => socket.timeout(),
+            _ if command.reaches_engine() => Duration::MAX,
+            _ => socket.timeout().saturating_mul(ORDINARY_IO_PATIENCE),
+        };
+        let last_word = self.wait(socket, place + 12, timeout).inspect_err(|_| socket.close())?;
         self.count += 1;
         // The ring has room for many completions, so most need no doorbell.
         if next.is_multiple_of(DEPTH / 2) {
@@ -121,8 +126,8 @@ impl QueuePair {
         socket.write(Region::Bar0, offset, value)
     }
 
-    /// A program may take any time, so an I/O command is awaited for as long as the controller is healthy.
-    fn wait(&self, socket: &Socket, last_word: usize) -> Result<u32, Error> {
+    /// Gives up sooner if the controller is not healthy.
+    fn wait(&self, socket: &Socket, last_word: usize, timeout: Duration) -> Result<u32, Error> {
         let phase = u32::from((self.count / u64::from(DEPTH)).is_multiple_of(2));
         let start = Instant::now();
         loop {
@@ -130,8 +135,8 @@ impl QueuePair {
             if word >> 16 & 1 == phase {
                 return Ok(word);
             }
-            if self.id == 0 && start.elapsed() > socket.timeout() {
-                return Err(Error::Timeout { seconds: socket.timeout().as_secs() });
+            if start.elapsed() > timeout {
+                return Err(Error::Timeout { seconds: timeout.as_secs() });
             }
             let mut fds =
                 [PollFd::new(&self.interrupt, PollFlags::IN), PollFd::new(socket, PollFlags::RDHUP)];
