@@ -31,6 +31,10 @@ constexpr uint32_t kFeatureRelease = 1U << 3;
 constexpr uint32_t kFeatureMetadata = 1U << 4;
 constexpr uint32_t kFeaturePaging = 1U << 5;
 
+// Bits of Capabilities::flags.
+constexpr uint32_t kFlagPaced = 1U << 0;
+constexpr uint32_t kFlagPaperBoard = 1U << 1;
+
 // Where descriptors are, as the superblock says.
 constexpr uint8_t kLayoutSecondHalf = 0;
 constexpr uint8_t kLayoutMetadata = 1;
@@ -171,11 +175,16 @@ struct Capabilities {
   uint32_t max_program_bytes;
   uint32_t stack_depth;
   uint32_t max_registers;
-  std::array<uint8_t, 4> reserved0;
+  uint32_t flags;
   uint64_t swap_bytes;
   std::array<char, 32> board;
   std::array<char, 16> kernels;
-  std::array<uint8_t, 1904> reserved1;
+  uint32_t board_digest;
+  uint32_t threads;
+  uint32_t butterflies;
+  uint32_t busy_milliwatts;
+  uint32_t idle_milliwatts;
+  std::array<uint8_t, 1884> reserved;
   std::array<KeySetFamily, 16> families;
 };
 static_assert(sizeof(Capabilities) == 4096);
@@ -201,7 +210,21 @@ struct Counters {
   uint64_t registers;
   uint64_t swap_used;
   uint64_t paging_cycles;
-  std::array<uint8_t, 352> reserved;
+  uint64_t fitted_cycles;
+  uint64_t extrapolated_cycles;
+  uint64_t inverse_ntt_cycles;
+  uint64_t multiply_cycles;
+  uint64_t decompose_cycles;
+  uint64_t accumulator_cycles;
+  uint64_t key_switch_cycles;
+  uint64_t sample_cycles;
+  uint64_t transfer_cycles;
+  uint64_t firmware_cycles;
+  uint64_t late_commands;
+  uint64_t late_microseconds;
+  uint64_t shared_bootstraps;
+  uint64_t fallback_cmuxes;
+  std::array<uint8_t, 240> reserved;
 };
 static_assert(sizeof(Counters) == 512);
 

@@ -79,6 +79,20 @@ pub struct Capabilities {
     pub stack_depth: u32,
     /// The most registers of one host.
     pub max_registers: u32,
+    /// Whether an emulator holds each completion until its device time has passed.
+    pub paced: bool,
+    /// Whether an emulator's board is the platform paper's, the only one for which its energy is valid.
+    pub paper_board: bool,
+    /// A checksum of an emulator's board file, without its name, comments and layout. 0 on hardware.
+    pub board_digest: u32,
+    /// The threads of an emulator's kernels.
+    pub threads: u32,
+    /// In the NTT core, or 0 if not known.
+    pub butterflies: u32,
+    /// The power during a command, or 0 if not known.
+    pub busy_milliwatts: u32,
+    /// The power between commands, likewise.
+    pub idle_milliwatts: u32,
     features: u32,
     instructions: [u8; 32],
     families: Vec<[[(&'static str, u64); 14]; 2]>,
@@ -109,6 +123,13 @@ impl Capabilities {
             max_program_bytes: raw.max_program_bytes,
             stack_depth: raw.stack_depth,
             max_registers: raw.max_registers,
+            paced: raw.flags & raw::FLAG_PACED != 0,
+            paper_board: raw.flags & raw::FLAG_PAPER_BOARD != 0,
+            board_digest: raw.board_digest,
+            threads: raw.threads,
+            butterflies: raw.butterflies,
+            busy_milliwatts: raw.busy_milliwatts,
+            idle_milliwatts: raw.idle_milliwatts,
             features: raw.features,
             instructions: raw.instructions,
             families: raw.families[..families].iter().map(|ends| ends.map(|end| end.fields())).collect(),
@@ -198,6 +219,34 @@ counters! {
         energy_microjoules,
         /// The part of `cycles` in page-ins and page-outs.
         paging_cycles,
+        /// The part of `cycles` that comes from constants fitted to the paper.
+        fitted_cycles,
+        /// The part of `compute_cycles` that the paper has no figure for: with another board or key set, or with paging.
+        extrapolated_cycles,
+        /// The part of `ntt_cycles` in inverse transforms.
+        inverse_ntt_cycles,
+        /// The part of `cycles` in MULMOD64 and ADDMOD64.
+        multiply_cycles,
+        /// The part of `cycles` in DECOMP.
+        decompose_cycles,
+        /// The part of `cycles` in RING_ROT, ADD32_ACC, SUB32_ACC and SAMPLE_EXT.
+        accumulator_cycles,
+        /// The part of `cycles` in KEY_SWITCH.
+        key_switch_cycles,
+        /// The part of `cycles` in ADD32_VR, SUB32_VR, INT_MULT32 and VECTOR_ROT.
+        sample_cycles,
+        /// The part of `cycles` in waiting for the data movers.
+        transfer_cycles,
+        /// The part of `cycles` in the two processors' firmware.
+        firmware_cycles,
+        /// Commands that a paced emulator completed late, because its host could not keep up.
+        late_commands,
+        /// The wall time by which they were late.
+        late_microseconds,
+        /// Bootstraps that an emulator computed in another's pass over the key.
+        shared_bootstraps,
+        /// CMuxes that an emulator redid in integers, because a floating-point guard fired.
+        fallback_cmuxes,
     }
     now {
         /// The rate of the cycle counts.

@@ -77,6 +77,9 @@ wire!(Extent { lba: u64, blocks: u32, reserved: u32 });
 
 wire!(InstructionHeader { opcode: u16, length: u16, reserved: u32 });
 
+pub const FLAG_PACED: u32 = 1;
+pub const FLAG_PAPER_BOARD: u32 = 2;
+
 wire!(Capabilities {
     magic: [u8; 8],
     version: u16,
@@ -91,11 +94,16 @@ wire!(Capabilities {
     max_program_bytes: u32,
     stack_depth: u32,
     max_registers: u32,
-    reserved0: [u8; 4],
+    flags: u32,
     swap_bytes: u64,
     board: [u8; 32],
     kernels: [u8; 16],
-    reserved1: [u8; 1904],
+    board_digest: u32,
+    threads: u32,
+    butterflies: u32,
+    busy_milliwatts: u32,
+    idle_milliwatts: u32,
+    reserved: [u8; 1884],
     families: [[KeySet; 2]; 16],
 });
 
@@ -120,7 +128,21 @@ wire!(Counters {
     registers: u64,
     swap_used: u64,
     paging_cycles: u64,
-    reserved: [u8; 352],
+    fitted_cycles: u64,
+    extrapolated_cycles: u64,
+    inverse_ntt_cycles: u64,
+    multiply_cycles: u64,
+    decompose_cycles: u64,
+    accumulator_cycles: u64,
+    key_switch_cycles: u64,
+    sample_cycles: u64,
+    transfer_cycles: u64,
+    firmware_cycles: u64,
+    late_commands: u64,
+    late_microseconds: u64,
+    shared_bootstraps: u64,
+    fallback_cmuxes: u64,
+    reserved: [u8; 240],
 });
 
 wire!(Fault { count: u64, status: u16, reserved: [u8; 6], message: [u8; 496] });

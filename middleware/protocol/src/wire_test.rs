@@ -34,6 +34,8 @@ fn claims() -> Vec<(String, u64)> {
     claim("kMetadataBytes", METADATA_BYTES as u64);
     claim("kMaxClusterBytes", MAX_CLUSTER_BYTES.into());
     claim("kInterceptFlag", command::INTERCEPT_FLAG.into());
+    claim("kFlagPaced", raw::FLAG_PACED.into());
+    claim("kFlagPaperBoard", raw::FLAG_PAPER_BOARD.into());
     claim("kNttModulus", NTT_MODULUS);
     claim("kSchemeTfhe", key_set::SCHEME_TFHE.into());
     claim("kBknttId", DataId::BKNTT.0.into());
