@@ -1,10 +1,10 @@
 #include "systemc/kernels/blind_rotator.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <stdexcept>
 #include <string>
-#include <utility>
 
 #include "systemc/kernels/checks.h"
 #include "systemc/kernels/fft_cmux.h"
@@ -23,27 +23,34 @@ class BlindRotator::Impl {
     if (FftCmux::Suits(shape)) fft_.emplace(shape, bkntt, pool, checkpoint);
   }
 
-  void Run(uint32_t* accumulator, const uint32_t* rotations, size_t first, size_t last) {
+  void Run(const Lane* lanes, size_t count, size_t first, size_t last) {
+    CheckLaneCount(count);
     if (first > last || last > shape_.n) {
       throw std::invalid_argument("CMuxes [" + std::to_string(first) + ", " + std::to_string(last) +
                                   ") are not a range within the key's " + std::to_string(shape_.n));
     }
-    // A CMux never overwrites its input, so one that a guard rejects can be redone.
-    uint32_t* in = accumulator;
-    auto* out = spare_.As<uint32_t>();
+    std::array<FftCmux::Operand, kMaxLanes> operands{};
     for (size_t i = first; i < last; ++i) {
-      if (!fft_ || !fft_->TryRun(out, in, i, rotations[i])) {
-        integer_.Run(out, in, bkntt_ + i * shape_.GgswWords(), rotations[i]);
-        ++fallbacks_;
+      for (size_t lane = 0; lane < count; ++lane) {
+        operands[lane] = {lanes[lane].accumulator, lanes[lane].rotations[i]};
       }
-      std::swap(in, out);
+      if (fft_) fft_->TryRun(operands.data(), count, i);
+      for (size_t lane = 0; lane < count; ++lane) {
+        if (!operands[lane].done) FallBack(lanes[lane], i);
+      }
     }
-    if (in != accumulator) std::copy_n(in, shape_.AccumulatorWords(), accumulator);
   }
 
   uint64_t fallbacks() const { return fallbacks_; }
 
  private:
+  void FallBack(const Lane& lane, size_t index) {
+    auto* out = spare_.As<uint32_t>();
+    integer_.Run(out, lane.accumulator, bkntt_ + index * shape_.GgswWords(), lane.rotations[index]);
+    std::copy_n(out, shape_.AccumulatorWords(), lane.accumulator);
+    ++fallbacks_;
+  }
+
   Shape shape_;
   const uint64_t* bkntt_;
   HugeBuffer spare_;
@@ -63,7 +70,12 @@ BlindRotator::BlindRotator(BlindRotator&&) noexcept = default;
 BlindRotator& BlindRotator::operator=(BlindRotator&&) noexcept = default;
 
 void BlindRotator::Run(uint32_t* accumulator, const uint32_t* rotations, size_t first, size_t last) {
-  impl_->Run(accumulator, rotations, first, last);
+  const Lane lane{accumulator, rotations};
+  impl_->Run(&lane, 1, first, last);
+}
+
+void BlindRotator::RunMany(const std::vector<Lane>& lanes, size_t first, size_t last) {
+  impl_->Run(lanes.data(), lanes.size(), first, last);
 }
 
 uint64_t BlindRotator::fallbacks() const { return impl_->fallbacks(); }

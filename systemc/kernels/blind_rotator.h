@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "systemc/kernels/shape.h"
 #include "systemc/kernels/thread_pool.h"
@@ -22,6 +23,12 @@ namespace torusdrive::kernels {
 // One instance serves one thread at a time.
 class BlindRotator {
  public:
+  // One blind rotation of a batch: the arguments of Run.
+  struct Lane {
+    uint32_t* accumulator;
+    const uint32_t* rotations;
+  };
+
   // Makes a transformed copy of the key, as large as the key itself. `bkntt` (shape.BknttWords()) and
   // `pool` must outlive the rotator, and the key must neither move nor change.
   // Throws std::invalid_argument for an unsupported shape, std::bad_alloc, and what `checkpoint` throws.
@@ -36,7 +43,11 @@ class BlindRotator {
   // Throws std::invalid_argument unless first <= last <= n.
   void Run(uint32_t* accumulator, const uint32_t* rotations, size_t first, size_t last);
 
-  // How many CMuxes have taken the integer path so far.
+  // Gives each lane the words that Run would, and reads each GGSW from memory once for all of them. The
+  // accumulators must not overlap. Also throws std::invalid_argument for more than kMaxLanes lanes.
+  void RunMany(const std::vector<Lane>& lanes, size_t first, size_t last);
+
+  // How many CMuxes have taken the integer path so far. Each lane's CMux counts.
   uint64_t fallbacks() const;
 
  private:

@@ -1,6 +1,7 @@
 #include "systemc/kernels/fft_cmux.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cmath>
 
@@ -27,6 +28,7 @@ FftCmux::FftCmux(const Shape& shape, const uint64_t* bkntt, ThreadPool& pool, co
     : shape_(shape),
       pool_(pool),
       kernels_(FftKernelsAt(ActiveSimdLevel())),
+      max_parts_(std::clamp<size_t>(shape.GgswRows() * shape.N / kMinTaskDigits, 1, shape.GgswRows())),
       // The last row is only ever prefetched.
       key_((shape.BknttWords() + shape.AccumulatorWords()) * sizeof(double)),
       is_32_bit_(shape.n) {
@@ -35,9 +37,7 @@ FftCmux::FftCmux(const Shape& shape, const uint64_t* bkntt, ThreadPool& pool, co
 }
 
 void FftCmux::MakeWorkspaces() {
-  const size_t rows = shape_.GgswRows();
-  const size_t tasks =
-      std::clamp<size_t>(rows * shape_.N / kMinTaskDigits, 1, std::min<size_t>(pool_.threads(), rows));
+  const size_t tasks = std::min<size_t>(pool_.threads(), kMaxLanes * max_parts_);
   const size_t doubles = shape_.AccumulatorWords() + shape_.N + shape_.N / 2;
   // Within a huge page the arrays cover the second-level cache evenly, where scattered pages would collide.
   // The slack lets them start on one.
@@ -80,28 +80,70 @@ bool FftCmux::TransformGgsw(double* out, const uint64_t* ggsw, uint64_t* residue
   return true;
 }
 
-bool FftCmux::TryRun(uint32_t* out, const uint32_t* in, size_t index, uint32_t rotation) {
-  if (is_32_bit_[index] == 0) return false;
+void FftCmux::TryRun(Operand* operands, size_t count, size_t index) {
+  if (is_32_bit_[index] == 0) return;
   const double* ggsw = key_.As<double>() + index * shape_.GgswWords();
-  const size_t rows = shape_.GgswRows();
-  const size_t tasks = workspaces_.size();
+  // Cutting up a lane makes cores exchange their sums, so it is only for the lanes that are left over
+  // when every thread has the same number.
+  const size_t left_over = count % workspaces_.size();
+  const size_t parts = left_over == 0 ? 1 : std::min(workspaces_.size() / left_over, max_parts_);
+  const size_t whole = parts == 1 ? count : count - left_over;
+  RunWhole(operands, whole, ggsw);
+  if (whole < count) RunInParts(operands + whole, left_over, parts, ggsw);
+}
+
+void FftCmux::RunWhole(Operand* operands, size_t count, const double* ggsw) {
+  const size_t tasks = std::min(count, workspaces_.size());
   pool_.Run(tasks, [&](unsigned task) {
-    kernels_.multiply_rows(workspaces_[task], ggsw, rows * task / tasks, rows * (task + 1) / tasks, in,
-                           rotation, shape_);
+    const FftWorkspace& workspace = workspaces_[task];
+    for (size_t lane = task; lane < count; lane += tasks) {
+      Operand& operand = operands[lane];
+      kernels_.multiply_rows(workspace, ggsw, 0, shape_.GgswRows(), operand.accumulator, operand.rotation,
+                             shape_);
+      bool passed = true;
+      for (size_t column = 0; column <= shape_.k; ++column) {
+        passed &= kernels_.add_column(operand.accumulator, column, &workspace, 1, workspace.spectrum, shape_);
+      }
+      Settle(operand, passed, &workspace, 1);
+    }
+  });
+}
+
+void FftCmux::RunInParts(Operand* operands, size_t count, size_t parts, const double* ggsw) {
+  const size_t rows = shape_.GgswRows();
+  pool_.Run(count * parts, [&](unsigned task) {
+    const Operand& operand = operands[task / parts];
+    const size_t part = task % parts;
+    kernels_.multiply_rows(workspaces_[task], ggsw, rows * part / parts, rows * (part + 1) / parts,
+                           operand.accumulator, operand.rotation, shape_);
   });
 
   const size_t columns = shape_.k + 1;
-  const size_t finishers = std::min(tasks, columns);
-  std::atomic<bool> passed{true};
-  pool_.Run(finishers, [&](unsigned task) {
-    for (size_t column = task; column < columns; column += finishers) {
-      if (!kernels_.finish_column(out, in, column, workspaces_.data(), tasks, workspaces_[task].spectrum,
-                                  shape_)) {
-        passed = false;
+  const size_t finishers = std::min(parts, columns);
+  std::array<std::atomic<bool>, kMaxLanes> doubted{};
+  pool_.Run(count * finishers, [&](unsigned task) {
+    const size_t lane = task / finishers;
+    const size_t finisher = task % finishers;
+    const FftWorkspace* workspaces = &workspaces_[lane * parts];
+    for (size_t column = finisher; column < columns; column += finishers) {
+      if (!kernels_.add_column(operands[lane].accumulator, column, workspaces, parts,
+                               workspaces[finisher].spectrum, shape_)) {
+        doubted[lane] = true;
       }
     }
   });
-  return passed;
+  for (size_t lane = 0; lane < count; ++lane) {
+    Settle(operands[lane], !doubted[lane], &workspaces_[lane * parts], parts);
+  }
+}
+
+// Taking a doubted product back off the accumulator is rare, and saves every other CMux a copy.
+void FftCmux::Settle(Operand& operand, bool passed, const FftWorkspace* workspaces, size_t parts) const {
+  operand.done = passed;
+  if (passed) return;
+  for (size_t column = 0; column <= shape_.k; ++column) {
+    kernels_.undo_column(operand.accumulator, column, workspaces, parts, workspaces->spectrum, shape_);
+  }
 }
 
 }  // namespace torusdrive::kernels

@@ -194,14 +194,16 @@ void MultiplyRows(const FftWorkspace& workspace, const double* ggsw, size_t firs
   }
 }
 
-// out = in + the rounded coefficients. Returns whether the guards pass.
-bool RoundAndAdd(uint32_t* out, const uint32_t* in, const double* coefficients, const Shape& shape) {
+// Adds the rounded coefficients to `words`, or subtracts them. Returns whether the guards pass.
+template <bool kAdd>
+bool RoundInto(uint32_t* words, const double* coefficients, const Shape& shape) {
   const hn::Rebind<uint32_t, Tag> narrow;
   const Reals bias = hn::Set(kTag, kRoundingBias);
   const auto add = [&](Reals value, size_t index) HWY_ATTR {
     const Reals biased = hn::Add(value, bias);
     const auto wrapped = hn::TruncateTo(narrow, hn::BitCast(kBitsTag, biased));
-    hn::StoreU(hn::Add(hn::LoadU(narrow, in + index), wrapped), narrow, out + index);
+    const auto old = hn::LoadU(narrow, words + index);
+    hn::StoreU(kAdd ? hn::Add(old, wrapped) : hn::Sub(old, wrapped), narrow, words + index);
     return hn::Abs(hn::Sub(value, hn::Sub(biased, bias)));
   };
   const size_t half = shape.N / 2;
@@ -216,8 +218,9 @@ bool RoundAndAdd(uint32_t* out, const uint32_t* in, const double* coefficients, 
          hn::AllTrue(kTag, hn::Lt(distance, hn::Set(kTag, kRoundingLimit)));
 }
 
-bool FinishColumn(uint32_t* out, const uint32_t* in, size_t column, const FftWorkspace* workspaces,
-                  size_t tasks, double* scratch, const Shape& shape) {
+// Never inlined: an undo must see the same roundings as the addition, so both run the same instructions.
+HWY_NOINLINE void InvertColumn(double* scratch, size_t column, const FftWorkspace* workspaces, size_t tasks,
+                               const Shape& shape) {
   const FftTwiddles& twiddles = FftTwiddles::Get();
   const size_t vectors = SpectrumVectors(shape);
   const size_t block_vectors = vectors / kBlocks;
@@ -240,10 +243,21 @@ bool FinishColumn(uint32_t* out, const uint32_t* in, size_t column, const FftWor
     MiddlePasses<false>(scratch + start * kVectorDoubles, block_vectors, kBlocks + block, 1, idle);
   }
   Pass<false, 3>(scratch, vectors, 1, 1, idle);
-  return RoundAndAdd(out + column * shape.N, in + column * shape.N, scratch, shape);
 }
 
-FftKernels Kernels() { return {TransformKey, MultiplyRows, FinishColumn}; }
+bool AddColumn(uint32_t* accumulator, size_t column, const FftWorkspace* workspaces, size_t tasks,
+               double* scratch, const Shape& shape) {
+  InvertColumn(scratch, column, workspaces, tasks, shape);
+  return RoundInto<true>(accumulator + column * shape.N, scratch, shape);
+}
+
+void UndoColumn(uint32_t* accumulator, size_t column, const FftWorkspace* workspaces, size_t tasks,
+                double* scratch, const Shape& shape) {
+  InvertColumn(scratch, column, workspaces, tasks, shape);
+  RoundInto<false>(accumulator + column * shape.N, scratch, shape);
+}
+
+FftKernels Kernels() { return {TransformKey, MultiplyRows, AddColumn, UndoColumn}; }
 
 }  // namespace
 }  // namespace torusdrive::kernels::HWY_NAMESPACE

@@ -36,10 +36,14 @@ struct FftKernels {
   void (*multiply_rows)(const FftWorkspace& workspace, const double* ggsw, size_t first, size_t last,
                         const uint32_t* in, uint32_t rotation, const Shape& shape);
 
-  // Adds up spectrum `column` of each workspace's sums, inverts and rounds it, and sets that polynomial of
-  // `out` to it plus `in`. Returns whether the guards pass.
-  bool (*finish_column)(uint32_t* out, const uint32_t* in, size_t column, const FftWorkspace* workspaces,
-                        size_t tasks, double* scratch, const Shape& shape);
+  // Adds up spectrum `column` of each workspace's sums, inverts and rounds it, and adds it to that
+  // polynomial of the accumulator. Leaves the sums as they are. Returns whether the guards pass.
+  bool (*add_column)(uint32_t* accumulator, size_t column, const FftWorkspace* workspaces, size_t tasks,
+                     double* scratch, const Shape& shape);
+
+  // Subtracts exactly what add_column added from the same sums.
+  void (*undo_column)(uint32_t* accumulator, size_t column, const FftWorkspace* workspaces, size_t tasks,
+                      double* scratch, const Shape& shape);
 };
 
 FftKernels FftKernelsAt(SimdLevel level);

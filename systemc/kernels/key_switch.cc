@@ -34,32 +34,40 @@ void SubtractBatch(uint32_t* sum, const Batch& batch, size_t words) {
   });
 }
 
-// Subtracts from `sum` the key's rows for the mask words [first, last), each times its digit.
-void SubtractRows(uint32_t* sum, const uint32_t* mask, size_t first, size_t last, const uint32_t* ksk,
-                  const Shape& shape) {
+// Subtracts from each lane's sum the key's rows for the mask words [first, last), each times its digit.
+// The sums are adjacent samples. Lanes keep in step, so a row is still in the cache when the next needs it.
+void SubtractRows(uint32_t* sums, const std::vector<KeySwitchLane>& lanes, size_t first, size_t last,
+                  const uint32_t* ksk, const Shape& shape) {
   const hn::CappedTag<uint32_t, 1> u32;
   const hn::CappedTag<int32_t, 1> i32;
   const auto base_log = static_cast<int>(shape.ks_base_log);
   const auto levels = static_cast<int>(shape.ks_levels);
   const size_t words = shape.SampleWords();
-  const uint32_t* row = ksk + first * levels * words;
-  Batch batch{};
-  size_t filled = 0;
+  Batch batches[kMaxLanes]{};
+  size_t filled[kMaxLanes]{};
   for (size_t i = first; i < last; ++i) {
-    auto rest = RoundForDigits(u32, hn::Set(u32, mask[i]), base_log * levels);
-    for (int level = 0; level < levels; ++level, row += words) {
-      batch.rows[filled] = row;
-      batch.digits[filled] = static_cast<uint32_t>(hn::GetLane(TakeDigit(i32, rest, base_log)));
-      // A zero digit's row is never read.
-      if (batch.digits[filled] != 0 && ++filled == kBatchRows) {
-        SubtractBatch(sum, batch, words);
-        filled = 0;
+    for (size_t lane = 0; lane < lanes.size(); ++lane) {
+      Batch& batch = batches[lane];
+      size_t& count = filled[lane];
+      const uint32_t* row = ksk + i * levels * words;
+      auto rest = RoundForDigits(u32, hn::Set(u32, lanes[lane].extracted[i]), base_log * levels);
+      for (int level = 0; level < levels; ++level, row += words) {
+        batch.rows[count] = row;
+        batch.digits[count] = static_cast<uint32_t>(hn::GetLane(TakeDigit(i32, rest, base_log)));
+        // A zero digit's row is never read.
+        if (batch.digits[count] != 0 && ++count == kBatchRows) {
+          SubtractBatch(sums + lane * words, batch, words);
+          count = 0;
+        }
       }
     }
   }
-  std::fill(batch.rows + filled, batch.rows + kBatchRows, ksk);
-  std::fill(batch.digits + filled, batch.digits + kBatchRows, 0);
-  SubtractBatch(sum, batch, words);
+  for (size_t lane = 0; lane < lanes.size(); ++lane) {
+    Batch& batch = batches[lane];
+    std::fill(batch.rows + filled[lane], batch.rows + kBatchRows, ksk);
+    std::fill(batch.digits + filled[lane], batch.digits + kBatchRows, 0);
+    SubtractBatch(sums + lane * words, batch, words);
+  }
 }
 
 }  // namespace
@@ -71,22 +79,31 @@ namespace torusdrive::kernels {
 
 void KeySwitch(uint32_t* out, const uint32_t* extracted, const uint32_t* ksk, const Shape& shape,
                ThreadPool& pool) {
+  KeySwitchMany({{out, extracted}}, ksk, shape, pool);
+}
+
+void KeySwitchMany(const std::vector<KeySwitchLane>& lanes, const uint32_t* ksk, const Shape& shape,
+                   ThreadPool& pool) {
   CheckShape(shape);
+  CheckLaneCount(lanes.size());
   const size_t mask_words = shape.ExtractedWords() - 1;
   const size_t words = shape.SampleWords();
   // More tasks than threads, so that a thread with less of a CPU takes fewer of them.
   const unsigned tasks = std::min(4 * pool.threads(), ThreadPool::kMaxTasks);
   // A page between the tasks' sums stops one core from prefetching lines that another is writing.
-  const size_t stride = words + 4096 / sizeof(uint32_t);
+  const size_t stride = lanes.size() * words + 4096 / sizeof(uint32_t);
   std::vector<uint32_t> sums(tasks * stride);
   const auto subtract_rows = ACTIVE_KERNEL(SubtractRows);
   pool.Run(tasks, [&](unsigned task) {
-    subtract_rows(&sums[task * stride], extracted, mask_words * task / tasks, mask_words * (task + 1) / tasks,
+    subtract_rows(&sums[task * stride], lanes, mask_words * task / tasks, mask_words * (task + 1) / tasks,
                   ksk, shape);
   });
-  std::fill_n(out, shape.n, 0);
-  out[shape.n] = extracted[mask_words];
-  for (unsigned task = 0; task < tasks; ++task) Add32(out, out, &sums[task * stride], words);
+  for (size_t lane = 0; lane < lanes.size(); ++lane) {
+    uint32_t* out = lanes[lane].out;
+    std::fill_n(out, shape.n, 0);
+    out[shape.n] = lanes[lane].extracted[mask_words];
+    for (unsigned task = 0; task < tasks; ++task) Add32(out, out, &sums[task * stride + lane * words], words);
+  }
 }
 
 }  // namespace torusdrive::kernels

@@ -14,6 +14,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "systemc/kernels/shape.h"
 #include "systemc/kernels/thread_pool.h"
@@ -60,5 +61,15 @@ void SampleExtract(uint32_t* out, const uint32_t* accumulator, const Shape& shap
 // KEY_SWITCH: from shape.ExtractedWords() to shape.SampleWords().
 void KeySwitch(uint32_t* out, const uint32_t* extracted, const uint32_t* ksk, const Shape& shape,
                ThreadPool& pool);
+
+// One key switch of a batch: the arguments of KeySwitch.
+struct KeySwitchLane {
+  uint32_t* out;
+  const uint32_t* extracted;
+};
+
+// KeySwitch on each of up to kMaxLanes lanes, in one sweep over the key.
+void KeySwitchMany(const std::vector<KeySwitchLane>& lanes, const uint32_t* ksk, const Shape& shape,
+                   ThreadPool& pool);
 
 }  // namespace torusdrive::kernels

@@ -55,6 +55,13 @@ std::optional<std::string> WhyUnsupported(const Shape& shape) {
 
 void CheckRingDegree(size_t N) { ThrowIf(WhyBadRingDegree(N)); }
 void CheckGadget(uint32_t base_log, uint32_t levels) { ThrowIf(WhyBadGadget("", base_log, levels)); }
+void CheckLaneCount(size_t lanes) {
+  if (lanes > kMaxLanes) {
+    throw std::invalid_argument("a batch has at most " + std::to_string(kMaxLanes) + " lanes, not " +
+                                std::to_string(lanes));
+  }
+}
+
 void CheckShape(const Shape& shape) { ThrowIf(WhyUnsupported(shape)); }
 
 }  // namespace torusdrive::kernels

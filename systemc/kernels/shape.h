@@ -16,6 +16,9 @@ inline constexpr uint32_t kMaxRingDegree = 16384;
 inline constexpr uint32_t kMaxRingMasks = 4;
 inline constexpr uint32_t kMaxLweDimension = 4096;
 
+// The most bootstraps that can share one pass over a key.
+inline constexpr size_t kMaxLanes = 8;
+
 // Sizes are in words, and mean something only for a supported shape.
 struct Shape {
   uint32_t n;         // Mask words of a TLWE sample, and CMuxes of a blind rotation.

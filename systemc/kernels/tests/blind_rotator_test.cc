@@ -103,6 +103,45 @@ class Rotator : public EveryLevel {
     }
   }
 
+  // Runs the first 0, 1, 2... of these lanes as a batch. Lane i falls back `fallbacks[i]` times.
+  static void ExpectBatchesExact(const Shape& shape, const Coefficients& key,
+                                 const std::vector<Torus>& starts, const std::vector<Torus>& rotations,
+                                 const std::vector<uint64_t>& fallbacks) {
+    const Residues bkntt = MakeBkntt(shape, key);
+    std::vector<Torus> expected = starts;
+    for (size_t lane = 0; lane < starts.size(); ++lane) {
+      for (size_t i = 0; i < shape.n; ++i)
+        expected[lane] = PlainCmux(shape, expected[lane], &bkntt[i * shape.GgswWords()], rotations[lane][i]);
+    }
+    for (const unsigned threads : {1, 2, 3, 7}) {
+      ThreadPool pool(threads);
+      BlindRotator rotator(shape, bkntt.data(), pool);
+      uint64_t expected_fallbacks = 0;
+      for (size_t count = 0; count <= starts.size(); ++count) {
+        SCOPED_TRACE(testing::Message()
+                     << "N " << shape.N << ", " << threads << " threads, " << count << " lanes");
+        std::vector<Torus> accumulators = starts;
+        std::vector<BlindRotator::Lane> lanes(count);
+        for (size_t i = 0; i < count; ++i) lanes[i] = {accumulators[i].data(), rotations[i].data()};
+        rotator.RunMany(lanes, 0, 1);
+        rotator.RunMany(lanes, 1, shape.n);
+        for (size_t i = 0; i < count; ++i) {
+          ASSERT_EQ(accumulators[i], expected[i]) << "lane " << i;
+          expected_fallbacks += fallbacks[i];
+        }
+        ASSERT_EQ(rotator.fallbacks(), expected_fallbacks);
+      }
+    }
+  }
+
+  void ExpectRandomBatchesExact(const Shape& shape, const Coefficients& key, uint64_t fallbacks) {
+    std::vector<Torus> starts(kMaxLanes);
+    std::vector<Torus> rotations(kMaxLanes);
+    for (Torus& start : starts) start = RandomAccumulator(shape);
+    for (Torus& mask : rotations) mask = RandomWords<uint32_t>(random_, shape.n);
+    ExpectBatchesExact(shape, key, starts, rotations, std::vector<uint64_t>(kMaxLanes, fallbacks));
+  }
+
   void ExpectExactWithRandomKey(const Shape& shape, uint64_t fallbacks) {
     const Coefficients key = RandomKey(shape);
     const Torus start = RandomAccumulator(shape);
@@ -231,6 +270,35 @@ TEST_P(Rotator, RangesInTurnEqualTheWholeEvenIfTheSimdLevelChanges) {
   EXPECT_EQ(rotator.fallbacks(), 0U);
 }
 
+TEST_P(Rotator, EachLaneOfABatchIsExact) {
+  // The first is too small to cut up, and the others can be cut into more parts than they have columns.
+  for (const Shape& shape :
+       {RingShape(3, 512, 1, 8, 2), RingShape(3, 4096, 1, 6, 5), RingShape(2, 4096, 2, 7, 3)}) {
+    ExpectRandomBatchesExact(shape, RandomKey(shape), 0);
+  }
+}
+
+TEST_P(Rotator, EveryLaneFallsBackWhereTheKeyRulesOutDoubles) {
+  const Shape wide = RingShape(2, 512, 1, 22, 1);
+  ExpectRandomBatchesExact(wide, RandomKey(wide), 2);
+  const Shape shape = RingShape(3, 1024, 1, 8, 2);
+  Coefficients key = RandomKey(shape);
+  key[shape.GgswWords()] = kHalfTorus + 1;
+  ExpectRandomBatchesExact(shape, key, 1);
+}
+
+TEST_P(Rotator, OnlyTheLanesThatTripAGuardFallBack) {
+  // Only the bodies' column is crafted, so the masks pass the guards, and must be undone all the same.
+  const Shape shape = RingShape(1, 4096, 1, 6, 5);
+  Coefficients key = RandomKey(shape);
+  for (size_t i = 0; i < key.size(); ++i) {
+    if (i / shape.N % 2 == 1) key[i] = kHalfTorus - (key[i] & 0xFF);
+  }
+  const Torus worst(shape.AccumulatorWords(), WordWithDigits(shape, 31));
+  const std::vector<Torus> starts = {worst, RandomAccumulator(shape), worst, worst, RandomAccumulator(shape)};
+  ExpectBatchesExact(shape, key, starts, std::vector<Torus>(starts.size(), {shape.N}), {1, 0, 1, 1, 0});
+}
+
 TEST(RotatorErrors, BadShapesAndRangesAreRefused) {
   const Shape shape = RingShape(2, 512, 1, 8, 2);
   const Residues bkntt(shape.BknttWords());
@@ -239,6 +307,8 @@ TEST(RotatorErrors, BadShapesAndRangesAreRefused) {
   BlindRotator rotator(shape, bkntt.data(), pool);
   EXPECT_THROW(rotator.Run(nullptr, nullptr, 0, 3), std::invalid_argument);
   EXPECT_THROW(rotator.Run(nullptr, nullptr, 2, 1), std::invalid_argument);
+  EXPECT_THROW(rotator.RunMany({}, 0, 3), std::invalid_argument);
+  EXPECT_THROW(rotator.RunMany(std::vector<BlindRotator::Lane>(kMaxLanes + 1), 0, 1), std::invalid_argument);
 }
 
 TEST(RotatorErrors, NoMemoryForTheCopyOfTheKeyIsAnException) {

@@ -209,6 +209,26 @@ TEST_P(Operations, KeySwitchMatchesTheReferenceOnAnyNumberOfThreads) {
   }
 }
 
+TEST_P(Operations, EachLaneOfABatchedKeySwitchMatchesTheReference) {
+  const Shape shape{37, 512, 1, 6, 5, 3, 7};
+  const Torus ksk = RandomWords<uint32_t>(random_, shape.KskWords());
+  std::vector<Torus> extracted(kMaxLanes);
+  for (Torus& sample : extracted) sample = RandomWords<uint32_t>(random_, shape.ExtractedWords());
+  extracted[1] = Torus(shape.ExtractedWords());
+  for (const unsigned threads : {1, 2, 17}) {
+    ThreadPool pool(threads);
+    for (const size_t count : {size_t{0}, size_t{3}, kMaxLanes}) {
+      std::vector<Torus> outs(count, RandomWords<uint32_t>(random_, shape.SampleWords()));
+      std::vector<KeySwitchLane> lanes(count);
+      for (size_t i = 0; i < count; ++i) lanes[i] = {outs[i].data(), extracted[i].data()};
+      KeySwitchMany(lanes, ksk.data(), shape, pool);
+      for (size_t i = 0; i < count; ++i) {
+        ASSERT_EQ(outs[i], reference::KeySwitch(shape, extracted[i], ksk)) << threads << ' ' << i;
+      }
+    }
+  }
+}
+
 TEST_P(Operations, BadSizesAreRefusedBeforeAnyBufferIsTouched) {
   ThreadPool pool(1);
   EXPECT_THROW(ForwardNtt(nullptr, 256), std::invalid_argument);
@@ -218,6 +238,8 @@ TEST_P(Operations, BadSizesAreRefusedBeforeAnyBufferIsTouched) {
   EXPECT_THROW(Decompose(nullptr, nullptr, 1, 8, 4), std::invalid_argument);
   EXPECT_THROW(SampleExtract(nullptr, nullptr, Shape{}), std::invalid_argument);
   EXPECT_THROW(KeySwitch(nullptr, nullptr, nullptr, Shape{}, pool), std::invalid_argument);
+  EXPECT_THROW(KeySwitchMany(std::vector<KeySwitchLane>(kMaxLanes + 1), nullptr, kPaperShape, pool),
+               std::invalid_argument);
 }
 
 }  // namespace
