@@ -25,6 +25,8 @@ pub enum Error {
     KeyMismatch { expected: KeyTag, found: KeyTag },
     #[error("parameter mismatch: this is for {found}, not for {expected}")]
     KeySetMismatch { expected: KeySet, found: KeySet },
+    #[error("no evaluation key can be made for {0}: its polynomials have fewer than 32 coefficients")]
+    RingTooSmall(KeySet),
     #[error("{found} words were given where the key set needs {expected}")]
     Length { expected: usize, found: usize },
     #[error("{} already holds keys; what they encrypted is lost if they are replaced", .0.display())]

@@ -9,9 +9,11 @@ use torusdrive_protocol::{KeySet, KeyTag};
 use zerocopy::IntoBytes;
 
 use crate::bkntt::Bkntt;
-use crate::parameters::{MODULUS, Sizes, gaussian};
-use crate::secret_key::randomness;
-use crate::{Error, SecretKey};
+use crate::parameters::{MODULUS, Sizes};
+use crate::{Error, SecretKey, generation};
+
+/// The smallest ring that the NTT is used on.
+const MIN_LOG_POLYNOMIAL_SIZE: u8 = 5;
 
 /// An open file with a bootstrapping key, as coefficients, and a key-switching key.
 #[derive(Clone)]
@@ -27,46 +29,17 @@ impl EvaluationKey {
         mut progress: impl FnMut(u64, u64),
     ) -> Result<Self, Error> {
         let (key_set, key_tag) = (secret.key_set(), secret.key_tag());
+        if key_set.log_polynomial_size < MIN_LOG_POLYNOMIAL_SIZE {
+            return Err(Error::RingTooSmall(key_set));
+        }
         let total = coefficient_bytes(key_set) + key_set.ksk_bytes();
         let header = Header { kind: Kind::EvaluationKey, key_set, key_tag, payload_bytes: total };
         let mut file = Writer::create(path.as_ref(), header)?;
         let mut done = 0;
-        let mut put = |words: &[u32]| {
+        generation::generate(secret, new_seeder().as_mut(), |words| {
             done += words.as_bytes().len() as u64;
-            file.put(words.as_bytes()).map(|()| progress(done, total))
-        };
-
-        let sizes = Sizes::from(key_set);
-        let (lwe, glwe, mut generator) = (secret.lwe(), secret.glwe(), randomness());
-        LweBootstrapKeyChunkGenerator::new(
-            &mut generator,
-            ChunkSize(sizes.lwe.0.min(16)),
-            sizes.lwe,
-            sizes.glwe,
-            sizes.polynomial,
-            sizes.base_log,
-            sizes.levels,
-            MODULUS,
-            &lwe,
-            &glwe,
-            gaussian(secret.glwe_noise),
-            true,
-        )
-        .try_for_each(|chunk| put(chunk.as_ref()))?;
-
-        // The key for a part of the input key is that part of the whole key.
-        for part in glwe.as_ref().chunks(512) {
-            let chunk = allocate_and_generate_new_lwe_keyswitch_key(
-                &LweSecretKey::from_container(part),
-                &lwe,
-                sizes.ks_base_log,
-                sizes.ks_levels,
-                gaussian(secret.lwe_noise),
-                MODULUS,
-                &mut generator,
-            );
-            put(chunk.as_ref())?;
-        }
+            Ok(file.put(words.as_bytes()).map(|()| progress(done, total))?)
+        })?;
         file.finish()?;
         Self::open(path)
     }
@@ -75,7 +48,7 @@ impl EvaluationKey {
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let file = Reader::open(path.as_ref(), Kind::EvaluationKey)?;
         let key_set = file.header().key_set;
-        if key_set.log_polynomial_size < 5 {
+        if key_set.log_polynomial_size < MIN_LOG_POLYNOMIAL_SIZE {
             return Err(file.invalid("its polynomials have fewer than 32 coefficients").into());
         }
         file.expect_remaining(coefficient_bytes(key_set) + key_set.ksk_bytes())?;

@@ -6,6 +6,7 @@ mod ciphertext;
 mod encoding;
 mod error;
 mod evaluation_key;
+mod generation;
 mod key_folder;
 mod parameters;
 pub mod reference;

@@ -55,6 +55,12 @@ impl Parameters {
     pub fn is_secure(&self) -> bool {
         self.secure
     }
+
+    /// The same noise levels on other dimensions.
+    #[cfg(test)]
+    pub(crate) fn resized(self, key_set: KeySet) -> Self {
+        Self { key_set, secure: false, ..self }
+    }
 }
 
 impl FromStr for Parameters {

@@ -1,9 +1,12 @@
-//! Bootstraps by tfhe-rs on this machine's CPU: the oracle for a drive's bits, and the peer for its speed.
+//! Bootstraps and keys by tfhe-rs on this machine's CPU: the oracle for a drive's bits, and the peer for its speed.
+
+use std::hint::black_box;
 
 use tfhe::core_crypto::prelude::*;
 
-use crate::parameters::{MODULUS, Sizes};
-use crate::{Ciphertext, Error, EvaluationKey, TestVector};
+use crate::parameters::{MODULUS, Sizes, gaussian};
+use crate::secret_key::randomness;
+use crate::{Ciphertext, Error, EvaluationKey, SecretKey, TestVector};
 
 /// How tfhe-rs multiplies polynomials.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,5 +68,36 @@ impl Reference {
         let mut output = LweCiphertext::new(0, sizes.lwe.to_lwe_size(), MODULUS);
         keyswitch_lwe_ciphertext(&self.switch, &extracted, &mut output);
         Ciphertext::from_words(key_set, key_tag, table.output(), output.into_container())
+    }
+}
+
+/// Does a share of the work of tfhe-rs's own key generation, for timing, and drops the result: the bootstrapping key
+/// and the key-switching key for the first 1/`shares` of their input keys' bits, rounded down. Every bit costs the
+/// same. tfhe-rs makes the first key on the current rayon pool, and the second on one thread.
+pub fn generate_share_of_keys(secret: &SecretKey, shares: usize) {
+    let sizes = Sizes::from(secret.key_set());
+    let (lwe, glwe, mut generator) = (secret.lwe(), secret.glwe(), randomness());
+    // In chunks, so that the system's time to supply fresh memory does not count against tfhe-rs.
+    for bits in lwe.as_ref()[..sizes.lwe.0 / shares].chunks(16) {
+        black_box(par_allocate_and_generate_new_lwe_bootstrap_key(
+            &LweSecretKey::from_container(bits),
+            &glwe,
+            sizes.base_log,
+            sizes.levels,
+            gaussian(secret.glwe_noise),
+            MODULUS,
+            &mut generator,
+        ));
+    }
+    for bits in glwe.as_ref()[..sizes.extracted.0 / shares].chunks(512) {
+        black_box(allocate_and_generate_new_lwe_keyswitch_key(
+            &LweSecretKey::from_container(bits),
+            &lwe,
+            sizes.ks_base_log,
+            sizes.ks_levels,
+            gaussian(secret.lwe_noise),
+            MODULUS,
+            &mut generator,
+        ));
     }
 }
