@@ -5,6 +5,8 @@ PARAMS ?= paper
 FIDELITY ?= lockstep
 # A regular expression that picks benchmarks.
 FILTER ?=
+# 1 paces the drive in bench-guest, so that its wall time follows its device time.
+PACE ?=
 # Long checks for test-full, and fuzz targets. Empty picks all.
 CHECKS ?=
 TARGET ?=
@@ -15,7 +17,7 @@ INPUT ?=
 cargo = tools/cargo.sh
 bench = env TORUSDRIVE_PARAMS=$(PARAMS) CRITERION_HOME=build/criterion
 
-.PHONY: all demo test test-sanitized test-paper test-full fuzz lint bench bench-guest bench-host bench-io install dist clean
+.PHONY: all demo test test-sanitized test-paper test-full fuzz lint bench bench-guest bench-host bench-speed bench-io install dist clean
 .NOTPARALLEL:
 
 all:
@@ -47,16 +49,20 @@ fuzz:
 lint:
 	@tools/lint.sh
 
-bench: bench-guest bench-host
+bench: bench-guest bench-host bench-speed
 
 bench-guest: all
-	build/bin/torusdrive vm --fidelity $(FIDELITY) -- $(bench) build/bin/torusdrive-bench --bench \
-		'$(or $(FILTER),/(bootstrap|hom|return|multiply|small-keys))'
+	build/bin/torusdrive vm --fidelity $(FIDELITY) $(if $(filter-out 0,$(PACE)),--pace) -- \
+		$(bench) build/bin/torusdrive-bench --bench '$(or $(FILTER),/(bootstrap|hom|return|multiply|small-keys))'
 
 # The device time is the same as in the guest, so by default this only sets the drive beside tfhe-rs.
 bench-host: all
 	$(bench) $(if $(TORUSDRIVE_DEVICE),,TORUSDRIVE_FIDELITY=$(FIDELITY)) build/bin/torusdrive-bench --bench \
 		'$(or $(FILTER),^(wall|tfhe-rs).*/bootstrap)'
+
+# The speed table starts its own emulators, whatever FIDELITY and TORUSDRIVE_DEVICE say.
+bench-speed: all
+	$(bench) build/bin/torusdrive-bench --speed '$(FILTER)'
 
 bench-io: all
 	benches/io-rate.sh

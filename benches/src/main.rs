@@ -1,15 +1,17 @@
 //! The benchmarks. `TORUSDRIVE_DEVICE` picks the drive, `TORUSDRIVE_PARAMS` the parameters, and `CRITERION_HOME`
-//! the folder for the report. The arguments are criterion's.
+//! the folder for the report. The arguments are criterion's, or `--speed [FILTER]` for the speed table.
 
 mod device_time;
+mod speed;
 mod summary;
 mod workloads;
 
 use std::cell::LazyCell;
 use std::env;
+use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use criterion::measurement::{Measurement, WallTime};
 use criterion::{Bencher, Criterion, SamplingMode};
 use torusdrive::crypto::reference::{Method, Reference};
@@ -51,7 +53,7 @@ impl<'a, M: Measurement> Group<'a, M> {
         });
     }
 
-    fn add_programs(&mut self, bench: &mut Bench, workloads: &[Workload]) {
+    fn add_programs<'w>(&mut self, bench: &mut Bench, workloads: impl IntoIterator<Item = &'w Workload>) {
         for workload in workloads {
             self.add(workload.name, |bencher| bench.run(bencher, workload));
         }
@@ -70,8 +72,8 @@ fn cached_keys(parameters: Parameters) -> Result<(SecretKey, EvaluationKey)> {
     Ok(KeyFolder::cached(parameters)?.open_or_generate(parameters, |_, _| ())?)
 }
 
-/// The end of a group's name: the transport and the layout, where they are not the usual ones of this place.
-fn route(address: &Address, layout: Layout) -> String {
+/// The end of a group's name: the transport, the layout and pacing, where they are not the usual ones of this place.
+fn route(address: &Address, layout: Layout, paced: bool) -> String {
     let transport = match (address, agent::in_guest()) {
         (Address::Emulator, false) | (Address::Linux(_), true) => "",
         (Address::Linux(_), false) => "-linux",
@@ -79,15 +81,27 @@ fn route(address: &Address, layout: Layout) -> String {
         (Address::SpdkPcie(_), _) => "-spdk",
         _ => "-other",
     };
-    format!("{transport}{}", if layout == Layout::Metadata { "-metadata" } else { "" })
+    let layout = if layout == Layout::Metadata { "-metadata" } else { "" };
+    format!("{transport}{layout}{}", if paced { "-paced" } else { "" })
 }
 
 fn main() -> Result<()> {
     let parameters: Parameters = env::var("TORUSDRIVE_PARAMS").as_deref().unwrap_or("paper").parse()?;
+    let folder = PathBuf::from(env::var_os("CRITERION_HOME").unwrap_or_else(|| "target/criterion".into()));
+    let arguments: Vec<String> = env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["--speed"] => speed::run(parameters, "", &folder),
+        ["--speed", filter] => speed::run(parameters, filter, &folder),
+        ["--speed", ..] => bail!("--speed takes at most one filter"),
+        _ => run_criterion(parameters, folder),
+    }
+}
+
+fn run_criterion(parameters: Parameters, folder: PathBuf) -> Result<()> {
     let options = Options::from_env()?;
     let session = Session::open(&options)?;
-    let route = route(&options.address, session.store().layout());
     let (drive, board) = (session.drive().clone(), session.drive().capabilities().clone());
+    let route = route(&options.address, session.store().layout(), board.paced);
     eprintln!("{parameters} parameters on the board \"{}\", fidelity {}", board.board, board.fidelity);
     let (secret, evaluation) = cached_keys(parameters)?;
     // Loading full-size keys often enough for criterion takes many minutes, so small ones are offered too.
@@ -98,8 +112,7 @@ fn main() -> Result<()> {
     let (instructions, multiply) = (bench.instructions()?, [bench.multiply()?]);
 
     // Each setting has its own groups, so that criterion compares a run only with its like.
-    let mut summary =
-        Summary::new(env::var_os("CRITERION_HOME").unwrap_or_else(|| "target/criterion".into()).into());
+    let mut summary = Summary::new(folder);
     let place = if agent::in_guest() { "guest" } else { "host" };
     let (wall, peer) =
         (format!("wall-{place}-{parameters}-{}{route}", board.fidelity), format!("tfhe-rs-{parameters}"));
@@ -123,22 +136,24 @@ fn main() -> Result<()> {
     );
     group.add_programs(&mut bench, &instructions);
     group.add_programs(&mut bench, &multiply);
-    let mut group = Group::new(
-        format!("device-commands-{parameters}{route}"),
-        DeviceTime::of_commands(&drive),
-        &mut summary,
-    );
+    let commands = format!("device-commands-{parameters}{route}");
+    let mut group = Group::new(commands.clone(), DeviceTime::of_commands(&drive), &mut summary);
+    group.add_programs(&mut bench, instructions.iter().filter(|workload| workload.name == "bootstrap"));
     group.add_programs(&mut bench, &multiply);
     group.add_key_loading(&bench, &keys);
     group.criterion.final_summary();
 
     if summary.print() {
-        let [ours, theirs] = [wall, peer].map(|group| summary.median(&format!("{group}/bootstrap")));
+        let [ours, theirs, device] =
+            [wall, peer, commands].map(|group| summary.median(&format!("{group}/bootstrap")));
         if let Some((ours, theirs)) = ours.zip(theirs) {
             println!(
                 "A bootstrap over NVMe takes {:.2}× the wall time of tfhe-rs on one thread.",
                 ours / theirs
             );
+        }
+        if let Some((ours, device)) = ours.zip(device) {
+            println!("A bootstrap's wall time is {:.3}× its command's device time.", ours / device);
         }
         println!("These are medians. The report is {}", summary.folder.join("report/index.html").display());
     }

@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use criterion::measurement::Measurement;
 use criterion::{BatchSize, Bencher};
 use torusdrive::crypto::reference::Reference;
+use torusdrive::protocol::KeySet;
 use torusdrive::{
     Ciphertext, Encoding, EvaluationKey, Program, ProgramBuilder, SecretKey, Session, TestVector,
 };
@@ -37,7 +38,7 @@ impl Bench {
         let build = |(name, expected)| {
             let mut builder = ProgramBuilder::new(self.secret.key_set());
             let (x, y) = (builder.input("x", Encoding::PAPER), builder.input("y", Encoding::PAPER));
-            let table = builder.table(self.halving()?);
+            let table = builder.table(halving(self.secret.key_set())?);
             match name {
                 "bootstrap" => builder.bootstrap(table, x),
                 "homadd" => builder.homadd(x, y),
@@ -88,18 +89,20 @@ impl Bench {
 
     /// The same bootstrap by tfhe-rs, on one thread.
     pub fn peer(&self, bencher: &mut Bencher<'_>, reference: &Reference) -> Result<()> {
-        let (input, table) = (self.secret.encrypt(X, Encoding::PAPER)?, self.halving()?);
+        let (input, table) = (self.secret.encrypt(X, Encoding::PAPER)?, halving(self.secret.key_set())?);
         let mut last = None;
         bencher.iter(|| last = Some(reference.bootstrap(&input, &table).expect("tfhe-rs bootstraps")));
         check(&self.secret, last, X / 2.0)
     }
-
-    fn halving(&self) -> Result<TestVector> {
-        Ok(TestVector::new(self.secret.key_set(), Encoding::PAPER, Encoding::PAPER, |z| z / 2.0)?)
-    }
 }
 
-fn check(secret: &SecretKey, result: Option<Ciphertext>, expected: f64) -> Result<()> {
+/// The function that the bootstraps compute.
+pub fn halving(key_set: KeySet) -> Result<TestVector> {
+    Ok(TestVector::new(key_set, Encoding::PAPER, Encoding::PAPER, |z| z / 2.0)?)
+}
+
+/// Fails unless there is a result, and it decrypts to `expected` within the noise.
+pub fn check(secret: &SecretKey, result: Option<Ciphertext>, expected: f64) -> Result<()> {
     let value = result.map(|result| secret.decrypt(&result)).transpose()?;
     ensure!(
         value.is_some_and(|value| (value - expected).abs() < 1.0),

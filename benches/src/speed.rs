@@ -1,0 +1,69 @@
+//! The speed table: private emulators and key generation beside tfhe-rs, with a target for each ratio.
+
+mod floor;
+mod peer;
+mod rig;
+mod rounds;
+mod rows;
+mod table;
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use regex::Regex;
+use torusdrive::Parameters;
+
+use self::peer::Peer;
+use self::rig::Rig;
+use self::table::Table;
+
+/// What the targets give each side, whatever this machine has.
+const THREADS: usize = 2;
+
+/// Measures the rows whose names match `filter`, prints them, and writes them as JSON in `folder`.
+pub fn run(parameters: Parameters, filter: &str, folder: &Path) -> Result<()> {
+    let filter = Regex::new(filter).context("the filter is not a regular expression")?;
+    let picked = ["keygen", "latency", "throughput", "lockstep", "one-thread", "rtl"]
+        .map(|name| filter.is_match(&format!("{}/{name}", table::GROUP)));
+    if !picked.contains(&true) {
+        eprintln!("No row of the speed table matches \"{filter}\".");
+        return Ok(());
+    }
+    let [keygen, latency, throughput, lockstep, one_thread, rtl] = picked;
+    rayon::ThreadPoolBuilder::new().num_threads(THREADS).build_global()?;
+    fs::create_dir_all(folder).with_context(|| format!("making {}", folder.display()))?;
+    let mut table = Table::new(parameters, folder);
+
+    // Keys that were just timed serve the other rows, whose decryptions so check them.
+    let (secret, evaluation) = if keygen {
+        let (row, keys) = rows::key_generation(parameters, folder)?;
+        table.add([row])?;
+        keys
+    } else {
+        crate::cached_keys(parameters)?
+    };
+    let peer = Peer::new(&secret, &evaluation)?;
+
+    // An emulator takes gigabytes, so each ends before the next starts.
+    if latency || throughput || lockstep {
+        let rig = Rig::start(&secret, &evaluation, THREADS, None)?;
+        if latency {
+            table.add(rows::latency(&rig, &peer)?)?;
+        }
+        if throughput {
+            table.add([rows::throughput(&rig, &peer)?])?;
+        }
+        if lockstep {
+            table.add([rows::lockstep(&rig)?])?;
+        }
+    }
+    if one_thread {
+        table.add(rows::one_thread(&Rig::start(&secret, &evaluation, 1, None)?, &peer)?)?;
+    }
+    if rtl {
+        table.add([rows::rtl(&Rig::start(&secret, &evaluation, THREADS, Some("rtl"))?, &peer)?])?;
+    }
+    table.print();
+    Ok(())
+}
