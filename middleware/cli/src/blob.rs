@@ -57,6 +57,7 @@ impl Blob {
             Self::Put { file, name, replace, device } => put(&file, name, replace, &device),
             Self::Get { blob, output, device } => {
                 check_replaceable(&output, None)?;
+                device.check_spares(&output, "the output")?;
                 let (store, blob) = find(&device, &blob)?;
                 store.read_file(blob.id, &output, shown("reading"))?;
                 Ok(Report::new(format!("wrote {} ({} bytes)", output.display(), blob.size), describe(&blob)))
@@ -93,6 +94,7 @@ fn put(path: &Path, name: Option<String>, replace: bool, device: &WritableDevice
     ensure!(!name.is_empty() && !name.contains(char::is_control), "{name:?} cannot name a blob; give --name");
     let file = File::open(path).with_context(shown_path)?;
 
+    device.device.check_spares(path, "the file to store")?;
     let session = device.session()?;
     let store = session.store();
     let old = store.find_all(&name)?;

@@ -13,6 +13,7 @@ use torusdrive_files::{Kind, Writer};
 
 use crate::client::check_range;
 use crate::device::WritableDevice;
+use crate::explain::Explanation;
 use crate::keys::{Keys, name_of};
 use crate::progress;
 use crate::report::{Report, approximate, note, table};
@@ -51,7 +52,7 @@ impl Demo {
 
         let result = secret.decrypt(&outcome.result)?;
         let answer = format!("{x} · {y} ≈ {}  (exactly {})", approximate(result, self.range), x * y);
-        let mut report = describe(("x · y", answer), &outcome, &board);
+        let mut report = describe(("x · y", answer), &outcome, &board, self.how.explain);
         for (name, value) in [("x", x), ("y", y), ("result", result)] {
             report.json[name] = json!(value);
         }
@@ -105,12 +106,13 @@ impl Run {
                 .with_context(|| path.display().to_string())?;
         }
         Writer::check(&self.output, Kind::Ciphertext)?;
+        self.how.device.device.check_spares(&self.output, "the result")?;
         let (outcome, board) =
             self.how.compute(self.how.device.session()?, &evaluation, &program, &inputs)?;
         outcome.result.save(&self.output)?;
 
         let output = self.output.display().to_string();
-        let mut report = describe(("result", output.clone()), &outcome, &board);
+        let mut report = describe(("result", output.clone()), &outcome, &board, self.how.explain);
         report.json["result"] = json!(output);
         Ok(report)
     }
@@ -134,6 +136,9 @@ struct How {
     /// Keep the program on the drive, as the keys are, so that later runs need not send it
     #[arg(long)]
     keep_program: bool,
+    /// Split the device time by origin and by unit, and show the energy
+    #[arg(long)]
+    explain: bool,
     #[command(flatten)]
     keys: Keys,
     #[command(flatten)]
@@ -180,11 +185,11 @@ impl How {
     }
 }
 
-fn describe(answer: (&str, String), outcome: &Outcome, board: &Capabilities) -> Report {
+fn describe(answer: (&str, String), outcome: &Outcome, board: &Capabilities, explain: bool) -> Report {
     let Outcome { device_seconds, counters, .. } = *outcome;
     let (wall_seconds, params) = (outcome.wall_time.as_secs_f64(), name_of(outcome.result.key_set()));
     let source = if board.fidelity == Fidelity::Hardware { "counted by" } else { "modelled for" };
-    let text = table(&[
+    let mut rows = vec![
         answer,
         ("bootstraps", format!("{}, with {params} parameters", counters.bootstraps)),
         (
@@ -196,8 +201,13 @@ fn describe(answer: (&str, String), outcome: &Outcome, board: &Capabilities) -> 
         ),
         ("device time", format!("{:.3} ms, {source} the board \"{}\"", device_seconds * 1e3, board.board)),
         ("wall time", format!("{:.3} ms, measured", wall_seconds * 1e3)),
-    ]);
-    let json = json!({
+    ];
+    let explanation = Explanation { outcome, board };
+    rows.extend(explanation.caveats());
+    if explain {
+        rows.extend(explanation.details());
+    }
+    let mut json = json!({
         "bootstraps": counters.bootstraps,
         "rtl_transforms": counters.rtl_transforms,
         "device_seconds": device_seconds,
@@ -206,5 +216,6 @@ fn describe(answer: (&str, String), outcome: &Outcome, board: &Capabilities) -> 
         "board": board.board,
         "fidelity": board.fidelity.to_string(),
     });
-    Report::new(text, json)
+    explanation.add_to(&mut json);
+    Report::new(table(&rows), json)
 }

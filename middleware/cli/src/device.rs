@@ -1,6 +1,6 @@
 //! The options that choose a drive.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
 use torusdrive::store::{self, Format};
@@ -36,6 +36,15 @@ pub struct Device {
     /// Make a new emulator fail: media-error, timeout or power-cut, as in timeout:op=write,nth=3 (repeatable)
     #[arg(long, value_name = "KIND[:KEY=VALUE,...]")]
     fault: Vec<String>,
+    /// Make a new emulator hold each completion until its device time has passed
+    #[arg(long)]
+    pace: bool,
+    /// Make a new emulator write a Perfetto timeline of its commands
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Make a new emulator write an FST waveform of its RTL
+    #[arg(long, value_name = "FILE")]
+    waves: Option<PathBuf>,
 }
 
 impl Device {
@@ -53,7 +62,15 @@ impl Device {
         options.emulator.threads = self.threads;
         options.emulator.metadata = self.metadata;
         options.emulator.faults = self.fault.clone();
+        options.emulator.pace = self.pace;
+        options.emulator.trace = self.trace.clone();
+        options.emulator.waves = self.waves.clone();
         Ok(options)
+    }
+
+    /// Fails if the trace or the waves would overwrite a file of the command's own.
+    pub fn check_spares(&self, path: &Path, what: &str) -> anyhow::Result<()> {
+        Ok(self.options()?.emulator.check_spares(path, what)?)
     }
 
     /// Whether the drive's contents end with this command.

@@ -2,7 +2,7 @@
 
 use indicatif::HumanBytes;
 use serde_json::{Map, Value, json};
-use torusdrive::protocol::{BLOCK_BYTES, Cycles, Feature, Instruction};
+use torusdrive::protocol::{BLOCK_BYTES, Capabilities, Cycles, Feature, Fidelity, Instruction};
 use torusdrive::store::{Format, Store};
 use torusdrive::{Parameters, connect};
 
@@ -57,6 +57,22 @@ impl Info {
             false => ["none", "not on this board"].map(str::to_owned),
         };
 
+        let watts = |milliwatts: u32| (milliwatts > 0).then(|| f64::from(milliwatts) / 1e3);
+        let (busy, idle) = (watts(board.busy_milliwatts), watts(board.idle_milliwatts));
+        let shown = |watts: Option<f64>| watts.map_or("not known".to_owned(), |watts| format!("{watts} W"));
+        let emulated = board.fidelity != Fidelity::Hardware;
+        let caveat = if emulated { "; valid only for the paper's board" } else { "" };
+        let power = format!("busy {}, idle {}{caveat}", shown(busy), shown(idle));
+        let threads = if emulated { format!(", threads {}", board.threads) } else { String::new() };
+        let pace = match board.paced {
+            true => format!(
+                "on; {} commands were late, by {:.3} ms of wall time",
+                counters.late_commands,
+                counters.late_microseconds as f64 / 1e3
+            ),
+            false => "off".to_owned(),
+        };
+
         let text = table(&[
             ("device", options.address.to_string()),
             (
@@ -65,8 +81,10 @@ impl Info {
             ),
             ("size", format!("{}, {format} per-block metadata", HumanBytes(bytes))),
             ("store", store_text),
-            ("board", format!("{}, {} MHz", board.board, board.clock_hz as f64 / 1e6)),
-            ("fidelity", format!("{} {}", board.fidelity, board.kernels)),
+            ("board", describe_board(board)),
+            ("power", power),
+            ("fidelity", format!("{} {}{threads}", board.fidelity, board.kernels)),
+            ("pace", pace),
             ("parameters", sets.join(", ")),
             ("instructions", instructions.join(", ")),
             (
@@ -95,6 +113,13 @@ impl Info {
             "layout": layout,
             "store": store_json,
             "board": board.board,
+            "board_digest": format!("{:08x}", board.board_digest),
+            "paper_board": board.paper_board,
+            "butterflies": board.butterflies,
+            "busy_watts": busy,
+            "idle_watts": idle,
+            "paced": board.paced,
+            "threads": board.threads,
             "clock_hz": board.clock_hz,
             "memory_bytes": board.memory_bytes,
             "swap_bytes": board.swap_bytes,
@@ -107,4 +132,16 @@ impl Info {
         });
         Ok(Report::new(text, json))
     }
+}
+
+fn describe_board(board: &Capabilities) -> String {
+    let mut text = format!("{}, {} MHz", board.board, board.clock_hz as f64 / 1e6);
+    if board.butterflies > 0 {
+        text += &format!(", {} butterflies", board.butterflies);
+    }
+    if board.fidelity != Fidelity::Hardware {
+        let whose = if board.paper_board { "the paper's" } else { "not the paper's" };
+        text += &format!(", digest {:08x} ({whose})", board.board_digest);
+    }
+    text
 }

@@ -4,6 +4,8 @@ mod blob;
 mod client;
 mod compute;
 mod device;
+mod evaluation;
+mod explain;
 mod info;
 mod keys;
 mod progress;
@@ -54,6 +56,8 @@ enum Command {
     Release(registers::Release),
     /// Run a program on encrypted files; it needs no secret key
     Run(compute::Run),
+    /// Run the platform paper's evaluation and save it; show, list and compare saved runs
+    Report(evaluation::Evaluation),
     #[command(name = torusdrive_vm::agent::ARGUMENT, hide = true)]
     GuestAgent,
 }
@@ -70,6 +74,7 @@ fn run(Cli { command, json }: Cli) -> anyhow::Result<ExitCode> {
         Command::Load(command) => command.run(),
         Command::Release(command) => command.run(),
         Command::Run(command) => command.run(),
+        Command::Report(command) => command.run(),
         Command::Vm(_) if json => {
             anyhow::bail!("vm prints what its command prints; put --json after the command")
         }

@@ -121,6 +121,8 @@ impl Vm {
             self.driver.is_none(),
             "--driver prepares only the built-in guest; with --disk, bind the drive in yours"
         );
+        self.device.check_spares(path, "the guest's disk")?;
+        self.own.firmware.iter().try_for_each(|path| self.device.check_spares(path, "the firmware"))?;
         let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
         ensure!(
             image.and_then(identity).is_none_or(|image| Some(image) != identity(path)),

@@ -37,13 +37,14 @@ impl Options {
         })
     }
 
-    /// Fails if an emulator's option is set although no emulator will be started.
+    /// Fails if an emulator's option is set although no emulator will be started, or if its trace or waves
+    /// would overwrite a file that it needs.
     pub fn check(&self) -> Result<(), Error> {
         match self.emulator.given().first() {
             Some((option, _)) if self.address != Address::Emulator => {
                 Err(Error::NotEmulated { option, address: self.address.to_string() })
             }
-            _ => Ok(()),
+            _ => self.emulator.check(),
         }
     }
 }

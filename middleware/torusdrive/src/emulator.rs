@@ -9,9 +9,10 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread::{self, JoinHandle};
 
 use tempfile::TempDir;
+use torusdrive_files::{check_replaceable, kind_of};
 use torusdrive_transport::socket_folder;
 
-use crate::Error;
+use crate::{Error, same_file};
 
 /// The options of `torusdrive-emu`, which checks them. `None` leaves its default.
 #[derive(Clone, Debug, Default)]
@@ -34,11 +35,47 @@ pub struct EmulatorOptions {
     /// Faults to inject, such as `media-error:op=read,nth=3`. A timeout lasts at most 60 s, unless it
     /// says otherwise with `seconds=`.
     pub faults: Vec<String>,
+    /// Holds each completion until its device time has passed.
+    pub pace: bool,
+    /// The file for a Perfetto timeline of the commands.
+    pub trace: Option<PathBuf>,
+    /// The file for an FST waveform of the RTL.
+    pub waves: Option<PathBuf>,
 }
 
 impl EmulatorOptions {
+    /// Fails if the trace or the waves would overwrite `path`. `what` says what that file is.
+    pub fn check_spares(&self, path: &Path, what: &str) -> Result<(), Error> {
+        self.refuse_outputs(|_, output| same_file(output, path).then(|| what.to_owned()))
+    }
+
+    /// Fails if the trace or the waves would overwrite each other, the board, or any image, key, ciphertext or
+    /// program.
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        for (path, what) in [(&self.image, "the drive's image"), (&self.board, "the board's file")] {
+            path.iter().try_for_each(|path| self.check_spares(path, what))?;
+        }
+        self.refuse_outputs(|option, output| match (kind_of(output), &self.trace) {
+            (Some(kind), _) => Some(kind.to_string()),
+            (_, Some(trace)) if option != "trace" && same_file(output, trace) => Some("the trace".to_owned()),
+            _ => check_replaceable(output, None).err().map(|_| "a drive's image".to_owned()),
+        })
+    }
+
+    fn refuse_outputs(&self, loss: impl Fn(&str, &Path) -> Option<String>) -> Result<(), Error> {
+        for (option, path) in [("trace", &self.trace), ("waves", &self.waves)] {
+            if let Some(path) = path
+                && let Some(what) = loss(option, path)
+            {
+                return Err(Error::WouldOverwrite { option, path: path.clone(), what });
+            }
+        }
+        Ok(())
+    }
+
     pub(crate) fn given(&self) -> Vec<(&'static str, OsString)> {
-        let Self { fidelity, board, image, size, simd, threads, metadata, faults } = self.clone();
+        let Self { fidelity, board, image, size, simd, threads, metadata, faults, pace, trace, waves } =
+            self.clone();
         let all = [
             ("fidelity", fidelity.map(Into::into)),
             ("board", board.map(Into::into)),
@@ -47,6 +84,9 @@ impl EmulatorOptions {
             ("simd", simd.map(Into::into)),
             ("threads", threads.map(|count| count.to_string().into())),
             ("metadata", metadata.then(|| "true".into())),
+            ("pace", pace.then(|| "true".into())),
+            ("trace", trace.map(Into::into)),
+            ("waves", waves.map(Into::into)),
         ];
         let faults = faults.into_iter().map(|fault| ("fault", with_limit(fault).into()));
         all.into_iter().filter_map(|(name, value)| Some((name, value?))).chain(faults).collect()
@@ -75,6 +115,7 @@ pub struct Emulator {
 impl Emulator {
     /// Starts the program that `TORUSDRIVE_EMU` names, or the one beside this program, or the one on `PATH`.
     pub fn start(options: &EmulatorOptions) -> Result<Self, Error> {
+        options.check()?;
         let failed = |cause: io::Error| Error::Emulator(cause.to_string());
         let folder = socket_folder("torusdrive-").map_err(failed)?;
         let socket = folder.path().join("socket");

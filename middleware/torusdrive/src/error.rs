@@ -1,5 +1,7 @@
 //! Every way in which a call can fail.
 
+use std::path::PathBuf;
+
 use torusdrive_protocol::Status;
 
 use crate::{crypto, program, spdk, store, transport};
@@ -27,6 +29,8 @@ pub enum Error {
         "--{option} sets up a new emulator, but the device is {address}; give it where that drive is started"
     )]
     NotEmulated { option: &'static str, address: String },
+    #[error("--{option} {} would overwrite {what}; choose another name", path.display())]
+    WouldOverwrite { option: &'static str, path: PathBuf, what: String },
     #[error("torusdrive-emu is not beside this program or on PATH; install it, or set TORUSDRIVE_EMU")]
     NoEmulator,
     #[error("the emulator did not start: {0}")]

@@ -8,14 +8,18 @@ mod connect;
 mod emulator;
 mod error;
 mod job;
+mod same_file;
 mod session;
+mod split;
 
 pub use address::Address;
 pub use connect::{Options, connect};
 pub use emulator::{Emulator, EmulatorOptions};
 pub use error::Error;
 pub use job::{Job, Outcome, Trigger};
+pub use same_file::same_file;
 pub use session::{LoadedKeys, Session};
+pub use split::Share;
 pub use torusdrive_crypto::{
     self as crypto, Ciphertext, Encoding, EvaluationKey, KeyFolder, Parameters, SecretKey, TestVector,
 };

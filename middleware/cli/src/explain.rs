@@ -1,0 +1,98 @@
+//! What a result's device time is made of, and how far to trust it.
+
+use serde_json::{Map, Value, json};
+use torusdrive::protocol::{Capabilities, Cycles, Fidelity};
+use torusdrive::{Outcome, Share};
+
+pub struct Explanation<'a> {
+    pub outcome: &'a Outcome,
+    pub board: &'a Capabilities,
+}
+
+impl Explanation<'_> {
+    /// The rows that every result has, where they apply.
+    pub fn caveats(&self) -> Vec<(&'static str, String)> {
+        let counters = &self.outcome.counters;
+        let mut rows = Vec::new();
+        if counters.extrapolated_cycles > 0 {
+            let text =
+                "this goes beyond the paper's board, which has no figure for this board, key set or paging";
+            rows.push(("extrapolated", text.to_owned()));
+        }
+        if counters.late_commands > 0 {
+            let late = counters.late_microseconds as f64 / 1e3;
+            rows.push((
+                "late",
+                format!("the host could not keep the board's pace, by {late:.3} ms of wall time"),
+            ));
+        }
+        rows
+    }
+
+    /// The rows of `--explain`.
+    pub fn details(&self) -> Vec<(&'static str, String)> {
+        let counters = &self.outcome.counters;
+        let mut rows = Vec::new();
+        let total = self.seconds(Cycles(counters.cycles));
+        if total > self.outcome.device_seconds {
+            let text = "with the ordinary I/O that stores the result; this is what is split below";
+            rows.push(("all commands", format!("{:.3} ms, {text}", total * 1e3)));
+        }
+        match Share::by_origin(counters, self.board.fidelity) {
+            Some(shares) => rows.extend(self.rows("by origin", &shares)),
+            None => rows.push(("by origin", "all of it was counted by the board".to_owned())),
+        }
+        let mut units = Share::by_unit(counters).to_vec();
+        units.retain(|share| share.cycles.0 > 0);
+        rows.extend(self.rows("by unit", &units));
+        let joules = self.joules();
+        let energy = match (self.board.fidelity, self.board.paper_board) {
+            _ if joules == 0.0 => "not known".to_owned(),
+            (Fidelity::Hardware, _) => format!("{joules:.6} J, counted by the board"),
+            (_, true) => format!("{joules:.6} J, modelled, and valid only for the paper's board"),
+            (_, false) => format!("{joules:.6} J, but valid only for the paper's board, which this is not"),
+        };
+        rows.push(("energy", energy));
+        rows
+    }
+
+    /// Adds all of it to a command's object.
+    pub fn add_to(&self, json: &mut Value) {
+        let (counters, board) = (&self.outcome.counters, self.board);
+        let object = |shares: &[Share]| -> Map<_, _> {
+            shares.iter().map(|share| (share.key.to_owned(), json!(self.seconds(share.cycles)))).collect()
+        };
+        json["split"] = json!({
+            "seconds": self.seconds(Cycles(counters.cycles)),
+            "by_origin": Share::by_origin(counters, board.fidelity).map(|shares| object(&shares)),
+            "by_unit": object(&Share::by_unit(counters)),
+        });
+        json["extrapolated"] = json!(counters.extrapolated_cycles > 0);
+        json["energy_joules"] = json!(self.joules());
+        json["energy_valid"] =
+            json!(self.joules() > 0.0 && (board.paper_board || board.fidelity == Fidelity::Hardware));
+        json["paced"] = json!(board.paced);
+        json["late_commands"] = json!(counters.late_commands);
+        json["late_seconds"] = json!(counters.late_microseconds as f64 / 1e6);
+    }
+
+    fn rows(&self, heading: &'static str, shares: &[Share]) -> Vec<(&'static str, String)> {
+        let total = self.outcome.counters.cycles.max(1) as f64;
+        let row = |(index, share): (usize, &Share)| {
+            let (time, percent) = (self.seconds(share.cycles) * 1e3, 100.0 * share.cycles.0 as f64 / total);
+            (
+                if index == 0 { heading } else { "" },
+                format!("{:17} {time:10.3} ms {percent:5.1}%", share.label),
+            )
+        };
+        shares.iter().enumerate().map(row).collect()
+    }
+
+    fn seconds(&self, cycles: Cycles) -> f64 {
+        cycles.seconds(self.board.clock_hz)
+    }
+
+    fn joules(&self) -> f64 {
+        self.outcome.counters.energy_microjoules as f64 / 1e6
+    }
+}

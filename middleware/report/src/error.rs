@@ -1,0 +1,43 @@
+//! Every way in which a report can fail.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Why a call failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages document the variants")]
+pub enum Error {
+    #[error(transparent)]
+    Drive(#[from] torusdrive::Error),
+    #[error(transparent)]
+    Guard(#[from] torusdrive_files::Error),
+    #[error("{}: {cause}", path.display())]
+    Io { path: PathBuf, cause: io::Error },
+    #[error("{}: this is not a valid run: {reason}", path.display())]
+    Invalid { path: PathBuf, reason: String },
+    #[error("{}: this run has format version {version}, and this release reads version 1; use a later release", path.display())]
+    Version { path: PathBuf, version: u64 },
+    #[error("{name:?} cannot name a run: {reason}")]
+    Name { name: String, reason: &'static str },
+    #[error("there is no run \"{name}\" in {}", folder.display())]
+    NoRun { name: String, folder: PathBuf },
+    #[error("the name \"{name}\" holds {what}; choose another name, or replace it")]
+    Taken { name: String, what: String },
+    #[error("neither XDG_DATA_HOME nor HOME is set, so name a folder for the runs")]
+    NoFolder,
+    #[error("a run has 1 to {most} samples, not {0}", most = crate::Run::MAX_SAMPLES)]
+    SampleCount(usize),
+    #[error(
+        "{workload} decrypted to {found:.3}, not {expected}: the drive computes wrongly, so no run was made"
+    )]
+    WrongResult { workload: &'static str, found: f64, expected: f64 },
+    #[error("the drive's figures make no sense: {0}")]
+    Nonsense(String),
+}
+
+impl Error {
+    pub(crate) fn io(path: &Path) -> impl Fn(io::Error) -> Self {
+        |cause| Self::Io { path: path.to_owned(), cause }
+    }
+}

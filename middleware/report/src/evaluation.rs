@@ -1,0 +1,161 @@
+//! One run, set beside the paper.
+
+mod breakdown;
+mod energy;
+mod times;
+
+use crate::document::{Cell, Column, Origin, Table, Unit};
+use crate::{Document, Run, Settings};
+
+impl Document {
+    /// The paper's tables beside a run's figures, and where a bootstrap's time and energy go.
+    pub fn of_run(run: &Run) -> Self {
+        let tables = [
+            Some(times::table_8(run)),
+            Some(times::table_11(run)),
+            Some(times::table_12(run)),
+            Some(times::table_13(run)),
+            Some(breakdown::by_unit(run)),
+            breakdown::by_origin(run),
+            Some(energy::table_14(run)),
+            Some(energy::table_15(run)),
+            Some(energy::table_16(run)),
+            Some(energy::table_17(run)),
+            Some(times::wall(run)),
+            Some(settings(run)),
+        ];
+        Self {
+            name: run.name().to_owned(),
+            title: format!("torusdrive report: {}", run.name()),
+            notes: notes(run),
+            tables: tables.into_iter().flatten().collect(),
+        }
+    }
+}
+
+fn notes(run: &Run) -> Vec<String> {
+    let settings = run.settings();
+    let mut notes = Vec::new();
+    if let Some(reason) = mismatch(settings) {
+        notes.push(format!(
+            "The comparison with the paper does not hold, because {reason}. No error is given where that matters."
+        ));
+    }
+    notes.push(if settings.is_hardware() {
+        "This is a real board, which counted its own device time.".to_owned()
+    } else {
+        "Nothing here has run on an FPGA. Device time is an emulator's model, three of whose constants are fitted \
+         to the paper's Tables 11 and 13, so agreement with a fitted row is no evidence."
+            .to_owned()
+    });
+    if run.total(|counters| counters.extrapolated_cycles) > 0.0 {
+        notes.push("Device time goes beyond the paper's board here: it is extrapolated.".to_owned());
+    }
+    notes.extend(lateness(run));
+    notes.push(format!(
+        "Each figure is measured (timed or counted in this run), modelled, fitted (tuned to the paper's figure, or \
+         following directly from one that is), or quoted from the paper: Ohba et al., on an NVMe-based secure \
+         computing platform with an FPGA-based TFHE accelerator. Samples of each program: {}, all decrypted and checked.",
+        run.sample_count()
+    ));
+    notes
+}
+
+pub(crate) fn lateness(run: &Run) -> Option<String> {
+    let commands = run.total(|counters| counters.late_commands);
+    let time = Unit::Seconds.cell(run.total(|counters| counters.late_microseconds) / 1e6);
+    (commands > 0.0).then(|| {
+        format!(
+            "The host could not keep the board's pace in {}: {commands} commands were late, by {} in all.",
+            run.name(),
+            time.shown()
+        )
+    })
+}
+
+/// Why the paper's times and energies say nothing about this run's, if so.
+fn mismatch(settings: &Settings) -> Option<String> {
+    let params = format!("the parameters are \"{}\" and not the paper's", settings.params);
+    let board = format!("the board \"{}\" is not the one that the paper measured", settings.board);
+    match (settings.has_paper_params(), settings.has_paper_board()) {
+        (true, true) => None,
+        (true, false) => Some(board),
+        (false, true) => Some(params),
+        (false, false) => Some(format!("{params}, and {board}")),
+    }
+}
+
+pub(crate) fn device_origin(settings: &Settings) -> Origin {
+    if settings.is_hardware() { Origin::Measured } else { Origin::Modelled }
+}
+
+/// The origin of a figure that the model was fitted to. With other settings, nothing was fitted to it.
+pub(crate) fn fitted_origin(settings: &Settings) -> Origin {
+    if mismatch(settings).is_none() { Origin::Fitted } else { device_origin(settings) }
+}
+
+fn settings(run: &Run) -> Table {
+    let mut table = Table::new(
+        "settings",
+        "Settings",
+        &[Column::new("setting", "Setting"), Column::new("value", "Value")],
+    );
+    let when = [("recorded", run.0.recorded.clone()), ("release", run.0.release.clone())];
+    let rows = run.settings().named().into_iter().chain(when);
+    table.rows.extend(rows.map(|(name, value)| vec![Cell::text(name), Cell::text(value)]));
+    table
+}
+
+/// A table of the paper's, with our figures beside its own.
+struct Beside {
+    table: Table,
+    unit: Unit,
+    comparable: bool,
+}
+
+impl Beside {
+    const COLUMNS: [Column; 6] = [
+        Column::new("figure", "Figure"),
+        Column::data("unit"),
+        Column::new("paper", "Paper (quoted)"),
+        Column::new("ours", "Ours"),
+        Column::new("error_percent", "Error"),
+        Column::new("origin", "Ours is"),
+    ];
+
+    fn new(id: &'static str, title: &'static str, unit: Unit, comparable: bool) -> Self {
+        Self { table: Table::new(id, title, &Self::COLUMNS), unit, comparable }
+    }
+
+    fn row(&mut self, figure: &str, paper: Option<f64>, ours: Option<(f64, Origin)>) {
+        let error = paper.zip(ours).filter(|_| self.comparable).map(|(paper, (ours, _))| {
+            let percent = 100.0 * (ours / paper - 1.0);
+            Cell::Number(
+                percent,
+                if percent.abs() < 0.005 { "0.00%".into() } else { format!("{percent:+.2}%") },
+            )
+        });
+        self.table.rows.push(vec![
+            Cell::text(figure),
+            Cell::text(self.unit.symbol()),
+            paper.map(|value| self.unit.cell(value)).into(),
+            ours.map(|(value, _)| self.unit.cell(value)).into(),
+            error.into(),
+            ours.map(|(_, origin)| Cell::text(origin.label())).into(),
+        ]);
+    }
+
+    /// Rows for platforms that we have no figure for.
+    fn quote(&mut self, rows: &[(&str, f64)]) {
+        for &(figure, paper) in rows {
+            self.row(figure, Some(paper), None);
+        }
+    }
+
+    fn finish(self) -> Table {
+        match self.comparable {
+            true => self.table,
+            false => self.table.note("The comparison does not hold for this run's settings."),
+        }
+    }
+}

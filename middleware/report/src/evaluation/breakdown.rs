@@ -1,0 +1,98 @@
+//! Where device time goes, and where it comes from.
+
+use torusdrive::Share;
+use torusdrive::protocol::Counters;
+
+use crate::Run;
+use crate::document::{Bar, Cell, Column, Origin, Plot, Table, Unit};
+use crate::run::{Sample, Workload, mean};
+
+const AXIS: &str = "device time (ms)";
+
+/// The paper's Figure 12.
+pub(super) fn by_unit(run: &Run) -> Table {
+    let columns = [
+        Column::new("figure", "Unit"),
+        Column::new("seconds", "Device time"),
+        Column::new("share_percent", "Share"),
+        Column::new("origin", "Ours is"),
+    ];
+    let mut table = Table::new("figure-12", "Figure 12: where a bootstrap's time goes", &columns);
+    let units =
+        means(run, &run.instruction(Workload::Bootstrap).iter().map(Share::by_unit).collect::<Vec<_>>());
+    let total = units.iter().map(|(_, seconds)| seconds).sum();
+    let mut bars = Vec::new();
+    for (share, seconds) in units.into_iter().filter(|(_, seconds)| *seconds > 0.0) {
+        let origin = match share.key {
+            _ if run.settings().is_hardware() => Origin::Measured,
+            "ntt" | "inverse_ntt" => Origin::MeasuredOnRtl,
+            "transfer" => Origin::Modelled,
+            _ => Origin::Mixed,
+        };
+        let [time, part] = [Unit::Seconds.cell(seconds), Cell::share(seconds, total)];
+        bars.push(bar(share.label, seconds, total, origin));
+        table.rows.push(vec![Cell::text(share.label), time, part, Cell::text(origin.label())]);
+    }
+    table.plot = Some(plot(run, "A bootstrap's device time, by unit", bars));
+    table.note("We have no numbers for the paper's figure, so only ours is drawn.")
+}
+
+/// A real board has no split.
+pub(super) fn by_origin(run: &Run) -> Option<Table> {
+    let split = |samples: &[Counters]| {
+        let shares = samples.iter().map(|counters| Share::by_origin(counters, run.settings().fidelity()));
+        Some(means(run, &shares.collect::<Option<Vec<_>>>()?))
+    };
+    let columns = [
+        Column::new("figure", "Figure"),
+        Column::new("seconds", "Device time"),
+        Column::new("measured_on_rtl_percent", "Measured on RTL"),
+        Column::new("modelled_percent", "Modelled"),
+        Column::new("fitted_percent", "Fitted"),
+    ];
+    let mut table = Table::new("origins", "Where device time comes from", &columns);
+    for workload in Workload::INSTRUCTIONS.into_iter().chain([Workload::Multiply]) {
+        let parts = split(&match workload {
+            Workload::Multiply => run.samples(workload).iter().map(Sample::counters).collect(),
+            _ => run.instruction(workload),
+        })?;
+        let total = parts.iter().map(|(_, seconds)| seconds).sum();
+        let mut row = vec![Cell::text(workload.label()), Unit::Seconds.cell(total)];
+        row.extend(parts.map(|(_, seconds)| Cell::share(seconds, total)));
+        table.rows.push(row);
+        if workload == Workload::Bootstrap {
+            let origins = parts.iter().zip([Origin::MeasuredOnRtl, Origin::Modelled, Origin::Fitted]);
+            let bars = origins.map(|((share, seconds), origin)| bar(share.label, *seconds, total, origin));
+            table.plot = Some(plot(run, "A bootstrap's device time, by origin", bars.collect()));
+        }
+    }
+    Some(table.note(
+        "The NTT core's cycles were counted in a simulation of its RTL. The fitted constants are the vector units' \
+         cost for each element (to Table 11's bootstrap), a firmware step (to its other rows) and the start of a run \
+         (to Table 13's total). Multiply covers the Compute-on-Write and the ordinary I/O that stores its result.",
+    ))
+}
+
+/// Each share's mean over the samples, in seconds.
+fn means<const N: usize>(run: &Run, samples: &[[Share; N]]) -> [(Share, f64); N] {
+    std::array::from_fn(|index| {
+        let seconds: Vec<_> = samples.iter().map(|shares| run.seconds(shares[index].cycles.0)).collect();
+        (samples[0][index], mean(&seconds))
+    })
+}
+
+fn bar(name: &str, seconds: f64, total: f64, origin: Origin) -> Bar {
+    let (time, share) = (Unit::Seconds.cell(seconds), Cell::share(seconds, total));
+    Bar {
+        label: format!("{name}: {}, {}", time.shown(), share.shown()),
+        value: seconds * 1e3,
+        interval: None,
+        origin,
+    }
+}
+
+fn plot(run: &Run, title: &str, bars: Vec<Bar>) -> Plot {
+    let settings = run.settings();
+    let subject = format!("board {}, {} parameters", settings.board, settings.params);
+    Plot { heading: vec![title.to_owned(), subject], axis: AXIS, bars, mark: None }
+}

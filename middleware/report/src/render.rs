@@ -1,0 +1,38 @@
+//! The forms of a [`Document`].
+
+mod data;
+mod html;
+mod svg;
+mod text;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::{Document, Error, check_output, output};
+
+impl Document {
+    /// Writes one page, with no script and no outside resources.
+    pub fn save_page(&self, path: &Path) -> Result<(), Error> {
+        save(path, &html::page(self))
+    }
+
+    /// Writes each table as CSV and each plot as SVG, and returns the files.
+    pub fn export(&self, folder: &Path) -> Result<Vec<PathBuf>, Error> {
+        fs::create_dir_all(folder).map_err(Error::io(folder))?;
+        let mut files = Vec::new();
+        for table in &self.tables {
+            let plot = table.plot.as_ref().map(|plot| ("svg", svg::draw(plot)));
+            for (extension, contents) in [("csv", data::csv(table))].into_iter().chain(plot) {
+                let path = folder.join(format!("{}-{}.{extension}", self.name, table.id));
+                save(&path, &contents)?;
+                files.push(path);
+            }
+        }
+        Ok(files)
+    }
+}
+
+fn save(path: &Path, contents: &str) -> Result<(), Error> {
+    check_output(path)?;
+    output::write(path, contents)
+}

@@ -1,0 +1,109 @@
+//! Plots. Their text stays text, so drawing them needs no font.
+
+use plotters::coord::Shift;
+use plotters::prelude::*;
+
+use crate::document::{Origin, Plot, significant};
+
+/// Narrow, with each label above its bar, so that a phone can show it whole.
+const WIDTH: u32 = 440;
+const MARGIN: u32 = 12;
+const LINE: u32 = 19;
+const ROW: u32 = 38;
+const AXIS: u32 = 44;
+const MAX_HEADING_CHARS: usize = 56;
+const INK: RGBColor = RGBColor(0x1c, 0x23, 0x30);
+const GRID: RGBColor = RGBColor(0xdd, 0xe1, 0xe8);
+
+type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
+type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+
+pub(super) fn draw(plot: &Plot) -> String {
+    let top = LINE * (plot.heading.len() as u32 + 1) + MARGIN;
+    let height = top + ROW * plot.bars.len().max(1) as u32 + AXIS;
+    let mut svg = String::new();
+    {
+        let area = SVGBackend::with_string(&mut svg, (WIDTH, height)).into_drawing_area();
+        let (above, below) = area.split_vertically(top);
+        let drawn = area.fill(&WHITE).and_then(|()| heading(plot, &above)).and_then(|()| bars(plot, &below));
+        drawn.and_then(|()| area.present()).expect("memory takes any write");
+    }
+    svg
+}
+
+/// The lines of text, and then the meaning of each colour.
+fn heading(plot: &Plot, area: &Area) -> Drawn {
+    let (mut x, mut y) = (MARGIN as i32, MARGIN as i32 / 2);
+    for (index, line) in plot.heading.iter().enumerate() {
+        let mut shown: String = line.chars().take(MAX_HEADING_CHARS).collect();
+        if shown.len() < line.len() {
+            shown.push('…');
+        }
+        area.draw_text(&shown, &font(if index == 0 { 18 } else { 15 }), (x, y))?;
+        y += LINE as i32;
+    }
+    let mut seen = Vec::new();
+    for bar in &plot.bars {
+        if !seen.contains(&bar.origin) {
+            seen.push(bar.origin);
+            area.draw(&Rectangle::new([(x, y), (x + 10, y + 10)], colour(bar.origin).filled()))?;
+            area.draw_text(bar.origin.label(), &font(15), (x + 14, y))?;
+            x += 30 + 7 * bar.origin.label().len() as i32;
+        }
+    }
+    Ok(())
+}
+
+fn bars(plot: &Plot, area: &Area) -> Drawn {
+    let longest = plot.bars.iter().map(|bar| bar.value).chain(plot.mark).fold(0.0, f64::max);
+    let widest =
+        plot.bars.iter().filter_map(|bar| bar.interval).map(|(_, high)| high).fold(longest, f64::max);
+    // A wild interval runs off the edge, rather than shrinking every bar to nothing.
+    let end = if longest > 0.0 { 1.05 * widest.min(3.0 * longest) } else { 1.0 };
+    let rows = plot.bars.len().max(1) as f64;
+    let mut chart = ChartBuilder::on(area)
+        .margin_left(MARGIN)
+        .margin_right(2 * MARGIN)
+        .x_label_area_size(AXIS)
+        .build_cartesian_2d(0.0..end, 0.0..rows)?;
+    chart
+        .configure_mesh()
+        .disable_y_mesh()
+        .max_light_lines(0)
+        .bold_line_style(GRID)
+        .x_labels(8)
+        .x_label_formatter(&|value| significant(*value, 3))
+        .label_style(font(15))
+        .x_desc(plot.axis)
+        .draw()?;
+    let area = chart.plotting_area();
+    for (index, bar) in plot.bars.iter().enumerate() {
+        let at = |part: f64| rows - index as f64 - part;
+        area.draw(&Text::new(bar.label.clone(), (end / 200.0, at(0.1)), font(16)))?;
+        area.draw(&Rectangle::new([(0.0, at(0.5)), (bar.value, at(0.88))], colour(bar.origin).filled()))?;
+        if let Some((low, high)) = bar.interval.filter(|(low, high)| low < high) {
+            area.draw(&PathElement::new([(low, at(0.69)), (high.min(end), at(0.69))], INK.stroke_width(2)))?;
+            for x in [low, high].into_iter().filter(|&x| x <= end) {
+                area.draw(&PathElement::new([(x, at(0.57)), (x, at(0.81))], INK.stroke_width(2)))?;
+            }
+        }
+        if let Some(mark) = plot.mark {
+            area.draw(&PathElement::new([(mark, at(0.44)), (mark, at(0.96))], INK))?;
+        }
+    }
+    Ok(())
+}
+
+fn font(size: u32) -> TextStyle<'static> {
+    ("sans-serif", size).into_font().color(&INK)
+}
+
+/// They stay apart for the colour-blind.
+fn colour(origin: Origin) -> RGBColor {
+    match origin {
+        Origin::Measured | Origin::MeasuredOnRtl => RGBColor(0x56, 0xb4, 0xe9),
+        Origin::Modelled | Origin::Quoted => RGBColor(0x00, 0x9e, 0x73),
+        Origin::Fitted => RGBColor(0xe6, 0x9f, 0x00),
+        Origin::Mixed => RGBColor(0xcc, 0x79, 0xa7),
+    }
+}

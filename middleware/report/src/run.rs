@@ -1,0 +1,160 @@
+//! A run: its settings and all its samples.
+
+mod file;
+mod sample;
+
+use serde::{Deserialize, Serialize};
+use torusdrive::protocol::{Counters, Cycles};
+
+pub(crate) use self::file::{check_name, holds_run};
+pub(crate) use self::sample::Sample;
+use crate::Settings;
+
+/// One evaluation of a drive.
+#[derive(Clone, Debug)]
+pub struct Run(pub(crate) Contents);
+
+/// What a run's file holds. It is private, so that every [`Run`] has been checked.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Contents {
+    pub name: String,
+    pub recorded: String,
+    pub release: String,
+    pub settings: Settings,
+    pub register_bytes: RegisterBytes,
+    pub samples: Samples,
+}
+
+/// The sizes of the paper's Table 8.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct RegisterBytes {
+    pub bkntt: u64,
+    pub ksk: u64,
+    pub compute_on_read: u64,
+    pub compute_on_write: u64,
+}
+
+/// As many for each workload.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Samples {
+    r#return: Vec<Sample>,
+    bootstrap: Vec<Sample>,
+    homadd: Vec<Sample>,
+    homsub: Vec<Sample>,
+    homintmult: Vec<Sample>,
+    multiply: Vec<Sample>,
+}
+
+/// A `return` alone, an instruction of the paper's Table 11 with a `return`, or its Table 5 program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Workload {
+    Return,
+    Bootstrap,
+    HomAdd,
+    HomSub,
+    HomIntMult,
+    Multiply,
+}
+
+impl Workload {
+    pub const ALL: [Self; 6] =
+        [Self::Return, Self::Bootstrap, Self::HomAdd, Self::HomSub, Self::HomIntMult, Self::Multiply];
+    pub const INSTRUCTIONS: [Self; 4] = [Self::Bootstrap, Self::HomAdd, Self::HomSub, Self::HomIntMult];
+
+    /// Its name in a run's file.
+    pub fn key(self) -> &'static str {
+        ["return", "bootstrap", "homadd", "homsub", "homintmult", "multiply"][self as usize]
+    }
+
+    /// Its name in the paper.
+    pub fn label(self) -> &'static str {
+        ["Return", "Bootstrap", "HomAdd", "HomSub", "HomIntMult", "Multiply"][self as usize]
+    }
+}
+
+impl Samples {
+    /// Takes them in the order of [`Workload::ALL`].
+    pub fn new([r#return, bootstrap, homadd, homsub, homintmult, multiply]: [Vec<Sample>; 6]) -> Self {
+        Self { r#return, bootstrap, homadd, homsub, homintmult, multiply }
+    }
+
+    pub fn of(&self, workload: Workload) -> &[Sample] {
+        let Self { r#return, bootstrap, homadd, homsub, homintmult, multiply } = self;
+        [r#return, bootstrap, homadd, homsub, homintmult, multiply][workload as usize]
+    }
+}
+
+impl Run {
+    /// The most samples of each workload.
+    pub const MAX_SAMPLES: usize = 1000;
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// What was measured, and from where.
+    pub fn settings(&self) -> &Settings {
+        &self.0.settings
+    }
+
+    pub(crate) fn samples(&self, workload: Workload) -> &[Sample] {
+        self.0.samples.of(workload)
+    }
+
+    pub(crate) fn sample_count(&self) -> usize {
+        self.samples(Workload::Return).len()
+    }
+
+    /// The sum of a counter over all samples.
+    pub(crate) fn total(&self, counter: fn(Counters) -> u64) -> f64 {
+        let samples = Workload::ALL.iter().flat_map(|&workload| self.samples(workload));
+        samples.map(|sample| counter(sample.counters()) as f64).sum()
+    }
+
+    /// What an instruction adds to a bare `return`, in each sample.
+    pub(crate) fn instruction(&self, workload: Workload) -> Vec<Counters> {
+        let pairs = self.samples(workload).iter().zip(self.samples(Workload::Return));
+        pairs.map(|(with, without)| with.counters().since(&without.counters())).collect()
+    }
+
+    /// The paper's Table 11.
+    pub(crate) fn instruction_seconds(&self, workload: Workload) -> Vec<f64> {
+        self.instruction(workload).iter().map(|added| self.seconds(added.instruction_cycles)).collect()
+    }
+
+    /// The computing time of its Table 13.
+    pub(crate) fn computing_seconds(&self) -> Vec<f64> {
+        self.each(Workload::Multiply, |sample| self.seconds(sample.counters().instruction_cycles))
+    }
+
+    /// The device time of the one computing command.
+    pub(crate) fn command_seconds(&self, workload: Workload) -> Vec<f64> {
+        self.each(workload, |sample| self.seconds(sample.command_cycles))
+    }
+
+    pub(crate) fn wall_seconds(&self, workload: Workload) -> Vec<f64> {
+        self.each(workload, |sample| sample.wall_nanoseconds as f64 / 1e9)
+    }
+
+    /// The energy of a bootstrap, if it is valid: modelled for the paper's board, or counted by a real one.
+    pub(crate) fn bootstrap_joules(&self) -> Option<Vec<f64>> {
+        let added = self.instruction(Workload::Bootstrap);
+        let joules: Vec<_> = added.iter().map(|added| added.energy_microjoules as f64 / 1e6).collect();
+        let valid = self.settings().has_paper_board() || self.settings().is_hardware();
+        (valid && mean(&joules) > 0.0).then_some(joules)
+    }
+
+    pub(crate) fn seconds(&self, cycles: u64) -> f64 {
+        Cycles(cycles).seconds(self.settings().clock_hz)
+    }
+
+    fn each(&self, workload: Workload, value: impl Fn(&Sample) -> f64) -> Vec<f64> {
+        self.samples(workload).iter().map(value).collect()
+    }
+}
+
+/// Of at least one value. Equal values give exactly that value.
+pub(crate) fn mean(values: &[f64]) -> f64 {
+    values[0] + values.iter().map(|value| value - values[0]).sum::<f64>() / values.len() as f64
+}

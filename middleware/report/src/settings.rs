@@ -1,0 +1,161 @@
+//! All that a run's figures depend on.
+
+use std::fs;
+
+use serde::{Deserialize, Serialize};
+use torusdrive::protocol::{Fidelity, KeySet};
+use torusdrive::{Address, Options, Parameters, Session};
+
+const FIDELITIES: [Fidelity; 4] = [Fidelity::Hardware, Fidelity::Rtl, Fidelity::Lockstep, Fidelity::Native];
+const MAX_TEXT_BYTES: usize = 1024;
+
+/// What was measured, and from where. Only a run of equal settings takes another's place.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Settings {
+    pub(crate) device: String,
+    pub(crate) drive: String,
+    pub(crate) board: String,
+    pub(crate) board_digest: String,
+    pub(crate) paper_board: bool,
+    pub(crate) clock_hz: u64,
+    pub(crate) butterflies: u32,
+    pub(crate) busy_milliwatts: u32,
+    pub(crate) idle_milliwatts: u32,
+    pub(crate) params: String,
+    pub(crate) transport: String,
+    pub(crate) layout: String,
+    pub(crate) fidelity: String,
+    pub(crate) paced: bool,
+    pub(crate) traced: bool,
+    pub(crate) threads: u32,
+    pub(crate) simd: String,
+    pub(crate) guest: bool,
+    pub(crate) cpu: String,
+}
+
+impl Settings {
+    /// Those of a session that was opened with `options`. `guest` says whether this process is in a VM.
+    pub fn of(session: &Session, options: &Options, key_set: KeySet, guest: bool) -> Self {
+        let (identity, board) = (session.drive().identity(), session.drive().capabilities());
+        let transport = match options.address {
+            Address::Emulator | Address::VfioUser(_) => "vfio-user",
+            Address::Linux(_) => "linux",
+            Address::SpdkPcie(_) => "spdk",
+            _ => "other",
+        };
+        // An emulator's serial number belongs to its image, which has no bearing on the figures.
+        let drive = match board.fidelity {
+            Fidelity::Hardware => {
+                format!("{} {}, serial {}", identity.model, identity.firmware, identity.serial)
+            }
+            _ => format!("{} {}", identity.model, identity.firmware),
+        };
+        Self {
+            device: printable(&options.address.to_string()),
+            drive,
+            board: board.board.clone(),
+            board_digest: format!("{:08x}", board.board_digest),
+            paper_board: board.paper_board,
+            clock_hz: board.clock_hz,
+            butterflies: board.butterflies,
+            busy_milliwatts: board.busy_milliwatts,
+            idle_milliwatts: board.idle_milliwatts,
+            params: Parameters::of(&key_set).map_or_else(|| key_set.to_string(), |named| named.to_string()),
+            transport: transport.to_owned(),
+            layout: session.store().layout().to_string(),
+            fidelity: board.fidelity.to_string(),
+            paced: board.paced,
+            traced: options.emulator.trace.is_some() || options.emulator.waves.is_some(),
+            threads: board.threads,
+            simd: board.kernels.clone(),
+            guest,
+            cpu: printable(&cpu_name().unwrap_or_else(|| std::env::consts::ARCH.to_owned())),
+        }
+    }
+
+    /// A name for runs of these settings: the main ones in words, and a checksum of all.
+    pub fn default_name(&self) -> String {
+        let word = |text: &String| -> String {
+            text.chars().take(16).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect()
+        };
+        let words = [&self.fidelity, &self.board, &self.params, &self.transport].map(word).join("-");
+        let checksum = crc32fast::hash(&serde_json::to_vec(self).expect("settings are plain data"));
+        format!("{words}{}-{checksum:08x}", if self.paced { "-paced" } else { "" })
+    }
+
+    /// Each setting with its name in a run's file.
+    pub(crate) fn named(&self) -> Vec<(&'static str, String)> {
+        macro_rules! named {
+            ($($field:ident)*) => {{
+                let Self { $($field),* } = self;
+                vec![$((stringify!($field), $field.to_string())),*]
+            }};
+        }
+        named!(
+            device drive board board_digest paper_board clock_hz butterflies busy_milliwatts idle_milliwatts params
+            transport layout fidelity paced traced threads simd guest cpu
+        )
+    }
+
+    /// The settings that differ, each with both values.
+    pub(crate) fn differences(&self, other: &Self) -> Vec<(&'static str, String, String)> {
+        let pairs = self.named().into_iter().zip(other.named());
+        pairs.filter(|(a, b)| a != b).map(|((name, a), (_, b))| (name, a, b)).collect()
+    }
+
+    pub(crate) fn check(&self) -> Result<(), String> {
+        for (name, text) in self.named() {
+            check_text(&format!("settings.{name}"), &text)?;
+        }
+        match self.parsed_fidelity() {
+            None => Err(format!(
+                "settings.fidelity is {:?}, not hardware, rtl, lockstep or native",
+                self.fidelity
+            )),
+            Some(_) if self.clock_hz == 0 => Err("settings.clock_hz is 0".to_owned()),
+            Some(_) => Ok(()),
+        }
+    }
+
+    pub(crate) fn fidelity(&self) -> Fidelity {
+        self.parsed_fidelity().expect("a run's settings have been checked")
+    }
+
+    pub(crate) fn is_hardware(&self) -> bool {
+        self.fidelity() == Fidelity::Hardware
+    }
+
+    /// Whether this emulates the board that the paper measured. No real drive is that board.
+    pub(crate) fn has_paper_board(&self) -> bool {
+        self.paper_board && !self.is_hardware()
+    }
+
+    pub(crate) fn has_paper_params(&self) -> bool {
+        self.params == Parameters::PAPER.to_string()
+    }
+
+    fn parsed_fidelity(&self) -> Option<Fidelity> {
+        FIDELITIES.into_iter().find(|fidelity| fidelity.to_string() == self.fidelity)
+    }
+}
+
+/// A run's text reaches terminals and XML, so it has no control characters.
+pub(crate) fn check_text(field: &str, text: &str) -> Result<(), String> {
+    match text == printable(text) {
+        true => Ok(()),
+        false => Err(format!("{field} has a control character, or over {MAX_TEXT_BYTES} bytes")),
+    }
+}
+
+pub(crate) fn is_printable(c: char) -> bool {
+    !c.is_control() && !matches!(c, '\u{fffe}' | '\u{ffff}')
+}
+
+pub(crate) fn printable(text: &str) -> String {
+    text[..text.floor_char_boundary(MAX_TEXT_BYTES)].replace(|c| !is_printable(c), "?")
+}
+
+fn cpu_name() -> Option<String> {
+    let info = fs::read_to_string("/proc/cpuinfo").ok()?;
+    Some(info.lines().find(|line| line.starts_with("model name"))?.split_once(':')?.1.trim().to_owned())
+}

@@ -1,0 +1,55 @@
+//! Where device time comes from, and where it goes.
+
+use torusdrive_protocol::{Counters, Cycles, Fidelity};
+
+/// A part of some device time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Share {
+    /// Its name for programs, such as `key_switch`.
+    pub key: &'static str,
+    /// Its name for people.
+    pub label: &'static str,
+    /// How long it is.
+    pub cycles: Cycles,
+}
+
+impl Share {
+    /// Splits `counters.cycles` into what was measured on the RTL, modelled, and fitted to the platform paper.
+    /// A real board counts all of its time, so it has no split.
+    pub fn by_origin(counters: &Counters, fidelity: Fidelity) -> Option<[Self; 3]> {
+        let Counters { cycles, ntt_cycles, fitted_cycles, .. } = *counters;
+        let modelled = cycles.saturating_sub(ntt_cycles).saturating_sub(fitted_cycles);
+        let shares = [
+            ("measured_on_rtl", "measured on RTL", ntt_cycles),
+            ("modelled", "modelled", modelled),
+            ("fitted", "fitted", fitted_cycles),
+        ];
+        (fidelity != Fidelity::Hardware).then(|| shares.map(Self::new))
+    }
+
+    /// Splits `counters.cycles` by the unit that worked. What a board does not tell apart is `other`.
+    pub fn by_unit(counters: &Counters) -> [Self; 10] {
+        let mut shares = [
+            ("ntt", "NTT", counters.ntt_cycles.saturating_sub(counters.inverse_ntt_cycles)),
+            ("inverse_ntt", "inverse NTT", counters.inverse_ntt_cycles),
+            ("multiply", "multiply and add", counters.multiply_cycles),
+            ("decompose", "decomposition", counters.decompose_cycles),
+            ("accumulator", "accumulator", counters.accumulator_cycles),
+            ("key_switch", "key switch", counters.key_switch_cycles),
+            ("sample", "sample arithmetic", counters.sample_cycles),
+            ("transfer", "data movers", counters.transfer_cycles),
+            ("firmware", "firmware", counters.firmware_cycles),
+            ("other", "other", 0),
+        ]
+        .map(Self::new);
+        let known: Cycles = shares.iter().map(|share| share.cycles).sum();
+        let [.., other] = &mut shares;
+        other.cycles = Cycles(counters.cycles.saturating_sub(known.0));
+        shares
+    }
+
+    fn new((key, label, cycles): (&'static str, &'static str, u64)) -> Self {
+        Self { key, label, cycles: Cycles(cycles) }
+    }
+}
