@@ -108,6 +108,7 @@ impl Evaluation {
                 recording.display()
             );
         }
+        folder.create()?;
         if let Some(export) = &self.export {
             fs::create_dir_all(export).with_context(|| export.display().to_string())?;
         }

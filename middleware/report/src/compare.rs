@@ -6,7 +6,7 @@ use crate::ratio::geometric_mean;
 use crate::run::Workload;
 use crate::{Document, Ratio, Run};
 
-const METHOD: &str = "A and B are geometric means. The 95% confidence interval of B / A is by Welch's t on the \
+const METHOD: &str = "A and B are geometric means. The 95% confidence interval of B/A is by Welch's t on the \
     samples' logarithms. It covers the scatter within each run, but not drift between runs or the model's error. \
     Where no sample differs, as in an emulator's device time, the ratio is exact; one sample gives no interval.";
 
@@ -15,7 +15,7 @@ const COLUMNS: [Column; 11] = [
     Column::data("unit"),
     Column::new("a", "A"),
     Column::new("b", "B"),
-    Column::new("ratio", "B / A"),
+    Column::new("ratio", "B/A"),
     Column::data("low"),
     Column::data("high"),
     Column::new("interval", "95% interval"),
@@ -47,6 +47,11 @@ impl Document {
             };
             let (name, recorded, samples) = (run.name(), &run.0.recorded, run.sample_count());
             notes.push(format!("{letter} is {name} ({recorded}, samples: {samples}). It {nature}."));
+            if run.is_extrapolated() {
+                notes.push(format!(
+                    "{letter}'s device time goes beyond the paper's board: it is extrapolated."
+                ));
+            }
             notes.extend(lateness(run));
         }
         notes.push(METHOD.to_owned());
@@ -129,8 +134,12 @@ fn ratios(
     if !table.rows.is_empty() {
         table.notes.push(format!("A is {}; B is {}.", origins(&all_a), origins(&all_b)));
     }
-    let heading = vec![title.to_owned(), format!("A: {}", runs[0].name()), format!("B: {}", runs[1].name())];
-    table.plot = Some(Plot { heading, axis: "B / A, with its 95% interval", bars, mark: Some(1.0) });
+    let heading = vec![
+        format!("{title} of B over that of A"),
+        format!("A: {}", runs[0].name()),
+        format!("B: {}", runs[1].name()),
+    ];
+    table.plot = Some(Plot { heading, axis: "B/A, with its 95% interval", bars, mark: Some(1.0) });
     table
 }
 

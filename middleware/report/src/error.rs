@@ -16,7 +16,7 @@ pub enum Error {
     Io { path: PathBuf, cause: io::Error },
     #[error("{}: this is not a valid run: {reason}", path.display())]
     Invalid { path: PathBuf, reason: String },
-    #[error("{}: this run has format version {version}, and this release reads version 1; use a later release", path.display())]
+    #[error("{}: this run has format version {version}, not 1; use a later release", path.display())]
     Version { path: PathBuf, version: u64 },
     #[error("{name:?} cannot name a run: {reason}")]
     Name { name: String, reason: &'static str },

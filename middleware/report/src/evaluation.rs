@@ -48,14 +48,15 @@ fn notes(run: &Run) -> Vec<String> {
          to the paper's Tables 11 and 13, so agreement with a fitted row is no evidence."
             .to_owned()
     });
-    if run.total(|counters| counters.extrapolated_cycles) > 0.0 {
+    if run.is_extrapolated() {
         notes.push("Device time goes beyond the paper's board here: it is extrapolated.".to_owned());
     }
     notes.extend(lateness(run));
     notes.push(format!(
         "Each figure is measured (timed or counted in this run), modelled, fitted (tuned to the paper's figure, or \
          following directly from one that is), or quoted from the paper: Ohba et al., on an NVMe-based secure \
-         computing platform with an FPGA-based TFHE accelerator. Samples of each program: {}, all decrypted and checked.",
+         computing platform with an FPGA-based TFHE accelerator. \
+         Samples of each program: {}, all decrypted and checked.",
         run.sample_count()
     ));
     notes

@@ -26,15 +26,20 @@ impl RunFolder {
         Ok(Self(data.ok_or(Error::NoFolder)?.join("torusdrive/runs")))
     }
 
+    /// Makes the folder, if it does not exist.
+    pub fn create(&self) -> Result<(), Error> {
+        fs::create_dir_all(&self.0).map_err(Error::io(&self.0))
+    }
+
     /// The file for a run of this name.
     pub fn path_of(&self, name: &str) -> Result<PathBuf, Error> {
         check_name(name).map(|()| self.0.join(format!("{name}.json")))
     }
 
-    /// Makes the folder, and fails if [`RunFolder::save`] would. Call it before long work.
+    /// Fails if [`RunFolder::save`] would. Call it before long work.
     pub fn prepare(&self, name: &str, settings: &Settings, replace: bool) -> Result<(), Error> {
         let path = self.path_of(name)?;
-        fs::create_dir_all(&self.0).map_err(Error::io(&self.0))?;
+        self.create()?;
         output::draft(&path)?;
         if replace || !path.exists() {
             return Ok(());
@@ -55,7 +60,7 @@ impl RunFolder {
     /// Saves a run, and returns its file. It takes the place of a run of other settings only with `replace`.
     pub fn save(&self, run: &Run, replace: bool) -> Result<PathBuf, Error> {
         let path = self.path_of(run.name())?;
-        fs::create_dir_all(&self.0).map_err(Error::io(&self.0))?;
+        self.create()?;
         // Two drives may finish under one name at once. Where folders have no locks, the check still comes late.
         let _turn = File::open(&self.0).and_then(|folder| folder.lock().map(|()| folder));
         self.prepare(run.name(), run.settings(), replace)?;

@@ -106,6 +106,10 @@ impl Run {
         self.samples(Workload::Return).len()
     }
 
+    pub(crate) fn is_extrapolated(&self) -> bool {
+        self.total(|counters| counters.extrapolated_cycles) > 0.0
+    }
+
     /// The sum of a counter over all samples.
     pub(crate) fn total(&self, counter: fn(Counters) -> u64) -> f64 {
         let samples = Workload::ALL.iter().flat_map(|&workload| self.samples(workload));
