@@ -1,4 +1,4 @@
-ntt_parameters = {'Butterflies': 32, 'StreamWords': 16, 'MaxLogN': 14}
+max_log_n = 14
 
 # Packages come first.
 arith_sources = files(
@@ -37,18 +37,19 @@ verilated_args = sanitized ? ['-fno-sanitize=all', '-U_GLIBCXX_ASSERTIONS', '-g0
 verilator_runtime = static_library(
   'verilated',
   verilator_include / 'verilated.cpp',
+  verilator_include / 'verilated_fst_c.cpp',
   verilator_include / 'verilated_threads.cpp',
   cpp_args: verilated_args,
-  dependencies: verilator_headers_dep,
+  dependencies: [verilator_headers_dep, dependency('zlib')],
   override_options: ['optimization=1', 'warning_level=0'],
 )
 
-# Each model becomes verilated_deps[CLASS], with the header rtl/CLASS.h. Only the first is in the product.
+# Each model becomes verilated_deps[CLASS], with the header rtl/CLASS.h.
 models = {
   'Vntt_core': {
     'top': 'ntt_core',
     'sources': ntt_sources,
-    'parameters': ntt_parameters,
+    'parameters': {'Butterflies': 32, 'StreamWords': 16, 'MaxLogN': max_log_n},
     'optimization': sanitized ? '1' : '3',
   },
   'Vntt_tiny': {
@@ -63,10 +64,25 @@ models = {
   },
   'Varith': {'top': 'arith_harness', 'sources': arith_sources + files('tests/arith_harness.sv'), 'parameters': {}},
 }
+# The product has Vntt_core, and one of these for each size that a board may name. They can write waveforms, which makes
+# them slower.
+product_models = ['Vntt_core']
+foreach butterflies : [16, 32, 64]
+  product_models += f'Vntt_traced@butterflies@'
+  models += {
+    product_models[-1]: {
+      'top': 'ntt_core',
+      'sources': ntt_sources,
+      'parameters': {'Butterflies': butterflies, 'StreamWords': butterflies / 2, 'MaxLogN': max_log_n},
+      'arguments': ['--trace-fst', '--trace-depth', '2'],
+      'optimization': sanitized ? '0' : '1',
+    },
+  }
+endforeach
 
 verilated_deps = {}
 foreach class, model : models
-  overrides = []
+  overrides = model.get('arguments', [])
   foreach name, value : model['parameters']
     overrides += f'-G@name@=@value@'
   endforeach
@@ -98,14 +114,16 @@ foreach class, model : models
   }
 endforeach
 
+product_deps = []
+foreach class : product_models
+  product_deps += verilated_deps[class]
+endforeach
 ntt_core_lib = static_library(
   'ntt_core',
   'sim/ntt_core.cc',
-  cpp_args: [
-    '-DNTT_BUTTERFLIES=@0@'.format(ntt_parameters['Butterflies']),
-    '-DNTT_MAX_LOG_N=@0@'.format(ntt_parameters['MaxLogN']),
-  ],
-  dependencies: verilated_deps['Vntt_core'],
+  'sim/waves.cc',
+  cpp_args: f'-DNTT_MAX_LOG_N=@max_log_n@',
+  dependencies: product_deps,
 )
 ntt_core_dep = declare_dependency(
   include_directories: project_includes,

@@ -8,6 +8,7 @@
 
 #include "qemu-dev/app/event_loop.h"
 #include "qemu-dev/app/greeting.h"
+#include "qemu-dev/app/output_file.h"
 #include "qemu-dev/app/power.h"
 #include "qemu-dev/app/settings.h"
 #include "qemu-dev/bridge/bridge.h"
@@ -56,6 +57,8 @@ void Serve(Settings settings) {
   Mailbox mailbox;  // First, so that it outlives the threads that post to it.
   pcie::SocketPath socket(settings.socket, settings.socket_access);
   ssd::ImageFile image(settings.image, settings.image_bytes, settings.metadata);
+  OutputFile trace("--trace", settings.engine.trace, engine::kTraceStart);
+  OutputFile waves("--waves", settings.engine.waves, engine::kWavesStart);
   ssd::ImageSsd image_ssd(image);
   Power power(image_ssd, settings.faults, socket);
   ssd::Ssd& ssd = power.ssd();
@@ -74,6 +77,8 @@ void Serve(Settings settings) {
   socket.PrepareToBind();
   pcie::VfioServer server(socket, memory, function);
   image.Commit();
+  trace.Commit();
+  waves.Commit();
 
   std::fputs(Greeting(socket.path()).c_str(), stdout);
   std::fflush(stdout);

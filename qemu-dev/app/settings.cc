@@ -72,6 +72,18 @@ std::optional<Settings> ParseCommandLine(int argc, const char* const* argv) {
   app.add_option("--threads", settings.engine.threads,
                  "Threads for the kernels [default: 0, one for each core, up to 4]")
       ->check(CLI::Range(0U, kMaxThreads));
+  app.add_flag("--pace", settings.engine.paced, "Hold each completion until its device time has passed");
+  const auto not_empty = [](const std::string& path) { return path.empty() ? "the path is empty" : ""; };
+  app.add_option("--trace", settings.engine.trace, "Write a timeline of device time, for Perfetto")
+      ->type_name("FILE")
+      ->check(not_empty);
+  CLI::Option* const waves =
+      app.add_option("--waves", settings.engine.waves, "Write an FST waveform of the NTT core")
+          ->type_name("FILE")
+          ->check(not_empty);
+  app.add_option("--wave-cycles", settings.engine.wave_cycles, "The waveform's length [default: 10000]")
+      ->check(CLI::Range(1, 1'000'000))
+      ->needs(waves);
   app.add_option("--fault", faults,
                  "Inject a media-error, timeout or power-cut at the nth=N I/O command, of those with op=NAME "
                  "and lba=N if given. Also times=N|all; seconds=N for a timeout; seed=N and at=signal for a "

@@ -6,27 +6,66 @@
 #include "qemu-dev/common/log.h"
 
 namespace torusdrive::bridge {
+namespace {
 
-void Bridge::SubmitOrdinary(const nvme::Command& /*command*/, ssd::Request request, uint32_t host_bytes,
-                            Done done) {
-  ssd_.Submit(std::move(request), [this, host_bytes, done = std::move(done)](wire::Status status) {
-    // First, so that a host which has seen the completion finds it in the counters.
-    engine_.AccountOrdinaryIo(host_, status == wire::Status::kSuccess ? host_bytes : 0);
-    done({static_cast<nvme::Status>(status)});
+const char* NameOf(ssd::Operation operation) {
+  switch (operation) {
+    case ssd::Operation::kRead:
+      return "Read";
+    case ssd::Operation::kWrite:
+      return "Write";
+    case ssd::Operation::kFlush:
+      return "Flush";
+    default:
+      return "Deallocate";
+  }
+}
+
+}  // namespace
+
+Bridge::Bridge(engine::HostId host, EngineThread& engine, ssd::Ssd& ssd)
+    : host_(host), engine_(engine), ssd_(ssd) {
+  const wire::Capabilities board = engine.Capabilities();
+  if ((board.flags & wire::kFlagPaced) == 0) return;
+  pacer_.emplace(board.clock_hz, [this](std::chrono::microseconds excess) {
+    engine_.AccountLateness(host_, excess.count());
   });
 }
 
+std::function<void(nvme::Completion, uint64_t)> Bridge::Paced(Pacer::Lane lane,
+                                                              const std::atomic<bool>* cancelled, Done done) {
+  return [this, lane, cancelled, arrival = Pacer::Clock::now(), done = std::move(done)](
+             nvme::Completion completion, uint64_t cycles) {
+    if (!pacer_) return done(completion);
+    pacer_->Hold(lane, arrival, cycles, cancelled, [done, completion] { done(completion); });
+  };
+}
+
+void Bridge::SubmitOrdinary(const nvme::Command& /*command*/, ssd::Request request, uint32_t host_bytes,
+                            Done done) {
+  auto finish = [this, host_bytes, name = NameOf(request.operation),
+                 end = Paced(Pacer::Lane::kSsd, request.cancelled, std::move(done))](wire::Status status) {
+    // First, so that a host which has seen the completion finds it in the counters.
+    const uint64_t cycles =
+        engine_.AccountOrdinaryIo(host_, status == wire::Status::kSuccess ? host_bytes : 0, name);
+    end({static_cast<nvme::Status>(status)}, cycles);
+  };
+  ssd_.Submit(std::move(request), std::move(finish));
+}
+
 bool Bridge::TryDirect(const ssd::DirectRequest& request) {
-  if (!ssd_.TryDirect(request)) return false;
-  engine_.AccountOrdinaryIo(host_, request.range.blocks * wire::kBlockBytes);
+  if (pacer_ || !ssd_.TryDirect(request)) return false;
+  engine_.AccountOrdinaryIo(host_, request.range.blocks * wire::kBlockBytes, NameOf(request.operation));
   return true;
 }
 
 void Bridge::SubmitToEngine(const nvme::EngineRequest& request, Done done) {
-  engine_.Submit(host_, request, [this, done = std::move(done)](nvme::Completion result) {
-    if (Failed(result.status)) LogFault(static_cast<wire::Status>(result.status));
-    done(result);
-  });
+  engine_.Submit(host_, request,
+                 [this, end = Paced(Pacer::Lane::kEngine, request.cancelled, std::move(done))](
+                     nvme::Completion completion) {
+                   if (Failed(completion.status)) LogFault(static_cast<wire::Status>(completion.status));
+                   end(completion, completion.result);
+                 });
 }
 
 void Bridge::Flush(Done done) { SubmitWhole(ssd::Operation::kFlush, std::move(done)); }

@@ -1,15 +1,18 @@
 // Joins one host's controller to the engine and the SSD.
 #pragma once
 
+#include <optional>
+
 #include "qemu-dev/bridge/engine_thread.h"
+#include "qemu-dev/bridge/pacer.h"
 #include "qemu-dev/nvme/backend.h"
 
 namespace torusdrive::bridge {
 
 class Bridge : public nvme::Backend {
  public:
-  Bridge(engine::HostId host, EngineThread& engine, ssd::Ssd& ssd)
-      : host_(host), engine_(engine), ssd_(ssd) {}
+  // It keeps the pace if the engine's capabilities say so.
+  Bridge(engine::HostId host, EngineThread& engine, ssd::Ssd& ssd);
 
   uint64_t Blocks() const override { return ssd_.Blocks(); }
   uint64_t BlocksInUse() const override { return ssd_.BlocksInUse(); }
@@ -23,12 +26,16 @@ class Bridge : public nvme::Backend {
   std::vector<uint8_t> VendorLogPage(uint8_t id) const override;
 
  private:
+  // Makes the callback that ends a command which arrives now. It takes the command's cycles too.
+  std::function<void(nvme::Completion, uint64_t)> Paced(Pacer::Lane lane, const std::atomic<bool>* cancelled,
+                                                        Done done);
   void SubmitWhole(ssd::Operation operation, Done done);
   void LogFault(wire::Status status) const;
 
   engine::HostId host_;
   EngineThread& engine_;
   ssd::Ssd& ssd_;
+  std::optional<Pacer> pacer_;
 };
 
 }  // namespace torusdrive::bridge

@@ -79,6 +79,7 @@ class EngineThread::Platform : public sc_core::sc_module {
     const nvme::Command& entry = request.command;
     engine::Command command;
     command.host = host;
+    command.id = entry.id;
     command.opcode = static_cast<wire::Opcode>(entry.opcode);
     command.cdw2 = entry.cdw2;
     command.cdw3 = entry.cdw3;
@@ -210,8 +211,12 @@ wire::Counters EngineThread::Counters(engine::HostId host) const { return engine
 
 wire::Fault EngineThread::LastFault(engine::HostId host) const { return engine_->LastFault(host); }
 
-void EngineThread::AccountOrdinaryIo(engine::HostId host, uint64_t bytes) {
-  engine_->AccountOrdinaryIo(host, bytes);
+uint64_t EngineThread::AccountOrdinaryIo(engine::HostId host, uint64_t bytes, const char* name) {
+  return engine_->AccountOrdinaryIo(host, bytes, name);
+}
+
+void EngineThread::AccountLateness(engine::HostId host, uint64_t microseconds) {
+  engine_->AccountLateness(host, microseconds);
 }
 
 }  // namespace torusdrive::bridge

@@ -30,7 +30,8 @@ class EngineThread {
   wire::Capabilities Capabilities() const;
   wire::Counters Counters(engine::HostId host) const;
   wire::Fault LastFault(engine::HostId host) const;
-  void AccountOrdinaryIo(engine::HostId host, uint64_t bytes);
+  uint64_t AccountOrdinaryIo(engine::HostId host, uint64_t bytes, const char* name);
+  void AccountLateness(engine::HostId host, uint64_t microseconds);
 
  private:
   struct Job {

@@ -20,6 +20,7 @@ spdlog::level::level_enum LevelOf(Topic topic) {
     case Topic::kHostFault:
     case Topic::kConnection:
     case Topic::kInjected:
+    case Topic::kLate:
       return spdlog::level::warn;
     default:
       return spdlog::level::err;

@@ -18,6 +18,7 @@ enum class Topic {
   kHostFault,   // warning: a bad doorbell, PRP or register access.
   kConnection,  // warning: trouble on the socket.
   kInjected,    // warning: a fault that the user asked for.
+  kLate,        // warning: the host could not keep the pace.
   kFatal,       // error: the controller stopped, and needs a reset.
   kFailure,     // error: the SSD or the engine failed.
   kCount,

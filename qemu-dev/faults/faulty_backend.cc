@@ -39,7 +39,7 @@ void FaultyBackend::SubmitToEngine(const nvme::EngineRequest& request, Done done
 }
 
 void FaultyBackend::Flush(Done done) {
-  if (power_failing_) return stuck_.Add(nullptr, std::nullopt, std::move(done));
+  if (power_failing_) return Hang(nullptr, std::nullopt, std::move(done));
   backend_.Flush(std::move(done));
 }
 
@@ -61,7 +61,7 @@ const Fault* FaultyBackend::Strike(uint8_t opcode, const std::vector<ssd::BlockR
 FaultyBackend::Verdict FaultyBackend::Judge(uint8_t opcode, const std::vector<ssd::BlockRange>& blocks,
                                             const std::atomic<bool>* cancelled, Done& done) {
   if (power_failing_) {
-    stuck_.Add(cancelled, std::nullopt, std::move(done));
+    Hang(cancelled, std::nullopt, std::move(done));
     return Verdict::kDoNotRun;
   }
   const Fault* const fault = Strike(opcode, blocks);
@@ -76,13 +76,25 @@ FaultyBackend::Verdict FaultyBackend::Judge(uint8_t opcode, const std::vector<ss
     Log(Topic::kInjected,
         "injected timeout: the {} hangs until the host aborts it or resets the controller{}", command,
         fault->limit ? fmt::format(", or for {} s", fault->limit->count()) : "");
-    stuck_.Add(cancelled, fault->limit, std::move(done));
+    Hang(cancelled, fault->limit, std::move(done));
   } else {
     Log(Topic::kInjected, "injected media error: the {} fails", command);
     const std::optional<uint64_t> first = blocks.empty() ? std::nullopt : std::optional(blocks[0].lba);
     done({static_cast<nvme::Status>(FindCommand(opcode)->media_error), 0, fault->lba ? fault->lba : first});
   }
   return Verdict::kDoNotRun;
+}
+
+void FaultyBackend::Hang(const std::atomic<bool>* cancelled, std::optional<std::chrono::seconds> limit,
+                         Done done) {
+  using Clock = WaitingRoom::Clock;
+  stuck_.Add(cancelled, limit ? Clock::now() + *limit : Clock::time_point::max(),
+             [done = std::move(done)](bool expired) {
+               if (expired)
+                 Log(Topic::kInjected,
+                     "injected timeout: the host did not abort the command in time, so the drive has");
+               done({nvme::Status::kAbortRequested});
+             });
 }
 
 }  // namespace torusdrive::faults

@@ -1,8 +1,8 @@
 // Passes commands on to another backend, but for those that a fault strikes.
 #pragma once
 
+#include "qemu-dev/common/waiting_room.h"
 #include "qemu-dev/faults/fault.h"
-#include "qemu-dev/faults/stuck_commands.h"
 #include "qemu-dev/nvme/backend.h"
 
 namespace torusdrive::faults {
@@ -37,12 +37,14 @@ class FaultyBackend : public nvme::Backend {
   // It takes `done` over from a command that is not to run, and replaces it for one that cuts the power.
   Verdict Judge(uint8_t opcode, const std::vector<ssd::BlockRange>& blocks,
                 const std::atomic<bool>* cancelled, Done& done);
+  // The command ends, as aborted, only when it is cancelled or its limit has passed.
+  void Hang(const std::atomic<bool>* cancelled, std::optional<std::chrono::seconds> limit, Done done);
 
   nvme::Backend& backend_;
   std::vector<Armed> armed_;
   CutPower cut_power_;
   bool power_failing_ = false;  // Nothing starts any more.
-  StuckCommands stuck_;
+  WaitingRoom stuck_{"faults"};
 };
 
 }  // namespace torusdrive::faults

@@ -1,21 +1,25 @@
 #include "rtl/sim/ntt_core.h"
 
 #include <algorithm>
+#include <optional>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
 
 #include "rtl/Vntt_core.h"
+#include "rtl/Vntt_traced16.h"
+#include "rtl/Vntt_traced32.h"
+#include "rtl/Vntt_traced64.h"
 #include "rtl/sim/ntt_pins.h"
+#include "rtl/sim/waves.h"
 
 namespace torusdrive::rtl {
 namespace {
 
-using Cursor = BeatCursor<Vntt_core>;
-
 constexpr uint64_t kModulus = 0xffff'ffff'0000'0001;
 
-// rtl/meson.build gives the same values to Verilator.
-constexpr NttGeometry kGeometry{NTT_BUTTERFLIES, Cursor::kStreamWords, 9, NTT_MAX_LOG_N};
+constexpr unsigned kMinLogN = 9;
+constexpr unsigned kMaxLogN = NTT_MAX_LOG_N;  // rtl/meson.build gives the same to Verilator.
 
 [[noreturn]] void Refuse(size_t index, const std::string& reason) {
   throw std::invalid_argument("NTT pair " + std::to_string(index) + ": " + reason);
@@ -34,9 +38,9 @@ void CheckPolynomial(size_t index, const char* name, const uint64_t* words, unsi
 void Check(const std::vector<NttPair>& pairs) {
   for (size_t index = 0; index < pairs.size(); ++index) {
     const NttPair& pair = pairs[index];
-    if (pair.log_n < kGeometry.min_log_n || pair.log_n > kGeometry.max_log_n) {
+    if (pair.log_n < kMinLogN || pair.log_n > kMaxLogN) {
       Refuse(index, "log2 N is " + std::to_string(pair.log_n) + ", but the core takes " +
-                        std::to_string(kGeometry.min_log_n) + " to " + std::to_string(kGeometry.max_log_n));
+                        std::to_string(kMinLogN) + " to " + std::to_string(kMaxLogN));
     }
     CheckPolynomial(index, "first", pair.first, pair.log_n);
     CheckPolynomial(index, "second", pair.second, pair.log_n);
@@ -52,10 +56,28 @@ struct UnthreadedContext : VerilatedContext {
 
 class NttCore::Impl {
  public:
-  Impl() { Reset(model_); }
-
+  virtual ~Impl() = default;
   // The core is idle again after its last beat, so one call leaves nothing to the next.
-  std::vector<uint64_t> Stream(const std::vector<NttPair>& pairs) {
+  virtual std::vector<uint64_t> Stream(const std::vector<NttPair>& pairs) = 0;
+};
+
+template <typename Model>
+class NttCore::ImplOf : public Impl {
+  using Cursor = BeatCursor<Model>;
+
+ public:
+  explicit ImplOf([[maybe_unused]] const NttSetup& setup) {
+    if constexpr (!std::is_same_v<Model, Vntt_core>) {
+      if (!setup.waves.empty()) {
+        context_.traceEverOn(true);
+        waves_.emplace(setup.waves, setup.wave_cycles,
+                       [this](VerilatedFstC* file) { model_.trace(file, 99); });
+      }
+    }
+    Reset(model_);
+  }
+
+  std::vector<uint64_t> Stream(const std::vector<NttPair>& pairs) override {
     // The calling thread's current context may be another instance's, and gone.
     Verilated::threadContextp(&context_);
 
@@ -73,13 +95,15 @@ class NttCore::Impl {
         if (output.AtLastBeat()) finish_cycles.push_back(cycle);
         output.Advance();
         last_beat = cycle;
-      } else if (cycle - last_beat > PatienceCycles(kGeometry.max_log_n)) {
+      } else if (cycle - last_beat > PatienceCycles(kMaxLogN)) {
         Reset(model_);
         throw std::runtime_error("the NTT core's RTL gave no output for " +
                                  std::to_string(cycle - last_beat) + " cycles, in pair " +
                                  std::to_string(finish_cycles.size()));
       }
-      Tick(model_);
+      Tick(model_, [this] {
+        if (waves_) waves_->Sample();
+      });
       if (accepted) {
         input.Advance();
         model_.s_axis_tvalid_i = 0;
@@ -91,15 +115,32 @@ class NttCore::Impl {
 
  private:
   UnthreadedContext context_;
-  Vntt_core model_{&context_};
+  Model model_{&context_};
+  std::optional<Waves> waves_;
 };
 
-NttCore::NttCore() : impl_(std::make_unique<Impl>()) {}
+NttCore::NttCore(const NttSetup& setup) {
+  if (setup.butterflies == 16) {
+    impl_ = std::make_unique<ImplOf<Vntt_traced16>>(setup);
+  } else if (setup.butterflies == 64) {
+    impl_ = std::make_unique<ImplOf<Vntt_traced64>>(setup);
+  } else if (setup.butterflies != 32) {
+    throw std::invalid_argument("no NTT core of " + std::to_string(setup.butterflies) +
+                                " butterflies is built");
+  } else if (setup.waves.empty()) {
+    impl_ = std::make_unique<ImplOf<Vntt_core>>(setup);
+  } else {
+    impl_ = std::make_unique<ImplOf<Vntt_traced32>>(setup);
+  }
+}
+
 NttCore::~NttCore() = default;
 NttCore::NttCore(NttCore&&) noexcept = default;
 NttCore& NttCore::operator=(NttCore&&) noexcept = default;
 
-NttGeometry NttCore::Geometry() { return kGeometry; }
+NttGeometry NttCore::Geometry(unsigned butterflies) {
+  return {butterflies, butterflies / 2, kMinLogN, kMaxLogN};
+}
 
 std::vector<uint64_t> NttCore::Run(const std::vector<NttPair>& pairs) {
   Check(pairs);

@@ -1,8 +1,10 @@
 // Drives the Verilated NTT core (rtl/ntt/ntt_core.sv) from plain C++.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
 namespace torusdrive::rtl {
@@ -26,15 +28,26 @@ struct NttGeometry {
   unsigned max_log_n;
 };
 
+// The sizes of the core that are built.
+constexpr std::array<unsigned, 3> kButterflyCounts{16, 32, 64};
+
+struct NttSetup {
+  unsigned butterflies = 32;
+  std::string waves{};  // An FST file for the core's first `wave_cycles` cycles, or empty.
+  uint64_t wave_cycles = 0;
+};
+
 // One instance serves one thread at a time. Instances share nothing.
 class NttCore {
  public:
-  NttCore();
+  // Throws std::invalid_argument for a size that is not built, and std::runtime_error if the waveform cannot
+  // be opened.
+  explicit NttCore(const NttSetup& setup = {});
   ~NttCore();
   NttCore(NttCore&&) noexcept;
   NttCore& operator=(NttCore&&) noexcept;
 
-  static NttGeometry Geometry();
+  static NttGeometry Geometry(unsigned butterflies = 32);
 
   // Streams the pairs back to back, so no two of them may share a buffer. Returns, for each pair, the
   // cycle of its last output beat, counted from the start of this call. The counts depend only on the
@@ -45,6 +58,9 @@ class NttCore {
 
  private:
   class Impl;
+  template <typename Model>
+  class ImplOf;
+
   std::unique_ptr<Impl> impl_;
 };
 

@@ -15,12 +15,20 @@ inline uint8_t UserBits(const NttPair& pair) {
 }
 
 // One clock cycle. Transfers happen according to the pins as they were before the call.
-template <typename Model>
-void Tick(Model& model) {
+// `observe` runs after each edge.
+template <typename Model, typename Observe>
+void Tick(Model& model, const Observe& observe) {
   model.clk_i = 0;
   model.eval();
+  observe();
   model.clk_i = 1;
   model.eval();
+  observe();
+}
+
+template <typename Model>
+void Tick(Model& model) {
+  Tick(model, [] {});
 }
 
 template <typename Model>

@@ -1,16 +1,18 @@
 #include "systemc/engine/board.h"
 
-#include <fmt/core.h>
-#include <toml++/toml.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
-#include <set>
+#include <sstream>
 #include <stdexcept>
 
 #include "rtl/sim/ntt_core.h"
 #include "systemc/builtin_boards.h"
+#include "systemc/engine/board_table.h"
 #include "systemc/engine/firmware/cache_layout.h"
 #include "systemc/engine/firmware/instructions.h"
 #include "systemc/engine/key_set.h"
@@ -19,98 +21,26 @@
 namespace torusdrive::engine {
 namespace {
 
-constexpr uint64_t kFileVersion = 1;
+using board_file::Refuse;
+using board_file::Table;
+
+constexpr uint64_t kFileVersion = 2;
+constexpr uint64_t kMaxBytesPerSecond = 1'000'000'000'000'000;
 constexpr uint64_t kDefaultSwapBytes = uint64_t{16} << 30;
 constexpr size_t kMaxFileBytes = 64 << 10;
 constexpr ptrdiff_t kMaxNestingMarks = 1000;
+constexpr uint64_t kMaxLanes = 1 << 16;
 constexpr uint64_t kMaxStepCycles = 1'000'000'000;
 
-template <typename... Args>
-[[noreturn]] void Refuse(fmt::string_view why, const Args&... args) {
-  throw std::runtime_error(fmt::vformat(why, fmt::make_format_args(args...)));
-}
-
-// A TOML table that remembers which of its keys were asked for.
-class Table {
- public:
-  Table(const toml::node& node, const std::string& name)
-      : table_(node.as_table()), prefix_(name.empty() ? name : name + ".") {
-    if (table_ == nullptr) Refuse("{} must be a table", name);
-  }
-
-  std::string Name(std::string_view key) const { return prefix_ + std::string(key); }
-
-  const toml::node& Get(std::string_view key) {
-    known_.insert(key);
-    if (const toml::node* node = table_->get(key)) return *node;
-    // A misspelt key is also a missing one, and the list shows the misspelling.
-    std::string others;
-    for (const auto& entry : *table_) {
-      if (known_.count(entry.first.str()) == 0) others += fmt::format(" {:.40}", entry.first.str());
-    }
-    Refuse("{} is missing{}{:.400}", Name(key), others.empty() ? "" : "; beside it are:", others);
-  }
-
-  bool Has(std::string_view key) const { return table_->contains(key); }
-
-  Table Child(std::string_view key) { return {Get(key), Name(key)}; }
-
-  const toml::array& List(std::string_view key, size_t least, size_t most) {
-    const toml::array* list = Get(key).as_array();
-    if (list == nullptr || list->size() < least || list->size() > most) {
-      Refuse("{} must be a list of {} to {} entries", Name(key), least, most);
-    }
-    return *list;
-  }
-
-  template <typename T>
-  void Read(std::string_view key, T& value, uint64_t least, uint64_t most) {
-    value = static_cast<T>(Integer(Get(key), key, least, most));
-  }
-
-  template <typename T>
-  void ReadWholeBlocks(std::string_view key, T& bytes, uint64_t least, uint64_t most) {
-    Read(key, bytes, least, most);
-    if (bytes % wire::kBlockBytes != 0) Refuse("{} is {}, but must be a multiple of 4096", Name(key), bytes);
-  }
-
-  template <typename T>
-  void ReadRange(std::string_view key, T& low, T& high, uint64_t least, uint64_t most) {
-    const toml::array* ends = Get(key).as_array();
-    if (ends == nullptr || ends->size() != 2) Refuse("{} must be [least, most]", Name(key));
-    low = static_cast<T>(Integer((*ends)[0], key, least, most));
-    high = static_cast<T>(Integer((*ends)[1], key, low, most));
-  }
-
-  void RefuseUnknownKeys() const {
-    for (const auto& entry : *table_) {
-      if (known_.count(entry.first.str()) == 0) Refuse("{:.80} is not a known key", Name(entry.first.str()));
-    }
-  }
-
- private:
-  uint64_t Integer(const toml::node& node, std::string_view key, uint64_t least, uint64_t most) const {
-    if (!node.is_integer()) Refuse("{} must be an integer from {} to {}", Name(key), least, most);
-    const int64_t value = node.as_integer()->get();
-    if (value < static_cast<int64_t>(least) || value > static_cast<int64_t>(most)) {
-      Refuse("{} is {}, but must be from {} to {}", Name(key), value, least, most);
-    }
-    return value;
-  }
-
-  const toml::table* table_;
-  std::string prefix_;
-  std::set<std::string_view> known_;
-};
-
 // First, since a later version may differ in any other key.
-void CheckVersion(Table& top) {
+uint64_t ReadVersion(Table& top) {
   uint64_t version = 1;
   if (top.Has("version")) top.Read("version", version, 1, INT32_MAX);
   if (version > kFileVersion) {
-    Refuse("version is {}, but this torusdrive reads only version {}; use a newer one", version,
+    Refuse("version is {}, but this torusdrive reads only up to version {}; use a newer one", version,
            kFileVersion);
   }
+  return version;
 }
 
 void ReadIdentity(Table& top, Board& board) {
@@ -121,10 +51,8 @@ void ReadIdentity(Table& top, Board& board) {
     Refuse("name must be 1 to {} printable ASCII characters", sizeof(wire::Capabilities::board));
   }
   top.Read("clock_hz", board.clock_hz, 1'000'000, 10'000'000'000);
-  board.busy_watts = top.Get("busy_watts").value_or(0.0);
-  if (!(board.busy_watts > 0 && board.busy_watts <= 100'000)) {
-    Refuse("busy_watts must be a number above 0 and at most 100000");
-  }
+  top.ReadReal("busy_watts", board.busy_watts, 0.001, 100'000);
+  if (top.Has("idle_watts")) top.ReadReal("idle_watts", board.idle_watts, 0, board.busy_watts);
   for (const toml::node& entry : top.List("instructions", 1, board.instructions.size())) {
     const std::string name = entry.value_or(std::string());
     const InstructionKind* kind = FindInstruction(name);
@@ -137,7 +65,7 @@ void ReadIdentity(Table& top, Board& board) {
 }
 
 void ReadLink(Table table, Link& link) {
-  table.Read("bytes_per_second", link.bytes_per_second, 1'000'000, 1'000'000'000'000'000);
+  table.Read("bytes_per_second", link.bytes_per_second, 1'000'000, kMaxBytesPerSecond);
   table.Read("latency_ns", link.latency_ns, 0, 1'000'000'000);
   table.RefuseUnknownKeys();
 }
@@ -162,17 +90,57 @@ void ReadStorage(Table& top, Board& board) {
   ReadLink(cache, board.cache);
 }
 
-void ReadProcessors(Table& top, Board& board) {
-  Table modules = top.Child("module_processor");
-  modules.Read("lanes", board.lanes, 1, 1 << 16);
-  modules.Read("operation_cycles", board.operation_cycles, 0, kMaxStepCycles);
-  modules.RefuseUnknownKeys();
+void ReadMovers(Table movers, Board& board) {
+  movers.Read("count", board.movers, 1, 16);
+  movers.Read("bytes_per_second", board.mover_bytes_per_second, 1'000'000, kMaxBytesPerSecond);
+  movers.ReadFlag("overlap", board.movers_overlap);
+  movers.RefuseUnknownKeys();
+}
 
+void ReadModules(Table& modules, Board& board) {
+  modules.Read("butterflies", board.butterflies, 1, 1 << 16);
+  const auto& built = rtl::kButterflyCounts;
+  if (std::find(built.begin(), built.end(), board.butterflies) == built.end()) {
+    Refuse("{} is {}, but must be one of {}", modules.Name("butterflies"), board.butterflies,
+           fmt::format("{}", fmt::join(built, ", ")));
+  }
+  modules.ReadReal("cycles_per_beat", board.cycles_per_beat, 1, 1000);
+  Table lanes = modules.Child("lanes");
+  for (size_t unit = 0; unit < board.lanes.size(); ++unit)
+    lanes.Read(kVectorUnitNames[unit], board.lanes[unit], 1, kMaxLanes);
+  lanes.RefuseUnknownKeys();
+}
+
+// Version 1 had one mover with no limit, one width for all units, and two costs in place of the step.
+void ReadVersion1(Table& modules, Table& central, Board& board) {
+  board.movers = 1;
+  board.mover_bytes_per_second = kMaxBytesPerSecond;
+  board.movers_overlap = true;
+  board.butterflies = 32;
+  board.cycles_per_beat = 1;
+  modules.Read("lanes", board.lanes[0], 1, kMaxLanes);
+  board.lanes.fill(board.lanes[0]);
+  Cycles dispatch = 0, operand = 0;
+  central.Read("dispatch_cycles", dispatch, 1, kMaxStepCycles);
+  central.Read("operand_cycles", operand, 0, kMaxStepCycles);
+  // So that a HomAdd, of three operands and eleven steps, keeps its time.
+  board.step_cycles = DivideUp<Cycles>(dispatch + 3 * operand, 11);
+}
+
+void ReadProcessors(Table& top, uint64_t version, Board& board) {
+  Table modules = top.Child("module_processor");
   Table central = top.Child("central_processor");
+  modules.Read("operation_cycles", board.operation_cycles, 0, kMaxStepCycles);
   central.Read("command_cycles", board.command_cycles, 1, kMaxStepCycles);
   central.Read("run_cycles", board.run_cycles, 0, kMaxStepCycles);
-  central.Read("dispatch_cycles", board.dispatch_cycles, 1, kMaxStepCycles);
-  central.Read("operand_cycles", board.operand_cycles, 0, kMaxStepCycles);
+  if (version == 1) {
+    ReadVersion1(modules, central, board);
+  } else {
+    ReadMovers(top.Child("data_movers"), board);
+    ReadModules(modules, board);
+    central.Read("step_cycles", board.step_cycles, 1, kMaxStepCycles);
+  }
+  modules.RefuseUnknownKeys();
   central.RefuseUnknownKeys();
 }
 
@@ -222,21 +190,32 @@ toml::table Parse(std::string_view text) {
   }
 }
 
+// toml++ prints a table's keys in order, and without comments.
+uint32_t DigestOf(toml::table document) {
+  document.erase("name");
+  std::ostringstream stream;
+  stream << document;
+  const std::string text = stream.str();
+  return std::max<uint32_t>(1, crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
+}
+
 Board ReadBoard(std::string_view text) {
   const toml::table document = Parse(text);
   Table top(document, "");
   Board board{};
-  CheckVersion(top);
+  const uint64_t version = ReadVersion(top);
   ReadIdentity(top, board);
   ReadLink(top.Child("host"), board.host);
   ReadStorage(top, board);
-  ReadProcessors(top, board);
+  ReadProcessors(top, version, board);
   ReadLimits(top.Child("limits"), board);
   for (const toml::node& family : top.List("key_sets", 1, wire::Capabilities{}.families.size())) {
     const std::string name = fmt::format("key_sets[{}]", board.families.size());
     board.families.push_back(ReadFamily(Table(family, name), board.cache_bytes));
   }
   top.RefuseUnknownKeys();
+  board.digest = DigestOf(document);
+  board.is_paper = board.digest == DigestOf(Parse(kPaperBoard));
   return board;
 }
 
@@ -257,12 +236,17 @@ std::string ReadFile(const std::string& path) {
 
 }  // namespace
 
+Cycles Board::LatencyCycles(const Link& from, const Link& to) const {
+  return FlowCycles(from.latency_ns + to.latency_ns, 1'000'000'000);
+}
+
+Cycles Board::FlowCycles(uint64_t bytes, uint64_t bytes_per_second) const {
+  return static_cast<Cycles>(DivideUp<__uint128_t>(__uint128_t{bytes} * clock_hz, bytes_per_second));
+}
+
 Cycles Board::TransferCycles(const Link& from, const Link& to, uint64_t bytes) const {
-  using Wide = __uint128_t;
-  const Wide latency = DivideUp<Wide>(Wide{from.latency_ns + to.latency_ns} * clock_hz, 1'000'000'000);
-  const Wide flow =
-      DivideUp<Wide>(Wide{bytes} * clock_hz, std::min(from.bytes_per_second, to.bytes_per_second));
-  return static_cast<Cycles>(latency + flow);
+  return LatencyCycles(from, to) +
+         FlowCycles(bytes, std::min({from.bytes_per_second, to.bytes_per_second, mover_bytes_per_second}));
 }
 
 Board LoadBoard(const std::string& name_or_path) {

@@ -1,6 +1,7 @@
 // A board profile: the limits and the costs of the hardware that the engine stands for.
 #pragma once
 
+#include <array>
 #include <bitset>
 #include <cstdint>
 #include <string>
@@ -17,11 +18,19 @@ struct Link {
   uint64_t latency_ns;
 };
 
+// The module processor's vector units. A beat is one word for each of a unit's lanes.
+enum class VectorUnit { kMulMod64, kAddMod64, kKeySwitch, kDecomp, kAdd32, kIntMult32, kRotate };
+constexpr std::array<const char*, 7> kVectorUnitNames{"mulmod64", "addmod64",   "key_switch", "decomp",
+                                                      "add32",    "int_mult32", "rotate"};
+
 // docs/engine.md explains each field.
 struct Board {
   std::string name;
+  uint32_t digest;  // Of all but the name.
+  bool is_paper;    // Whether that is the digest of the built-in board.
   uint64_t clock_hz;
   double busy_watts;
+  double idle_watts;
   std::bitset<256> instructions;
 
   Link host, ssd, main_memory, cache;
@@ -30,13 +39,18 @@ struct Board {
   uint64_t swap_bytes;
   uint64_t cache_bytes;
 
-  uint64_t lanes;
+  unsigned movers;
+  uint64_t mover_bytes_per_second;
+  bool movers_overlap;
+
+  unsigned butterflies;
+  std::array<uint64_t, kVectorUnitNames.size()> lanes;
+  double cycles_per_beat;
   Cycles operation_cycles;
 
   Cycles command_cycles;
   Cycles run_cycles;
-  Cycles dispatch_cycles;
-  Cycles operand_cycles;
+  Cycles step_cycles;
 
   uint32_t max_extent_bytes;
   uint32_t max_list_extents;
@@ -45,7 +59,9 @@ struct Board {
   uint32_t max_registers;
   std::vector<wire::KeySetFamily> families;
 
-  // Both latencies, and the bytes at the slower end's rate.
+  Cycles LatencyCycles(const Link& from, const Link& to) const;
+  Cycles FlowCycles(uint64_t bytes, uint64_t bytes_per_second) const;
+  // Of a lone transfer: both latencies, and the bytes at the rate of the slower end or of a data mover.
   Cycles TransferCycles(const Link& from, const Link& to, uint64_t bytes) const;
 };
 

@@ -1,6 +1,7 @@
 #include "systemc/engine/engine.h"
 
 #include <algorithm>
+#include <cmath>
 #include <stdexcept>
 
 #include "systemc/engine/blocks/cache.h"
@@ -20,6 +21,9 @@ Options Checked(Options options) {
   if (options.namespace_blocks < 2 || options.namespace_blocks > kMaxBlocks) {
     throw std::invalid_argument(fmt::format("the namespace has {} blocks, but must have 2 to {}",
                                             options.namespace_blocks, kMaxBlocks));
+  }
+  if (!options.waves.empty() && options.fidelity == wire::Fidelity::kNative) {
+    throw std::invalid_argument("no transform runs on the RTL at the native fidelity, so it has no waveform");
   }
   if (!options.simd.empty()) kernels::ForceSimdLevel(kernels::ParseSimdLevel(options.simd));
   if (options.threads == 0) options.threads = kernels::ThreadPool::DefaultThreads();
@@ -54,6 +58,12 @@ wire::Capabilities CapabilitiesOf(const Board& board, const Options& options) {
   page.max_registers = board.max_registers;
   SetText(page.board, board.name);
   SetText(page.kernels, kernels::SimdLevelName(kernels::ActiveSimdLevel()));
+  page.flags = (options.paced ? wire::kFlagPaced : 0) | (board.is_paper ? wire::kFlagPaperBoard : 0);
+  page.board_digest = board.digest;
+  page.threads = options.threads;
+  page.butterflies = board.butterflies;
+  page.busy_milliwatts = std::lround(board.busy_watts * 1000);
+  page.idle_milliwatts = std::lround(board.idle_watts * 1000);
   std::copy(board.families.begin(), board.families.end(), page.families.begin());
   return page;
 }
@@ -93,15 +103,23 @@ class Engine::Blocks {
   const wire::Capabilities capabilities = CapabilitiesOf(board, options);
   Ledger ledger{board};
   kernels::ThreadPool pool{options.threads};
+  const std::unique_ptr<Timeline> timeline =
+      options.trace.empty() ? nullptr : std::make_unique<Timeline>(options.trace, options.trace_bytes, board);
+  // Lockstep compares the cycles of a whole stream, so it keeps to one core.
+  NttUnit ntt{{board.butterflies, options.waves, options.wave_cycles},
+              seams,
+              pool,
+              options.fidelity == wire::Fidelity::kRtl};
 
   MainMemory main_memory{"main_memory", board.main_memory_bytes, options.host_memory_bytes};
   Cache cache{"cache", board.cache_bytes};
   DataMovers data_movers{"data_movers", board};
-  ModuleProcessor module_processor{"module_processor", board, seams.transform, pool};
+  ModuleProcessor module_processor{"module_processor", board, ntt, pool};
   Pager pager{"pager", board, ledger};
   RegisterTable register_table{"register_table", board.max_registers};
   Stack stack{"stack"};
-  CentralProcessor central_processor{"central_processor", {options, board, seams, pool, ledger}};
+  CentralProcessor central_processor{
+      "central_processor", {options, board, seams, pool, ledger}, timeline.get()};
 };
 
 Engine::Engine(const sc_core::sc_module_name& name, const Options& options)
@@ -127,11 +145,22 @@ wire::Fault Engine::LastFault(HostId host) const { return blocks_->ledger.LastFa
 
 bool Engine::UsesSwap() const { return blocks_->ledger.UsesSwap(); }
 
-void Engine::AccountOrdinaryIo(HostId host, uint64_t bytes) {
+uint64_t Engine::AccountOrdinaryIo(HostId host, uint64_t bytes, const char* name) {
   const Board& board = blocks_->board;
   wire::Counters more{};
   more.commands = 1;
-  more.cycles = board.command_cycles + board.TransferCycles(board.host, board.ssd, bytes);
+  more.firmware_cycles = board.command_cycles;
+  more.transfer_cycles = board.TransferCycles(board.host, board.ssd, bytes);
+  more.cycles = more.firmware_cycles + more.transfer_cycles;
+  if (blocks_->timeline) blocks_->timeline->AddOrdinaryIo(name, more.cycles, bytes);
+  blocks_->ledger.Add(host, more);
+  return more.cycles;
+}
+
+void Engine::AccountLateness(HostId host, uint64_t microseconds) {
+  wire::Counters more{};
+  more.late_commands = 1;
+  more.late_microseconds = microseconds;
   blocks_->ledger.Add(host, more);
 }
 

@@ -34,7 +34,10 @@ class Engine : public sc_core::sc_module {
   // Whether the swap area held a sample of any host when the last command ended.
   bool UsesSwap() const;
   // Adds the device time of an I/O command that passed the engine by, and moved `bytes` to or from the host.
-  void AccountOrdinaryIo(HostId host, uint64_t bytes);
+  // Returns those cycles. `name` is for the trace.
+  uint64_t AccountOrdinaryIo(HostId host, uint64_t bytes, const char* name);
+  // Counts a paced command that completed this long after its device time.
+  void AccountLateness(HostId host, uint64_t microseconds);
 
  private:
   class Blocks;

@@ -5,16 +5,44 @@
 
 namespace torusdrive::engine {
 
-void Ledger::Add(HostId host, const wire::Counters& more) {
+void AddCounters(wire::Counters& counters, const wire::Counters& more) {
   using C = wire::Counters;
-  const std::lock_guard lock(mutex_);
-  C& counters = hosts_[host].counters;
-  for (const auto field :
-       {&C::cycles, &C::compute_cycles, &C::instruction_cycles, &C::ntt_cycles, &C::commands, &C::programs,
-        &C::instructions, &C::bootstraps, &C::cmuxes, &C::transforms, &C::rtl_transforms, &C::lockstep_checks,
-        &C::page_ins, &C::page_outs, &C::paging_cycles}) {
+  for (const auto field : {&C::cycles,
+                           &C::compute_cycles,
+                           &C::instruction_cycles,
+                           &C::ntt_cycles,
+                           &C::commands,
+                           &C::programs,
+                           &C::instructions,
+                           &C::bootstraps,
+                           &C::cmuxes,
+                           &C::transforms,
+                           &C::rtl_transforms,
+                           &C::lockstep_checks,
+                           &C::page_ins,
+                           &C::page_outs,
+                           &C::paging_cycles,
+                           &C::fitted_cycles,
+                           &C::extrapolated_cycles,
+                           &C::inverse_ntt_cycles,
+                           &C::multiply_cycles,
+                           &C::decompose_cycles,
+                           &C::accumulator_cycles,
+                           &C::key_switch_cycles,
+                           &C::sample_cycles,
+                           &C::transfer_cycles,
+                           &C::firmware_cycles,
+                           &C::late_commands,
+                           &C::late_microseconds,
+                           &C::shared_bootstraps,
+                           &C::fallback_cmuxes}) {
     counters.*field += more.*field;
   }
+}
+
+void Ledger::Add(HostId host, const wire::Counters& more) {
+  const std::lock_guard lock(mutex_);
+  AddCounters(hosts_[host].counters, more);
 }
 
 void Ledger::SetUsage(HostId host, uint64_t memory_bytes, uint64_t swap_bytes) {

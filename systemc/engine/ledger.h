@@ -11,12 +11,14 @@
 
 namespace torusdrive::engine {
 
+// Adds the counters that only grow.
+void AddCounters(wire::Counters& counters, const wire::Counters& more);
+
 // Any thread may use it. Its lock is never held across other work.
 class Ledger {
  public:
   explicit Ledger(const Board& board) : board_(board) {}
 
-  // Adds the counters that only grow.
   void Add(HostId host, const wire::Counters& more);
   void SetUsage(HostId host, uint64_t memory_bytes, uint64_t swap_bytes);
   void SetRegisters(HostId host, uint64_t registers);

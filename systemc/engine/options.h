@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "systemc/protocol/wire.h"
 
@@ -14,6 +15,11 @@ using HostId = uint64_t;
 // The largest data of one command, and so the largest extent.
 constexpr uint32_t kMaxTransferBytes = 4U << 20;
 
+// How the files of Options::trace and Options::waves begin. The second is the header of any FST file.
+constexpr std::string_view kTraceStart =
+    R"([{"ph":"M","pid":1,"name":"process_name","args":{"name":"torusdrive)";
+constexpr std::string_view kWavesStart{"\0\0\0\0\0\0\0\x01\x49", 9};
+
 struct Options {
   std::string board = "paper";  // A built-in board's name, or the path of a TOML file.
   wire::Fidelity fidelity = wire::Fidelity::kLockstep;
@@ -23,6 +29,12 @@ struct Options {
   // The most of this machine's memory that registers and runs may take. 0 is most of what the process may
   // use.
   uint64_t host_memory_bytes = 0;
+
+  std::string trace{};  // A file for the timeline, or empty.
+  uint64_t trace_bytes = uint64_t{256} << 20;
+  std::string waves{};  // A file for the first cycles that programs spend in the RTL, or empty.
+  uint64_t wave_cycles = 10'000;
+  bool paced = false;  // The engine only reports it. Its caller holds the completions back.
 };
 
 }  // namespace torusdrive::engine

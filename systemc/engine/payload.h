@@ -14,6 +14,7 @@ namespace torusdrive::engine {
 // The payload's data is the command's whole data, flat, in whichever direction the opcode says.
 struct Command : tlm::tlm_extension<Command> {
   HostId host = 0;
+  uint16_t id = 0;  // NVMe's, for the trace.
   wire::Opcode opcode = wire::Opcode::kRead;
   uint32_t cdw2 = 0, cdw3 = 0, cdw10 = 0, cdw11 = 0, cdw12 = 0, cdw13 = 0, cdw14 = 0, cdw15 = 0;
   // Whether the namespace is formatted with metadata.

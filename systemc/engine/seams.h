@@ -15,17 +15,18 @@ namespace torusdrive::engine {
 // As rtl::NttCore::Run.
 using RtlTransform = std::function<std::vector<uint64_t>(const std::vector<rtl::NttPair>& pairs)>;
 
-// CMux `index` of a blind rotation. It owns the tuned kernel's copy of one key.
-using NativeCmux = std::function<void(uint32_t* accumulator, const uint32_t* rotations, size_t index)>;
+// CMux `index` of a blind rotation. It owns the tuned kernel's copy of one key, and says how often a guard
+// fired.
+using NativeCmux = std::function<uint64_t(uint32_t* accumulator, const uint32_t* rotations, size_t index)>;
 
 struct Seams {
-  RtlTransform transform;
+  std::function<RtlTransform(const rtl::NttSetup&)> make_core;
   std::function<NativeCmux(const kernels::Shape&, const uint64_t* bkntt, kernels::ThreadPool&,
                            const kernels::Checkpoint&)>
       prepare;
 };
 
-// The Verilated core, which is made on first use, and the tuned kernel.
+// The Verilated core and the tuned kernel.
 Seams DefaultSeams();
 
 }  // namespace torusdrive::engine

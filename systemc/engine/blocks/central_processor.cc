@@ -69,9 +69,7 @@ void CentralProcessor::Serve(tlm::tlm_generic_payload& payload, sc_core::sc_time
     payload.set_response_status(tlm::TLM_COMMAND_ERROR_RESPONSE);
     return;
   }
-  Job job{environment_, {command->host, command->cancelled}, ports};
-  job.tally.commands = 1;
-  job.Charge(job.board.command_cycles);
+  Job job{environment_, {command->host, command->cancelled, timeline_}, ports};
   Request request{*command, payload.get_data_ptr(), payload.get_data_length()};
 
   try {
@@ -83,6 +81,9 @@ void CentralProcessor::Serve(tlm::tlm_generic_payload& payload, sc_core::sc_time
     payload.set_response_status(tlm::TLM_OK_RESPONSE);
     return;
   }
+  if (timeline_ != nullptr) timeline_->BeginCommand();
+  job.tally.commands = 1;
+  job.Charge(Firmware("take a command", false), job.board.command_cycles);
   ports.pager.Send(OpenAccount{job});
   command->status = Attempt(
       [&] { Transact(job, [&] { Perform(job, request); }); },
@@ -91,6 +92,10 @@ void CentralProcessor::Serve(tlm::tlm_generic_payload& payload, sc_core::sc_time
   ports.pager.Send(CloseAccount{});
 
   if (job.tally.programs > 0) job.tally.compute_cycles = job.tally.cycles;
+  if (job.beyond_the_paper || !job.board.is_paper || job.tally.paging_cycles > 0) {
+    job.tally.extrapolated_cycles = job.tally.compute_cycles;
+  }
+  if (timeline_ != nullptr) timeline_->EndCommand(request.name, job.now(), command->id, command->status);
   job.ledger.Add(job.host, job.tally);
   command->cycles = job.tally.cycles;
   payload.set_response_status(tlm::TLM_OK_RESPONSE);

@@ -20,8 +20,8 @@ class CentralProcessor : public sc_core::sc_module {
   };
 
  public:
-  CentralProcessor(const sc_core::sc_module_name& name, const Environment& environment)
-      : sc_module(name), environment_(environment) {}
+  CentralProcessor(const sc_core::sc_module_name& name, const Environment& environment, Timeline* timeline)
+      : sc_module(name), environment_(environment), timeline_(timeline) {}
 
   CommandSocket commands{*this};
   Ports ports;
@@ -31,6 +31,7 @@ class CentralProcessor : public sc_core::sc_module {
   void AdvanceTime(Cycles cycles, sc_core::sc_time& delay);
 
   Environment environment_;
+  Timeline* timeline_;  // Or null.
 };
 
 }  // namespace torusdrive::engine

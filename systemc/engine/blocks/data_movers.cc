@@ -1,21 +1,36 @@
 #include "systemc/engine/blocks/data_movers.h"
 
+#include <array>
 #include <cstring>
+#include <string>
+#include <vector>
 
 #include "systemc/engine/fault.h"
 #include "systemc/engine/payload.h"
 
 namespace torusdrive::engine {
 
+const char* NameOfTransfer(const Place& from, const Place& to) {
+  // In the order of Place::Space.
+  constexpr std::array kSpaces{"host", "firmware", "FIFO", "SSD", "swap area", "main memory", "cache"};
+  static const std::vector<std::string> names = [&] {
+    std::vector<std::string> all;
+    for (const char* source : kSpaces) {
+      for (const char* target : kSpaces) all.push_back(std::string(source) + " to " + target);
+    }
+    return all;
+  }();
+  return names[static_cast<size_t>(from.space) * kSpaces.size() + static_cast<size_t>(to.space)].c_str();
+}
+
 Cycles DataMovers::Serve(const Transfer& transfer) {
-  const auto& [from, to, bytes, time_only] = transfer;
+  const auto& [from, to, bytes] = transfer;
   const uint64_t metadata_bytes = from.metadata != nullptr || to.metadata != nullptr
                                       ? bytes / wire::kBlockBytes * wire::kMetadataBytes
                                       : 0;
   const Cycles cycles = from.space == Place::Space::kFifo
                             ? 0
                             : board_.TransferCycles(LinkOf(from), LinkOf(to), bytes + metadata_bytes);
-  if (time_only) return cycles;
   if (from.OnSsd()) {
     AccessSsd(tlm::TLM_READ_COMMAND, from, Map(to, bytes), bytes);
   } else if (to.OnSsd()) {

@@ -38,8 +38,10 @@ struct Transfer {
   Place from;
   Place to;
   uint64_t bytes;
-  bool time_only = false;  // Gives the cost and moves nothing.
 };
+
+// Such as "SSD to main memory".
+const char* NameOfTransfer(const Place& from, const Place& to);
 
 using MoverControl = Control<Transfer>;
 

@@ -1,21 +1,67 @@
 #include "systemc/engine/blocks/module_processor.h"
 
-#include <algorithm>
+#include <cmath>
+#include <iterator>
 
-#include "systemc/engine/blocks/ntt_calibration.h"
 #include "systemc/kernels/operations.h"
 
 namespace torusdrive::engine {
 
 using Code = Operation::Code;
 
-Cycles ModuleProcessor::Serve(Operation& operation) {
-  if (operation.code == Code::kNtt || operation.code == Code::kIntt) {
-    operation.ntt_cycles = Transform(operation);
-    return board_.operation_cycles + operation.ntt_cycles;
+namespace {
+
+using C = wire::Counters;
+
+struct Kind {
+  Activity activity;
+  VectorUnit unit{};  // Not for a transform.
+};
+
+constexpr Kind Vector(const char* name, uint64_t C::*counter, VectorUnit unit) {
+  return {{name, Track::kVectorUnits, counter, true}, unit};
+}
+
+// In the order of Operation::Code.
+constexpr Kind kKinds[] = {
+    {{"NTT", Track::kNttCore, &C::ntt_cycles, false}},
+    {{"INTT", Track::kNttCore, &C::ntt_cycles, false}},
+    Vector("MULMOD64", &C::multiply_cycles, VectorUnit::kMulMod64),
+    Vector("ADDMOD64", &C::multiply_cycles, VectorUnit::kAddMod64),
+    Vector("KEY_SWITCH", &C::key_switch_cycles, VectorUnit::kKeySwitch),
+    Vector("DECOMP", &C::decompose_cycles, VectorUnit::kDecomp),
+    Vector("ADD32_ACC", &C::accumulator_cycles, VectorUnit::kAdd32),
+    Vector("SUB32_ACC", &C::accumulator_cycles, VectorUnit::kAdd32),
+    Vector("ADD32_VR", &C::sample_cycles, VectorUnit::kAdd32),
+    Vector("SUB32_VR", &C::sample_cycles, VectorUnit::kAdd32),
+    Vector("INT_MULT32", &C::sample_cycles, VectorUnit::kIntMult32),
+    Vector("RING_ROT", &C::accumulator_cycles, VectorUnit::kRotate),
+    Vector("VECTOR_ROT", &C::sample_cycles, VectorUnit::kRotate),
+    Vector("SAMPLE_EXT", &C::accumulator_cycles, VectorUnit::kRotate),
+};
+static_assert(std::size(kKinds) == static_cast<size_t>(Code::kSampleExt) + 1);
+
+uint64_t InputWords(const Operation& operation) {
+  switch (operation.code) {
+    case Code::kRingRot:
+      return operation.count * operation.shape.N;
+    case Code::kSampleExt:
+      return operation.shape.ExtractedWords();
+    case Code::kKeySwitch:
+      return operation.shape.KskWords();
+    default:
+      return operation.count;
   }
+}
+
+}  // namespace
+
+const Activity& ActivityOf(Code code) { return kKinds[static_cast<size_t>(code)].activity; }
+
+Cycles ModuleProcessor::Serve(const Operation& operation) {
+  if (operation.code == Code::kNtt || operation.code == Code::kIntt) return Transform(operation);
   if (!operation.time_only) Compute(operation);
-  return board_.operation_cycles + LaneCycles(operation);
+  return LaneCycles(operation);
 }
 
 Cycles ModuleProcessor::Transform(const Operation& operation) {
@@ -23,7 +69,7 @@ Cycles ModuleProcessor::Transform(const Operation& operation) {
   const size_t N = operation.shape.N;
   const auto log_n = static_cast<unsigned>(__builtin_ctzl(N));
   const size_t pairs = DivideUp<size_t>(operation.count, 2);
-  if (operation.time_only) return CalibratedNttCycles(direction, log_n, pairs);
+  if (operation.time_only) return ntt_.CalibratedCycles(direction, log_n, pairs);
 
   auto* words = cache.Map<uint64_t>(operation.out, operation.count * N);
   // The two sub-circuits move in step, so one transforms zeros beside an odd polynomial.
@@ -34,24 +80,13 @@ Cycles ModuleProcessor::Transform(const Operation& operation) {
     uint64_t* second = i + 1 < operation.count ? words + (i + 1) * N : idle_half_.data();
     stream.push_back({direction, log_n, words + i * N, second});
   }
-  return transform_(stream).back();
+  return ntt_.Transform(stream);
 }
 
-// Each lane takes one input word a cycle.
 Cycles ModuleProcessor::LaneCycles(const Operation& operation) const {
-  const kernels::Shape& shape = operation.shape;
-  const auto pass = [this](uint64_t words) { return DivideUp(words, board_.lanes); };
-  switch (operation.code) {
-    case Code::kRingRot:
-      return pass(operation.count * shape.N);
-    case Code::kSampleExt:
-      return pass(shape.ExtractedWords());
-    case Code::kKeySwitch:
-      return std::max(pass(shape.KskWords()), board_.TransferCycles(board_.main_memory, board_.cache,
-                                                                    shape.KskWords() * sizeof(uint32_t)));
-    default:
-      return pass(operation.count);
-  }
+  const auto unit = static_cast<size_t>(kKinds[static_cast<size_t>(operation.code)].unit);
+  const uint64_t beats = DivideUp(InputWords(operation), board_.lanes[unit]);
+  return std::llround(static_cast<double>(beats) * board_.cycles_per_beat);
 }
 
 void ModuleProcessor::Compute(const Operation& operation) {

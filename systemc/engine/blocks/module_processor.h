@@ -2,12 +2,12 @@
 #pragma once
 
 #include <cstdint>
-#include <utility>
 #include <vector>
 
+#include "systemc/engine/account.h"
+#include "systemc/engine/blocks/ntt_unit.h"
 #include "systemc/engine/blocks/sockets.h"
 #include "systemc/engine/board.h"
-#include "systemc/engine/seams.h"
 #include "systemc/kernels/shape.h"
 #include "systemc/kernels/thread_pool.h"
 
@@ -40,19 +40,21 @@ struct Operation {
   Address b = 0;
   uint32_t scalar = 0;
   bool time_only = false;  // Gives the cost and computes nothing.
-
-  Cycles ntt_cycles = 0;  // The answer: the part of the cost in which the NTT core worked.
 };
+
+// What the operation's cost counts as.
+const Activity& ActivityOf(Operation::Code code);
 
 using ModuleControl = Control<Operation>;
 
 class ModuleProcessor : public sc_core::sc_module {
  public:
-  ModuleProcessor(const sc_core::sc_module_name& name, const Board& board, RtlTransform transform,
+  ModuleProcessor(const sc_core::sc_module_name& name, const Board& board, NttUnit& ntt,
                   kernels::ThreadPool& pool)
-      : sc_module(name), board_(board), transform_(std::move(transform)), pool_(pool) {}
+      : sc_module(name), board_(board), ntt_(ntt), pool_(pool) {}
 
-  Cycles Serve(Operation& operation);
+  // Answers with the time of the operation's unit alone.
+  Cycles Serve(const Operation& operation);
 
   ModuleControl::Target control{"control", *this};
   MemoryInitiator cache{"cache"};
@@ -64,7 +66,7 @@ class ModuleProcessor : public sc_core::sc_module {
   void Compute(const Operation& operation);
 
   const Board& board_;
-  RtlTransform transform_;
+  NttUnit& ntt_;
   kernels::ThreadPool& pool_;
   std::vector<uint32_t> lifted_;
   std::vector<uint64_t> idle_half_;

@@ -158,7 +158,7 @@ void Pager::Copy(Place from, Place to, uint64_t bytes) {
     account_->CheckCancelled();
     const uint64_t part = std::min<uint64_t>(bytes, kMaxTransferBytes);
     const Cycles cycles = movers.Send(Transfer{from, to, part});
-    account_->Charge(cycles);
+    account_->ChargeTransfer(from.OnSsd() ? "page-in" : "page-out", cycles);
     account_->tally.paging_cycles += cycles;
     from.address += part;
     to.address += part;

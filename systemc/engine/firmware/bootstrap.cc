@@ -4,7 +4,9 @@
 #include <utility>
 #include <vector>
 
+#include "systemc/engine/blocks/mover_schedule.h"
 #include "systemc/engine/firmware/cache_layout.h"
+#include "systemc/engine/firmware/cmux.h"
 #include "systemc/engine/key_set.h"
 #include "systemc/engine/log.h"
 #include "systemc/kernels/operations.h"
@@ -14,80 +16,10 @@ namespace {
 
 using Code = Operation::Code;
 
-struct CmuxCost {
-  Cycles cycles = 0;
-  Cycles ntt_cycles = 0;
-  uint64_t transforms = 0;
-};
-
-// The board's way to do a CMux on the accumulator in the cache. It is the only statement of what a CMux
-// costs: the other fidelities walk through it with `time_only`.
-class CmuxMicroprogram {
- public:
-  CmuxMicroprogram(Ports& ports, const Register& bkntt, bool time_only)
-      : ports_(ports),
-        shape_(ShapeOf(bkntt.descriptor.key_set)),
-        at_(shape_),
-        key_(bkntt.address()),
-        time_only_(time_only) {}
-
-  CmuxCost Run(size_t index, uint32_t rotation) && {
-    const uint64_t columns = shape_.k + 1;
-    const uint64_t words = shape_.AccumulatorWords();
-    Do(Code::kRingRot, columns, at_.difference, at_.accumulator, 0, rotation);
-    Do(Code::kSub32Acc, words, at_.difference, at_.difference, at_.accumulator);
-    Do(Code::kDecomp, words, at_.digits, at_.difference);
-    Do(Code::kNtt, shape_.GgswRows(), at_.digits);
-    MultiplyByKey(key_ + index * shape_.GgswWords() * sizeof(uint64_t));
-    Do(Code::kIntt, columns, at_.sums);
-    Do(Code::kAdd32Acc, words, at_.accumulator, at_.accumulator, at_.sums);
-    cost_.transforms = shape_.GgswRows() + columns;
-    return cost_;
-  }
-
- private:
-  // A data mover fetches each row during the step before its own: the first during the NTT.
-  void MultiplyByKey(Address ggsw) {
-    const uint64_t polynomial = shape_.N * sizeof(uint64_t);
-    const uint64_t row_bytes = (shape_.k + 1) * polynomial;
-    Cycles fetch_began = 0;
-    for (size_t row = 0; row < shape_.GgswRows(); ++row) {
-      const Address key = at_.key_rows[row % 2];
-      const Cycles fetch = ports_.movers.Send(
-          Transfer{Place::MainMemory(ggsw + row * row_bytes), Place::Cache(key), row_bytes, time_only_});
-      cost_.cycles = std::max(cost_.cycles, fetch_began + fetch);
-      fetch_began = cost_.cycles;
-      for (uint64_t column = 0; column < row_bytes; column += polynomial) {
-        const Address sum = at_.sums + column;
-        Do(Code::kMulMod64, shape_.N, row == 0 ? sum : at_.product, at_.digits + row * polynomial,
-           key + column);
-        if (row > 0) Do(Code::kAddMod64, shape_.N, sum, sum, at_.product);
-      }
-    }
-  }
-
-  void Do(Code code, uint64_t count, Address out, Address a = 0, Address b = 0, uint32_t scalar = 0) {
-    Operation operation{code, shape_, count, out, a, b, scalar, time_only_};
-    cost_.cycles += ports_.modules.Send(operation);
-    cost_.ntt_cycles += operation.ntt_cycles;
-  }
-
-  Ports& ports_;
-  kernels::Shape shape_;
-  CacheLayout at_;
-  Address key_;
-  bool time_only_;
-  CmuxCost cost_;
-};
-
-CmuxCost CostOfCmux(Job& job, const Register& bkntt) {
-  return CmuxMicroprogram(job.ports, bkntt, true).Run(0, 0);
-}
-
-CmuxCost CmuxOnRtl(Job& job, const Register& bkntt, size_t index, uint32_t rotation) {
-  const CmuxCost cost = CmuxMicroprogram(job.ports, bkntt, false).Run(index, rotation);
-  job.tally.rtl_transforms += cost.transforms;
-  return cost;
+wire::Counters CostOfCmux(const Job& job, const Register& bkntt) {
+  Job scratch = job.Scratch();
+  RunCmux(scratch, bkntt, 0, 0, true);
+  return scratch.tally;
 }
 
 // Does one CMux both ways from the same accumulator.
@@ -95,8 +27,11 @@ void CmuxInLockstep(Job& job, Register& bkntt, uint32_t* accumulator, const uint
                     size_t index) {
   const kernels::Shape shape = ShapeOf(bkntt.descriptor.key_set);
   std::vector<uint32_t> native(accumulator, accumulator + shape.AccumulatorWords());
-  bkntt.native(native.data(), rotations, index);
-  const CmuxCost replayed = CmuxOnRtl(job, bkntt, index, rotations[index]);
+  job.tally.fallback_cmuxes += bkntt.native(native.data(), rotations, index);
+  Job replay = job.Scratch();
+  RunCmux(replay, bkntt, index, rotations[index], false);
+  const wire::Counters& replayed = replay.tally;
+  job.tally.rtl_transforms += replayed.transforms;
   ++job.tally.lockstep_checks;
 
   std::string difference;
@@ -120,7 +55,7 @@ void CmuxInLockstep(Job& job, Register& bkntt, uint32_t* accumulator, const uint
 void BlindRotate(Job& job, Register& bkntt, uint32_t* accumulator, const uint32_t* rotations, size_t count) {
   const bool on_rtl = job.options.fidelity == wire::Fidelity::kRtl;
   PrepareKey(job, bkntt);
-  CmuxCost cost = on_rtl ? CmuxCost{} : CostOfCmux(job, bkntt);
+  const wire::Counters cost = CostOfCmux(job, bkntt);
   std::optional<LockstepSampler::Choice> check;
   if (job.options.fidelity == wire::Fidelity::kLockstep) check = bkntt.sampler.Choose(rotations, count);
 
@@ -129,18 +64,33 @@ void BlindRotate(Job& job, Register& bkntt, uint32_t* accumulator, const uint32_
   for (size_t i = 0; i < count; ++i) {
     job.CheckCancelled();
     if (on_rtl) {
-      cost = CmuxOnRtl(job, bkntt, i, rotations[i]);
+      job.tally.rtl_transforms += cost.transforms;
     } else if (check && check->index == i) {
       CmuxInLockstep(job, bkntt, accumulator, rotations, i);
     } else {
-      bkntt.native(accumulator, rotations, i);
+      job.tally.fallback_cmuxes += bkntt.native(accumulator, rotations, i);
     }
-    job.Charge(cost.cycles);
-    job.tally.ntt_cycles += cost.ntt_cycles;
-    job.tally.transforms += cost.transforms;
+    if (on_rtl || (job.timeline != nullptr && job.timeline->WantsDetail())) {
+      RunCmux(job, bkntt, i, rotations[i], !on_rtl);
+    } else {
+      AddCounters(job.tally, cost);
+    }
     job.ledger.Add(job.host, one_cmux);  // At once, so that the host can show progress.
   }
   bkntt.sampler.Finished(count, check);
+}
+
+// The KSK streams in on all the movers while the unit works, or before it if they cannot overlap.
+void SwitchKey(Job& job, const Operation& operation) {
+  constexpr const char* kKey = "KSK";
+  job.Step("start a module");
+  MoverSchedule movers(job.board, job);
+  const uint64_t part = DivideUp<uint64_t>(operation.shape.KskWords() * sizeof(uint32_t), job.board.movers);
+  Cycles arrived = 0;
+  for (unsigned mover = 0; mover < job.board.movers; ++mover) arrived = movers.Fetch(kKey, job.now(), part);
+  if (!job.board.movers_overlap) job.WaitUntil(kKey, arrived);
+  job.Continue(operation);
+  job.WaitUntil(kKey, arrived);
 }
 
 }  // namespace
@@ -166,7 +116,7 @@ void Bootstrap(Job& job, Register& bkntt, const Register& ksk, Address test_vect
   std::vector<uint32_t> rotations(shape.SampleWords());
   job.ports.cache.Read(at.first_sample, rotations.data(), rotations.size() * sizeof(uint32_t));
   kernels::ModulusSwitch(rotations.data(), rotations.data(), rotations.size(), shape.N);
-  job.Charge(rotations.size());
+  job.Charge(Firmware("modulus switch", false), rotations.size());
 
   job.Move(Place::MainMemory(test_vector), Place::Cache(at.difference),
            shape.AccumulatorWords() * sizeof(uint32_t));
@@ -175,7 +125,7 @@ void Bootstrap(Job& job, Register& bkntt, const Register& ksk, Address test_vect
   auto* accumulator = job.ports.cache.Map<uint32_t>(at.accumulator, shape.AccumulatorWords());
   BlindRotate(job, bkntt, accumulator, rotations.data(), shape.n);
   job.Operate({Code::kSampleExt, shape, 0, at.difference, at.accumulator});
-  job.Operate({Code::kKeySwitch, shape, 0, at.first_sample, at.difference, ksk.address()});
+  SwitchKey(job, {Code::kKeySwitch, shape, 0, at.first_sample, at.difference, ksk.address()});
   ++job.tally.bootstraps;
 }
 

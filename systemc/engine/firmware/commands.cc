@@ -28,7 +28,7 @@ Place HostOf(const Request& request) { return Place::Host(request.data, Metadata
 // Says where in main memory the extent went.
 Place LoadExtent(Job& job, Request& request, const Inbound& inbound) {
   Receive receive{inbound.descriptor, inbound.from};
-  job.Charge(job.ports.registers.Send(receive));
+  job.ChargeTransfer(NameOfTransfer(inbound.from, Place::MainMemory(0)), job.ports.registers.Send(receive));
   if (const RegisterName name(inbound.descriptor); receive.completed && name.IsBkntt()) {
     request.completed_keys.push_back(name);
   }
@@ -199,7 +199,7 @@ void ReleaseRegisters(Job& job, Request& request) {
   }
   if (request.bytes != 0)
     throw Fault(Status::kInvalidField, "Release has no data, but got {} bytes.", request.bytes);
-  job.Charge(job.ports.registers.Send(Release{scope, NamedRegister(request.command)}));
+  job.ports.registers.Send(Release{scope, NamedRegister(request.command)});
 }
 
 void Query(Job& job, Request& request) {
@@ -215,6 +215,7 @@ void Query(Job& job, Request& request) {
 
 struct CommandKind {
   wire::Opcode opcode;
+  const char* name;
   bool vendor;
   uint32_t reserved[5];  // The bits of CDW11 to CDW15 that must be zero.
   void (*perform)(Job&, Request&);
@@ -222,13 +223,13 @@ struct CommandKind {
 
 constexpr uint32_t kAll = UINT32_MAX;
 constexpr CommandKind kCommands[] = {
-    {wire::Opcode::kWrite, false, {0, 0, 0x0000'FE00, 0, 0}, Write},
-    {wire::Opcode::kRead, false, {0, 0, 0xFFFF'FE00, 0, 0}, Read},
-    {wire::Opcode::kRelease, true, {kAll, 0, 0, 0, kAll}, ReleaseRegisters},
-    {wire::Opcode::kLoad, true, {kAll, kAll, kAll, kAll, kAll}, Load},
-    {wire::Opcode::kExecute, true, {kAll, 0, kAll, 0, kAll}, Execute},
-    {wire::Opcode::kExecuteRead, true, {kAll, kAll, kAll, kAll, kAll}, ComputeToHost},
-    {wire::Opcode::kQuery, true, {kAll, 0, 0, kAll, kAll}, Query},
+    {wire::Opcode::kWrite, "Intercepted Write", false, {0, 0, 0x0000'FE00, 0, 0}, Write},
+    {wire::Opcode::kRead, "Intercepted Read", false, {0, 0, 0xFFFF'FE00, 0, 0}, Read},
+    {wire::Opcode::kRelease, "Release", true, {kAll, 0, 0, 0, kAll}, ReleaseRegisters},
+    {wire::Opcode::kLoad, "Load", true, {kAll, kAll, kAll, kAll, kAll}, Load},
+    {wire::Opcode::kExecute, "Execute", true, {kAll, 0, kAll, 0, kAll}, Execute},
+    {wire::Opcode::kExecuteRead, "Execute Read", true, {kAll, kAll, kAll, kAll, kAll}, ComputeToHost},
+    {wire::Opcode::kQuery, "Query", true, {kAll, 0, 0, kAll, kAll}, Query},
 };
 
 }  // namespace
@@ -241,6 +242,7 @@ void Perform(Job& job, Request& request) {
     throw Fault(Status::kInvalidOpcode, "Opcode {:#04x} is not a command of the engine.",
                 static_cast<unsigned>(command.opcode));
   }
+  request.name = kind->name;
   const uint32_t dwords[] = {command.cdw11, command.cdw12, command.cdw13, command.cdw14, command.cdw15};
   for (size_t i = 0; i < std::size(dwords); ++i) {
     if ((dwords[i] & kind->reserved[i]) != 0) {

@@ -13,6 +13,7 @@ struct Request {
   const Command& command;
   uint8_t* data;
   uint32_t bytes;
+  const char* name = "Unknown command";        // The answer, for the trace.
   std::vector<RegisterName> completed_keys{};  // The answer: each BKNTT whose last extent this brought.
 };
 

@@ -26,11 +26,13 @@ void Move(Run& run, const Operands& operands) {
 }
 
 void PushSample(Run& run, const Operands& operands) {
-  run.job.Charge(run.job.ports.stack.Send(Push{run.Source(operands[0]).address(), run.sample_bytes}));
+  run.job.ChargeTransfer("push",
+                         run.job.ports.stack.Send(Push{run.Source(operands[0]).address(), run.sample_bytes}));
 }
 
 void PopSample(Run& run, const Operands& operands) {
-  run.job.Charge(run.job.ports.stack.Send(Pop{run.Target(operands[0]).address(), run.sample_bytes}));
+  run.job.ChargeTransfer("pop",
+                         run.job.ports.stack.Send(Pop{run.Target(operands[0]).address(), run.sample_bytes}));
 }
 
 void BootstrapSample(Run& run, const Operands& operands) {

@@ -1,6 +1,8 @@
 // What the central processor's firmware works with during one command.
 #pragma once
 
+#include <algorithm>
+
 #include "systemc/engine/account.h"
 #include "systemc/engine/blocks/data_movers.h"
 #include "systemc/engine/blocks/main_memory.h"
@@ -39,16 +41,38 @@ struct Environment {
 
 struct Job : Environment, Account {
   Ports& ports;
+  bool beyond_the_paper = false;  // Whether it ran a program with a key set that the paper did not time.
+
+  // The same job with an empty account of its own, for work that is not to be charged or traced.
+  Job Scratch() const { return {*this, {host}, ports}; }
+
+  // The central processor's unit of work: a decoding, a table's look-up, or the start of another block.
+  void Step(const char* name, unsigned steps = 1) { Charge(Firmware(name, true), steps * board.step_cycles); }
 
   void Move(const Place& from, const Place& to, uint64_t bytes) {
-    Charge(ports.movers.Send(Transfer{from, to, bytes}));
+    ChargeTransfer(NameOfTransfer(from, to), ports.movers.Send(Transfer{from, to, bytes}));
   }
 
-  void Operate(Operation operation) { Charge(ports.modules.Send(operation)); }
+  // An operation that the central processor starts.
+  void Operate(Operation operation) {
+    Step("start a module");
+    Continue(operation);
+  }
+
+  // One that follows from the module processor's own microprogram.
+  void Continue(Operation operation) {
+    const Cycles cycles = ports.modules.Send(operation);
+    Charge(Firmware("set up an operation", false), board.operation_cycles);
+    Charge(ActivityOf(operation.code), cycles);
+    if (operation.code == Operation::Code::kIntt) tally.inverse_ntt_cycles += cycles;
+  }
+
+  // If that is still to come.
+  void WaitUntil(const char* name, Cycles time) { Charge(WaitingFor(name), time - std::min(time, now())); }
 
   Register& Find(const RegisterName& name) {
     Lookup lookup{name};
-    Charge(ports.registers.Send(lookup));
+    ports.registers.Send(lookup);
     return *lookup.found;
   }
 };

@@ -1,6 +1,7 @@
 #include "systemc/engine/firmware/run.h"
 
 #include <cstring>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -11,6 +12,14 @@ namespace {
 
 using wire::RegisterType;
 using wire::Status;
+
+// The register table, the page table, and the start of a data mover.
+constexpr unsigned kOperandSteps = 3;
+
+bool IsThePapers(const kernels::Shape& shape) {
+  const auto fields = [](const kernels::Shape& s) { return std::tie(s.n, s.N, s.k, s.levels, s.ks_levels); };
+  return fields(shape) == fields(kernels::kPaperShape);
+}
 
 Program FetchProgram(Job& job, const RegisterName& name) {
   const Register& source = job.Find(name);
@@ -101,26 +110,30 @@ void Run::CheckTag(const Register& read) {
 Place Run::Execute() {
   wire::Counters& tally = job.tally;
   ++tally.programs;
-  job.Charge(job.board.run_cycles);
+  job.beyond_the_paper = !IsThePapers(shape);
+  job.Charge(Firmware("start a run", true), job.board.run_cycles);
 
-  const Cycles start = tally.cycles;
-  try {
-    for (const auto& [kind, operands] : program_.instructions) {
-      job.CheckCancelled();
-      job.Charge(job.board.dispatch_cycles);
+  for (const auto& [kind, operands] : program_.instructions) {
+    job.CheckCancelled();
+    const auto count_time = [this, name = kind->name, start = job.now()] {
+      job.Note(Track::kInstructions, name, start, job.now() - start);
+      job.tally.instruction_cycles += job.now() - start;
+    };
+    try {
+      job.Step("decode");
       kind->execute(*this, operands);
-      ++tally.instructions;
+    } catch (...) {
+      count_time();
+      throw;
     }
-  } catch (...) {
-    tally.instruction_cycles += tally.cycles - start;
-    throw;
+    count_time();
+    ++tally.instructions;
   }
-  tally.instruction_cycles += tally.cycles - start;
   return Place::Cache(at.first_sample);
 }
 
 Pin Run::Source(uint64_t id) {
-  job.Charge(job.board.operand_cycles);
+  job.Step("reach an operand", kOperandSteps);
   const auto copy = copies_.find(id);
   const bool written = copy != copies_.end() && copy->second;
   return job.ports.pager.Hold(written ? *copy->second : job.Find(Name(RegisterName::kSample, id)).storage,
@@ -128,14 +141,14 @@ Pin Run::Source(uint64_t id) {
 }
 
 Pin Run::Target(uint64_t id) {
-  job.Charge(job.board.operand_cycles);
+  job.Step("reach an operand", kOperandSteps);
   std::optional<Region>& copy = copies_.at(id);
   if (!copy) copy = job.ports.pager.Map(Area::kPaged, sample_bytes, "a working copy");
   return job.ports.pager.Hold(*copy, Access::kOverwrite);
 }
 
 Address Run::TestVector(uint64_t id) {
-  job.Charge(job.board.operand_cycles);
+  job.Step("reach an operand", kOperandSteps);
   return job.Find(Name(RegisterType::kTestVector, id)).address();
 }
 

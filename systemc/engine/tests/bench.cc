@@ -19,18 +19,21 @@ namespace {
 Seams DecoratedSeams(Surroundings& around) {
   const Seams real = DefaultSeams();
   Seams seams;
-  seams.transform = [&around, real](const std::vector<rtl::NttPair>& pairs) {
-    std::vector<uint64_t> cycles = real.transform(pairs);
-    if (around.after_rtl) around.after_rtl(pairs, cycles);
-    return cycles;
+  seams.make_core = [&around, real](const rtl::NttSetup& setup) {
+    return [&around, core = real.make_core(setup)](const std::vector<rtl::NttPair>& pairs) {
+      std::vector<uint64_t> cycles = core(pairs);
+      if (around.after_rtl) around.after_rtl(pairs, cycles);
+      return cycles;
+    };
   };
   seams.prepare = [&around, real](const kernels::Shape& shape, const uint64_t* key, kernels::ThreadPool& pool,
                                   const kernels::Checkpoint& checkpoint) {
     if (around.before_prepare) around.before_prepare();
     return [&around, cmux = real.prepare(shape, key, pool, checkpoint)](
                uint32_t* acc, const uint32_t* rotations, size_t index) {
-      cmux(acc, rotations, index);
+      const uint64_t fallbacks = cmux(acc, rotations, index);
       if (around.after_native) around.after_native(acc, index);
+      return fallbacks;
     };
   };
   return seams;
@@ -110,7 +113,9 @@ class SimulatedDrive : public sc_core::sc_module, public Drive {
   wire::Capabilities Capabilities() const override { return engine_.Capabilities(); }
   wire::Counters Counters(HostId host) const override { return engine_.Counters(host); }
   wire::Fault LastFault(HostId host) const override { return engine_.LastFault(host); }
-  void AccountOrdinaryIo(HostId host, uint64_t bytes) override { engine_.AccountOrdinaryIo(host, bytes); }
+  void AccountOrdinaryIo(HostId host, uint64_t bytes) override {
+    engine_.AccountOrdinaryIo(host, bytes, "Read");
+  }
 
  private:
   Engine engine_;
@@ -144,6 +149,14 @@ class Bench : public sc_core::sc_module {
     Add(Model::kStarved, "paper", wire::Fidelity::kNative, 1 << 20);
     Add(Model::kGlacial, glacial.path(), wire::Fidelity::kNative);
 
+    AddVariant(Model::kButterflies16, {{"butterflies", "butterflies = 16"}}, wire::Fidelity::kLockstep);
+    AddVariant(Model::kButterflies64, {{"butterflies", "butterflies = 64"}}, wire::Fidelity::kLockstep);
+    AddVariant(Model::kNarrowMultiplier, {{"mulmod64", "mulmod64 = 32"}});
+    AddVariant(Model::kNoOverlap, {{"overlap", "overlap = false"}});
+    AddVariant(Model::kOneMover, {{"count", "count = 1"}, {"key_switch", "key_switch = 1024"}});
+    AddVariant(Model::kSlowMemory,
+               {{"bytes_per_second = 460_000_000_000", "bytes_per_second = 1_000_000_000"}});
+
     modules.bind(module_processor_.control);
     cache.bind(cache_.socket);
     module_processor_.cache.bind(cache_.socket);
@@ -165,10 +178,17 @@ class Bench : public sc_core::sc_module {
     drives[model] = std::make_unique<SimulatedDrive>(sc_core::sc_gen_unique_name("drive"), options);
   }
 
+  void AddVariant(Model model, const std::vector<std::pair<std::string, std::string>>& lines,
+                  wire::Fidelity fidelity = wire::Fidelity::kNative) {
+    Add(model, TemporaryFile(PaperBoardWith(lines)).path(), fidelity);
+  }
+
   Board board_ = LoadBoard("paper");
   kernels::ThreadPool pool_{1};
   Cache cache_{"cache", 1 << 16};
-  ModuleProcessor module_processor_{"module_processor", board_, DefaultSeams().transform, pool_};
+  Seams seams_ = DefaultSeams();
+  NttUnit ntt_{{}, seams_, pool_, false};
+  ModuleProcessor module_processor_{"module_processor", board_, ntt_, pool_};
 };
 
 Bench* bench = nullptr;

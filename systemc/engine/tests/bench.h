@@ -65,9 +65,16 @@ enum class Model {
   kGlacial,  // A run takes 1000 s of device time.
   kPaged,    // 128 MiB, of which the paged area takes at most 6 pages, and 256 MiB of swap.
   kCramped,  // 80 pages for both areas, and 32 of swap.
+  // The paper's board, with one change.
+  kButterflies16,     // In lockstep.
+  kButterflies64,     // Likewise.
+  kNarrowMultiplier,  // MULMOD64 has 32 lanes.
+  kNoOverlap,
+  kOneMover,    // And a key switch of 1024 lanes, which it cannot feed.
+  kSlowMemory,  // Main memory gives 1 GB/s.
 };
 
-// All but two are at the native fidelity.
+// A drive is at the native fidelity unless its model says otherwise.
 Drive& DriveOf(Model model);
 
 double SimulatedSeconds();

@@ -14,11 +14,11 @@
 
 namespace torusdrive::engine::test {
 
-// Replaces the first line that sets each key.
+// Replaces the first line that begins with each key.
 inline std::string PaperBoardWith(const std::vector<std::pair<std::string, std::string>>& lines) {
   std::string text(kPaperBoard);
   for (const auto& [key, line] : lines) {
-    const size_t at = text.find("\n" + key + " = ");
+    const size_t at = text.find("\n" + key + " ");
     if (at == std::string::npos) throw std::invalid_argument("the board has no " + key);
     text.replace(at + 1, text.find('\n', at + 1) - at - 1, line);
   }

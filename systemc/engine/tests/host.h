@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <cstring>
+#include <random>
 #include <string>
 #include <vector>
 
@@ -118,6 +119,22 @@ class Host {
   Reply Vendor(wire::Opcode opcode, Bytes data, uint32_t cdw12 = 0, uint32_t cdw13 = 0, uint32_t cdw14 = 0);
 
   uint32_t sample_bytes_ = 4096;
+};
+
+inline const std::vector<Line> kBootstrap{{Op::kBootstrap, {0, 0}}, {Op::kReturn, {0}}};
+
+// A host with keys, test vector 0 and sample 0.
+struct ReadyHost : Host {
+  explicit ReadyHost(Model model, const Keys& keys = SmallKeys()) : Host(model) {
+    std::mt19937 random(5);
+    tv = RandomWords(random, (keys.k + 1) * keys.N);
+    sample = RandomWords(random, keys.n + 1);
+    PutKeys(keys);
+    Put(Type::kTestVector, 0, BytesOf(tv));
+    PutSample(0, sample);
+  }
+
+  Words tv, sample;
 };
 
 }  // namespace torusdrive::engine::test

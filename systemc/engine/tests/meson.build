@@ -3,6 +3,7 @@ engine_tests = {
   'engine': [
     'bench.cc',
     'commands_test.cc',
+    'device_time_test.cc',
     'faults_test.cc',
     'host.cc',
     'metadata_test.cc',
@@ -19,6 +20,7 @@ foreach name, sources : engine_tests
     executable(
       name + '-test',
       sources,
+      cpp_args: '-DBOARD_OF_VERSION_1="@0@"'.format(meson.current_source_dir() / 'board-version-1.toml'),
       dependencies: [engine_dep, engine_private_deps, gmock_dep],
       override_options: ['optimization=1'],
       build_by_default: false,

@@ -1,4 +1,4 @@
-// Instructions, fidelities, lockstep, cancellation and device time.
+// Instructions, fidelities, lockstep and cancellation.
 #include <set>
 
 #include "systemc/engine/tests/host.h"
@@ -7,21 +7,6 @@ namespace torusdrive::engine::test {
 namespace {
 
 constexpr Model kFidelities[] = {Model::kNative, Model::kLockstep, Model::kRtl};
-const std::vector<Line> kBootstrap{{Op::kBootstrap, {0, 0}}, {Op::kReturn, {0}}};
-
-// A host with keys, test vector 0 and sample 0.
-struct ReadyHost : Host {
-  explicit ReadyHost(Model model, const Keys& keys = SmallKeys()) : Host(model) {
-    std::mt19937 random(5);
-    tv = RandomWords(random, (keys.k + 1) * keys.N);
-    sample = RandomWords(random, keys.n + 1);
-    PutKeys(keys);
-    Put(Type::kTestVector, 0, BytesOf(tv));
-    PutSample(0, sample);
-  }
-
-  Words tv, sample;
-};
 
 TEST(Instructions, WorkWordByWordModulo2To32) {
   Host host;
@@ -110,7 +95,7 @@ TEST(Fidelities, GiveTheReferencesBytesInTheSameDeviceTime) {
     EXPECT_EQ(counters[1].lockstep_checks, 1U);
     EXPECT_EQ(counters[2].rtl_transforms, keys.n * each);
     for (wire::Counters& page : counters) {
-      page.rtl_transforms = page.lockstep_checks = 0;
+      page.rtl_transforms = page.lockstep_checks = page.fallback_cmuxes = 0;
       EXPECT_EQ(BytesOf(&page, 1), BytesOf(counters.data(), 1));
     }
   }
@@ -275,62 +260,6 @@ TEST(Cancellation, ComesTooLateOnceAnOutputIsWritten) {
   };
   EXPECT_TRUE(host.Succeeded(host.Execute({}, {{1, 1, 0}, {2, 1, 0}})));
   EXPECT_EQ(host.ReadBlocks({1, 2, 0}), Padded(BytesOf(host.sample), 8192));
-}
-
-// The device time of one instruction, at the paper's 200 MHz.
-double Microseconds(const wire::KeySet& set, const Line& line) {
-  Host host;
-  host.PutZeroKeys(set);
-  host.PutSample(0, Words(set.lwe_dimension + 1));
-  host.Put(Type::kTestVector, 0, Bytes(8 << set.log_polynomial_size));
-  host.Run({kBootstrap[1]});
-  const uint64_t returning = host.Counters().instruction_cycles;
-  host.Run({line, kBootstrap[1]});
-  return static_cast<double>(host.Counters().instruction_cycles - 2 * returning) / 200;
-}
-
-// The board's constants are fitted to this table, so this shows only that a change has not undone the fit.
-TEST(DeviceTime, LandsOnThePapersTable11) {
-  const wire::KeySet long_samples = KeySetOf(800, 9, 1, 8, 1, 4, 1);
-  EXPECT_NEAR(Microseconds(long_samples, {Op::kHomAdd, {0, 0}}), 124, 0.5);
-  EXPECT_NEAR(Microseconds(long_samples, {Op::kHomSub, {0, 0}}), 124, 0.5);
-  EXPECT_NEAR(Microseconds(long_samples, {Op::kHomIntMult, {0, 3}}), 90, 0.5);
-  // A bootstrap's time is linear in n, so two short keys stand in for one of 2 GB.
-  const double one = Microseconds(KeySetOf(1, 14, 1, 6, 5, 3, 7), kBootstrap[0]);
-  const double two = Microseconds(KeySetOf(2, 14, 1, 6, 5, 3, 7), kBootstrap[0]);
-  EXPECT_NEAR(one + 799 * (two - one), 249'960, 250);
-}
-
-TEST(DeviceTime, CountersSumTheCommandsAndGiveEnergy) {
-  ReadyHost host(Model::kNative);
-  host.Put(Type::kProgram, 0, Assemble(kBootstrap));
-  const wire::Counters before = host.Counters();
-  const uint64_t run = host.ExecuteRead(28).cycles, failure = host.ExecuteRead(4).cycles;
-  host.drive.AccountOrdinaryIo(host.id, 3'000'000);
-  const wire::Counters after = host.Counters();
-  // 1 ms at the SSD's rate, 51 us of latency, and 10 us for the command.
-  EXPECT_EQ(after.cycles - before.cycles, run + failure + 1061 * 200);
-  EXPECT_GT(failure, 0U);
-  EXPECT_EQ(after.commands - before.commands, 3U);
-  EXPECT_EQ(after.compute_cycles, run);
-  EXPECT_EQ(after.instructions, 2U);
-  EXPECT_EQ(after.cmuxes, 6U);
-  EXPECT_LT(after.instruction_cycles, after.compute_cycles);
-  // Each CMux has three pairs of transforms, of 9 rows of 256 butterflies, on 16 butterflies each.
-  EXPECT_GE(after.ntt_cycles, 6 * 3 * 9 * 16U);
-  EXPECT_NEAR(static_cast<double>(after.energy_microjoules), static_cast<double>(after.cycles) / 200 * 59.18,
-              1);
-}
-
-TEST(DeviceTime, AdvancesSystemCsTimeAndOutlastsIt) {
-  ReadyHost host(Model::kGlacial);
-  host.Put(Type::kProgram, 0, Assemble({kBootstrap[1]}));
-  const double start = SimulatedSeconds();
-  const uint64_t cycles = host.ExecuteRead(28).cycles;
-  EXPECT_NEAR(SimulatedSeconds() - start, static_cast<double>(cycles) / 1e6, 1e-7);
-  // More than 2^64 ps in all.
-  for (int i = 0; i < 19'000; ++i) ASSERT_EQ(host.ExecuteRead(28).cycles, cycles);
-  EXPECT_EQ(host.Counters().compute_cycles, 19'001 * cycles);
 }
 
 }  // namespace

@@ -32,33 +32,62 @@ std::string ErrorOfBoard(const std::string& text) {
 
 TEST(BoardFile, MayHaveAByteOrderMarkAndCrlf) {
   std::string text = "\xEF\xBB\xBF";
-  for (const char c : PaperBoardWith({{"lanes", "lanes = 8"}, {"busy_watts", "busy_watts = 40"}})) {
+  for (const char c : PaperBoardWith({{"mulmod64", "mulmod64 = 8"}, {"busy_watts", "busy_watts = 50"}})) {
     text += c == '\n' ? "\r\n" : std::string(1, c);
   }
   const Board board = LoadBoard(TemporaryFile(text).path());
-  EXPECT_EQ(board.lanes, 8U);
-  EXPECT_EQ(board.busy_watts, 40);
+  EXPECT_EQ(board.lanes[0], 8U);
+  EXPECT_EQ(board.busy_watts, 50);
   EXPECT_EQ(board.clock_hz, 200'000'000U);
 }
 
-TEST(BoardFile, MayLeaveOutTheVersionAndPaging) {
+TEST(BoardFile, MayLeaveOutIdlePowerAndPaging) {
   const Board board = LoadBoard(
-      TemporaryFile(PaperBoardWith({{"version", ""}, {"swap_bytes", ""}, {"bytes", "bytes = 100_000"}}))
+      TemporaryFile(PaperBoardWith({{"idle_watts", ""}, {"swap_bytes", ""}, {"bytes", "bytes = 100_000"}}))
           .path());
   EXPECT_EQ(board.paged_bytes, 100'000U);
   EXPECT_EQ(board.swap_bytes, 17'179'869'184U);
 }
 
+TEST(BoardFile, OfVersion1StillOpens) {
+  const Board board = LoadBoard(BOARD_OF_VERSION_1);
+  EXPECT_EQ(board.butterflies, 32U);
+  EXPECT_THAT(board.lanes, testing::Each(64U));
+  EXPECT_EQ(board.operation_cycles, 40U);
+  EXPECT_NEAR(11.0 * static_cast<double>(board.step_cycles), 4350 + 3 * 6764, 11);
+  EXPECT_EQ(board.families.size(), 2U);
+}
+
+TEST(BoardFile, IsThePapersWhileOnlyItsNameAndLayoutDiffer) {
+  const auto board = [](const char* key, const char* line) {
+    return LoadBoard(TemporaryFile(PaperBoardWith({{key, line}})).path());
+  };
+  EXPECT_TRUE(board("name", "name = 'mine'").is_paper);
+  EXPECT_TRUE(board("clock_hz", "\nclock_hz=200000000 # The same.").is_paper);
+  EXPECT_FALSE(board("clock_hz", "clock_hz = 200000001").is_paper);
+  EXPECT_NE(board("decomp", "decomp = 32").digest, board("rotate", "rotate = 32").digest);
+}
+
 TEST(BoardFile, AnErrorNamesTheKey) {
   const char* const cases[][3] = {
-      {"lanes", "lanes = 0", "module_processor.lanes is 0"},
-      {"lanes", "lanes = -1", "module_processor.lanes is -1"},
-      {"lanes", "lanes = 1.5", "module_processor.lanes must be an integer"},
-      {"lanes", "lames = 64", "module_processor.lanes is missing; beside it are: lames"},
-      {"lanes", "lanes = 64\nturbo = true", "module_processor.turbo is not a known key"},
+      {"decomp", "decomp = 0", "module_processor.lanes.decomp is 0"},
+      {"decomp", "decomp = -1", "module_processor.lanes.decomp is -1"},
+      {"decomp", "decomp = 1.5", "module_processor.lanes.decomp must be an integer"},
+      {"rotate", "rotale = 64", "module_processor.lanes.rotate is missing; beside it are: rotale"},
+      {"decomp", "decomp = 64\nturbo = true", "module_processor.lanes.turbo is not a known key"},
+      {"butterflies", "butterflies = 48",
+       "module_processor.butterflies is 48, but must be one of 16, 32, 64"},
+      {"cycles_per_beat", "cycles_per_beat = 0.5",
+       "module_processor.cycles_per_beat must be a number from 1"},
+      {"cycles_per_beat", "cycles_per_beat = inf", "module_processor.cycles_per_beat"},
+      {"count", "count = 0", "data_movers.count is 0"},
+      {"overlap", "overlap = 1", "data_movers.overlap must be true or false"},
+      {"step_cycles", "step_cycles = 1\noperand_cycles = 1",
+       "central_processor.operand_cycles is not a known key"},
+      {"idle_watts", "idle_watts = 60", "idle_watts must be a number from 0"},
       {"clock_hz", "clock_hz = 200_000_000\nfan = 1", "fan is not a known key"},
       {"clock_hz", "clock_hz = = 1", "line 9"},
-      {"version", "version = 2\nfan = 1", "version is 2, but this torusdrive reads only version 1"},
+      {"version", "version = 3\nfan = 1", "version is 3, but this torusdrive reads only up to version 2"},
       {"version", "version = 0", "version is 0"},
       {"version", "version = '1'", "version must be an integer"},
       {"swap_bytes", "swap_bytes = -4096", "ssd.swap_bytes is -4096"},
@@ -102,6 +131,8 @@ TEST(Options, AnErrorNamesTheOption) {
   };
   EXPECT_THAT(error([](Options& o) { o.fidelity = wire::Fidelity::kHardware; }), HasSubstr("fidelity is 0"));
   EXPECT_THAT(error([](Options& o) { o.namespace_blocks = 1; }), HasSubstr("has 1 blocks"));
+  EXPECT_THAT(error([](Options& o) { o = {"paper", wire::Fidelity::kNative, "", 1, 2, 0, "", 0, "waves"}; }),
+              HasSubstr("no waveform"));
   EXPECT_THAT(error([](Options& o) { o.simd = "mmx"; }), HasSubstr("mmx"));
   EXPECT_THAT(error([](Options& o) { o.threads = 1000; }), HasSubstr("1000"));
   EXPECT_THAT(error([](Options& o) { o.board = "none"; }), HasSubstr("\"none\""));
