@@ -13,7 +13,7 @@ use crate::{Document, Error};
 
 const FORMAT: &str = "torusdrive-run";
 const VERSION: u64 = 1;
-/// Three times what the most samples take.
+/// Four times what the most samples take.
 const MAX_MIB: u64 = 16;
 const MAX_NAME_BYTES: usize = 100;
 
