@@ -38,7 +38,7 @@ impl Share {
             ("accumulator", "accumulator", counters.accumulator_cycles),
             ("key_switch", "key switch", counters.key_switch_cycles),
             ("sample", "sample arithmetic", counters.sample_cycles),
-            ("transfer", "data movers", counters.transfer_cycles),
+            ("transfer", "waiting for data", counters.transfer_cycles),
             ("firmware", "firmware", counters.firmware_cycles),
             ("other", "other", 0),
         ]

@@ -27,7 +27,8 @@ pub(super) fn by_unit(run: &Run) -> Table {
             _ if run.settings().is_hardware() => Origin::Measured,
             "ntt" | "inverse_ntt" => Origin::MeasuredOnRtl,
             "transfer" => Origin::Modelled,
-            _ => Origin::Mixed,
+            "firmware" | "other" => Origin::Mixed,
+            _ => Origin::Fitted,
         };
         let [time, part] = [Unit::Seconds.cell(seconds), Cell::share(seconds, total)];
         bars.push(bar(share.label, seconds, total, origin));

@@ -48,7 +48,7 @@ fn heading(plot: &Plot, area: &Area) -> Drawn {
             seen.push(bar.origin);
             area.draw(&Rectangle::new([(x, y), (x + 10, y + 10)], colour(bar.origin).filled()))?;
             area.draw_text(bar.origin.label(), &font(15), (x + 14, y))?;
-            x += 30 + 7 * bar.origin.label().len() as i32;
+            x += 28 + 13 * bar.origin.label().len() as i32 / 2;
         }
     }
     Ok(())
