@@ -40,6 +40,7 @@ std::optional<Settings> ParseCommandLine(int argc, const char* const* argv) {
                                                          {"native", wire::Fidelity::kNative}};
   Settings settings;
   std::string size;
+  std::string trace_size;
   std::string mode;
   std::string group;
   std::vector<std::string> faults;
@@ -74,9 +75,14 @@ std::optional<Settings> ParseCommandLine(int argc, const char* const* argv) {
       ->check(CLI::Range(0U, kMaxThreads));
   app.add_flag("--pace", settings.engine.paced, "Hold each completion until its device time has passed");
   const auto not_empty = [](const std::string& path) { return path.empty() ? "the path is empty" : ""; };
-  app.add_option("--trace", settings.engine.trace, "Write a timeline of device time, for Perfetto")
-      ->type_name("FILE")
-      ->check(not_empty);
+  CLI::Option* const trace =
+      app.add_option("--trace", settings.engine.trace, "Write a timeline of device time, for Perfetto")
+          ->type_name("FILE")
+          ->check(not_empty);
+  const CLI::Option* const trace_sized =
+      app.add_option("--trace-size", trace_size, "The most that the trace takes [default: 256M]")
+          ->type_name("SIZE")
+          ->needs(trace);
   CLI::Option* const waves =
       app.add_option("--waves", settings.engine.waves, "Write an FST waveform of the NTT core")
           ->type_name("FILE")
@@ -104,6 +110,9 @@ std::optional<Settings> ParseCommandLine(int argc, const char* const* argv) {
   if (image->count() != 0 && settings.image.empty())
     throw std::invalid_argument("--image: the path is empty");
   if (sized->count() != 0) settings.image_bytes = ssd::ParseSize(size);
+  if (trace_sized->count() != 0) settings.engine.trace_bytes = ssd::ParseSize(trace_size);
+  if (settings.engine.trace_bytes < 16 << 10)
+    throw std::invalid_argument("--trace-size must be at least 16K");
   if (with_group->count() != 0) settings.socket_access = {0660, ParseGroup(group)};
   if (with_mode->count() != 0) settings.socket_access.mode = ParseMode(mode);
   for (const std::string& text : faults) settings.faults.push_back(faults::ParseFault(text));

@@ -40,6 +40,18 @@ tlm::tlm_command TlmCommandOf(uint8_t opcode) {
   }
 }
 
+engine::Fields FieldsOf(const nvme::Command& c) {
+  return {static_cast<wire::Opcode>(c.opcode),
+          c.cdw2,
+          c.cdw3,
+          c.cdw10,
+          c.cdw11,
+          c.cdw12,
+          c.cdw13,
+          c.cdw14,
+          c.cdw15};
+}
+
 }  // namespace
 
 // The top of the simulation: the engine, with the bridge on both of its sockets.
@@ -80,15 +92,9 @@ class EngineThread::Platform : public sc_core::sc_module {
     engine::Command command;
     command.host = host;
     command.id = entry.id;
-    command.opcode = static_cast<wire::Opcode>(entry.opcode);
-    command.cdw2 = entry.cdw2;
-    command.cdw3 = entry.cdw3;
-    command.cdw10 = entry.cdw10;
-    command.cdw11 = entry.cdw11;
-    command.cdw12 = entry.cdw12;
-    command.cdw13 = entry.cdw13;
-    command.cdw14 = entry.cdw14;
-    command.cdw15 = entry.cdw15;
+    static_cast<engine::Fields&>(command) = FieldsOf(entry);
+    for (const nvme::Waiting& next : request.behind)
+      command.upcoming.push_back({FieldsOf(next.command), next.data, next.metadata});
     command.namespace_has_metadata = ssd_.HasMetadata();
     command.metadata = request.metadata;
     command.cancelled = request.cancelled;

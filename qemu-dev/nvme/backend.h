@@ -10,6 +10,13 @@
 
 namespace torusdrive::nvme {
 
+// A command for the engine that has not started, with a copy of what it sends to the drive.
+struct Waiting {
+  Command command;
+  std::vector<uint8_t> data;
+  std::vector<uint8_t> metadata;
+};
+
 // An intercepted Read or Write, or a vendor command.
 struct EngineRequest {
   Command command{};
@@ -17,7 +24,8 @@ struct EngineRequest {
   uint32_t bytes = 0;
   bool durable = false;
   const std::atomic<bool>* cancelled = nullptr;
-  uint8_t* metadata = nullptr;  // Of a Read or Write, if the namespace has any.
+  uint8_t* metadata = nullptr;    // Of a Read or Write, if the namespace has any.
+  std::vector<Waiting> behind{};  // The next few, as a hint. They may never come.
 };
 
 struct FormatRequest {

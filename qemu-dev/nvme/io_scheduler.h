@@ -68,6 +68,7 @@ class IoScheduler {
   std::optional<Status> TryDirect(const Command& command, const IoPlan& plan);
   void StartWaiting();
   void Start(Lane& lane, Tasks::iterator task);
+  std::vector<Waiting> Preview(const Tasks& waiting);
   Status PrepareData(Task& task);
   Status ReturnData(const Task& task);
   void Finish(Lane& lane, Tasks::iterator task, Completion completion);

@@ -74,6 +74,14 @@ TEST_F(Emulator, AFailedStartNamesItsCauseAndLeavesNoFile) {
       {{"--socket", new_socket, "--image", new_image, "--size", "big"}, "'big'"},
       {{"--socket", new_socket, "--image", new_image, "--size", "1M"}, "too small"},
       {{"--socket", new_socket, "--image", new_image, "--board", "nonesuch"}, "nonesuch"},
+      {{"--socket", new_socket, "--trace", text}, "holds something else"},
+      {{"--socket", new_socket, "--waves", text}, "holds something else"},
+      {{"--socket", new_socket, "--trace", empty / "missing/trace"}, "No such file"},
+      {{"--socket", new_socket, "--trace", "/dev/null"}, "not a regular file"},
+      {{"--socket", new_socket, "--trace", ""}, "the path is empty"},
+      {{"--socket", new_socket, "--image", new_image, "--trace", new_image}, "in use as an image"},
+      {{"--socket", new_socket, "--trace", empty / "out", "--waves", empty / "out"}, "in use"},
+      {{"--socket", new_socket, "--waves", empty / "out", "--fidelity", "native"}, "no waveform"},
       {{"--socket", new_socket, "--fidelity", "exact"}, "exact"},
       {{"--socket", new_socket, "--socket-mode", "rw"}, "octal"},
       {{"--socket", new_socket, "--socket-mode", "4755"}, "octal"},
@@ -171,6 +179,35 @@ TEST_F(Emulator, TheSwapAreaGivesItsDiskSpaceBackWhenItEmpties) {
   release.cdw14 = 2;
   ASSERT_EQ(client.host.Run(1, release).status, 0);
   EXPECT_GE(before - bytes_in_unnamed_files(), 198 * 4096);
+}
+
+TEST_F(Emulator, PacedCommandsWaitOutTheirDeviceTimeUnlessAborted) {
+  // At 1 MHz a run's start takes 344 ms, and the second board's 1000 s.
+  const std::string board = folder / "board";
+  std::ofstream(board) << PaperBoardWith({{"clock_hz", "clock_hz = 1_000_000"}});
+  Start({"--board", board, "--pace"});
+  {
+    Client client(socket);
+    const auto start = std::chrono::steady_clock::now();
+    StoreKeysAndPrograms(client.host);
+    Store(client.host, 700, 3, 1, sample);
+    EXPECT_TRUE(client.host.ReadBlocks(700, 1, kIntercept) == Tripled(sample));
+    const std::chrono::microseconds device_time(client.host.LogPage<wire::Counters>(0xD1).cycles);
+    EXPECT_GE(std::chrono::steady_clock::now() - start, device_time);
+  }
+  std::ofstream(board) << PaperBoardWith(
+      {{"clock_hz", "clock_hz = 1_000_000"}, {"run_cycles", "run_cycles = 1_000_000_000"}});
+  Start({"--board", board, "--pace"});
+  Client client(socket);
+  StoreKeysAndPrograms(client.host);
+  Store(client.host, 700, 3, 1, sample);
+  const uint16_t id = client.host.Submit(1, Io(0x86, 1024, client.ram.Allocate(4096)));
+  while (client.host.LogPage<wire::Counters>(0xD1).programs == 0) usleep(10'000);
+  client.host.ReadBlocks(0, 1);  // Ordinary I/O goes on.
+  // The command has done its work, so it is not aborted, but it waits no more. Nor does the next one.
+  EXPECT_EQ(client.host.Run(0, Abort(1, id)).result, 1U);
+  EXPECT_EQ(client.host.Wait(1).status, 0);
+  Store(client.host, 700, 3, 1, sample);
 }
 
 TEST_F(Emulator, LeavesCleanlyWithAStuckCommandAndIgnoresAnUnarmedSignal) {

@@ -15,6 +15,9 @@ using HostId = uint64_t;
 // The largest data of one command, and so the largest extent.
 constexpr uint32_t kMaxTransferBytes = 4U << 20;
 
+// The most commands that the engine looks ahead to.
+constexpr unsigned kMaxUpcoming = 7;
+
 // How the files of Options::trace and Options::waves begin. The second is the header of any FST file.
 constexpr std::string_view kTraceStart =
     R"([{"ph":"M","pid":1,"name":"process_name","args":{"name":"torusdrive)";

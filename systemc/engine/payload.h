@@ -4,19 +4,32 @@
 #include <atomic>
 #include <cstdint>
 #include <tlm>
+#include <vector>
 
 #include "systemc/engine/options.h"
 #include "systemc/protocol/wire.h"
 
 namespace torusdrive::engine {
 
-// On the command socket: an intercepted Read or Write, or a vendor command, as the host sent it.
-// The payload's data is the command's whole data, flat, in whichever direction the opcode says.
-struct Command : tlm::tlm_extension<Command> {
-  HostId host = 0;
-  uint16_t id = 0;  // NVMe's, for the trace.
+// The fields of an intercepted Read or Write, or of a vendor command, as the host sent them.
+struct Fields {
   wire::Opcode opcode = wire::Opcode::kRead;
   uint32_t cdw2 = 0, cdw3 = 0, cdw10 = 0, cdw11 = 0, cdw12 = 0, cdw13 = 0, cdw14 = 0, cdw15 = 0;
+};
+
+// A command that waits behind the running one. Nothing in it has been checked.
+struct Upcoming : Fields {
+  std::vector<uint8_t> data{};  // If it goes to the drive.
+  std::vector<uint8_t> metadata{};
+};
+
+// On the command socket. The payload's data is the command's whole data, flat, in whichever direction the
+// opcode says.
+struct Command : tlm::tlm_extension<Command>, Fields {
+  HostId host = 0;
+  uint16_t id = 0;  // NVMe's, for the trace.
+  // The same host's next commands. They are only a hint, which can change wall time and nothing else.
+  std::vector<Upcoming> upcoming;
   // Whether the namespace is formatted with metadata.
   bool namespace_has_metadata = false;
   // For a Read or Write of such a namespace: wire::kMetadataBytes for each block, in the data's direction.

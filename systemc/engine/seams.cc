@@ -2,8 +2,6 @@
 
 #include <memory>
 
-#include "systemc/kernels/blind_rotator.h"
-
 namespace torusdrive::engine {
 
 Seams DefaultSeams() {
@@ -16,9 +14,9 @@ Seams DefaultSeams() {
   seams.prepare = [](const kernels::Shape& shape, const uint64_t* bkntt, kernels::ThreadPool& pool,
                      const kernels::Checkpoint& checkpoint) {
     auto rotator = std::make_shared<kernels::BlindRotator>(shape, bkntt, pool, checkpoint);
-    return [rotator](uint32_t* accumulator, const uint32_t* rotations, size_t index) {
+    return [rotator](const Lanes& lanes, size_t index) {
       const uint64_t before = rotator->fallbacks();
-      rotator->Run(accumulator, rotations, index, index + 1);
+      rotator->RunMany(lanes, index, index + 1);
       return rotator->fallbacks() - before;
     };
   };

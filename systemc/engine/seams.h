@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "rtl/sim/ntt_core.h"
+#include "systemc/kernels/blind_rotator.h"
 #include "systemc/kernels/shape.h"
 #include "systemc/kernels/thread_pool.h"
 
@@ -15,9 +16,11 @@ namespace torusdrive::engine {
 // As rtl::NttCore::Run.
 using RtlTransform = std::function<std::vector<uint64_t>(const std::vector<rtl::NttPair>& pairs)>;
 
-// CMux `index` of a blind rotation. It owns the tuned kernel's copy of one key, and says how often a guard
+using Lanes = std::vector<kernels::BlindRotator::Lane>;
+
+// CMux `index` of each blind rotation. It owns the tuned kernel's copy of one key, and says how often a guard
 // fired.
-using NativeCmux = std::function<uint64_t(uint32_t* accumulator, const uint32_t* rotations, size_t index)>;
+using NativeCmux = std::function<uint64_t(const Lanes& lanes, size_t index)>;
 
 struct Seams {
   std::function<RtlTransform(const rtl::NttSetup&)> make_core;

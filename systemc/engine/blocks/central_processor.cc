@@ -69,7 +69,7 @@ void CentralProcessor::Serve(tlm::tlm_generic_payload& payload, sc_core::sc_time
     payload.set_response_status(tlm::TLM_COMMAND_ERROR_RESPONSE);
     return;
   }
-  Job job{environment_, {command->host, command->cancelled, timeline_}, ports};
+  Job job{environment_, {command->host, command->cancelled, timeline_}, ports, &lookahead_};
   Request request{*command, payload.get_data_ptr(), payload.get_data_length()};
 
   try {
@@ -85,10 +85,12 @@ void CentralProcessor::Serve(tlm::tlm_generic_payload& payload, sc_core::sc_time
   job.tally.commands = 1;
   job.Charge(Firmware("take a command", false), job.board.command_cycles);
   ports.pager.Send(OpenAccount{job});
+  lookahead_.Begin(*command);
   command->status = Attempt(
       [&] { Transact(job, [&] { Perform(job, request); }); },
       [&](Status status, std::string_view sentence) { job.ledger.RecordFault(job.host, status, sentence); });
   if (command->status == Status::kSuccess) PrepareKeys(job, request.completed_keys);
+  lookahead_.End();
   ports.pager.Send(CloseAccount{});
 
   if (job.tally.programs > 0) job.tally.compute_cycles = job.tally.cycles;

@@ -3,6 +3,7 @@
 
 #include "systemc/engine/blocks/sockets.h"
 #include "systemc/engine/firmware/job.h"
+#include "systemc/engine/firmware/lookahead.h"
 
 namespace torusdrive::engine {
 
@@ -32,6 +33,7 @@ class CentralProcessor : public sc_core::sc_module {
 
   Environment environment_;
   Timeline* timeline_;  // Or null.
+  Lookahead lookahead_;
 };
 
 }  // namespace torusdrive::engine

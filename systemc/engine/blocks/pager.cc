@@ -90,6 +90,12 @@ Cycles Pager::Serve(Translate& request) {
   return 0;
 }
 
+Cycles Pager::Serve(Peek& request) {
+  const PageTable::Entry& entry = table_.Find(request.address);
+  if (!entry.swapped) request.result = entry.memory.address();
+  return 0;
+}
+
 uint64_t Pager::PagedAreaBytes() const {
   return std::min(board_.paged_bytes, memory_bytes_ - table_.totals().persistent);
 }

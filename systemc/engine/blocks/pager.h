@@ -44,8 +44,13 @@ struct Translate {
   Access access;
   Pin result{};
 };
+// Finds a region only if it is in main memory, and does not count as a use. Never fails.
+struct Peek {
+  VirtualAddress address;
+  std::optional<Address> result{};
+};
 
-using PagerControl = Control<OpenAccount, CloseAccount, MapRegion, ExpectSamples, Translate>;
+using PagerControl = Control<OpenAccount, CloseAccount, MapRegion, ExpectSamples, Translate, Peek>;
 
 class PagerPort : public PagerControl::Initiator {
  public:
@@ -65,6 +70,7 @@ class Pager : public sc_core::sc_module {
   Cycles Serve(MapRegion& request);
   Cycles Serve(const ExpectSamples& request);
   Cycles Serve(Translate& request);
+  Cycles Serve(Peek& request);
 
   PagerControl::Target control{"control", *this};
   AllocatorControl::Initiator allocator{"allocator"};

@@ -59,7 +59,10 @@ Cycles RegisterTable::Serve(Receive& request) {
   target.missing_blocks -= std::count(ArrivedAt(target, first), ArrivedAt(target, first + blocks), false);
   std::fill_n(ArrivedAt(target, first), blocks, true);
   request.completed = target.missing_blocks == 0;
-  if (request.completed) entry.loaded = std::exchange(entry.arriving, nullptr);
+  if (request.completed) {
+    target.generation = ++generations_;
+    entry.loaded = std::exchange(entry.arriving, nullptr);
+  }
   return cycles;
 }
 

@@ -23,6 +23,7 @@ struct Register {
   Region storage;               // Samples are in the paged area, and all else in the persistent one.
   std::vector<bool> arrived;    // For each block.
   uint64_t missing_blocks;
+  uint64_t generation = 0;  // Set when it is loaded, to a number that no other contents ever have.
 
   // What the emulator keeps beside a BKNTT. `native` reads `storage`, so it is destroyed first.
   Allocation native_room{};
@@ -102,6 +103,7 @@ class RegisterTable : public sc_core::sc_module {
 
   uint32_t max_registers_;
   std::map<HostId, Entries> hosts_;
+  uint64_t generations_ = 0;
 
   // The open transaction. `originals_` keeps what it replaced alive; an empty entry stands for none.
   Entries* host_ = nullptr;

@@ -7,6 +7,7 @@
 #include "systemc/engine/blocks/mover_schedule.h"
 #include "systemc/engine/firmware/cache_layout.h"
 #include "systemc/engine/firmware/cmux.h"
+#include "systemc/engine/firmware/companions.h"
 #include "systemc/engine/key_set.h"
 #include "systemc/engine/log.h"
 #include "systemc/kernels/operations.h"
@@ -22,12 +23,13 @@ wire::Counters CostOfCmux(const Job& job, const Register& bkntt) {
   return scratch.tally;
 }
 
-// Does one CMux both ways from the same accumulator.
-void CmuxInLockstep(Job& job, Register& bkntt, uint32_t* accumulator, const uint32_t* rotations,
-                    size_t index) {
+// Does the first lane's CMux both ways from the same accumulator.
+void CmuxInLockstep(Job& job, Register& bkntt, Lanes lanes, size_t index) {
+  const auto [accumulator, rotations] = lanes[0];
   const kernels::Shape shape = ShapeOf(bkntt.descriptor.key_set);
   std::vector<uint32_t> native(accumulator, accumulator + shape.AccumulatorWords());
-  job.tally.fallback_cmuxes += bkntt.native(native.data(), rotations, index);
+  lanes[0].accumulator = native.data();
+  job.tally.fallback_cmuxes += bkntt.native(lanes, index);
   Job replay = job.Scratch();
   RunCmux(replay, bkntt, index, rotations[index], false);
   const wire::Counters& replayed = replay.tally;
@@ -52,28 +54,34 @@ void CmuxInLockstep(Job& job, Register& bkntt, uint32_t* accumulator, const uint
   throw Fault(wire::Status::kLockstepMismatch, "{}", sentence);
 }
 
-void BlindRotate(Job& job, Register& bkntt, uint32_t* accumulator, const uint32_t* rotations, size_t count) {
+// The first lane is the accumulator in the cache. With no lanes, it only charges the time.
+void BlindRotate(Job& job, Register& bkntt, const Lanes& lanes) {
   const bool on_rtl = job.options.fidelity == wire::Fidelity::kRtl;
-  PrepareKey(job, bkntt);
+  const size_t count = bkntt.descriptor.key_set.lwe_dimension;
   const wire::Counters cost = CostOfCmux(job, bkntt);
+  // A check that is due now stays due for the next bootstrap that has lanes.
   std::optional<LockstepSampler::Choice> check;
-  if (job.options.fidelity == wire::Fidelity::kLockstep) check = bkntt.sampler.Choose(rotations, count);
+  if (job.options.fidelity == wire::Fidelity::kLockstep && !lanes.empty())
+    check = bkntt.sampler.Choose(lanes[0].rotations, count);
 
   wire::Counters one_cmux{};
   one_cmux.cmuxes = 1;
   for (size_t i = 0; i < count; ++i) {
     job.CheckCancelled();
     if (on_rtl) {
+      RunCmux(job, bkntt, i, lanes[0].rotations[i], false);
       job.tally.rtl_transforms += cost.transforms;
-    } else if (check && check->index == i) {
-      CmuxInLockstep(job, bkntt, accumulator, rotations, i);
     } else {
-      job.tally.fallback_cmuxes += bkntt.native(accumulator, rotations, i);
-    }
-    if (on_rtl || (job.timeline != nullptr && job.timeline->WantsDetail())) {
-      RunCmux(job, bkntt, i, rotations[i], !on_rtl);
-    } else {
-      AddCounters(job.tally, cost);
+      if (check && check->index == i) {
+        CmuxInLockstep(job, bkntt, lanes, i);
+      } else if (!lanes.empty()) {
+        job.tally.fallback_cmuxes += bkntt.native(lanes, i);
+      }
+      if (job.timeline != nullptr && job.timeline->WantsDetail()) {
+        RunCmux(job, bkntt, i, 0, true);
+      } else {
+        AddCounters(job.tally, cost);
+      }
     }
     job.ledger.Add(job.host, one_cmux);  // At once, so that the host can show progress.
   }
@@ -108,24 +116,37 @@ void PrepareKey(Job& job, Register& bkntt) {
   bkntt.native_room = std::move(room.result);
 }
 
-void Bootstrap(Job& job, Register& bkntt, const Register& ksk, Address test_vector) {
+void Bootstrap(Job& job, Register& bkntt, const Register& ksk, const Register& test_vector) {
   const kernels::Shape shape = ShapeOf(bkntt.descriptor.key_set);
   const CacheLayout at(shape);
+  PrepareKey(job, bkntt);
+  auto* sample = job.ports.cache.Map<uint32_t>(at.first_sample, shape.SampleWords());
+  const Forecast::Question question{&test_vector, {sample, sample + shape.SampleWords()}};
+  const std::optional<Sample> known = job.lookahead->Take(bkntt, ksk, question);
 
   // Table 1 has no modulus switch, so the central processor does it, a word a cycle.
   std::vector<uint32_t> rotations(shape.SampleWords());
-  job.ports.cache.Read(at.first_sample, rotations.data(), rotations.size() * sizeof(uint32_t));
-  kernels::ModulusSwitch(rotations.data(), rotations.data(), rotations.size(), shape.N);
+  kernels::ModulusSwitch(rotations.data(), sample, rotations.size(), shape.N);
   job.Charge(Firmware("modulus switch", false), rotations.size());
 
-  job.Move(Place::MainMemory(test_vector), Place::Cache(at.difference),
+  job.Move(Place::MainMemory(test_vector.address()), Place::Cache(at.difference),
            shape.AccumulatorWords() * sizeof(uint32_t));
   job.Operate(
       {Code::kRingRot, shape, shape.k + 1, at.accumulator, at.difference, 0, 2 * shape.N - rotations.back()});
+  Companions companions(job, bkntt, ksk, !known && job.options.fidelity != wire::Fidelity::kRtl);
   auto* accumulator = job.ports.cache.Map<uint32_t>(at.accumulator, shape.AccumulatorWords());
-  BlindRotate(job, bkntt, accumulator, rotations.data(), shape.n);
+  BlindRotate(job, bkntt, known ? Lanes{} : companions.LanesAfter({accumulator, rotations.data()}));
   job.Operate({Code::kSampleExt, shape, 0, at.difference, at.accumulator});
-  SwitchKey(job, {Code::kKeySwitch, shape, 0, at.first_sample, at.difference, ksk.address()});
+
+  const bool computed_elsewhere = known || !companions.empty();
+  SwitchKey(job, {Code::kKeySwitch, shape, 0, at.first_sample, at.difference, ksk.address(), 0,
+                  computed_elsewhere});
+  if (known) {
+    std::copy(known->begin(), known->end(), sample);
+    ++job.tally.shared_bootstraps;
+  } else if (!companions.empty()) {
+    companions.Finish({sample, job.ports.cache.Map<uint32_t>(at.difference, shape.ExtractedWords())});
+  }
   ++job.tally.bootstraps;
 }
 

@@ -10,7 +10,7 @@ namespace torusdrive::engine {
 // std::bad_alloc.
 void PrepareKey(Job& job, Register& bkntt);
 
-// Bootstraps the cache's first sample in place. The test vector is in main memory.
-void Bootstrap(Job& job, Register& bkntt, const Register& ksk, Address test_vector);
+// Bootstraps the cache's first sample in place.
+void Bootstrap(Job& job, Register& bkntt, const Register& ksk, const Register& test_vector);
 
 }  // namespace torusdrive::engine

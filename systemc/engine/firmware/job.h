@@ -18,6 +18,8 @@
 
 namespace torusdrive::engine {
 
+class Lookahead;
+
 // The central processor's sockets to the other blocks.
 struct Ports {
   RegisterControl::Initiator registers{"registers"};
@@ -41,6 +43,7 @@ struct Environment {
 
 struct Job : Environment, Account {
   Ports& ports;
+  Lookahead* lookahead = nullptr;
   bool beyond_the_paper = false;  // Whether it ran a program with a key set that the paper did not time.
 
   // The same job with an empty account of its own, for work that is not to be charged or traced.

@@ -21,14 +21,14 @@ bool IsThePapers(const kernels::Shape& shape) {
   return fields(shape) == fields(kernels::kPaperShape);
 }
 
+}  // namespace
+
 Program FetchProgram(Job& job, const RegisterName& name) {
   const Register& source = job.Find(name);
   std::vector<uint8_t> bytes(source.descriptor.total_size);
   job.Move(Place::MainMemory(source.address()), Place::Firmware(bytes.data()), bytes.size());
   return DecodeProgram(bytes, name.Text(), job.board);
 }
-
-}  // namespace
 
 Run::Run(Job& job, uint32_t key_id, uint32_t program_id, uint64_t room_for_result)
     : key_id_(key_id),
@@ -147,9 +147,9 @@ Pin Run::Target(uint64_t id) {
   return job.ports.pager.Hold(*copy, Access::kOverwrite);
 }
 
-Address Run::TestVector(uint64_t id) {
+const Register& Run::TestVector(uint64_t id) {
   job.Step("reach an operand", kOperandSteps);
-  return job.Find(Name(RegisterType::kTestVector, id)).address();
+  return job.Find(Name(RegisterType::kTestVector, id));
 }
 
 }  // namespace torusdrive::engine

@@ -11,6 +11,9 @@
 
 namespace torusdrive::engine {
 
+// Reads and checks a loaded program.
+Program FetchProgram(Job& job, const RegisterName& name);
+
 // Instructions reach registers only through Source, Target and TestVector, one operand at a time.
 class Run {
   uint32_t key_id_;
@@ -30,7 +33,7 @@ class Run {
   Pin Source(uint64_t id);
   // Where its next value goes: a working copy, which is its Source from now on.
   Pin Target(uint64_t id);
-  Address TestVector(uint64_t id);
+  const Register& TestVector(uint64_t id);
 
   Job& job;
   Register& bkntt;

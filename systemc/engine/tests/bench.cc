@@ -29,14 +29,17 @@ Seams DecoratedSeams(Surroundings& around) {
   seams.prepare = [&around, real](const kernels::Shape& shape, const uint64_t* key, kernels::ThreadPool& pool,
                                   const kernels::Checkpoint& checkpoint) {
     if (around.before_prepare) around.before_prepare();
-    return [&around, cmux = real.prepare(shape, key, pool, checkpoint)](
-               uint32_t* acc, const uint32_t* rotations, size_t index) {
-      const uint64_t fallbacks = cmux(acc, rotations, index);
-      if (around.after_native) around.after_native(acc, index);
+    return [&around, cmux = real.prepare(shape, key, pool, checkpoint)](const Lanes& lanes, size_t index) {
+      const uint64_t fallbacks = cmux(lanes, index);
+      if (around.after_native) around.after_native(lanes[0].accumulator, index);
       return fallbacks;
     };
   };
   return seams;
+}
+
+Fields FieldsOf(const Sqe& s) {
+  return {s.opcode, s.cdw2, s.cdw3, s.cdw10, s.cdw11, s.cdw12, s.cdw13, s.cdw14, s.cdw15};
 }
 
 class MemorySsd : public TargetSocket {
@@ -87,15 +90,17 @@ class SimulatedDrive : public sc_core::sc_module, public Drive {
   }
 
   Reply Send(HostId host, const Sqe& sqe, Bytes data) override {
+    if (divert) {
+      divert(sqe, data);
+      return {};
+    }
     tlm::tlm_generic_payload payload;
     auto* command = new Command;
     payload.set_extension(command);  // The payload owns it.
     command->host = host;
-    command->opcode = sqe.opcode;
-    std::tie(command->cdw2, command->cdw3, command->cdw10, command->cdw11) =
-        std::tie(sqe.cdw2, sqe.cdw3, sqe.cdw10, sqe.cdw11);
-    std::tie(command->cdw12, command->cdw13, command->cdw14, command->cdw15) =
-        std::tie(sqe.cdw12, sqe.cdw13, sqe.cdw14, sqe.cdw15);
+    static_cast<Fields&>(*command) = FieldsOf(sqe);
+    for (const auto& [next, bytes] : upcoming)
+      command->upcoming.push_back({FieldsOf(next), bytes, next.metadata});
     command->cancelled = &cancelled;
     command->namespace_has_metadata = has_metadata;
     Bytes buffer = sqe.metadata;

@@ -43,6 +43,9 @@ struct Surroundings {
   std::function<void()> before_prepare;
   std::function<void(uint32_t* accumulator, size_t index)> after_native;
   std::atomic<bool> cancelled{false};
+  std::vector<std::pair<Sqe, Bytes>> upcoming;  // What each command is told of.
+  // If set, it takes each command in the engine's place.
+  std::function<void(const Sqe& sqe, const Bytes& data)> divert;
 };
 
 class Drive : public Surroundings {

@@ -109,6 +109,7 @@ Host::~Host() {
   drive.before_prepare = nullptr;
   drive.after_native = nullptr;
   drive.cancelled = false;
+  drive.upcoming.clear();
   EXPECT_TRUE(Succeeded(Release(wire::ReleaseScope::kAll)));
   EXPECT_EQ(Counters().memory_used, 0U);
   EXPECT_EQ(Counters().swap_used, 0U);

@@ -6,6 +6,7 @@ engine_tests = {
     'device_time_test.cc',
     'faults_test.cc',
     'host.cc',
+    'lookahead_test.cc',
     'metadata_test.cc',
     'paging_model_test.cc',
     'paging_test.cc',

@@ -94,6 +94,8 @@ TEST(Fidelities, GiveTheReferencesBytesInTheSameDeviceTime) {
     EXPECT_EQ(counters[1].rtl_transforms, each);
     EXPECT_EQ(counters[1].lockstep_checks, 1U);
     EXPECT_EQ(counters[2].rtl_transforms, keys.n * each);
+    EXPECT_EQ(counters[0].fallback_cmuxes > 0, set.base_log == 15)
+        << "only the widest gadget is too much for doubles";
     for (wire::Counters& page : counters) {
       page.rtl_transforms = page.lockstep_checks = page.fallback_cmuxes = 0;
       EXPECT_EQ(BytesOf(&page, 1), BytesOf(counters.data(), 1));
