@@ -33,7 +33,7 @@ pub fn run(parameters: Parameters, filter: &str, folder: &Path) -> Result<()> {
     let [keygen, latency, throughput, lockstep, one_thread, rtl] = picked;
     rayon::ThreadPoolBuilder::new().num_threads(THREADS).build_global()?;
     fs::create_dir_all(folder).with_context(|| format!("making {}", folder.display()))?;
-    let mut table = Table::new(parameters, folder);
+    let mut table = Table::new(parameters, folder, !picked.contains(&false));
 
     // Keys that were just timed serve the other rows, whose decryptions so check them.
     let (secret, evaluation) = if keygen {

@@ -59,6 +59,7 @@ wire::Capabilities CapabilitiesOf(const Board& board, const Options& options) {
   SetText(page.board, board.name);
   SetText(page.kernels, kernels::SimdLevelName(kernels::ActiveSimdLevel()));
   page.flags = (options.paced ? wire::kFlagPaced : 0) | (board.is_paper ? wire::kFlagPaperBoard : 0);
+  if (!options.trace.empty() || !options.waves.empty()) page.flags |= wire::kFlagTraced;
   page.board_digest = board.digest;
   page.threads = options.threads;
   page.butterflies = board.butterflies;

@@ -37,7 +37,7 @@ struct Options {
   uint64_t trace_bytes = uint64_t{256} << 20;
   std::string waves{};  // A file for the first cycles that programs spend in the RTL, or empty.
   uint64_t wave_cycles = 10'000;
-  bool paced = false;  // The engine only reports it. Its caller holds the completions back.
+  bool paced = false;  // Whether the engine's caller holds the completions back.
 };
 
 }  // namespace torusdrive::engine

@@ -34,6 +34,7 @@ constexpr uint32_t kFeaturePaging = 1U << 5;
 // Bits of Capabilities::flags.
 constexpr uint32_t kFlagPaced = 1U << 0;
 constexpr uint32_t kFlagPaperBoard = 1U << 1;
+constexpr uint32_t kFlagTraced = 1U << 2;
 
 // Where descriptors are, as the superblock says.
 constexpr uint8_t kLayoutSecondHalf = 0;

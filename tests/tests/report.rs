@@ -101,7 +101,7 @@ fn a_drive_with_the_papers_times_gives_the_papers_tables() {
         ("table-11", "Bootstrap", 249.96e-3, 1e-9, "fitted"),
         ("table-11", "HomSub", 124e-6, 1e-9, "fitted"),
         ("table-12", "FPGA, device time", 0.250, 2e-4, "fitted"),
-        ("table-13", "Computing time", 500.39e-3, 1e-9, "modelled"),
+        ("table-13", "Computing time", 500.39e-3, 1e-9, "fitted"),
         ("table-13", "Total", 502.28e-3, 1e-9, "fitted"),
         ("table-13", "NVMe overhead", 1.89e-3, 1e-9, "fitted"),
         ("table-14", "FPGA alone, idle", 42.23, 1e-9, "quoted"),

@@ -113,6 +113,7 @@ pub fn lockstep(rig: &Rig) -> Result<Row> {
             peer: checked.iter().chain(&plain).map(|(_, seconds)| seconds).sum(),
         });
     }
+    ensure!(checks > 0, "lockstep checked no CMux, so its cost is not known");
     let note = format!("{checks} CMuxes were checked in {} bootstraps", ROUNDS * BOOTSTRAPS);
     let row = Row::new("lockstep", "The lockstep sample", "100 bootstraps with it", rounds);
     Ok(row.target(Target::Under(0.05)).note(note))

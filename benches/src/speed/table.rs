@@ -149,8 +149,12 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn new(parameters: Parameters, folder: &Path) -> Self {
-        Self { parameters, path: folder.join(format!("{GROUP}-{parameters}.json")), rows: Vec::new() }
+    pub fn new(parameters: Parameters, folder: &Path, whole: bool) -> Self {
+        Self {
+            parameters,
+            path: folder.join(format!("{GROUP}-{parameters}{}.json", if whole { "" } else { "-filtered" })),
+            rows: Vec::new(),
+        }
     }
 
     /// Also rewrites the JSON, so that a run that is cut short leaves what it had measured.

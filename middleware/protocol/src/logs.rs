@@ -83,6 +83,8 @@ pub struct Capabilities {
     pub paced: bool,
     /// Whether an emulator's board is the platform paper's, the only one for which its energy is valid.
     pub paper_board: bool,
+    /// Whether an emulator writes a trace or a waveform, which slows it.
+    pub traced: bool,
     /// A checksum of an emulator's board file, without its name, comments and layout. 0 on hardware.
     pub board_digest: u32,
     /// The threads of an emulator's kernels.
@@ -125,6 +127,7 @@ impl Capabilities {
             max_registers: raw.max_registers,
             paced: raw.flags & raw::FLAG_PACED != 0,
             paper_board: raw.flags & raw::FLAG_PAPER_BOARD != 0,
+            traced: raw.flags & raw::FLAG_TRACED != 0,
             board_digest: raw.board_digest,
             threads: raw.threads,
             butterflies: raw.butterflies,

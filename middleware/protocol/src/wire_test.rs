@@ -36,6 +36,7 @@ fn claims() -> Vec<(String, u64)> {
     claim("kInterceptFlag", command::INTERCEPT_FLAG.into());
     claim("kFlagPaced", raw::FLAG_PACED.into());
     claim("kFlagPaperBoard", raw::FLAG_PAPER_BOARD.into());
+    claim("kFlagTraced", raw::FLAG_TRACED.into());
     claim("kNttModulus", NTT_MODULUS);
     claim("kSchemeTfhe", key_set::SCHEME_TFHE.into());
     claim("kBknttId", DataId::BKNTT.0.into());

@@ -90,9 +90,13 @@ pub(crate) fn device_origin(settings: &Settings) -> Origin {
     if settings.is_hardware() { Origin::Measured } else { Origin::Modelled }
 }
 
-/// The origin of a figure that the model was fitted to. With other settings, nothing was fitted to it.
+/// The origin of a figure that the model was fitted to. With other settings, the fitted constants are only a part of it.
 pub(crate) fn fitted_origin(settings: &Settings) -> Origin {
-    if mismatch(settings).is_none() { Origin::Fitted } else { device_origin(settings) }
+    match device_origin(settings) {
+        _ if mismatch(settings).is_none() => Origin::Fitted,
+        Origin::Modelled => Origin::Mixed,
+        counted => counted,
+    }
 }
 
 fn settings(run: &Run) -> Table {

@@ -65,7 +65,7 @@ impl Settings {
             layout: session.store().layout().to_string(),
             fidelity: board.fidelity.to_string(),
             paced: board.paced,
-            traced: options.emulator.trace.is_some() || options.emulator.waves.is_some(),
+            traced: board.traced,
             threads: board.threads,
             simd: board.kernels.clone(),
             guest,

@@ -92,7 +92,7 @@ class Control {
     template <typename T>
     Cycles Send(T&& request) {
       auto* envelope = payload_.get_extension<Envelope>();
-      envelope->request = &request;
+      envelope->request = Request(&request);
       sc_core::sc_time delay;
       (*this)->b_transport(payload_, delay);
       return envelope->cycles;

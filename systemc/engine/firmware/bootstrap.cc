@@ -133,7 +133,10 @@ void Bootstrap(Job& job, Register& bkntt, const Register& ksk, const Register& t
            shape.AccumulatorWords() * sizeof(uint32_t));
   job.Operate(
       {Code::kRingRot, shape, shape.k + 1, at.accumulator, at.difference, 0, 2 * shape.N - rotations.back()});
-  Companions companions(job, bkntt, ksk, !known && job.options.fidelity != wire::Fidelity::kRtl);
+  // A paced command waits out its device time however early its result is, so sharing would only delay this
+  // one.
+  const bool shares = !known && job.options.fidelity != wire::Fidelity::kRtl && !job.options.paced;
+  Companions companions(job, bkntt, ksk, shares);
   auto* accumulator = job.ports.cache.Map<uint32_t>(at.accumulator, shape.AccumulatorWords());
   BlindRotate(job, bkntt, known ? Lanes{} : companions.LanesAfter({accumulator, rotations.data()}));
   job.Operate({Code::kSampleExt, shape, 0, at.difference, at.accumulator});

@@ -1,6 +1,7 @@
 #include "systemc/engine/firmware/companions.h"
 
 #include <algorithm>
+#include <new>
 #include <utility>
 
 #include "systemc/engine/key_set.h"
@@ -10,11 +11,21 @@ namespace torusdrive::engine {
 Companions::Companions(Job& job, const Register& bkntt, const Register& ksk, bool wanted)
     : job_(job), bkntt_(bkntt), ksk_(ksk), shape_(ShapeOf(bkntt.descriptor.key_set)) {
   if (!wanted) return;
+  try {
+    Gather();
+  } catch (const std::bad_alloc&) {
+    // The present command can do without them.
+    each_.clear();
+    job.lookahead->Abandon();
+  }
+}
+
+void Companions::Gather() {
   // One for each thread keeps them all busy. More would only delay the present command.
-  const size_t most = std::clamp<size_t>(job.pool.threads(), 2, kernels::kMaxLanes) - 1;
-  for (Forecast::Question& question : job.lookahead->Suggest(job, bkntt, ksk, most)) {
+  const size_t most = std::clamp<size_t>(job_.pool.threads(), 2, kernels::kMaxLanes) - 1;
+  for (Forecast::Question& question : job_.lookahead->Suggest(job_, bkntt_, ksk_, most)) {
     const auto* table =
-        job.ports.main_memory.Map<uint32_t>(question.test_vector->address(), shape_.AccumulatorWords());
+        job_.ports.main_memory.Map<uint32_t>(question.test_vector->address(), shape_.AccumulatorWords());
     std::vector<uint32_t> rotations(shape_.SampleWords()), accumulator(shape_.AccumulatorWords());
     kernels::ModulusSwitch(rotations.data(), question.input.data(), rotations.size(), shape_.N);
     for (size_t word = 0; word < accumulator.size(); word += shape_.N) {

@@ -26,6 +26,8 @@ class Companions {
     std::vector<uint32_t> accumulator;
   };
 
+  void Gather();
+
   Job& job_;
   const Register& bkntt_;
   const Register& ksk_;

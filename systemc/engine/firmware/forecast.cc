@@ -34,7 +34,7 @@ class Arrivals {
     const wire::Extent extent{uint64_t{command.cdw11} << 32 | command.cdw10, blocks, 0};
     switch (command.opcode) {
       case Opcode::kRead:
-        return Keep(store().FromSsd(extent, nullptr)) == RegisterType::kComputeOnRead;
+        return KeepFromSsd(extent) == RegisterType::kComputeOnRead;
       case Opcode::kWrite:
         if (command.data.size() != size_t{blocks} * wire::kBlockBytes ||
             command.metadata.size() != (has_metadata_ ? size_t{blocks} * wire::kMetadataBytes : 0)) {
@@ -47,7 +47,7 @@ class Arrivals {
         for (size_t i = 0; i < command.cdw12; ++i) {
           wire::Extent input{};
           std::memcpy(&input, &command.data[i * sizeof(input)], sizeof(input));
-          Keep(store().FromSsd(input, nullptr));
+          KeepFromSsd(input);
         }
         return true;
       default:
@@ -59,6 +59,13 @@ class Arrivals {
 
  private:
   Store& store() { return store_ ? *store_ : store_.emplace(job_, has_metadata_); }
+
+  // Other extents may be megabytes long, so they are not read.
+  std::optional<RegisterType> KeepFromSsd(const wire::Extent& extent) {
+    if (extent.blocks != DivideUp<uint64_t>(words_ * sizeof(uint32_t), wire::kBlockBytes))
+      return std::nullopt;
+    return Keep(store().FromSsd(extent, nullptr));
+  }
 
   RegisterType Keep(const Inbound& inbound) {
     const wire::Descriptor& d = inbound.descriptor;
@@ -97,6 +104,7 @@ std::vector<Forecast> Forecast::OfUpcoming(const Job& job, const Command& runnin
   Arrivals arrivals(scratch, running.namespace_has_metadata, bkntt);
   std::vector<Forecast> forecasts;
   for (const Upcoming& command : running.upcoming) {
+    job.CheckCancelled();
     try {
       if (!arrivals.Take(command) || command.cdw3 != bkntt.descriptor.key_id) continue;
       const RegisterName name(RegisterType::kProgram, command.cdw3, command.cdw2);

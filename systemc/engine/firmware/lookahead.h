@@ -27,6 +27,8 @@ class Lookahead {
   std::vector<Forecast::Question> Suggest(const Job& job, const Register& bkntt, const Register& ksk,
                                           size_t most);
   void Keep(const Register& bkntt, const Register& ksk, Forecast::Question question, Sample result);
+  // Suggests nothing more during this command.
+  void Abandon() { forecasts_.emplace(); }
 
  private:
   using Generations = std::array<uint64_t, 3>;

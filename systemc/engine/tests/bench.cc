@@ -149,6 +149,7 @@ class Bench : public sc_core::sc_module {
     Add(Model::kCramped, cramped.path(), wire::Fidelity::kNative);
     Add(Model::kNative, "paper", wire::Fidelity::kNative);
     Add(Model::kLockstep, "paper", wire::Fidelity::kLockstep);
+    Add(Model::kPaced, "paper", wire::Fidelity::kNative);
     Add(Model::kRtl, "paper", wire::Fidelity::kRtl);
     Add(Model::kTiny, tiny.path(), wire::Fidelity::kNative);
     Add(Model::kStarved, "paper", wire::Fidelity::kNative, 1 << 20);
@@ -179,7 +180,8 @@ class Bench : public sc_core::sc_module {
 
  private:
   void Add(Model model, const std::string& board, wire::Fidelity fidelity, uint64_t host_memory_bytes = 0) {
-    const Options options{board, fidelity, "", 2, kNamespaceBlocks, host_memory_bytes};
+    Options options{board, fidelity, "", 2, kNamespaceBlocks, host_memory_bytes};
+    options.paced = model == Model::kPaced;
     drives[model] = std::make_unique<SimulatedDrive>(sc_core::sc_gen_unique_name("drive"), options);
   }
 

@@ -68,6 +68,7 @@ enum class Model {
   kGlacial,  // A run takes 1000 s of device time.
   kPaged,    // 128 MiB, of which the paged area takes at most 6 pages, and 256 MiB of swap.
   kCramped,  // 80 pages for both areas, and 32 of swap.
+  kPaced,
   // The paper's board, with one change.
   kButterflies16,     // In lockstep.
   kButterflies64,     // Likewise.

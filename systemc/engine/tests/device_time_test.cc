@@ -49,6 +49,14 @@ TEST(DeviceTime, LandsOnThePapersTable11) {
   EXPECT_NEAR(one + 799 * (two - one), 249'960, 250);
 }
 
+TEST(DeviceTime, LandsOnThePapersNvmeOverheadInTable13) {
+  Host host;
+  host.PutZeroKeys(KeySetOf(800, 9, 1, 8, 1, 4, 1));
+  host.Put(Type::kProgram, 0, Assemble({kBootstrap[1]}));
+  const Reply reply = host.Write(host.Reserve(Describe(Type::kComputeOnWrite, 0, 0, 3204)), Bytes(3204));
+  EXPECT_NEAR(static_cast<double>(reply.cycles - host.Counters().instruction_cycles) / 200, 1890, 20);
+}
+
 // A CMux's ten forward transforms and two inverse ones, straight from the RTL.
 double CyclesOnTheRtl(unsigned butterflies, unsigned log_n) {
   std::vector<uint64_t> zeros(10 << log_n);

@@ -125,7 +125,7 @@ TEST(Lookahead, NeitherBytesNorDeviceTimeDependOnTheDepthOfTheQueue) {
         for (int i = 0; i < 120; ++i) {
           host.program = random() % 6;  // The last is missing.
           host.Read(StageSample(host, random() % 3, RandomWords(random, 7)));
-          if (i % 7 == 0) host.Read({random() % 9, 1, 0});
+          if (i % 7 == 0) host.Read({random() % 8, 1, 0});
           if (i % 9 == 0)
             host.Send({wire::Opcode::kExecute, 0, 0, 4, 0, static_cast<uint32_t>(i % 3)},
                       BytesOf(RandomWords(random, 4)));
@@ -142,6 +142,35 @@ TEST(Lookahead, NeitherBytesNorDeviceTimeDependOnTheDepthOfTheQueue) {
       EXPECT_EQ(BytesOf(&counters.back(), 1), BytesOf(counters.data(), 1));
     }
   }
+}
+
+TEST(Lookahead, APacedCommandIsNotDelayedByOthers) {
+  for (const Model model : {Model::kNative, Model::kPaced}) {
+    ReadyHost host(model);
+    host.Put(Type::kProgram, 0, Assemble(kBootstrap));
+    Queue queue = Record(host, [&] {
+      host.ExecuteRead(28);
+      host.ExecuteRead(28);
+    });
+    while (!queue.empty()) SendNext(host, queue);
+    EXPECT_EQ(host.Counters().shared_bootstraps, model == Model::kPaced ? 0U : 1U);
+  }
+}
+
+TEST(Lookahead, ReadsNoExtentThatIsLongerThanASample) {
+  ReadyHost host(Model::kNative);
+  host.FormatWithMetadata();
+  host.Put(Type::kProgram, 0, Assemble(kBootstrap));
+  const wire::Extent table = host.Stage(Describe(Type::kTestVector, 0, 1, 8192), Bytes(8192))[0];
+  Queue queue = Record(host, [&] {
+    host.ExecuteRead(28);
+    host.Execute({table}, {{1, 1, 0}});
+  });
+  host.drive.before_ssd = [&](bool, uint64_t lba) {
+    EXPECT_NE(lba, table.lba);
+    return Status::kSuccess;
+  };
+  EXPECT_TRUE(host.Succeeded(SendNext(host, queue)));
 }
 
 TEST(Lookahead, LockstepStillChecksABatch) {

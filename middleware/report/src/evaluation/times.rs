@@ -53,7 +53,7 @@ pub(super) fn table_13(run: &Run) -> Table {
     let settings = run.settings();
     let mut table = times(run, "table-13", "Table 13: device time of a multiplication");
     let (computing, total) = (mean(&run.computing_seconds()), mean(&run.command_seconds(Workload::Multiply)));
-    table.row("Computing time", Some(500.39e-3), Some((computing, device_origin(settings))));
+    table.row("Computing time", Some(500.39e-3), Some((computing, fitted_origin(settings))));
     table.row("Total", Some(502.28e-3), Some((total, fitted_origin(settings))));
     table.row("NVMe overhead", Some(1.89e-3), Some((total - computing, fitted_origin(settings))));
     let table = table.finish().note(
