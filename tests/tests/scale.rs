@@ -14,8 +14,9 @@ use torusdrive::store::{Format, NewBlob, Store, Transfer};
 use torusdrive_tests::Emulator;
 
 /// What a step took, in the order of `COLUMNS`.
-type Cost = [f64; 4];
-const COLUMNS: [&str; 4] = ["commands", "client CPU, s", "emulator CPU, s", "wall time, s"];
+type Cost = [f64; 5];
+const COLUMNS: [&str; 5] =
+    ["commands", "client CPU, s", "emulator CPU, s", "wall time, s", "MiB from the disk"];
 
 struct Run {
     steps: Vec<(&'static str, Cost)>,
@@ -42,8 +43,9 @@ fn run(blobs: u32, options: &[&str]) -> Run {
     let open = || Store::open(drive.clone(), Format::IfBlank).unwrap();
     let start = Instant::now();
     let now = || {
+        let uncached = mib_from_the_disk(emulator.id());
         let (client, emulator) = (own_cpu_seconds(), emulator.cpu_ticks() as f64 / 100.0);
-        [drive.counters().unwrap().commands as f64, client, emulator, start.elapsed().as_secs_f64()]
+        [drive.counters().unwrap().commands as f64, client, emulator, start.elapsed().as_secs_f64(), uncached]
     };
 
     let store = open();
@@ -95,6 +97,13 @@ fn own_cpu_seconds() -> f64 {
     stat.split(' ').next().unwrap().parse::<f64>().unwrap() / 1e9
 }
 
+/// What a process has read that was not in the host's page cache. Some kernels do not count it.
+fn mib_from_the_disk(process: u32) -> f64 {
+    let io = fs::read_to_string(format!("/proc/{process}/io")).unwrap_or_default();
+    let bytes = io.lines().find_map(|line| line.strip_prefix("read_bytes: ")?.parse().ok());
+    bytes.unwrap_or(f64::NAN) / f64::from(1 << 20)
+}
+
 fn own_peak_kib() -> u64 {
     let status = fs::read_to_string("/proc/self/status").unwrap();
     status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
@@ -108,7 +117,7 @@ fn growth(few: f64, many: f64, decimals: usize) -> String {
 fn print(few: &Run, many: &Run) {
     println!("{:20}{}", "", COLUMNS.map(|column| format!("{column:>28}")).concat());
     for ((step, few), (_, many)) in few.steps.iter().zip(&many.steps) {
-        let cells = (0..COLUMNS.len()).map(|i| growth(few[i], many[i], [0, 3, 2, 2][i]));
+        let cells = (0..COLUMNS.len()).map(|i| growth(few[i], many[i], [0, 3, 2, 2, 0][i]));
         println!("{step:20}{}", cells.collect::<String>());
     }
     let [client, emulator] = [0, 1].map(|i| growth(few.peak_kib[i] as f64, many.peak_kib[i] as f64, 0));

@@ -107,7 +107,9 @@ fn a_power_cut_at_any_command_of_the_repair_only_delays_it() {
     for point in 0.. {
         let mock = image.after_crash(0);
         mock.fail(point, usize::MAX);
-        let finished = mock.try_open(Format::Never).and_then(Store::close).is_ok();
+        let closed = mock.try_open(Format::Never).and_then(Store::close);
+        let finished = mock.state().log.len() <= point;
+        assert!(closed.is_ok() || !finished);
         for kept in [0, 0x5555_5555_5555_5555, 1, !0] {
             let mock = mock.after_crash(kept);
             assert_works(&mock, &mock.open(), 1);
