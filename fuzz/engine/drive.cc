@@ -68,6 +68,11 @@ class Ssd : public engine::TargetSocket {
   }
 };
 
+engine::Fields FieldsOf(const Order& order) {
+  const auto& cdw = order.cdw;
+  return {order.opcode, order.program, order.key_id, cdw[0], cdw[1], cdw[2], cdw[3], cdw[4], cdw[5]};
+}
+
 // SystemC builds its modules once, so all inputs share this.
 class Platform : public sc_core::sc_module {
  public:
@@ -77,16 +82,13 @@ class Platform : public sc_core::sc_module {
     return *platform;
   }
 
-  Status Send(Order& order, bool has_metadata) {
+  Status Send(Order& order, bool has_metadata, const std::vector<Order>& hints) {
     tlm::tlm_generic_payload payload;
     auto* const command = new engine::Command;
     payload.set_extension(command);  // The payload owns it.
     command->host = kHost;
-    command->opcode = order.opcode;
-    command->cdw2 = order.program;
-    command->cdw3 = order.key_id;
-    std::tie(command->cdw10, command->cdw11, command->cdw12, command->cdw13, command->cdw14, command->cdw15) =
-        std::tuple_cat(order.cdw);
+    static_cast<engine::Fields&>(*command) = FieldsOf(order);
+    for (const Order& hint : hints) command->upcoming.push_back({FieldsOf(hint), hint.data, hint.metadata});
     command->namespace_has_metadata = has_metadata;
     command->metadata = order.metadata.empty() ? nullptr : order.metadata.data();
     engine::SetAccess(payload, tlm::TLM_IGNORE_COMMAND, 0, order.data.data(), order.data.size());
@@ -164,7 +166,12 @@ Status CheckedDrive::Send(const Order& order, int good_accesses, bool has_room) 
   ssd.good_accesses = good_accesses;
   ssd.failed = ssd.failed_to_store = false;
   Order found = order, expected = order;
-  const Status status = platform.Send(found, model_.has_metadata);
+  // No hint may change anything, so the latest commands pose as waiting ones. Their reads must not take the
+  // SSD's failure.
+  latest_.insert(latest_.begin(), order);
+  if (latest_.size() > 3) latest_.pop_back();
+  const Status status =
+      platform.Send(found, model_.has_metadata, good_accesses < 0 ? latest_ : std::vector<Order>{});
   const wire::Fault fault = platform.engine.LastFault(kHost);
   const auto require = [&](bool holds, const char* otherwise) {
     if (!holds) {

@@ -25,6 +25,7 @@ class CheckedDrive {
 
  private:
   Model model_;
+  std::vector<Order> latest_;
 };
 
 Order ListOrder(wire::Opcode opcode, const Extents& extents, uint32_t inputs = 0);
