@@ -1,6 +1,6 @@
 //! The paper's sizes and times: Tables 8 and 11 to 13.
 
-use super::{Beside, device_origin, fitted_origin, mismatch};
+use super::{Beside, fitted_origin, mismatch};
 use crate::Run;
 use crate::document::{Cell, Column, Origin, Table, Unit};
 use crate::run::{Workload, mean};
