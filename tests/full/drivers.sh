@@ -51,7 +51,7 @@ for driver in linux spdk; do
     median='/[a-z-]+ +[0-9.]+ ms$'
     expect_lines "^wall-guest-$bench_params-lockstep$route$median" 8 log
     expect_lines "^device-instructions-$bench_params$route$median" 6 log
-    expect_lines "^device-commands-$bench_params$route$median" 3 log
+    expect_lines "^device-commands-$bench_params$route$median" 4 log
     if [ "$driver" = spdk ]; then
       ! grep -Ei '\*(error|warning|notice)\*|failed|with error|errors occurred' tools ||
         fail "$what: SPDK's tools complain"
