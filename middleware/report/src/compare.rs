@@ -1,7 +1,7 @@
 //! Two runs, set side by side.
 
 use crate::document::{Bar, Cell, Column, Origin, Plot, Table, Unit, significant};
-use crate::evaluation::{device_origin, fitted_origin, lateness};
+use crate::evaluation::{fitted_origin, lateness};
 use crate::ratio::geometric_mean;
 use crate::run::Workload;
 use crate::{Document, Ratio, Run};
@@ -75,14 +75,14 @@ impl Document {
 }
 
 fn device_times(run: &Run) -> Vec<Series> {
-    let (plain, fitted) = (device_origin(run.settings()), fitted_origin(run.settings()));
+    let fitted = fitted_origin(run.settings());
     let instructions = Workload::INSTRUCTIONS.map(|workload| Series {
         figure: workload.label(),
         values: run.instruction_seconds(workload),
         origin: fitted,
     });
     let multiply = [
-        Series { figure: "Multiply, computing", values: run.computing_seconds(), origin: plain },
+        Series { figure: "Multiply, computing", values: run.computing_seconds(), origin: fitted },
         Series { figure: "Multiply, total", values: run.command_seconds(Workload::Multiply), origin: fitted },
     ];
     instructions.into_iter().chain(multiply).collect()

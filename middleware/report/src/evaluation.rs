@@ -86,16 +86,12 @@ fn mismatch(settings: &Settings) -> Option<String> {
     }
 }
 
-pub(crate) fn device_origin(settings: &Settings) -> Origin {
-    if settings.is_hardware() { Origin::Measured } else { Origin::Modelled }
-}
-
 /// The origin of a figure that the model was fitted to. With other settings, the fitted constants are only a part of it.
 pub(crate) fn fitted_origin(settings: &Settings) -> Origin {
-    match device_origin(settings) {
-        _ if mismatch(settings).is_none() => Origin::Fitted,
-        Origin::Modelled => Origin::Mixed,
-        counted => counted,
+    match mismatch(settings) {
+        None => Origin::Fitted,
+        Some(_) if settings.is_hardware() => Origin::Measured,
+        Some(_) => Origin::Mixed,
     }
 }
 
