@@ -43,14 +43,14 @@ std::function<void(nvme::Completion, uint64_t)> Bridge::Paced(Pacer::Lane lane,
 
 void Bridge::SubmitOrdinary(const nvme::Command& /*command*/, ssd::Request request, uint32_t host_bytes,
                             Done done) {
-  auto finish = [this, host_bytes, name = NameOf(request.operation),
-                 end = Paced(Pacer::Lane::kSsd, request.cancelled, std::move(done))](wire::Status status) {
+  const auto end = Paced(Pacer::Lane::kSsd, request.cancelled, std::move(done));
+  const char* const name = NameOf(request.operation);
+  ssd_.Submit(std::move(request), [this, host_bytes, name, end](wire::Status status) {
     // First, so that a host which has seen the completion finds it in the counters.
     const uint64_t cycles =
         engine_.AccountOrdinaryIo(host_, status == wire::Status::kSuccess ? host_bytes : 0, name);
     end({static_cast<nvme::Status>(status)}, cycles);
-  };
-  ssd_.Submit(std::move(request), std::move(finish));
+  });
 }
 
 bool Bridge::TryDirect(const ssd::DirectRequest& request) {
