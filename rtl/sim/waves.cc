@@ -1,7 +1,5 @@
 #include "rtl/sim/waves.h"
 
-#include <verilated_fst_c.h>
-
 #include <stdexcept>
 
 namespace torusdrive::rtl {

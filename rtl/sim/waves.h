@@ -1,12 +1,12 @@
 // A waveform of a Verilated model's first cycles, in an FST file.
 #pragma once
 
+#include <verilated_fst_c.h>
+
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
-
-class VerilatedFstC;
 
 namespace torusdrive::rtl {
 

@@ -21,3 +21,6 @@ docker build --network host --force-rm --build-arg BASE="$name-base" -f docker/D
 expect_product "the Docker image" docker run --rm --network none "$name" \
   torusdrive vm -- torusdrive demo --params "${PARAMS:-paper}" --json
 expect_product "the Docker image, through SPDK" docker run --rm --network none "$name" torusdrive "${spdk_demo[@]}"
+# Debian 13's Verilator has another interface for waveforms.
+expect_product "the Docker image, with a waveform" docker run --rm --network none "$name" \
+  sh -ec 'torusdrive demo --params small --waves core.fst --json; [ "$(wc -c <core.fst)" -gt 100000 ]'
