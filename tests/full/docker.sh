@@ -22,5 +22,6 @@ expect_product "the Docker image" docker run --rm --network none "$name" \
   torusdrive vm -- torusdrive demo --params "${PARAMS:-paper}" --json
 expect_product "the Docker image, through SPDK" docker run --rm --network none "$name" torusdrive "${spdk_demo[@]}"
 # Debian 13's Verilator has another interface for waveforms.
+# shellcheck disable=SC2016 # the container expands it
 expect_product "the Docker image, with a waveform" docker run --rm --network none "$name" \
   sh -ec 'torusdrive demo --params small --waves core.fst --json; [ "$(wc -c <core.fst)" -gt 100000 ]'
