@@ -19,6 +19,13 @@ constexpr uint64_t kNttModulus = 0xFFFFFFFF00000001;
 constexpr uint8_t kSchemeTfhe = 1;
 constexpr uint32_t kBknttId = 1;
 constexpr uint32_t kKskId = 2;
+constexpr uint32_t kPrvKskNttId = 3;
+constexpr uint32_t kMaxSelectors = 16;
+constexpr uint32_t kMaxSelectorsAtOnce = 4;  // Of one circuit bootstrap.
+
+// CDW14 of Execute.
+constexpr uint32_t kModeOnce = 0;
+constexpr uint32_t kModeScan = 1;
 
 constexpr std::string_view kSuperblockMagic = "TORUSDRV";
 constexpr std::string_view kDescriptorMagic = "TDSC";
@@ -30,6 +37,8 @@ constexpr uint32_t kFeatureExecute = 1U << 2;
 constexpr uint32_t kFeatureRelease = 1U << 3;
 constexpr uint32_t kFeatureMetadata = 1U << 4;
 constexpr uint32_t kFeaturePaging = 1U << 5;
+constexpr uint32_t kFeatureScan = 1U << 6;
+constexpr uint32_t kFeaturePrices = 1U << 7;
 
 // Bits of Capabilities::flags.
 constexpr uint32_t kFlagPaced = 1U << 0;
@@ -49,6 +58,7 @@ enum class Opcode : uint8_t {
   kExecute = 0x85,
   kExecuteRead = 0x86,
   kQuery = 0x8A,
+  kPrices = 0x8E,
 };
 
 enum class LogPage : uint8_t { kCapabilities = 0xD0, kCounters = 0xD1, kFault = 0xD2 };
@@ -59,7 +69,26 @@ enum class ReleaseScope : uint32_t { kRegister, kKeySet, kAll };
 
 enum class Fidelity : uint8_t { kHardware, kRtl, kLockstep, kNative };
 
-enum class Instruction : uint16_t { kReturn, kMove, kPush, kPop, kBootstrap, kHomAdd, kHomSub, kHomIntMult };
+enum class Instruction : uint16_t {
+  kReturn,
+  kMove,
+  kPush,
+  kPop,
+  kBootstrap,
+  kHomAdd,
+  kHomSub,
+  kHomIntMult,
+  // The paper's Table 4 ends here.
+  kConst,
+  kHomAddConst,
+  kEmit,
+  kStop,
+  kFetch,
+  kWhile,
+  kEnd,
+  kCircuitBootstrap,
+  kLookup,
+};
 
 // Status code type * 256 + status code.
 enum class Status : uint16_t {
@@ -119,7 +148,11 @@ struct KeySet {
   uint8_t ks_base_log;
   uint8_t ks_levels;
   uint64_t ntt_modulus;
-  std::array<uint8_t, 40> reserved;
+  uint8_t circuit_base_log;
+  uint8_t circuit_levels;
+  uint8_t private_base_log;
+  uint8_t private_levels;
+  std::array<uint8_t, 36> reserved;
 };
 static_assert(sizeof(KeySet) == 64);
 
@@ -185,7 +218,8 @@ struct Capabilities {
   uint32_t butterflies;
   uint32_t busy_milliwatts;
   uint32_t idle_milliwatts;
-  std::array<uint8_t, 1884> reserved;
+  uint32_t max_scan_extents;
+  std::array<uint8_t, 1880> reserved;
   std::array<KeySetFamily, 16> families;
 };
 static_assert(sizeof(Capabilities) == 4096);
@@ -228,6 +262,22 @@ struct Counters {
   std::array<uint8_t, 240> reserved;
 };
 static_assert(sizeof(Counters) == 512);
+
+struct Prices {
+  uint64_t command_cycles;
+  uint64_t run_cycles;
+  uint64_t descriptor_cycles;
+  uint64_t ssd_cycles;
+  uint64_t ssd_bytes_per_second;
+  uint64_t host_cycles;
+  uint64_t host_bytes_per_second;
+  uint64_t extrapolated;
+  std::array<uint64_t, 32> instructions;
+  std::array<uint64_t, 4> circuit_bootstrap;
+  std::array<uint64_t, 16> lookup;
+  std::array<uint8_t, 544> reserved;
+};
+static_assert(sizeof(Prices) == 1024);
 
 struct Fault {
   uint64_t count;

@@ -9,11 +9,23 @@ use crate::{FormatError, NTT_MODULUS, raw};
 
 pub(crate) const SCHEME_TFHE: u8 = 1;
 
-/// The dimensions and gadgets of a TFHE key set on the 32-bit torus.
+/// The width of a word, which also decides the order of a bootstrap's steps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Torus {
+    /// The platform paper's: blind rotation, then the key switch.
+    Bits32 = 32,
+    /// tfhe-rs's: the key switch, then a centred modulus switch and blind rotation.
+    Bits64 = 64,
+}
+
+/// The dimensions and gadgets of a TFHE key set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct KeySet {
-    /// n: mask words in a sample.
+    /// The width of its words.
+    pub torus: Torus,
+    /// n: mask words in the sample that a blind rotation reads.
     pub lwe_dimension: u32,
     /// k: mask polynomials in a ring sample.
     pub glwe_dimension: u8,
@@ -27,6 +39,14 @@ pub struct KeySet {
     pub ks_base_log: u8,
     /// t: digits of the key switch's gadget.
     pub ks_levels: u8,
+    /// Bits in a digit of a selector's gadget. This and the next three are 0 without circuit bootstrapping.
+    pub circuit_base_log: u8,
+    /// Digits of a selector's gadget.
+    pub circuit_levels: u8,
+    /// Bits in a digit of the private key switch's gadget.
+    pub private_base_log: u8,
+    /// Digits of the private key switch's gadget.
+    pub private_levels: u8,
 }
 
 impl KeySet {
@@ -36,6 +56,7 @@ impl KeySet {
     /// A key set of dimensions n, k and log2 N, with gadgets given as (bits in a digit, digits).
     pub const fn torus32(n: u32, k: u8, log_n: u8, rotation: (u8, u8), key_switch: (u8, u8)) -> Self {
         Self {
+            torus: Torus::Bits32,
             lwe_dimension: n,
             glwe_dimension: k,
             log_polynomial_size: log_n,
@@ -43,7 +64,43 @@ impl KeySet {
             levels: rotation.1,
             ks_base_log: key_switch.0,
             ks_levels: key_switch.1,
+            circuit_base_log: 0,
+            circuit_levels: 0,
+            private_base_log: 0,
+            private_levels: 0,
         }
+    }
+
+    /// As [`KeySet::torus32`], on the 64-bit torus.
+    pub const fn torus64(n: u32, k: u8, log_n: u8, rotation: (u8, u8), key_switch: (u8, u8)) -> Self {
+        Self { torus: Torus::Bits64, ..Self::torus32(n, k, log_n, rotation, key_switch) }
+    }
+
+    /// Adds circuit bootstrapping to a 64-bit key set, with the gadgets of selectors and of the private key switch.
+    pub const fn with_circuit_bootstrap(self, circuit: (u8, u8), private: (u8, u8)) -> Self {
+        Self {
+            circuit_base_log: circuit.0,
+            circuit_levels: circuit.1,
+            private_base_log: private.0,
+            private_levels: private.1,
+            ..self
+        }
+    }
+
+    /// Whether it has a PrvKSKNTT, and so can run `circuitbootstrap` and `lookup`.
+    pub fn has_circuit_bootstrap(&self) -> bool {
+        self.circuit_levels != 0
+    }
+
+    /// Whether samples of one suit the other. On the 64-bit torus, samples do not depend on the gadgets.
+    pub fn shares_samples(&self, other: &Self) -> bool {
+        let secret = |set: &Self| (set.torus, set.lwe_dimension, set.glwe_dimension, set.log_polynomial_size);
+        self == other || (self.torus == Torus::Bits64 && secret(self) == secret(other))
+    }
+
+    /// Bytes in a word of the torus.
+    pub fn word_bytes(&self) -> u64 {
+        self.torus as u64 / 8
     }
 
     /// N: coefficients in a polynomial.
@@ -53,12 +110,21 @@ impl KeySet {
 
     /// Bytes in a TLWE sample.
     pub fn sample_bytes(&self) -> u64 {
-        (u64::from(self.lwe_dimension) + 1) * 4
+        let mask_words = match self.torus {
+            Torus::Bits32 => self.lwe_dimension.into(),
+            Torus::Bits64 => self.extracted_mask_words(),
+        };
+        (mask_words + 1) * self.word_bytes()
     }
 
     /// Bytes in a test vector.
     pub fn test_vector_bytes(&self) -> u64 {
-        self.ring_words() * 4
+        self.ring_words() * self.word_bytes()
+    }
+
+    /// Bytes in the table of a `lookup` with this many bits.
+    pub fn lookup_table_bytes(&self, bits: u8) -> u64 {
+        8 << bits.max(self.log_polynomial_size)
     }
 
     /// Bytes in the transformed bootstrapping key.
@@ -69,8 +135,18 @@ impl KeySet {
 
     /// Bytes in the key-switching key.
     pub fn ksk_bytes(&self) -> u64 {
-        let mask_words = u64::from(self.glwe_dimension) << self.log_polynomial_size;
-        mask_words * u64::from(self.ks_levels) * self.sample_bytes()
+        let row_bytes = (u64::from(self.lwe_dimension) + 1) * self.word_bytes();
+        self.extracted_mask_words() * u64::from(self.ks_levels) * row_bytes
+    }
+
+    /// Bytes in the transformed private key-switching key, or 0 if it has none.
+    pub fn prvkskntt_bytes(&self) -> u64 {
+        let rows = (self.extracted_mask_words() + 1) * u64::from(self.private_levels);
+        (u64::from(self.glwe_dimension) + 1) * rows * self.ring_words() * 8
+    }
+
+    fn extracted_mask_words(&self) -> u64 {
+        u64::from(self.glwe_dimension) << self.log_polynomial_size
     }
 
     fn ring_words(&self) -> u64 {
@@ -86,36 +162,47 @@ impl KeySet {
     pub fn decode(bytes: &[u8]) -> Result<Self, FormatError> {
         const WHAT: &str = "key set";
         let raw: raw::KeySet = raw::read(WHAT, bytes)?;
-        let set = Self::torus32(
+        let mut set = Self::torus32(
             raw.lwe_dimension,
             raw.glwe_dimension,
             raw.log_polynomial_size,
             (raw.base_log, raw.levels),
             (raw.ks_base_log, raw.ks_levels),
         );
+        let circuit_gadgets =
+            [(raw.circuit_base_log, raw.circuit_levels), (raw.private_base_log, raw.private_levels)];
+        if raw.torus_bits == Torus::Bits64 as u8 {
+            set.torus = Torus::Bits64;
+            set = set.with_circuit_bootstrap(circuit_gadgets[0], circuit_gadgets[1]);
+        }
         for ((name, found), (_, wanted)) in raw.fields().into_iter().zip(set.to_raw().fields()) {
             require(found == wanted, WHAT, name, found)?;
         }
         require((1..=65_536).contains(&set.lwe_dimension), WHAT, "LWE dimension", set.lwe_dimension)?;
         require((1..=8).contains(&set.glwe_dimension), WHAT, "GLWE dimension", set.glwe_dimension)?;
         require((1..=17).contains(&set.log_polynomial_size), WHAT, "log2 N", set.log_polynomial_size)?;
-        for (bits, digits) in [(set.base_log, set.levels), (set.ks_base_log, set.ks_levels)] {
+        let circuit_gadgets = circuit_gadgets.into_iter().filter(|_| circuit_gadgets != [(0, 0); 2]);
+        for (bits, digits) in
+            [(set.base_log, set.levels), (set.ks_base_log, set.ks_levels)].into_iter().chain(circuit_gadgets)
+        {
             let width = u64::from(bits) * u64::from(digits);
-            require((1..32).contains(&width), WHAT, "gadget width", width)?;
+            require((1..set.torus as u64).contains(&width), WHAT, "gadget width", width)?;
+            require(bits < 32, WHAT, "digit width", bits)?;
         }
-        if raw.reserved != [0; 40] {
+        if raw.reserved != [0; 36] {
             return Err(FormatError::Reserved { what: WHAT });
         }
         Ok(set)
     }
 
     pub(crate) fn to_raw(self) -> raw::KeySet {
+        let variant = u8::from(self.torus == Torus::Bits64);
         raw::KeySet {
             scheme: SCHEME_TFHE,
-            torus_bits: 32,
-            blind_rotation: 0,
-            modulus_switch: 0,
-            key_switch_order: 0,
+            torus_bits: self.torus as u8,
+            blind_rotation: variant,
+            modulus_switch: variant,
+            key_switch_order: variant,
             unrolling: 1,
             glwe_dimension: self.glwe_dimension,
             log_polynomial_size: self.log_polynomial_size,
@@ -125,13 +212,17 @@ impl KeySet {
             ks_base_log: self.ks_base_log,
             ks_levels: self.ks_levels,
             ntt_modulus: NTT_MODULUS,
-            reserved: [0; 40],
+            circuit_base_log: self.circuit_base_log,
+            circuit_levels: self.circuit_levels,
+            private_base_log: self.private_base_log,
+            private_levels: self.private_levels,
+            reserved: [0; 36],
         }
     }
 }
 
 impl raw::KeySet {
-    pub(crate) fn fields(&self) -> [(&'static str, u64); 14] {
+    pub(crate) fn fields(&self) -> [(&'static str, u64); 18] {
         [
             ("scheme", self.scheme.into()),
             ("torus width", self.torus_bits.into()),
@@ -147,6 +238,10 @@ impl raw::KeySet {
             ("key-switch base", self.ks_base_log.into()),
             ("key-switch levels", self.ks_levels.into()),
             ("NTT modulus", self.ntt_modulus),
+            ("selector base", self.circuit_base_log.into()),
+            ("selector levels", self.circuit_levels.into()),
+            ("private key-switch base", self.private_base_log.into()),
+            ("private key-switch levels", self.private_levels.into()),
         ]
     }
 }
@@ -155,6 +250,11 @@ impl fmt::Display for KeySet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { lwe_dimension: n, glwe_dimension: k, base_log, levels, ks_base_log, ks_levels, .. } = self;
         let size = self.polynomial_size();
-        write!(f, "n={n} N={size} k={k} Bg=2^{base_log} l={levels} t={ks_levels} in base 2^{ks_base_log}")
+        write!(f, "n={n} N={size} k={k} Bg=2^{base_log} l={levels} t={ks_levels} in base 2^{ks_base_log}")?;
+        match (self.torus, self.has_circuit_bootstrap()) {
+            (Torus::Bits32, _) => Ok(()),
+            (_, false) => f.write_str(" on the 64-bit torus"),
+            (_, true) => f.write_str(" on the 64-bit torus, with circuit bootstrapping"),
+        }
     }
 }

@@ -17,7 +17,7 @@ pub use command::{Command, Extent, LogPage, ProgramName, ReleaseScope};
 pub use descriptor::{Descriptor, Register, RegisterName, RegisterType};
 pub use error::FormatError;
 pub use instruction::Instruction;
-pub use key_set::KeySet;
+pub use key_set::{KeySet, Torus};
 pub use logs::{Capabilities, Counters, Fault, Feature, Fidelity};
 pub use status::Status;
 pub use superblock::{Layout, Superblock};

@@ -52,7 +52,11 @@ wire!(KeySet {
     ks_base_log: u8,
     ks_levels: u8,
     ntt_modulus: u64,
-    reserved: [u8; 40],
+    circuit_base_log: u8,
+    circuit_levels: u8,
+    private_base_log: u8,
+    private_levels: u8,
+    reserved: [u8; 36],
 });
 
 wire!(Descriptor {
@@ -104,7 +108,8 @@ wire!(Capabilities {
     butterflies: u32,
     busy_milliwatts: u32,
     idle_milliwatts: u32,
-    reserved: [u8; 1884],
+    max_scan_extents: u32,
+    reserved: [u8; 1880],
     families: [[KeySet; 2]; 16],
 });
 

@@ -42,6 +42,8 @@ impl DataId {
     pub const BKNTT: Self = Self(1);
     /// The key register that holds the key-switching key.
     pub const KSK: Self = Self(2);
+    /// The key register that holds the transformed private key-switching key.
+    pub const PRVKSKNTT: Self = Self(3);
 }
 
 impl Cycles {

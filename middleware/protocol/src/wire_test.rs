@@ -41,6 +41,9 @@ fn claims() -> Vec<(String, u64)> {
     claim("kSchemeTfhe", key_set::SCHEME_TFHE.into());
     claim("kBknttId", DataId::BKNTT.0.into());
     claim("kKskId", DataId::KSK.0.into());
+    claim("kPrvKskNttId", DataId::PRVKSKNTT.0.into());
+    claim("kMaxSelectors", Instruction::MAX_SELECTORS.into());
+    claim("kMaxSelectorsAtOnce", Instruction::MAX_SELECTORS_AT_ONCE.into());
     for (name, magic) in [
         ("Superblock", &raw::SUPERBLOCK_MAGIC[..]),
         ("Descriptor", &raw::DESCRIPTOR_MAGIC),
@@ -67,7 +70,7 @@ fn claims() -> Vec<(String, u64)> {
         claim(&format!("kFeature{feature:?}"), feature as u64);
     }
 
-    let variant = |debug: String| debug.split('(').next().unwrap().to_owned();
+    let variant = |debug: String| debug.split(['(', ' ']).next().unwrap().to_owned();
     let r = DataId(0);
     let name = RegisterName { kind: RegisterType::Key, key_id: KeyId(0), data_id: r };
     for scope in [ReleaseScope::Register(name), ReleaseScope::KeySet(KeyId(0)), ReleaseScope::All] {
@@ -86,6 +89,15 @@ fn claims() -> Vec<(String, u64)> {
         HomAdd(r, r),
         HomSub(r, r),
         HomIntMult(r, 0),
+        Const(r, 0),
+        HomAddConst(r, 0),
+        Emit(r),
+        Stop,
+        Fetch(r, 0),
+        While(0, 1),
+        End,
+        CircuitBootstrap { table: r, sample: r, first: 0, count: 1 },
+        Lookup { table: r, sample: r, bits: 1 },
     ] {
         claim(&format!("Instruction::k{}", variant(format!("{i:?}"))), i.opcode().into());
     }
