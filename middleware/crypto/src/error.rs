@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use torusdrive_protocol::{KeySet, KeyTag};
 
+use crate::Type;
+
 /// A key, a value or a file is not what the call needs.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -11,7 +13,7 @@ use torusdrive_protocol::{KeySet, KeyTag};
 pub enum Error {
     #[error(transparent)]
     File(#[from] torusdrive_files::Error),
-    #[error("there is no parameter set \"{0}\"; the sets are paper and small")]
+    #[error("there is no parameter set \"{0}\"; the sets are paper, small, tfhe-rs and tfhe-rs-small")]
     UnknownParameters(String),
     #[error("{0} cannot be an encoding's range; give a positive number from 1e-100 to 1e100")]
     BadRange(f64),
@@ -35,4 +37,10 @@ pub enum Error {
     NoKey(PathBuf),
     #[error("there is no folder for cached keys; set HOME or TORUSDRIVE_KEY_CACHE")]
     NoCache,
+    #[error("there is no type \"{0}\"; the types are bool, shortint, u4 to u64, i4 to i64 and real(RANGE)")]
+    UnknownType(String),
+    #[error("there are no {ty} values for {key_set}; paper has real numbers, and tfhe-rs has integers")]
+    WrongTorus { ty: Type, key_set: KeySet },
+    #[error("{bytes} bytes are not one or more rows of {row_bytes}")]
+    PartRow { bytes: usize, row_bytes: usize },
 }

@@ -3,6 +3,7 @@
 
 mod bkntt;
 mod ciphertext;
+mod column;
 mod encoding;
 mod error;
 mod evaluation_key;
@@ -12,8 +13,10 @@ mod parameters;
 pub mod reference;
 mod secret_key;
 mod test_vector;
+mod types;
 
 pub use ciphertext::Ciphertext;
+pub use column::Column;
 pub use encoding::Encoding;
 pub use error::Error;
 pub use evaluation_key::EvaluationKey;
@@ -21,3 +24,4 @@ pub use key_folder::KeyFolder;
 pub use parameters::Parameters;
 pub use secret_key::SecretKey;
 pub use test_vector::TestVector;
+pub use types::{Plain, Type};

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use tfhe::core_crypto::prelude::*;
-use torusdrive_protocol::KeySet;
+use torusdrive_protocol::{KeySet, Torus};
 
 use crate::Error;
 
@@ -38,12 +38,48 @@ impl Parameters {
         glwe_noise: 1.0 / (1 << 28) as f64,
     };
 
+    /// tfhe-rs's default set, for exact integers. Its noise is uniform within 2^45 and 2^17 of the 2^64.
+    pub const TFHE_RS: Self = Self {
+        name: "tfhe-rs",
+        key_set: KeySet::torus64(918, 1, 11, (23, 1), (4, 4)),
+        secure: true,
+        lwe_noise: uniform_deviation(45),
+        glwe_noise: uniform_deviation(17),
+    };
+
+    /// The same on a few dimensions, for tests. **It is not secure.**
+    pub const TFHE_RS_SMALL: Self = Self {
+        name: "tfhe-rs-small",
+        key_set: KeySet::torus64(16, 1, 9, (23, 1), (4, 4)),
+        secure: false,
+        ..Self::TFHE_RS
+    };
+
     /// Every named set.
-    pub const ALL: &[Self] = &[Self::PAPER, Self::SMALL];
+    pub const ALL: &[Self] = &[Self::PAPER, Self::SMALL, Self::TFHE_RS, Self::TFHE_RS_SMALL];
+
+    /// For a 64-bit set, the one that also has circuit bootstrapping, for functions of up to 16 bits. It has the same
+    /// name, secret key and ciphertexts, and another evaluation key, whose blind rotation is less noisy.
+    pub fn with_lookups(self) -> Option<Self> {
+        let mut key_set = self.key_set.with_circuit_bootstrap((7, 2), (15, 2));
+        (key_set.base_log, key_set.levels) = (15, 2);
+        (key_set.torus == Torus::Bits64).then_some(Self { key_set, ..self })
+    }
+
+    /// The deviation of the noise under the LWE key, as a part of the torus.
+    pub fn lwe_noise(&self) -> f64 {
+        self.lwe_noise
+    }
+
+    /// The deviation of the noise under the ring key, as a part of the torus.
+    pub fn glwe_noise(&self) -> f64 {
+        self.glwe_noise
+    }
 
     /// The named set with these dimensions and gadgets.
     pub fn of(key_set: &KeySet) -> Option<Self> {
-        Self::ALL.iter().copied().find(|parameters| parameters.key_set == *key_set)
+        let all = Self::ALL.iter().flat_map(|&set| [Some(set), set.with_lookups()]);
+        all.flatten().find(|parameters| parameters.key_set == *key_set)
     }
 
     /// The dimensions and gadgets.
@@ -61,6 +97,11 @@ impl Parameters {
     pub(crate) fn resized(self, key_set: KeySet) -> Self {
         Self { key_set, secure: false, ..self }
     }
+}
+
+const fn uniform_deviation(bound_log: u32) -> f64 {
+    const SQRT_3: f64 = 1.732_050_807_568_877_2;
+    1.0 / (1u64 << (64 - bound_log)) as f64 / SQRT_3
 }
 
 impl FromStr for Parameters {

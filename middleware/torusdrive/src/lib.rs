@@ -21,7 +21,8 @@ pub use same_file::same_file;
 pub use session::{LoadedKeys, Session};
 pub use split::Share;
 pub use torusdrive_crypto::{
-    self as crypto, Ciphertext, Encoding, EvaluationKey, KeyFolder, Parameters, SecretKey, TestVector,
+    self as crypto, Ciphertext, Column, Encoding, EvaluationKey, KeyFolder, Parameters, Plain, SecretKey,
+    TestVector, Type,
 };
 pub use torusdrive_program::{self as program, Program, ProgramBuilder};
 pub use {

@@ -1,0 +1,1 @@
+//! Compiles arithmetic on encrypted numbers to programs for a torusdrive.
