@@ -1,6 +1,5 @@
 #include "systemc/kernels/blind_rotator.h"
 
-#include <algorithm>
 #include <array>
 #include <optional>
 #include <stdexcept>
@@ -8,19 +7,16 @@
 
 #include "systemc/kernels/checks.h"
 #include "systemc/kernels/fft_cmux.h"
-#include "systemc/kernels/huge_buffer.h"
 #include "systemc/kernels/integer_cmux.h"
 
 namespace torusdrive::kernels {
 
-class BlindRotator::Impl {
+template <typename Word>
+class BlindRotatorOf<Word>::Impl {
  public:
   Impl(const Shape& shape, const uint64_t* bkntt, ThreadPool& pool, const Checkpoint& checkpoint)
-      : shape_(shape),
-        bkntt_(bkntt),
-        spare_(shape.AccumulatorWords() * sizeof(uint32_t)),
-        integer_(shape, pool) {
-    if (FftCmux::Suits(shape)) fft_.emplace(shape, bkntt, pool, checkpoint);
+      : shape_(shape), bkntt_(bkntt), integer_(shape, pool) {
+    if (kBitsOf<Word> == 32 && FftCmux::Suits(shape)) fft_.emplace(shape, bkntt, pool, checkpoint);
   }
 
   void Run(const Lane* lanes, size_t count, size_t first, size_t last) {
@@ -31,8 +27,10 @@ class BlindRotator::Impl {
     }
     std::array<FftCmux::Operand, kMaxLanes> operands{};
     for (size_t i = first; i < last; ++i) {
-      for (size_t lane = 0; lane < count; ++lane) {
-        operands[lane] = {lanes[lane].accumulator, lanes[lane].rotations[i]};
+      if constexpr (kBitsOf<Word> == 32) {
+        for (size_t lane = 0; lane < count; ++lane) {
+          operands[lane] = {lanes[lane].accumulator, lanes[lane].rotations[i]};
+        }
       }
       if (fft_) fft_->TryRun(operands.data(), count, i);
       for (size_t lane = 0; lane < count; ++lane) {
@@ -45,39 +43,52 @@ class BlindRotator::Impl {
 
  private:
   void FallBack(const Lane& lane, size_t index) {
-    auto* out = spare_.As<uint32_t>();
-    integer_.Run(out, lane.accumulator, bkntt_ + index * shape_.GgswWords(), lane.rotations[index]);
-    std::copy_n(out, shape_.AccumulatorWords(), lane.accumulator);
+    integer_.Rotate(lane.accumulator, bkntt_ + index * shape_.GgswWords(), lane.rotations[index]);
     ++fallbacks_;
   }
 
   Shape shape_;
   const uint64_t* bkntt_;
-  HugeBuffer spare_;
-  IntegerCmux integer_;
+  IntegerCmux<Word> integer_;
   std::optional<FftCmux> fft_;
   uint64_t fallbacks_ = 0;
 };
 
-BlindRotator::BlindRotator(const Shape& shape, const uint64_t* bkntt, ThreadPool& pool,
-                           const Checkpoint& checkpoint) {
-  CheckShape(shape);
+template <typename Word>
+BlindRotatorOf<Word>::BlindRotatorOf(const Shape& shape, const uint64_t* bkntt, ThreadPool& pool,
+                                     const Checkpoint& checkpoint) {
+  CheckShape(shape, kBitsOf<Word>);
   impl_ = std::make_unique<Impl>(shape, bkntt, pool, checkpoint);
 }
 
-BlindRotator::~BlindRotator() = default;
-BlindRotator::BlindRotator(BlindRotator&&) noexcept = default;
-BlindRotator& BlindRotator::operator=(BlindRotator&&) noexcept = default;
+template <typename Word>
+BlindRotatorOf<Word>::~BlindRotatorOf() = default;
+template <typename Word>
+BlindRotatorOf<Word>::BlindRotatorOf(BlindRotatorOf&&) noexcept = default;
+template <typename Word>
+BlindRotatorOf<Word>& BlindRotatorOf<Word>::operator=(BlindRotatorOf&&) noexcept = default;
 
-void BlindRotator::Run(uint32_t* accumulator, const uint32_t* rotations, size_t first, size_t last) {
+template <typename Word>
+void BlindRotatorOf<Word>::Run(Word* accumulator, const uint32_t* rotations, size_t first, size_t last) {
   const Lane lane{accumulator, rotations};
   impl_->Run(&lane, 1, first, last);
 }
 
-void BlindRotator::RunMany(const std::vector<Lane>& lanes, size_t first, size_t last) {
+template <typename Word>
+void BlindRotatorOf<Word>::RunMany(const std::vector<Lane>& lanes, size_t first, size_t last) {
   impl_->Run(lanes.data(), lanes.size(), first, last);
 }
 
-uint64_t BlindRotator::fallbacks() const { return impl_->fallbacks(); }
+template <typename Word>
+uint64_t BlindRotatorOf<Word>::fallbacks() const {
+  return impl_->fallbacks();
+}
+
+template class BlindRotatorOf<uint32_t>;
+template class BlindRotatorOf<uint64_t>;
+
+size_t KeyCopyBytes(const Shape& shape) {
+  return shape.torus_bits == 32 ? shape.BknttWords() * sizeof(double) : 0;
+}
 
 }  // namespace torusdrive::kernels

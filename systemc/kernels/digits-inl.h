@@ -1,4 +1,4 @@
-// tfhe-rs's signed decomposition of 32-bit torus words. Included once for each SIMD level.
+// tfhe-rs's signed decomposition of torus words. Included once for each SIMD level.
 #if defined(TORUSDRIVE_KERNELS_DIGITS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef TORUSDRIVE_KERNELS_DIGITS_INL_H
 #undef TORUSDRIVE_KERNELS_DIGITS_INL_H
@@ -8,15 +8,16 @@
 
 #include <cstdint>
 
+#include "systemc/kernels/checks.h"
 #include "systemc/kernels/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace torusdrive::kernels::HWY_NAMESPACE {
 
-// All ones in the low `bits` bits, for 1 to 31 bits.
+// All ones in the low `bits` bits, for fewer bits than a lane has.
 template <typename D>
 HWY_INLINE hn::Vec<D> LowBits(D d, int bits) {
-  return hn::Set(d, static_cast<hn::TFromD<D>>((uint32_t{1} << bits) - 1));
+  return hn::Set(d, static_cast<hn::TFromD<D>>((uint64_t{1} << bits) - 1));
 }
 
 // For a value below 2^bits: 1 if it is over half of that, or exactly half with bit (bits - 1) of `tie` set.
@@ -30,7 +31,7 @@ HWY_INLINE V OverHalf(D d, V value, V tie, int bits) {
 template <typename D>
 HWY_INLINE hn::Vec<hn::RebindToSigned<D>> RoundForDigits(D d, hn::Vec<D> words, int bits) {
   const auto one = hn::Set(d, 1);
-  const auto kept = hn::ShiftRightSame(words, 31 - bits);
+  const auto kept = hn::ShiftRightSame(words, kBitsOf<hn::TFromD<D>> - 1 - bits);
   const auto rounded = hn::And(hn::ShiftRight<1>(hn::Add(kept, one)), LowBits(d, bits));
   const auto negative = OverHalf(d, rounded, hn::ShiftLeftSame(hn::And(kept, one), bits - 1), bits);
   return hn::BitCast(hn::RebindToSigned<D>(), hn::Sub(rounded, hn::ShiftLeftSame(negative, bits)));

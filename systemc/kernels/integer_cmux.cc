@@ -2,24 +2,35 @@
 
 #include <algorithm>
 
+#include "systemc/kernels/checks.h"
 #include "systemc/kernels/operations.h"
 
 namespace torusdrive::kernels {
 
-IntegerCmux::IntegerCmux(const Shape& shape, ThreadPool& pool)
-    : shape_(shape),
-      pool_(pool),
-      digits_(shape.GgswRows() * shape.N),
-      products_(shape.AccumulatorWords()),
-      sums_(shape.AccumulatorWords()) {}
+template <typename Word>
+IntegerCmux<Word>::IntegerCmux(const Shape& shape, ThreadPool& pool) : shape_(shape), pool_(pool) {
+  CheckShape(shape, kBitsOf<Word>);
+  spare_.resize(shape.AccumulatorWords());
+  digits_.resize(shape.GgswRows() * shape.N);
+  products_.resize(shape.AccumulatorWords());
+  sums_.resize(shape.AccumulatorWords());
+}
 
-void IntegerCmux::Run(uint32_t* out, const uint32_t* in, const uint64_t* ggsw, uint32_t rotation) {
+template <typename Word>
+void IntegerCmux<Word>::Rotate(Word* accumulator, const uint64_t* ggsw, uint32_t rotation) {
+  for (size_t start = 0; start < spare_.size(); start += shape_.N) {
+    RingRot(&spare_[start], accumulator + start, shape_.N, rotation);
+  }
+  Select(accumulator, ggsw, accumulator, spare_.data());
+}
+
+template <typename Word>
+void IntegerCmux<Word>::Select(Word* out, const uint64_t* ggsw, const Word* a, const Word* b) {
   const size_t N = shape_.N;
   const size_t rows = shape_.GgswRows();
   const size_t words = shape_.AccumulatorWords();
-  for (size_t start = 0; start < words; start += N) RingRot(out + start, in + start, N, rotation);
-  Sub32(out, out, in, words);
-  Decompose(digits_.data(), out, words, shape_.base_log, shape_.levels);
+  Sub(spare_.data(), b, a, words);
+  Decompose(digits_.data(), spare_.data(), words, shape_.base_log, shape_.levels);
 
   const unsigned tasks = std::min<size_t>(pool_.threads(), rows);
   pool_.Run(tasks, [&](unsigned task) {
@@ -35,9 +46,12 @@ void IntegerCmux::Run(uint32_t* out, const uint32_t* in, const uint64_t* ggsw, u
       AddMod64(sum, sum, product, N);
     }
     InverseNtt(sum, N);
-    LiftToTorus(out + start, sum, N);
-    Add32(out + start, out + start, in + start, N);
+    LiftToTorus(&spare_[start], sum, N);
+    Add(out + start, a + start, &spare_[start], N);
   });
 }
+
+template class IntegerCmux<uint32_t>;
+template class IntegerCmux<uint64_t>;
 
 }  // namespace torusdrive::kernels

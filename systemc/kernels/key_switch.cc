@@ -1,5 +1,6 @@
 // Key switching: one sweep over the key, bound by memory bandwidth.
 #include <algorithm>
+#include <type_traits>
 #include <vector>
 
 #include "systemc/kernels/checks.h"
@@ -19,13 +20,15 @@ namespace {
 // Rows that are read side by side, to keep several streams from memory in flight.
 constexpr size_t kBatchRows = 8;
 
+template <typename Word>
 struct Batch {
-  const uint32_t* rows[kBatchRows];
-  uint32_t digits[kBatchRows];
+  const Word* rows[kBatchRows];
+  Word digits[kBatchRows];
 };
 
-void SubtractBatch(uint32_t* sum, const Batch& batch, size_t words) {
-  ForEachVector<uint32_t>(words, [sum, batch](auto d, size_t i) HWY_ATTR {
+template <typename Word>
+void SubtractBatch(Word* sum, const Batch<Word>& batch, size_t words) {
+  ForEachVector<Word>(words, [sum, batch](auto d, size_t i) HWY_ATTR {
     auto total = hn::LoadU(d, sum + i);
     for (size_t r = 0; r < kBatchRows; ++r) {
       total = hn::Sub(total, hn::Mul(hn::LoadU(d, batch.rows[r] + i), hn::Set(d, batch.digits[r])));
@@ -36,24 +39,25 @@ void SubtractBatch(uint32_t* sum, const Batch& batch, size_t words) {
 
 // Subtracts from each lane's sum the key's rows for the mask words [first, last), each times its digit.
 // The sums are adjacent samples. Lanes keep in step, so a row is still in the cache when the next needs it.
-void SubtractRows(uint32_t* sums, const std::vector<KeySwitchLane>& lanes, size_t first, size_t last,
-                  const uint32_t* ksk, const Shape& shape) {
-  const hn::CappedTag<uint32_t, 1> u32;
-  const hn::CappedTag<int32_t, 1> i32;
+template <typename Word>
+void SubtractRows(Word* sums, const std::vector<KeySwitchLaneOf<Word>>& lanes, size_t first, size_t last,
+                  const Word* ksk, const Shape& shape) {
+  const hn::CappedTag<Word, 1> word_tag;
+  const hn::CappedTag<std::make_signed_t<Word>, 1> digit_tag;
   const auto base_log = static_cast<int>(shape.ks_base_log);
   const auto levels = static_cast<int>(shape.ks_levels);
   const size_t words = shape.SampleWords();
-  Batch batches[kMaxLanes]{};
+  Batch<Word> batches[kMaxLanes]{};
   size_t filled[kMaxLanes]{};
   for (size_t i = first; i < last; ++i) {
     for (size_t lane = 0; lane < lanes.size(); ++lane) {
-      Batch& batch = batches[lane];
+      Batch<Word>& batch = batches[lane];
       size_t& count = filled[lane];
-      const uint32_t* row = ksk + i * levels * words;
-      auto rest = RoundForDigits(u32, hn::Set(u32, lanes[lane].extracted[i]), base_log * levels);
+      const Word* row = ksk + i * levels * words;
+      auto rest = RoundForDigits(word_tag, hn::Set(word_tag, lanes[lane].extracted[i]), base_log * levels);
       for (int level = 0; level < levels; ++level, row += words) {
         batch.rows[count] = row;
-        batch.digits[count] = static_cast<uint32_t>(hn::GetLane(TakeDigit(i32, rest, base_log)));
+        batch.digits[count] = static_cast<Word>(hn::GetLane(TakeDigit(digit_tag, rest, base_log)));
         // A zero digit's row is never read.
         if (batch.digits[count] != 0 && ++count == kBatchRows) {
           SubtractBatch(sums + lane * words, batch, words);
@@ -63,7 +67,7 @@ void SubtractRows(uint32_t* sums, const std::vector<KeySwitchLane>& lanes, size_
     }
   }
   for (size_t lane = 0; lane < lanes.size(); ++lane) {
-    Batch& batch = batches[lane];
+    Batch<Word>& batch = batches[lane];
     std::fill(batch.rows + filled[lane], batch.rows + kBatchRows, ksk);
     std::fill(batch.digits + filled[lane], batch.digits + kBatchRows, 0);
     SubtractBatch(sums + lane * words, batch, words);
@@ -77,34 +81,33 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace torusdrive::kernels {
 
-void KeySwitch(uint32_t* out, const uint32_t* extracted, const uint32_t* ksk, const Shape& shape,
-               ThreadPool& pool) {
-  KeySwitchMany({{out, extracted}}, ksk, shape, pool);
-}
-
-void KeySwitchMany(const std::vector<KeySwitchLane>& lanes, const uint32_t* ksk, const Shape& shape,
+template <typename Word>
+void KeySwitchMany(const std::vector<KeySwitchLaneOf<Word>>& lanes, const Word* ksk, const Shape& shape,
                    ThreadPool& pool) {
-  CheckShape(shape);
+  CheckShape(shape, kBitsOf<Word>);
   CheckLaneCount(lanes.size());
   const size_t mask_words = shape.ExtractedWords() - 1;
   const size_t words = shape.SampleWords();
   // More tasks than threads, so that a thread with less of a CPU takes fewer of them.
   const unsigned tasks = std::min(4 * pool.threads(), ThreadPool::kMaxTasks);
   // A page between the tasks' sums stops one core from prefetching lines that another is writing.
-  const size_t stride = lanes.size() * words + 4096 / sizeof(uint32_t);
-  std::vector<uint32_t> sums(tasks * stride);
-  const auto subtract_rows = ACTIVE_KERNEL(SubtractRows);
+  const size_t stride = lanes.size() * words + 4096 / sizeof(Word);
+  std::vector<Word> sums(tasks * stride);
+  const auto subtract_rows = ACTIVE_KERNEL(SubtractRows<Word>);
   pool.Run(tasks, [&](unsigned task) {
     subtract_rows(&sums[task * stride], lanes, mask_words * task / tasks, mask_words * (task + 1) / tasks,
                   ksk, shape);
   });
   for (size_t lane = 0; lane < lanes.size(); ++lane) {
-    uint32_t* out = lanes[lane].out;
+    Word* out = lanes[lane].out;
     std::fill_n(out, shape.n, 0);
     out[shape.n] = lanes[lane].extracted[mask_words];
-    for (unsigned task = 0; task < tasks; ++task) Add32(out, out, &sums[task * stride + lane * words], words);
+    for (unsigned task = 0; task < tasks; ++task) Add(out, out, &sums[task * stride + lane * words], words);
   }
 }
+
+template void KeySwitchMany(const std::vector<KeySwitchLane>&, const uint32_t*, const Shape&, ThreadPool&);
+template void KeySwitchMany(const std::vector<KeySwitchLane64>&, const uint64_t*, const Shape&, ThreadPool&);
 
 }  // namespace torusdrive::kernels
 #endif

@@ -75,6 +75,20 @@ HWY_INLINE V Centre(D d, V residue) {
   return hn::Sub(residue, hn::IfThenElseZero(upper, hn::Set(d, kModulus)));
 }
 
+// floor((residue 2^64 + floor(p/2)) / p). With residue = a 2^32 + b and e = 2^32 - 1, the numerator is
+// (residue + a) p + (b + 2^31) e - a, whose last two terms reach p just when b > 2^31.
+template <typename D, typename V>
+HWY_INLINE V ScaleToTorus(D d, V residue) {
+  return hn::Add(residue, hn::ShiftRight<32>(hn::Add(residue, hn::Set(d, 0x7FFF'FFFF))));
+}
+
+// The residue of a signed number.
+template <typename D>
+HWY_INLINE hn::Vec<D> ResidueOf(D d, hn::Vec<hn::RebindToSigned<D>> number) {
+  const auto offset = hn::And(hn::BitCast(d, hn::BroadcastSignBit(number)), hn::Set(d, kModulus));
+  return hn::Add(hn::BitCast(d, number), offset);
+}
+
 }  // namespace torusdrive::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

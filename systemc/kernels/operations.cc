@@ -2,6 +2,8 @@
 #include "systemc/kernels/operations.h"
 
 #include <algorithm>
+#include <stdexcept>
+#include <string>
 
 #include "systemc/kernels/checks.h"
 #include "systemc/kernels/dispatch.h"
@@ -29,17 +31,26 @@ void AddResidues(uint64_t* out, const uint64_t* a, const uint64_t* b, size_t cou
   });
 }
 
-void DecomposeWords(uint64_t* digits, const uint32_t* in, size_t count, int base_log, int levels) {
+template <typename Word>
+void DecomposeWords(uint64_t* digits, const Word* in, size_t count, int base_log, int levels) {
   ForEachVector<uint64_t>(count, [=](auto d, size_t i) HWY_ATTR {
-    const hn::Rebind<uint32_t, decltype(d)> u32;
-    const hn::RebindToSigned<decltype(u32)> i32;
-    const hn::RebindToSigned<decltype(d)> i64;
-    auto rest = RoundForDigits(u32, hn::LoadU(u32, in + i), base_log * levels);
+    const hn::Rebind<Word, decltype(d)> words;
+    auto rest = RoundForDigits(words, hn::LoadU(words, in + i), base_log * levels);
     for (int level = 0; level < levels; ++level) {
-      const auto digit = hn::PromoteTo(i64, TakeDigit(i32, rest, base_log));
-      const auto offset = hn::And(hn::BitCast(d, hn::BroadcastSignBit(digit)), hn::Set(d, kModulus));
-      hn::StoreU(hn::Add(hn::BitCast(d, digit), offset), d, digits + level * count + i);
+      const auto digit = TakeDigit(hn::RebindToSigned<decltype(words)>(), rest, base_log);
+      uint64_t* out = digits + level * count + i;
+      if constexpr (kBitsOf<Word> == 64) {
+        hn::StoreU(ResidueOf(d, digit), d, out);
+      } else {
+        hn::StoreU(ResidueOf(d, hn::PromoteTo(hn::RebindToSigned<decltype(d)>(), digit)), d, out);
+      }
     }
+  });
+}
+
+void ScaleResidues(uint64_t* out, const uint64_t* in, size_t count) {
+  ForEachVector<uint64_t>(count, [=](auto d, size_t i) HWY_ATTR {
+    hn::StoreU(ScaleToTorus(d, Reduce(d, hn::LoadU(d, in + i))), d, out + i);
   });
 }
 
@@ -50,20 +61,23 @@ void LiftResidues(uint32_t* out, const uint64_t* in, size_t count) {
   });
 }
 
-void AddWords(uint32_t* out, const uint32_t* a, const uint32_t* b, size_t count) {
-  ForEachVector<uint32_t>(count, [=](auto d, size_t i) HWY_ATTR {
+template <typename Word>
+void AddWords(Word* out, const Word* a, const Word* b, size_t count) {
+  ForEachVector<Word>(count, [=](auto d, size_t i) HWY_ATTR {
     hn::StoreU(hn::Add(hn::LoadU(d, a + i), hn::LoadU(d, b + i)), d, out + i);
   });
 }
 
-void SubWords(uint32_t* out, const uint32_t* a, const uint32_t* b, size_t count) {
-  ForEachVector<uint32_t>(count, [=](auto d, size_t i) HWY_ATTR {
+template <typename Word>
+void SubWords(Word* out, const Word* a, const Word* b, size_t count) {
+  ForEachVector<Word>(count, [=](auto d, size_t i) HWY_ATTR {
     hn::StoreU(hn::Sub(hn::LoadU(d, a + i), hn::LoadU(d, b + i)), d, out + i);
   });
 }
 
-void ScaleWords(uint32_t* out, const uint32_t* in, uint32_t factor, size_t count) {
-  ForEachVector<uint32_t>(count, [=](auto d, size_t i) HWY_ATTR {
+template <typename Word>
+void ScaleWords(Word* out, const Word* in, Word factor, size_t count) {
+  ForEachVector<Word>(count, [=](auto d, size_t i) HWY_ATTR {
     hn::StoreU(hn::Mul(hn::LoadU(d, in + i), hn::Set(d, factor)), d, out + i);
   });
 }
@@ -83,55 +97,74 @@ void AddMod64(uint64_t* out, const uint64_t* a, const uint64_t* b, size_t count)
   ACTIVE_KERNEL(AddResidues)(out, a, b, count);
 }
 
-void Decompose(uint64_t* digits, const uint32_t* in, size_t count, uint32_t base_log, uint32_t levels) {
-  CheckGadget(base_log, levels);
-  ACTIVE_KERNEL(DecomposeWords)(digits, in, count, static_cast<int>(base_log), static_cast<int>(levels));
+template <typename Word>
+void Decompose(uint64_t* digits, const Word* in, size_t count, uint32_t base_log, uint32_t levels) {
+  CheckGadget(base_log, levels, kBitsOf<Word>);
+  ACTIVE_KERNEL(DecomposeWords<Word>)
+  (digits, in, count, static_cast<int>(base_log), static_cast<int>(levels));
 }
 
 void LiftToTorus(uint32_t* out, const uint64_t* in, size_t count) {
   ACTIVE_KERNEL(LiftResidues)(out, in, count);
 }
 
-void Add32(uint32_t* out, const uint32_t* a, const uint32_t* b, size_t count) {
-  ACTIVE_KERNEL(AddWords)(out, a, b, count);
+void LiftToTorus(uint64_t* out, const uint64_t* in, size_t count) {
+  ACTIVE_KERNEL(ScaleResidues)(out, in, count);
 }
 
-void Sub32(uint32_t* out, const uint32_t* a, const uint32_t* b, size_t count) {
-  ACTIVE_KERNEL(SubWords)(out, a, b, count);
+template <typename Word>
+void Add(Word* out, const Word* a, const Word* b, size_t count) {
+  ACTIVE_KERNEL(AddWords<Word>)(out, a, b, count);
 }
 
-void IntMult32(uint32_t* out, const uint32_t* in, uint32_t factor, size_t count) {
-  ACTIVE_KERNEL(ScaleWords)(out, in, factor, count);
+template <typename Word>
+void Sub(Word* out, const Word* a, const Word* b, size_t count) {
+  ACTIVE_KERNEL(SubWords<Word>)(out, a, b, count);
 }
 
-void RingRot(uint32_t* out, const uint32_t* in, size_t N, uint32_t exponent) {
+template <typename Word>
+void IntMult(Word* out, const Word* in, uint64_t factor, size_t count) {
+  ACTIVE_KERNEL(ScaleWords<Word>)(out, in, static_cast<Word>(factor), count);
+}
+
+template <typename Word>
+void RingRot(Word* out, const Word* in, size_t N, uint32_t exponent) {
   CheckRingDegree(N);
   const size_t shift = exponent % N;
-  const uint32_t sign = exponent % (2 * N) < N ? 1 : ~uint32_t{0};
-  IntMult32(out, in + N - shift, -sign, shift);
-  IntMult32(out + shift, in, sign, N - shift);
+  const uint64_t sign = exponent % (2 * N) < N ? 1 : ~uint64_t{0};
+  IntMult(out, in + N - shift, -sign, shift);
+  IntMult(out + shift, in, sign, N - shift);
 }
 
-void VectorRot(uint32_t* out, const uint32_t* in, size_t count, size_t shift) {
-  if (count != 0) std::rotate_copy(in, in + count - shift % count, in + count, out);
-}
-
-void ModulusSwitch(uint32_t* out, const uint32_t* in, size_t count, size_t N) {
-  CheckRingDegree(N);
-  const int dropped = 31 - __builtin_ctzll(N);
-  const uint32_t half = uint32_t{1} << (dropped - 1);
-  for (size_t i = 0; i < count; ++i) out[i] = (in[i] + half) >> dropped;
-}
-
-void SampleExtract(uint32_t* out, const uint32_t* accumulator, const Shape& shape) {
-  CheckShape(shape);
+template <typename Word>
+void SampleExtract(Word* out, const Word* accumulator, const Shape& shape, size_t coefficient) {
+  CheckShape(shape, kBitsOf<Word>);
+  if (coefficient >= shape.N) {
+    throw std::invalid_argument("coefficient " + std::to_string(coefficient) +
+                                " is not below N = " + std::to_string(shape.N));
+  }
   const size_t mask_words = shape.ExtractedWords() - 1;
   for (size_t start = 0; start < mask_words; start += shape.N) {
-    out[start] = accumulator[start];
-    for (size_t i = 1; i < shape.N; ++i) out[start + i] = -accumulator[start + shape.N - i];
+    const Word* last = accumulator + start + coefficient;
+    std::reverse_copy(last - coefficient, last + 1, out + start);
+    for (size_t i = coefficient + 1; i < shape.N; ++i) out[start + i] = -last[shape.N - i];
   }
-  out[mask_words] = accumulator[mask_words];
+  out[mask_words] = accumulator[mask_words + coefficient];
 }
+
+template void Decompose(uint64_t*, const uint32_t*, size_t, uint32_t, uint32_t);
+template void Add(uint32_t*, const uint32_t*, const uint32_t*, size_t);
+template void Sub(uint32_t*, const uint32_t*, const uint32_t*, size_t);
+template void IntMult(uint32_t*, const uint32_t*, uint64_t, size_t);
+template void RingRot(uint32_t*, const uint32_t*, size_t, uint32_t);
+template void SampleExtract(uint32_t*, const uint32_t*, const Shape&, size_t);
+
+template void Decompose(uint64_t*, const uint64_t*, size_t, uint32_t, uint32_t);
+template void Add(uint64_t*, const uint64_t*, const uint64_t*, size_t);
+template void Sub(uint64_t*, const uint64_t*, const uint64_t*, size_t);
+template void IntMult(uint64_t*, const uint64_t*, uint64_t, size_t);
+template void RingRot(uint64_t*, const uint64_t*, size_t, uint32_t);
+template void SampleExtract(uint64_t*, const uint64_t*, const Shape&, size_t);
 
 }  // namespace torusdrive::kernels
 #endif

@@ -22,11 +22,21 @@ Reason WhyBadRingDegree(size_t N) {
 }
 
 // The decomposition rounds on the first bit that it drops, so it has to drop one.
-Reason WhyBadGadget(const std::string& prefix, uint32_t base_log, uint32_t levels) {
+Reason WhyBadGadget(const std::string& prefix, uint32_t base_log, uint32_t levels, uint32_t torus_bits) {
   const uint64_t bits = uint64_t{base_log} * levels;
-  if (bits >= 1 && bits <= 31) return std::nullopt;
+  if (bits >= 1 && bits < torus_bits) return WhyOutOfRange(prefix + "base_log", base_log, kMaxDigitBits);
   return prefix + "base_log = " + to_string(base_log) + " and " + prefix + "levels = " + to_string(levels) +
-         " cover " + to_string(bits) + " bits, but a gadget must cover from 1 to 31";
+         " cover " + to_string(bits) + " bits, but a gadget must cover from 1 to " +
+         to_string(torus_bits - 1);
+}
+
+Reason WhyBadCircuitGadgets(const Shape& shape) {
+  if ((shape.circuit_base_log | shape.circuit_levels | shape.private_base_log | shape.private_levels) == 0) {
+    return std::nullopt;
+  }
+  if (shape.torus_bits != 64) return "torus_bits = 32 has no circuit bootstrapping, so its gadgets must be 0";
+  if (auto reason = WhyBadGadget("circuit_", shape.circuit_base_log, shape.circuit_levels, 64)) return reason;
+  return WhyBadGadget("private_", shape.private_base_log, shape.private_levels, 64);
 }
 
 // A sum has rows * N terms, each a digit of up to 2^(base_log - 1) times a key coefficient of up to 2^31.
@@ -45,16 +55,22 @@ void ThrowIf(const Reason& reason) {
 }  // namespace
 
 std::optional<std::string> WhyUnsupported(const Shape& shape) {
+  const uint32_t width = shape.torus_bits;
+  if (width != 32 && width != 64) return "torus_bits = " + to_string(width) + " is neither 32 nor 64";
   if (auto reason = WhyOutOfRange("n", shape.n, kMaxLweDimension)) return reason;
   if (auto reason = WhyBadRingDegree(shape.N)) return reason;
   if (auto reason = WhyOutOfRange("k", shape.k, kMaxRingMasks)) return reason;
-  if (auto reason = WhyBadGadget("", shape.base_log, shape.levels)) return reason;
-  if (auto reason = WhyBadGadget("ks_", shape.ks_base_log, shape.ks_levels)) return reason;
-  return WhySumsOverflow(shape);
+  if (auto reason = WhyBadGadget("", shape.base_log, shape.levels, width)) return reason;
+  if (auto reason = WhyBadGadget("ks_", shape.ks_base_log, shape.ks_levels, width)) return reason;
+  if (auto reason = WhyBadCircuitGadgets(shape)) return reason;
+  // The 64-bit torus is scaled to p, so its sums are meant to wrap.
+  return width == 32 ? WhySumsOverflow(shape) : std::nullopt;
 }
 
 void CheckRingDegree(size_t N) { ThrowIf(WhyBadRingDegree(N)); }
-void CheckGadget(uint32_t base_log, uint32_t levels) { ThrowIf(WhyBadGadget("", base_log, levels)); }
+void CheckGadget(uint32_t base_log, uint32_t levels, uint32_t torus_bits) {
+  ThrowIf(WhyBadGadget("", base_log, levels, torus_bits));
+}
 void CheckLaneCount(size_t lanes) {
   if (lanes > kMaxLanes) {
     throw std::invalid_argument("a batch has at most " + std::to_string(kMaxLanes) + " lanes, not " +
@@ -62,6 +78,17 @@ void CheckLaneCount(size_t lanes) {
   }
 }
 
-void CheckShape(const Shape& shape) { ThrowIf(WhyUnsupported(shape)); }
+void CheckShape(const Shape& shape, uint32_t torus_bits) {
+  ThrowIf(WhyUnsupported(shape));
+  if (shape.torus_bits != torus_bits) {
+    ThrowIf("torus_bits = " + to_string(shape.torus_bits) + " does not go with words of " +
+            to_string(torus_bits) + " bits");
+  }
+}
+
+void CheckCircuitShape(const Shape& shape) {
+  CheckShape(shape, 64);
+  if (!shape.HasCircuitBootstrap()) ThrowIf("circuit_levels = 0, so the shape has no circuit bootstrapping");
+}
 
 }  // namespace torusdrive::kernels

@@ -15,6 +15,7 @@ inline constexpr uint32_t kMinRingDegree = 512;
 inline constexpr uint32_t kMaxRingDegree = 16384;
 inline constexpr uint32_t kMaxRingMasks = 4;
 inline constexpr uint32_t kMaxLweDimension = 4096;
+inline constexpr uint32_t kMaxDigitBits = 31;
 
 // The most bootstraps that can share one pass over a key.
 inline constexpr size_t kMaxLanes = 8;
@@ -28,25 +29,51 @@ struct Shape {
   uint32_t levels;
   uint32_t ks_base_log;  // The key-switching gadget.
   uint32_t ks_levels;
+  uint32_t torus_bits = 32;       // The width of a `word`: 32 or 64.
+  uint32_t circuit_base_log = 0;  // A selector's gadget. These four are 0 without circuit bootstrapping.
+  uint32_t circuit_levels = 0;
+  uint32_t private_base_log = 0;  // The private key switch's gadget.
+  uint32_t private_levels = 0;
 
-  // u32[n + 1]: the mask, then the body.
+  constexpr size_t WordBytes() const { return torus_bits / 8; }
+  constexpr bool HasCircuitBootstrap() const { return circuit_levels != 0; }
+  // This shape with the circuit gadget for the bootstrapping one, so that its GGSW is a selector.
+  constexpr Shape ForSelectors() const {
+    Shape shape = *this;
+    shape.base_log = circuit_base_log;
+    shape.levels = circuit_levels;
+    return shape;
+  }
+
+  // word[n + 1]: the mask, then the body.
   constexpr size_t SampleWords() const { return size_t{n} + 1; }
-  // u32[kN + 1]: a sample between extraction and key switching.
+  // word[kN + 1]: a sample between extraction and key switching.
   constexpr size_t ExtractedWords() const { return size_t{k} * N + 1; }
-  // u32[k + 1][N]: an accumulator or a test vector.
+  // A sample in a register. The 64-bit torus switches keys first, so it keeps the longer kind.
+  constexpr size_t RegisterWords() const { return torus_bits == 64 ? ExtractedWords() : SampleWords(); }
+  // word[k + 1][N]: an accumulator or a test vector.
   constexpr size_t AccumulatorWords() const { return (size_t{k} + 1) * N; }
   // The digit polynomials of one CMux, which are the rows of its GGSW.
   constexpr size_t GgswRows() const { return levels * (size_t{k} + 1); }
   // u64[levels][k + 1][k + 1][N], least significant level first. Each polynomial is
-  // NTT(centred coefficients mod p) / N.
+  // NTT(coefficients) / N, with 32-bit coefficients centred and 64-bit ones scaled to p.
   constexpr size_t GgswWords() const { return GgswRows() * AccumulatorWords(); }
   // u64[n][GgswWords()].
   constexpr size_t BknttWords() const { return n * GgswWords(); }
-  // u32[kN][ks_levels][n + 1], least significant level first.
+  // word[kN][ks_levels][n + 1], least significant level first.
   constexpr size_t KskWords() const { return size_t{k} * N * ks_levels * SampleWords(); }
+  // u64[circuit_levels][k + 1][k + 1][N]: a GGSW with the circuit gadget.
+  constexpr size_t SelectorWords() const { return ForSelectors().GgswWords(); }
+  // u64[k + 1][kN + 1][private_levels][k + 1][N]: PrvKSKNTT, least significant level first.
+  constexpr size_t PrivateKeyWords() const {
+    return (size_t{k} + 1) * ExtractedWords() * private_levels * AccumulatorWords();
+  }
 };
 
 inline constexpr Shape kPaperShape{800, 16384, 1, 6, 5, 3, 7};
+// tfhe-rs's default parameters, and those with the gadgets that look-ups need.
+inline constexpr Shape kTfheRsShape{918, 2048, 1, 23, 1, 4, 4, 64};
+inline constexpr Shape kLookupShape{918, 2048, 1, 15, 2, 4, 4, 64, 7, 2, 15, 2};
 
 // Names the field and the value that rule `shape` out, or is empty if the kernels support it.
 // Safe for any field values.

@@ -233,12 +233,12 @@ TEST_P(Operations, BadSizesAreRefusedBeforeAnyBufferIsTouched) {
   ThreadPool pool(1);
   EXPECT_THROW(ForwardNtt(nullptr, 256), std::invalid_argument);
   EXPECT_THROW(InverseNtt(nullptr, 32768), std::invalid_argument);
-  EXPECT_THROW(RingRot(nullptr, nullptr, 0, 1), std::invalid_argument);
-  EXPECT_THROW(ModulusSwitch(nullptr, nullptr, 1, 1000), std::invalid_argument);
-  EXPECT_THROW(Decompose(nullptr, nullptr, 1, 8, 4), std::invalid_argument);
-  EXPECT_THROW(SampleExtract(nullptr, nullptr, Shape{}), std::invalid_argument);
-  EXPECT_THROW(KeySwitch(nullptr, nullptr, nullptr, Shape{}, pool), std::invalid_argument);
-  EXPECT_THROW(KeySwitchMany(std::vector<KeySwitchLane>(kMaxLanes + 1), nullptr, kPaperShape, pool),
+  EXPECT_THROW(RingRot<uint32_t>(nullptr, nullptr, 0, 1), std::invalid_argument);
+  EXPECT_THROW(ModulusSwitch(nullptr, Torus().data(), 1, 1000), std::invalid_argument);
+  EXPECT_THROW(Decompose<uint32_t>(nullptr, nullptr, 1, 8, 4), std::invalid_argument);
+  EXPECT_THROW(SampleExtract<uint32_t>(nullptr, nullptr, Shape{}), std::invalid_argument);
+  EXPECT_THROW(KeySwitch<uint32_t>(nullptr, nullptr, nullptr, Shape{}, pool), std::invalid_argument);
+  EXPECT_THROW(KeySwitchMany<uint32_t>(std::vector<KeySwitchLane>(kMaxLanes + 1), nullptr, kPaperShape, pool),
                std::invalid_argument);
 }
 
