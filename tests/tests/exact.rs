@@ -101,7 +101,8 @@ fn the_worst_product_of_the_widest_range_meets_the_tolerance() {
     let (secret, evaluation) = keys_under_test();
     let widest = |range: u8| Program::multiply(secret.key_set(), Encoding::new(range.into()).ok()?).ok();
     let program = (0..=u8::MAX).rev().find_map(widest).unwrap();
-    let (encoding, range) = (program.result_encoding(), program.result_encoding().range());
+    let torusdrive::Type::Real(encoding) = program.outputs()[0].ty else { panic!("the result is not real") };
+    let range = encoding.range();
     let emulator = Emulator::start(&[]);
     let mut session = emulator.session();
     let keys = session.load_keys(&evaluation, |_, _| ()).unwrap();

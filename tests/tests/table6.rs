@@ -96,7 +96,7 @@ fn run(options: &[&str], secret: &SecretKey, evaluation: &EvaluationKey) -> u64 
 
     host.write(Key, 1, key_set.bkntt_bytes(), evaluation.bkntt());
     host.write(Key, 2, key_set.ksk_bytes(), evaluation.ksk());
-    host.write_bytes(TestVector, 0, program.test_vectors()[0].words().as_bytes());
+    host.write_bytes(TestVector, 0, &program.tables()[0]);
     host.write_bytes(RegisterType::Program, 0, &Instruction::encode_all(program.instructions()));
     host.write_bytes(ComputeOnRead, 2, x.words().as_bytes());
     assert_eq!(host.programs(), 0);

@@ -32,7 +32,7 @@ fn check_program(file: &Specimen, program: &Program) {
             Instruction::Return(_) => panic!("a return is not last"),
             Instruction::Push(_) => depth += 1,
             Instruction::Pop(_) => depth = depth.checked_sub(1).expect("the stack underflows"),
-            Instruction::Bootstrap(table, _) => assert!((table.0 as usize) < program.test_vectors().len()),
+            Instruction::Bootstrap(table, _) => assert!((table.0 as usize) < program.tables().len()),
             _ => {}
         }
     }

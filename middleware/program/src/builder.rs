@@ -1,11 +1,12 @@
 //! Builds a program one instruction at a time, and checks it as a whole.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use torusdrive_crypto::{Encoding, TestVector};
+use torusdrive_crypto::{Encoding, TestVector, Type};
 use torusdrive_protocol::{DataId, Instruction, KeySet};
+use zerocopy::IntoBytes;
 
-use crate::{Error, Input, Program};
+use crate::{Error, Input, Output, Parts, Program};
 
 /// A register that holds a TLWE sample.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +24,7 @@ pub struct Table(DataId);
 pub struct ProgramBuilder {
     key_set: KeySet,
     samples: u32,
-    inputs: Vec<Input>,
+    inputs: Vec<(String, DataId, Encoding)>,
     test_vectors: Vec<TestVector>,
     instructions: Vec<Instruction>,
 }
@@ -43,7 +44,7 @@ impl ProgramBuilder {
     /// A new register that holds the program's next input.
     pub fn input(&mut self, name: &str, encoding: Encoding) -> Sample {
         let sample = self.register();
-        self.inputs.push(Input { name: name.to_owned(), register: sample.0, encoding });
+        self.inputs.push((name.to_owned(), sample.0, encoding));
         sample
     }
 
@@ -91,7 +92,7 @@ impl ProgramBuilder {
     /// Ends the program with `return result`, and checks it.
     pub fn finish(mut self, result: Sample) -> Result<Program, Error> {
         self.emit(Instruction::Return(result.0));
-        Program::checked(self.key_set, self.inputs, self.test_vectors, self.instructions)
+        checked(self.key_set, self.inputs, &self.test_vectors, self.instructions)
     }
 
     fn emit(&mut self, instruction: Instruction) -> &mut Self {
@@ -100,54 +101,36 @@ impl ProgramBuilder {
     }
 }
 
-pub(crate) const MAX_NAME_BYTES: usize = 255;
-
-impl Program {
-    /// The one way to make a program, whether from the builder or from a file.
-    pub(crate) fn checked(
-        key_set: KeySet,
-        inputs: Vec<Input>,
-        test_vectors: Vec<TestVector>,
-        instructions: Vec<Instruction>,
-    ) -> Result<Self, Error> {
-        Self::check_counts(inputs.len(), test_vectors.len(), instructions.len())?;
-        let invalid = |reason: String| Err(Error::Invalid(reason));
-        if let Some(other) = test_vectors.iter().find(|table| table.key_set() != key_set) {
-            return invalid(format!("is for {key_set}, but has a test vector for {}", other.key_set()));
-        }
-        let mut state = Encodings::default();
-        for Input { name, register, encoding } in &inputs {
-            if name.len() > MAX_NAME_BYTES || name.contains(char::is_control) {
-                return invalid(format!(
-                    "has an input whose name has a control character or over {MAX_NAME_BYTES} bytes"
-                ));
-            }
-            if state.registers.insert(*register, *encoding).is_some() {
-                return invalid(format!("has two inputs in r{register}"));
-            }
-        }
-        for (index, &instruction) in instructions.iter().enumerate() {
-            let failed = |reason| Error::Instruction { number: index + 1, instruction, reason };
-            state.step(instruction, &test_vectors).map_err(failed)?;
-        }
-        match state.result {
-            Some(result) => Ok(Self { key_set, inputs, test_vectors, instructions, result }),
-            None => invalid("has no return".to_owned()),
-        }
+/// Checks encodings too, for the builder and for files of the first layout. Neither needs names to be distinct, so a
+/// name that comes again gets a number.
+pub(crate) fn checked(
+    key_set: KeySet,
+    named: Vec<(String, DataId, Encoding)>,
+    test_vectors: &[TestVector],
+    instructions: Vec<Instruction>,
+) -> Result<Program, Error> {
+    if let Some(other) = test_vectors.iter().find(|table| table.key_set() != key_set) {
+        return Err(Error::Invalid(format!(
+            "is for {key_set}, but has a test vector for {}",
+            other.key_set()
+        )));
     }
-
-    pub(crate) fn check_counts(inputs: usize, test_vectors: usize, instructions: usize) -> Result<(), Error> {
-        for (name, count, least, most) in [
-            ("inputs", inputs, 1, Self::MAX_OPERANDS),
-            ("test vectors", test_vectors, 0, Self::MAX_OPERANDS),
-            ("instructions", instructions, 0, Self::MAX_INSTRUCTIONS),
-        ] {
-            if !(least..=most).contains(&count) {
-                return Err(Error::Invalid(format!("has {count} {name}, not {least} to {most}")));
-            }
+    let (mut state, mut inputs, mut names) = (Encodings::default(), Vec::new(), HashSet::new());
+    for (mut name, register, encoding) in named {
+        while !names.insert(name.clone()) {
+            name = format!("{name}_{register}");
         }
-        Ok(())
+        state.registers.insert(register, encoding);
+        inputs.push(Input::new(name, Type::Real(encoding), register));
     }
+    for (number, &instruction) in (1..).zip(&instructions) {
+        let failed = |reason| Error::Instruction { number, instruction, reason };
+        state.step(instruction, test_vectors).map_err(failed)?;
+    }
+    let result = state.result.ok_or_else(|| Error::Invalid("has no return".to_owned()))?;
+    let outputs = vec![Output::new("result", Type::Real(result))];
+    let tables = test_vectors.iter().map(|table| table.words().as_bytes().to_vec()).collect();
+    Program::from_parts(Parts { key_set, inputs, outputs, tables, instructions, folds: None })
 }
 
 /// A run in which each sample is only its encoding.

@@ -1,35 +1,45 @@
 //! Programs for a torusdrive: a typed builder, the platform paper's multiplication, and program files.
 
 mod builder;
+mod check;
 mod file;
+mod interface;
 mod multiply;
+mod scan;
+
+use std::ops::RangeInclusive;
 
 pub use builder::{ProgramBuilder, Sample, Table};
-use torusdrive_crypto::{Encoding, TestVector};
-use torusdrive_protocol::{DataId, Instruction, KeySet};
+pub use interface::{Input, Output};
+use torusdrive_protocol::{Instruction, KeySet};
 
-/// Instructions with their test vectors, inputs and encodings. It holds nothing secret, and suits any key of its
-/// key set.
+/// Instructions with their tables, inputs and outputs. It holds nothing secret, and suits any key of its key set.
+///
+/// A *plain* program computes one row. It finds its inputs in registers, has no `fetch`, `while` or `end`, and gives
+/// its outputs' samples in order, by `emit` and a final `return` or `stop`. A *fold* fetches input `i` from column `i`,
+/// and gives one row of outputs for all the rows.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Program {
-    key_set: KeySet,
-    inputs: Vec<Input>,
-    /// Test vector `i` goes in the register with data id `i`.
-    test_vectors: Vec<TestVector>,
-    instructions: Vec<Instruction>,
-    result: Encoding,
+    parts: Parts,
+    /// For each table, the text that defined it in assembly, or nothing. It is only for people.
+    formulas: Vec<String>,
 }
 
-/// A sample that a program expects.
+/// What a [`Program`] is made of, before it is checked.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Input {
-    /// Its name, for people.
-    pub name: String,
-    /// Where it goes.
-    pub register: DataId,
-    /// How its number must be encoded.
-    pub encoding: Encoding,
+pub struct Parts {
+    /// The parameters that it is for.
+    pub key_set: KeySet,
+    /// The values that it takes.
+    pub inputs: Vec<Input>,
+    /// The values that it gives.
+    pub outputs: Vec<Output>,
+    /// Test vectors and look-up tables. Table `i` goes in the register with data id `i`.
+    pub tables: Vec<Vec<u8>>,
+    /// The instructions.
+    pub instructions: Vec<Instruction>,
+    /// For a fold, the numbers of rows that it is right for.
+    pub folds: Option<RangeInclusive<u64>>,
 }
 
 /// A program that cannot be built, read or written.
@@ -48,33 +58,48 @@ pub enum Error {
 }
 
 impl Program {
-    /// The most inputs, and the most test vectors.
+    /// The most inputs, the most outputs, and the most tables.
     pub const MAX_OPERANDS: usize = 1 << 16;
     /// The most instructions.
     pub const MAX_INSTRUCTIONS: usize = 1 << 22;
+    /// The most bytes in all tables together.
+    pub const MAX_TABLE_BYTES: u64 = 1 << 30;
+
+    /// Checks all that a drive would, that types suit the key set, that names are distinct, and that the result has
+    /// the outputs' samples. It does not check encodings, values or noise.
+    pub fn from_parts(mut parts: Parts) -> Result<Self, Error> {
+        interface::settle(&mut parts)?;
+        check::check(&parts)?;
+        Ok(Self { formulas: vec![String::new(); parts.tables.len()], parts })
+    }
 
     /// The parameters that it is for.
     pub fn key_set(&self) -> KeySet {
-        self.key_set
+        self.parts.key_set
     }
 
-    /// The samples that it expects, in order. There is at least one.
+    /// The values that it takes, in order. There is at least one.
     pub fn inputs(&self) -> &[Input] {
-        &self.inputs
+        &self.parts.inputs
     }
 
-    /// The test vectors, by data id.
-    pub fn test_vectors(&self) -> &[TestVector] {
-        &self.test_vectors
+    /// The values that it gives, in order. There is at least one.
+    pub fn outputs(&self) -> &[Output] {
+        &self.parts.outputs
+    }
+
+    /// The bytes of the test vectors and look-up tables, by data id.
+    pub fn tables(&self) -> &[Vec<u8>] {
+        &self.parts.tables
     }
 
     /// The instructions.
     pub fn instructions(&self) -> &[Instruction] {
-        &self.instructions
+        &self.parts.instructions
     }
 
-    /// How the result is encoded.
-    pub fn result_encoding(&self) -> Encoding {
-        self.result
+    /// For a fold, the numbers of rows that it is right for.
+    pub fn folds(&self) -> Option<RangeInclusive<u64>> {
+        self.parts.folds.clone()
     }
 }

@@ -4,7 +4,7 @@ mod parts;
 
 use std::time::{Duration, Instant};
 
-use torusdrive_crypto::Ciphertext;
+use torusdrive_crypto::{Ciphertext, Encoding, Type};
 use torusdrive_program::Program;
 use torusdrive_protocol::{Counters, Cycles, DataId, ProgramName, Register, RegisterType, ReleaseScope};
 use torusdrive_store::{BlobId, NewBlob, Store, Transfer};
@@ -131,7 +131,7 @@ impl<'a> Job<'a> {
         Ok(Ciphertext::from_words(
             self.keys.key_set,
             self.keys.key_tag,
-            self.program.result_encoding(),
+            self.encoding(self.program.outputs()[0].ty)?,
             words,
         )?)
     }
@@ -165,12 +165,19 @@ impl<'a> Job<'a> {
             if let Err(cause) = input.check_key(self.keys.key_set, self.keys.key_tag) {
                 return Err(Error::InputKey { name, cause });
             }
-            let (expected, found) = (wanted.encoding.range(), input.encoding().range());
+            let (expected, found) = (self.encoding(wanted.ty)?.range(), input.encoding().range());
             if found != expected {
                 return Err(Error::InputEncoding { name, expected, found });
             }
         }
         Ok(())
+    }
+
+    fn encoding(&self, ty: Type) -> Result<Encoding, Error> {
+        match ty {
+            Type::Real(encoding) => Ok(encoding),
+            _ => Err(torusdrive_crypto::Error::WrongTorus { ty, key_set: self.keys.key_set }.into()),
+        }
     }
 
     fn name(&self) -> ProgramName {

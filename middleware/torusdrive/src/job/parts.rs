@@ -5,7 +5,6 @@ use torusdrive_program::Program;
 use torusdrive_protocol::{DataId, Instruction, Register, RegisterType};
 use torusdrive_store::{BlobId, NewBlob, Store, serial_of};
 use torusdrive_transport::Drive;
-use zerocopy::IntoBytes;
 
 use crate::{Error, LoadedKeys};
 
@@ -53,9 +52,8 @@ pub(crate) fn fixed_parts(drive: &Drive, keys: LoadedKeys, program: &Program) ->
         register.serial = serial_of(&bytes);
         Part { register, bytes }
     };
-    let tables = (0..).zip(program.test_vectors());
-    let tables = tables
-        .map(|(id, table)| part(RegisterType::TestVector, DataId(id), table.words().as_bytes().to_vec()));
+    let tables = (0..).zip(program.tables());
+    let tables = tables.map(|(id, table)| part(RegisterType::TestVector, DataId(id), table.clone()));
     Ok(tables
         .chain([part(RegisterType::Program, PROGRAM, Instruction::encode_all(program.instructions()))])
         .collect())
