@@ -20,6 +20,7 @@ pub use job::{Job, Outcome, Trigger};
 pub use same_file::same_file;
 pub use session::{LoadedKeys, Session};
 pub use split::Share;
+pub use torusdrive_compiler::{self as compiler, Circuit, Compiled, Domain};
 pub use torusdrive_crypto::{
     self as crypto, Ciphertext, Column, Encoding, EvaluationKey, KeyFolder, Parameters, Plain, SecretKey,
     TestVector, Type,

@@ -1,0 +1,134 @@
+//! What is to be computed.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+use std::panic::Location;
+use std::rc::Rc;
+
+use torusdrive_crypto::{Plain, Type};
+
+use crate::graph::{Graph, Id, Input, Node};
+use crate::{Compiled, Error, Options, Place, Value};
+
+/// The values that an input can have. They are public, and a drive cannot check them.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Domain {
+    /// Real numbers, for the 32-bit torus.
+    Reals(RangeInclusive<f64>),
+    /// Whole numbers. Results are as wide as they need to be, so nothing wraps.
+    Integers(RangeInclusive<i128>),
+    /// Any value of a type. Arithmetic on one of tfhe-rs's types stays in that type, and wraps.
+    Typed(Type),
+}
+
+impl Domain {
+    /// Its least and its greatest value, unless it has none or they are not finite.
+    pub fn bounds(&self) -> Option<(Plain, Plain)> {
+        let integers = |range: &RangeInclusive<i128>| {
+            (!range.is_empty()).then(|| (Plain::Integer(*range.start()), Plain::Integer(*range.end())))
+        };
+        match self {
+            Self::Reals(range) => (!range.is_empty() && (range.end() - range.start()).is_finite())
+                .then(|| (Plain::Real(*range.start()), Plain::Real(*range.end()))),
+            Self::Integers(range) => integers(range),
+            Self::Typed(Type::Real(encoding)) => Self::Reals(-encoding.range()..=encoding.range()).bounds(),
+            Self::Typed(ty) => integers(&ty.integers()?),
+        }
+    }
+}
+
+impl From<Type> for Domain {
+    fn from(ty: Type) -> Self {
+        Self::Typed(ty)
+    }
+}
+
+/// Inputs, the arithmetic on them, and outputs. Building one never fails: [`Circuit::compile`] reports faults, each
+/// with the place where it was written.
+#[derive(Default)]
+pub struct Circuit {
+    pub(crate) graph: RefCell<Graph>,
+    /// Equal nodes are made once. The key is a node's debug form, which tells all numbers apart.
+    known: RefCell<HashMap<String, Id>>,
+    /// The functions that formulas can call, as indices into the graph's.
+    pub(crate) named_functions: RefCell<HashMap<String, usize>>,
+    pub(crate) formulas: Cell<usize>,
+}
+
+impl Circuit {
+    /// The most inputs, constants and operations.
+    pub const MAX_NODES: usize = 100_000;
+
+    /// An empty circuit.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The program's next input. [`Compiled::program`] says which type to encrypt it as.
+    #[track_caller]
+    pub fn input(&self, name: &str, domain: impl Into<Domain>) -> Value<'_> {
+        let domain = domain.into();
+        let ty = if let Domain::Typed(ty) = domain { Some(ty) } else { None };
+        self.declare(name, domain, ty)
+    }
+
+    /// As [`Circuit::input`], for values that are already encrypted as `ty`.
+    #[track_caller]
+    pub fn input_as(&self, name: &str, domain: Domain, ty: Type) -> Value<'_> {
+        self.declare(name, domain, Some(ty))
+    }
+
+    /// A public number. Operators also take plain numbers.
+    #[track_caller]
+    pub fn constant(&self, value: impl Into<Plain>) -> Value<'_> {
+        self.add(Node::Constant(value.into()), here())
+    }
+
+    /// Lets formulas call a function of one argument by name.
+    pub fn define(&self, name: &str, function: impl Fn(f64) -> f64 + 'static) {
+        self.named_functions.borrow_mut().insert(name.to_lowercase(), self.add_function(function));
+    }
+
+    /// The program's next output.
+    ///
+    /// # Panics
+    /// If the value belongs to another circuit.
+    pub fn output(&self, name: &str, value: Value<'_>) {
+        self.graph.borrow_mut().outputs.push((name.to_owned(), value.id_in(self)));
+    }
+
+    /// Makes the program, or says where it could overflow or drown in noise. It needs no keys.
+    pub fn compile(&self, options: impl Into<Options>) -> Result<Compiled, Error> {
+        Compiled::new(self.graph.borrow().clone(), &options.into())
+    }
+
+    #[track_caller]
+    fn declare(&self, name: &str, domain: Domain, ty: Option<Type>) -> Value<'_> {
+        let index = self.graph.borrow().inputs.len();
+        self.graph.borrow_mut().inputs.push(Input { name: name.to_owned(), domain, ty, place: here() });
+        self.add(Node::Input(index), here())
+    }
+
+    pub(crate) fn add_function(&self, function: impl Fn(f64) -> f64 + 'static) -> usize {
+        let functions = &mut self.graph.borrow_mut().functions;
+        functions.push(Rc::new(function));
+        functions.len() - 1
+    }
+
+    pub(crate) fn add(&self, node: Node, place: Place) -> Value<'_> {
+        let id = *self.known.borrow_mut().entry(format!("{node:?}")).or_insert_with(|| {
+            let mut graph = self.graph.borrow_mut();
+            graph.nodes.push(node);
+            graph.places.push(place);
+            graph.nodes.len() - 1
+        });
+        Value { circuit: self, id }
+    }
+}
+
+#[track_caller]
+pub(crate) fn here() -> Place {
+    Place::Source(Location::caller())
+}

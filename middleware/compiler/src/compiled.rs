@@ -1,0 +1,192 @@
+//! The compiler's options and its answer.
+
+use std::ops::RangeInclusive;
+
+use torusdrive_crypto::{Parameters, Plain};
+use torusdrive_program::Program;
+use torusdrive_protocol::{Instruction, Torus};
+
+use crate::graph::{Graph, Level, Node};
+use crate::netlist::Plan;
+use crate::{Circuit, Error, Place, approximate, emit, exact};
+
+/// How to compile. [`Parameters`] convert to the defaults.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// They decide the arithmetic.
+    pub parameters: Parameters,
+    /// The numbers of rows that a circuit with sums must be right for.
+    pub rows: Option<RangeInclusive<u64>>,
+    /// Lets the compiler choose the encodings of real inputs and outputs for the least noise. Inputs must then be
+    /// encrypted as the program says, and outputs read with [`Compiled::decode`].
+    pub own_encodings: bool,
+}
+
+impl Options {
+    /// The most rows in a sum.
+    pub const MAX_ROWS: u64 = 1 << 32;
+
+    /// Sets [`Options::rows`].
+    pub fn for_rows(self, rows: RangeInclusive<u64>) -> Self {
+        Self { rows: Some(rows), ..self }
+    }
+
+    /// Sets [`Options::own_encodings`].
+    pub fn with_own_encodings(self) -> Self {
+        Self { own_encodings: true, ..self }
+    }
+}
+
+impl From<Parameters> for Options {
+    fn from(parameters: Parameters) -> Self {
+        Self { parameters, rows: None, own_encodings: false }
+    }
+}
+
+/// What is known of an output before it is computed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Accuracy {
+    /// Its least and greatest true value.
+    pub range: (Plain, Plain),
+    /// The standard deviation of its error, for the worst inputs. 0 if it is exact.
+    pub deviation: f64,
+    /// A bound on its error, unless the run fails or meets a [`CloseCall`]. 0 if it is exact.
+    pub bound: f64,
+}
+
+/// A comparison of approximate numbers, which can go either way when they are close.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct CloseCall {
+    /// The comparison.
+    pub place: Place,
+    /// It is sure if its sides differ by more than this.
+    pub window: f64,
+}
+
+/// A back end's answer.
+pub(crate) struct Lowered {
+    pub plan: Plan,
+    /// The options' own, or their variant with look-ups.
+    pub parameters: Parameters,
+    pub accuracy: Vec<Accuracy>,
+    /// log2 of a bound on the chance that one bootstrap or look-up, or the decryption of one output, goes wrong.
+    pub log2_failure: f64,
+    /// Set only for approximate numbers.
+    pub reading: Option<approximate::Reading>,
+}
+
+/// A program, with what it promises.
+pub struct Compiled {
+    program: Program,
+    parameters: Parameters,
+    accuracy: Vec<Accuracy>,
+    log2_failure: f64,
+    reading: Option<approximate::Reading>,
+}
+
+impl Compiled {
+    pub(crate) fn new(mut graph: Graph, options: &Options) -> Result<Self, Error> {
+        let folds = prepare(&mut graph, options)?;
+        let Lowered { plan, parameters, accuracy, log2_failure, reading } =
+            match options.parameters.key_set().torus {
+                Torus::Bits32 => approximate::lower(&graph, options, folds.clone())?,
+                _ => exact::lower(&graph, options.parameters, folds.clone())?,
+            };
+        let program = emit::program(plan, &graph, parameters.key_set(), folds)?;
+        Ok(Self { program, parameters, accuracy, log2_failure, reading })
+    }
+
+    /// The program, which leaves its inputs intact.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// The parameters whose evaluation key it needs: those asked for, or their [variant](Parameters::with_lookups).
+    pub fn parameters(&self) -> Parameters {
+        self.parameters
+    }
+
+    /// For each output.
+    pub fn accuracy(&self) -> &[Accuracy] {
+        &self.accuracy
+    }
+
+    /// The bootstraps in a run over this many rows, with circuit bootstraps.
+    pub fn bootstraps(&self, rows: u64) -> u64 {
+        self.count(rows, |one| {
+            matches!(one, Instruction::Bootstrap(..) | Instruction::CircuitBootstrap { .. })
+        })
+    }
+
+    /// log2 of a bound on the chance that a run over this many rows gives a wrong integer, or an error above its bound.
+    pub fn log2_failure(&self, rows: u64) -> f64 {
+        use Instruction::{Emit, Lookup, Return};
+        let others = self.count(rows, |one| matches!(one, Lookup { .. } | Emit(_) | Return(_)));
+        (self.log2_failure + (self.bootstraps(rows) as f64 + others as f64).log2()).min(0.0)
+    }
+
+    /// The comparisons that noise can sway.
+    pub fn close_calls(&self) -> &[CloseCall] {
+        self.reading.as_ref().map_or(&[], |reading| &reading.close_calls)
+    }
+
+    /// Those of [`Compiled::close_calls`] that these inputs, a column for each, fall within.
+    pub fn close_calls_for(&self, columns: &[Vec<Plain>]) -> Vec<CloseCall> {
+        self.reading.as_ref().map_or_else(Vec::new, |reading| reading.close_calls_for(columns))
+    }
+
+    /// An output's value, from what its ciphertext decrypts to. They differ only with [`Options::own_encodings`].
+    pub fn decode(&self, output: usize, decrypted: Plain) -> Plain {
+        self.reading
+            .as_ref()
+            .map_or(decrypted, |reading| Plain::Real(decrypted.real() + reading.offsets[output]))
+    }
+
+    fn count(&self, rows: u64, wanted: impl Fn(&Instruction) -> bool) -> u64 {
+        let executed = self.program.executed(rows).into_iter();
+        executed.filter(|(one, _)| wanted(one)).fold(0, |sum, (_, times)| sum.saturating_add(times))
+    }
+}
+
+/// Makes the checks that both back ends rely on, and replaces `Node::Rows`. For a fold, it gives the rows.
+fn prepare(graph: &mut Graph, options: &Options) -> Result<Option<RangeInclusive<u64>>, Error> {
+    let refuse = |reason: String| Err(Error::Circuit(reason));
+    if graph.nodes.len() > Circuit::MAX_NODES {
+        return refuse(format!("has {} operations, over {}", graph.nodes.len(), Circuit::MAX_NODES));
+    }
+    if graph.inputs.is_empty() || graph.outputs.is_empty() {
+        return refuse("needs at least one input and one output".to_owned());
+    }
+    if let Some(input) = graph.inputs.iter().find(|input| input.domain.bounds().is_none()) {
+        return refuse(format!("has an input, {}, whose range is empty or not finite", input.name));
+    }
+    let levels = graph.levels()?;
+    let output_at = |level| graph.outputs.iter().map(|&(_, id)| id).find(|&id| levels[id] == Some(level));
+    let folds = match (output_at(Level::Total), output_at(Level::Row), &options.rows) {
+        (None, ..) => None,
+        (_, Some(id), _) => {
+            return Err(graph.invalid(id, "this output has a value for each row, but another is a sum"));
+        }
+        (Some(id), _, None) => return Err(graph.invalid(id, "a sum over rows needs the number of rows")),
+        (_, _, Some(rows)) if rows.is_empty() || *rows.start() == 0 || *rows.end() > Options::MAX_ROWS => {
+            return refuse(format!("can sum 1 to {} rows, not {rows:?}", Options::MAX_ROWS));
+        }
+        (_, _, rows) => rows.clone(),
+    };
+    for id in (0..levels.len()).filter(|&id| levels[id].is_some()) {
+        match (graph.nodes[id], &folds) {
+            (Node::Rows, Some(rows)) if rows.start() == rows.end() => {
+                graph.nodes[id] = Node::Constant((*rows.end()).into());
+            }
+            (Node::Rows, _) => return Err(graph.invalid(id, "a mean needs the exact number of rows")),
+            (Node::Constant(value), _) if !value.real().is_finite() => {
+                return Err(graph.invalid(id, format!("{value} is not a finite number")));
+            }
+            _ => {}
+        }
+    }
+    Ok(folds)
+}

@@ -1,0 +1,139 @@
+//! From a formula to a circuit's nodes.
+
+use torusdrive_crypto::{Plain, Type};
+use torusdrive_formula::{self as formula, Binary, Formula, Term, Unary};
+
+use crate::graph::{Id, Node};
+use crate::{Circuit, Error, Place, Value};
+
+/// The calls that are not functions of one real number.
+const SPECIAL: &str = "min, max, xor, clamp, select, within, sum, mean, and types such as u8";
+
+impl Circuit {
+    /// The value of a formula in the inputs that are declared so far, such as `max(x*y, 0) + 1`.
+    pub fn parse(&self, text: &str) -> Result<Value<'_>, Error> {
+        let reader = Reader { circuit: self, index: self.formulas.replace(self.formulas.get() + 1) };
+        let formula = Formula::parse(text).map_err(|error| reader.refuse(error.column, error.reason))?;
+        Ok(Value { circuit: self, id: reader.read(&formula)? })
+    }
+}
+
+struct Reader<'c> {
+    circuit: &'c Circuit,
+    index: usize,
+}
+
+impl Reader<'_> {
+    /// Walks the tree with a stack of its own, since a long sum is a deep one.
+    fn read(&self, whole: &Formula) -> Result<Id, Error> {
+        let (mut to_do, mut done) = (vec![(whole, false)], Vec::new());
+        while let Some((formula, ready)) = to_do.pop() {
+            let parts: Vec<&Formula> = match &formula.term {
+                Term::Unary(_, a) => vec![a],
+                Term::Binary(_, a, b) => vec![a, b],
+                Term::Call(_, arguments) => arguments.iter().collect(),
+                _ => vec![],
+            };
+            if ready {
+                let operands = done.split_off(done.len() - parts.len());
+                done.push(self.add(self.node(formula, &operands)?, formula.column));
+            } else {
+                to_do.push((formula, true));
+                to_do.extend(parts.into_iter().rev().map(|part| (part, false)));
+            }
+        }
+        Ok(done[0])
+    }
+
+    fn node(&self, formula: &Formula, operands: &[Id]) -> Result<Node, Error> {
+        Ok(match &formula.term {
+            Term::Integer(value) => Node::Constant(Plain::Integer(*value)),
+            Term::Real(value) => Node::Constant(Plain::Real(*value)),
+            Term::Name(name) => {
+                match self.circuit.graph.borrow().inputs.iter().position(|i| i.name == *name) {
+                    Some(input) => Node::Input(input),
+                    None => Node::Constant(Plain::Real(formula.evaluate(&|_| None).map_err(|_| {
+                        self.refuse(formula.column, format!("{name} is not one of the inputs"))
+                    })?)),
+                }
+            }
+            Term::Unary(operator, _) => match (operator, self.constant(operands[0])) {
+                (Unary::Negate, Some(Plain::Integer(value))) => {
+                    Node::Constant(Plain::Integer(value.saturating_neg()))
+                }
+                (Unary::Negate, Some(Plain::Real(value))) => Node::Constant(Plain::Real(-value)),
+                _ => Node::Unary(*operator, operands[0]),
+            },
+            Term::Binary(operator, ..) => Node::Binary(*operator, operands[0], operands[1]),
+            Term::Call(name, _) => self.call(name, operands, formula.column)?,
+        })
+    }
+
+    fn call(&self, name: &str, operands: &[Id], column: usize) -> Result<Node, Error> {
+        let one = || self.arguments(name, operands, column).map(|[only]| only);
+        let three = || self.arguments::<3>(name, operands, column);
+        if let Some(&function) = self.circuit.named_functions.borrow().get(name) {
+            return Ok(Node::Function(function, one()?));
+        }
+        Ok(match name {
+            "abs" => Node::Abs(one()?),
+            "relu" => Node::Binary(Binary::Max, one()?, self.add(Node::Constant(Plain::Integer(0)), column)),
+            "sum" => Node::Sum(one()?),
+            "mean" => Node::Binary(
+                Binary::Divide,
+                self.add(Node::Sum(one()?), column),
+                self.add(Node::Rows, column),
+            ),
+            "select" | "if" => three().map(|[condition, yes, no]| Node::Select(condition, yes, no))?,
+            "clamp" => {
+                let [value, least, most] = three()?;
+                Node::Binary(Binary::Min, self.add(Node::Binary(Binary::Max, value, least), column), most)
+            }
+            "within" => {
+                let [value, least, most] = three()?;
+                let bounds = self.constant(least).zip(self.constant(most));
+                let (least, most) =
+                    bounds.ok_or_else(|| self.refuse(column, "within's bounds must be numbers"))?;
+                Node::Within(least, most, value)
+            }
+            _ => match (name.parse::<Type>(), formula::function(name)) {
+                (Ok(ty), _) => Node::Cast(ty, one()?),
+                (_, Some(function)) => {
+                    self.circuit.define(name, function);
+                    return self.call(name, operands, column);
+                }
+                _ => {
+                    let known = formula::FUNCTIONS.join(", ");
+                    return Err(self.refuse(
+                        column,
+                        format!("there is no function {name}; there are {known}, {SPECIAL}"),
+                    ));
+                }
+            },
+        })
+    }
+
+    fn arguments<const N: usize>(
+        &self,
+        name: &str,
+        operands: &[Id],
+        column: usize,
+    ) -> Result<[Id; N], Error> {
+        let plural = if N == 1 { "" } else { "s" };
+        let wrong =
+            |_| self.refuse(column, format!("{name} takes {N} argument{plural}, not {}", operands.len()));
+        operands.try_into().map_err(wrong)
+    }
+
+    fn constant(&self, id: Id) -> Option<Plain> {
+        if let Node::Constant(value) = self.circuit.graph.borrow().nodes[id] { Some(value) } else { None }
+    }
+
+    fn add(&self, node: Node, column: usize) -> Id {
+        self.circuit.add(node, Place::Formula { index: self.index, column }).id
+    }
+
+    fn refuse(&self, column: usize, reason: impl Into<String>) -> Error {
+        Error::Invalid { place: Place::Formula { index: self.index, column }, reason: reason.into() }
+    }
+}
