@@ -1,8 +1,8 @@
 //! NVMe commands, without their data pointers.
 
-use zerocopy::IntoBytes;
+use zerocopy::{IntoBytes, transmute};
 
-use crate::{DataId, Descriptor, KeyId, Lba, RegisterName, raw};
+use crate::{DataId, Descriptor, KeyId, KeySet, Lba, Prices, RegisterName, raw};
 
 pub(crate) const INTERCEPT_FLAG: u32 = 1 << 8;
 
@@ -49,6 +49,9 @@ pub struct Extent {
 }
 
 impl Extent {
+    /// Bytes in an entry of an extent list.
+    pub const BYTES: usize = size_of::<raw::Extent>();
+
     /// The data of Load and Execute.
     pub fn encode_list<'a>(extents: impl IntoIterator<Item = &'a Self>) -> Vec<u8> {
         let entry = |extent: &Self| raw::Extent { lba: extent.lba.0, blocks: extent.blocks, reserved: 0 };
@@ -170,6 +173,11 @@ impl Command {
         Self { cdw12: inputs as u32, ..command.naming(program) }
     }
 
+    /// Execute as a scan, whose `inputs` entries are those of columns.
+    pub fn scan(program: ProgramName, inputs: usize, outputs: usize) -> Self {
+        Self { cdw14: 1, ..Self::execute(program, inputs, outputs) }
+    }
+
     /// Execute Read, with room for `bytes` bytes of result (a multiple of 4).
     pub fn execute_read(program: ProgramName, bytes: usize) -> Self {
         Self::vendor(0x86, bytes).naming(program)
@@ -178,5 +186,11 @@ impl Command {
     /// Query.
     pub fn query(name: RegisterName) -> Self {
         Self::vendor(0x8A, Descriptor::BYTES).on_register(name)
+    }
+
+    /// Prices.
+    pub fn prices(key_set: &KeySet) -> Self {
+        let [cdw12, cdw13, cdw14, cdw15, _, _, cdw11, ..]: [u32; 16] = transmute!(key_set.encode());
+        Self { cdw11, cdw12, cdw13, cdw14, cdw15, ..Self::vendor(0x8E, Prices::BYTES) }
     }
 }

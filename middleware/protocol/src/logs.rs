@@ -45,12 +45,31 @@ pub enum Feature {
     Metadata = 16,
     /// Samples that do not fit the board's memory go to a swap area.
     Paging = 32,
+    /// Execute's mode 1, which streams stored columns through a program.
+    Scan = 64,
+    /// The Prices command.
+    Prices = 128,
 }
 
 impl Feature {
     /// Every feature that this release knows.
-    pub const ALL: &[Self] =
-        &[Self::Intercept, Self::Load, Self::Execute, Self::Release, Self::Metadata, Self::Paging];
+    pub const ALL: &[Self] = &[
+        Self::Intercept,
+        Self::Load,
+        Self::Execute,
+        Self::Release,
+        Self::Metadata,
+        Self::Paging,
+        Self::Scan,
+        Self::Prices,
+    ];
+}
+
+impl fmt::Display for Feature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names = ["intercept", "load", "execute", "release", "metadata", "paging", "scans", "prices"];
+        f.pad(names[(*self as u32).ilog2() as usize])
+    }
 }
 
 /// What a board can do.
@@ -73,6 +92,8 @@ pub struct Capabilities {
     pub max_extent_bytes: u32,
     /// The most entries in an extent list.
     pub max_list_extents: u32,
+    /// The most entries in a scan's extent list.
+    pub max_scan_extents: u32,
     /// The largest program.
     pub max_program_bytes: u32,
     /// The most samples on the stack.
@@ -97,7 +118,7 @@ pub struct Capabilities {
     pub idle_milliwatts: u32,
     features: u32,
     instructions: [u8; 32],
-    families: Vec<[[(&'static str, u64); 14]; 2]>,
+    families: Vec<[[(&'static str, u64); 18]; 2]>,
 }
 
 impl Capabilities {
@@ -122,6 +143,7 @@ impl Capabilities {
             swap_bytes: raw.swap_bytes,
             max_extent_bytes: raw.max_extent_bytes,
             max_list_extents: raw.max_list_extents,
+            max_scan_extents: raw.max_scan_extents,
             max_program_bytes: raw.max_program_bytes,
             stack_depth: raw.stack_depth,
             max_registers: raw.max_registers,

@@ -151,6 +151,21 @@ wire!(Counters {
     reserved: [u8; 240],
 });
 
+wire!(Prices {
+    command_cycles: u64,
+    run_cycles: u64,
+    descriptor_cycles: u64,
+    ssd_cycles: u64,
+    ssd_bytes_per_second: u64,
+    host_cycles: u64,
+    host_bytes_per_second: u64,
+    extrapolated: u64,
+    instructions: [u64; 32],
+    circuit_bootstrap: [u64; 4],
+    lookup: [u64; 16],
+    reserved: [u8; 544],
+});
+
 wire!(Fault { count: u64, status: u16, reserved: [u8; 6], message: [u8; 496] });
 
 /// Reads a structure from the start of `bytes`.

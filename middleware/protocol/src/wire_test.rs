@@ -27,7 +27,7 @@ fn claims() -> Vec<(String, u64)> {
             }
         )*};
     }
-    layouts!(Superblock KeySet Descriptor Extent InstructionHeader Capabilities Counters Fault);
+    layouts!(Superblock KeySet Descriptor Extent InstructionHeader Capabilities Counters Prices Fault);
 
     claim("kVersion", VERSION.into());
     claim("kBlockBytes", BLOCK_BYTES as u64);
@@ -110,9 +110,12 @@ fn claims() -> Vec<(String, u64)> {
         ("Execute", Command::execute(program, 1, 1)),
         ("ExecuteRead", Command::execute_read(program, 4)),
         ("Query", Command::query(name)),
+        ("Prices", Command::prices(&KeySet::torus64(16, 1, 9, (23, 1), (4, 4)))),
     ] {
         claim(&format!("Opcode::k{name}"), command.opcode.into());
     }
+    claim("kModeOnce", Command::execute(program, 1, 1).cdw14.into());
+    claim("kModeScan", Command::scan(program, 1, 1).cdw14.into());
     claims
 }
 

@@ -5,6 +5,7 @@ use proptest::test_runner::RngSeed;
 use torusdrive_protocol::*;
 
 const PAPER: KeySet = KeySet::torus32(800, 1, 14, (6, 5), (3, 7));
+const LOOKUPS: KeySet = KeySet::torus64(918, 1, 11, (15, 2), (4, 5)).with_circuit_bootstrap((7, 2), (13, 3));
 
 /// CRC-32, a bit at a time.
 fn crc32(bytes: &[u8]) -> u32 {
@@ -83,6 +84,61 @@ fn an_instruction_has_the_documented_bytes() {
     let mut expected = vec![7, 0, 24, 0, 0, 0, 0, 0, 5, 0, 0, 0, 0, 0, 0, 0, 0xFE];
     expected.extend([0xFF; 7]);
     assert_eq!(Instruction::encode_all(&[Instruction::HomIntMult(DataId(5), -2)]), expected);
+}
+
+#[test]
+fn a_scan_is_execute_in_mode_1() {
+    let program = ProgramName { key_id: KeyId(7), data_id: DataId(5) };
+    let fields = Command { opcode: 0x85, nsid: 1, cdw2: 5, cdw3: 7, ..Command::default() };
+    assert_eq!(Command::scan(program, 3, 2), Command { cdw10: 20, cdw12: 3, cdw14: 1, ..fields });
+}
+
+#[test]
+fn the_prices_command_carries_its_key_set() {
+    let Command { opcode, cdw10, cdw11, cdw12, cdw13, cdw14, cdw15, .. } = Command::prices(&LOOKUPS);
+    assert_eq!((opcode, cdw10), (0x8E, 256));
+    assert_eq!(
+        [cdw12, cdw13, cdw14, cdw15, cdw11].map(u32::to_le_bytes),
+        [[1, 64, 1, 1], [1, 1, 1, 11], [0x96, 3, 0, 0], [15, 2, 4, 5], [7, 2, 13, 3]]
+    );
+}
+
+#[test]
+fn prices_are_found_by_opcode_and_by_count() {
+    let mut bytes: Vec<u8> = (0..128u64).flat_map(u64::to_le_bytes).collect();
+    let (prices, r) = (Prices::decode(&bytes).unwrap(), DataId(0));
+    let price = |instruction| prices.of(&instruction).0;
+    assert_eq!((prices.run, prices.ssd.latency, prices.host.bytes_per_second), (Cycles(1), Cycles(3), 6));
+    assert_eq!(price(Instruction::HomAdd(r, r)), 8 + 5);
+    assert_eq!(price(Instruction::CircuitBootstrap { table: r, sample: r, first: 0, count: 4 }), 40 + 3);
+    assert_eq!(
+        [0, 1, 16, 17].map(|bits| price(Instruction::Lookup { table: r, sample: r, bits })),
+        [0, 44, 59, 0]
+    );
+    bytes[32] = 0;
+    assert_eq!(
+        Prices::decode(&bytes),
+        Err(FormatError::Field { what: "price list", field: "SSD rate", value: 0 })
+    );
+}
+
+#[test]
+fn a_board_takes_circuit_bootstrapping_only_if_a_family_has_it() {
+    let plain = KeySet::torus64(918, 1, 11, (15, 2), (4, 5));
+    let board = |least: KeySet, most: KeySet| {
+        let fields: [(usize, &[u8]); 5] = [
+            (0, b"TORUSCAP\x01\x00\x00\x01"),
+            (16, &[1]),
+            (68, &[1]),
+            (2048, &least.encode()),
+            (2112, &most.encode()),
+        ];
+        let board = Capabilities::decode(&sealed::<4096>(&fields)).unwrap();
+        [PAPER, plain, LOOKUPS].map(|set| board.takes(&set))
+    };
+    assert_eq!(board(PAPER, PAPER), [true, false, false]);
+    assert_eq!(board(plain, plain), [false, true, false]);
+    assert_eq!(board(plain, LOOKUPS), [false, true, true]);
 }
 
 #[test]

@@ -6,7 +6,9 @@ use std::path::Path;
 
 use torusdrive_protocol::{Cycles, Extent, ProgramName};
 
+use crate::area::Area;
 use crate::catalog::Catalog;
+use crate::entries::Entry;
 use crate::extents::pieces;
 use crate::transfer::describe;
 use crate::{BlobId, Error, NewBlob, Transfer, files};
@@ -65,23 +67,37 @@ impl Catalog {
         inputs: &[BlobId],
         output: BlobId,
     ) -> Result<Cycles, Error> {
-        self.area.require_descriptors()?;
-        let mut list = Vec::new();
-        for &id in inputs {
-            list.extend_from_slice(self.register_extents(id)?);
-        }
-        if self.get(output)?.info().size == 0 {
-            return Err(Error::EmptyOutput(output));
-        }
+        let list = self.input_list(inputs)?;
         self.refill(output, |area, entry| {
             let (extents, limit) =
                 (list.len() + entry.extents.len(), area.drive.capabilities().max_list_extents);
             if extents > limit as usize {
                 return Err(Error::TooManyExtents { extents, limit });
             }
-            pieces(&entry.extents, entry.info().size).try_for_each(|piece| describe(area, entry, piece))?;
-            Ok(area.drive.execute(program, &list, &entry.extents)?)
+            Ok(area.drive.execute(program, &list, result_extents(area, entry)?)?)
         })
+    }
+
+    pub fn scan(
+        &mut self,
+        program: ProgramName,
+        columns: &[BlobId],
+        output: NewBlob,
+    ) -> Result<(BlobId, Cycles), Error> {
+        let list = self.input_list(columns)?;
+        self.create_filled(output, |area, entry| {
+            let (extents, limit) = (list.len() + entry.extents.len(), area.drive.max_scan_extents());
+            if extents > limit as usize {
+                return Err(Error::ScanTooLong { extents, limit });
+            }
+            Ok(area.drive.scan(program, &list, result_extents(area, entry)?)?)
+        })
+    }
+
+    fn input_list(&self, inputs: &[BlobId]) -> Result<Vec<Extent>, Error> {
+        self.area.require_descriptors()?;
+        let lists = inputs.iter().map(|&id| self.register_extents(id));
+        Ok(lists.collect::<Result<Vec<_>, _>>()?.concat())
     }
 
     fn register_extents(&self, id: BlobId) -> Result<&[Extent], Error> {
@@ -98,4 +114,13 @@ impl Catalog {
             Ordering::Greater => Err(Error::SourceLong { size }),
         }
     }
+}
+
+/// Readies a blob for a program's result, which brings no descriptors.
+fn result_extents<'a>(area: &Area, entry: &'a Entry) -> Result<&'a [Extent], Error> {
+    if entry.info().size == 0 {
+        return Err(Error::EmptyOutput(entry.info().id));
+    }
+    pieces(&entry.extents, entry.info().size).try_for_each(|piece| describe(area, entry, piece))?;
+    Ok(&entry.extents)
 }

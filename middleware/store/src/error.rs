@@ -57,6 +57,10 @@ pub enum Error {
     EmptyOutput(BlobId),
     #[error("the blobs have {extents} extents, and Execute takes {limit}; load the large inputs first")]
     TooManyExtents { extents: usize, limit: u32 },
+    #[error(
+        "the columns and the result have {extents} extents, and a scan takes {limit}; scan fewer rows at a time"
+    )]
+    ScanTooLong { extents: usize, limit: u32 },
 
     #[error("the source is too short: it has {found} bytes, and the blob has {size}")]
     SourceShort { size: u64, found: u64 },

@@ -110,4 +110,10 @@ impl Nonblocking<'_> {
         let inputs = inputs.to_vec();
         self.line.start(move |catalog| catalog.execute(program, &inputs, output))
     }
+
+    /// Runs a program over `columns`, and makes a blob of the result.
+    pub fn scan(self, program: ProgramName, columns: &[BlobId], output: NewBlob) -> Task<(BlobId, Cycles)> {
+        let columns = columns.to_vec();
+        self.line.start(move |catalog| catalog.scan(program, &columns, output))
+    }
 }

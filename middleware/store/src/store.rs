@@ -135,6 +135,17 @@ impl Store {
     pub fn execute(&self, program: ProgramName, inputs: &[BlobId], output: BlobId) -> Result<Cycles, Error> {
         self.line.run(|catalog| catalog.execute(program, inputs, output))
     }
+
+    /// Runs a program that fetches from `columns`, which are blobs of Compute-on-Read registers, and makes a blob of
+    /// the result, padded with zeros. A failure or a crash leaves no such blob.
+    pub fn scan(
+        &self,
+        program: ProgramName,
+        columns: &[BlobId],
+        output: NewBlob,
+    ) -> Result<(BlobId, Cycles), Error> {
+        self.line.run(|catalog| catalog.scan(program, columns, output))
+    }
 }
 
 /// The connections that have an open store. Transports keep other processes out, but not a clone of a drive.

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use torusdrive_protocol::{
-    BLOCK_BYTES, Capabilities, Command, Counters, Cycles, Descriptor, Extent, Fault, FormatError, LogPage,
-    PORTABLE_EXTENT_BYTES, ProgramName, Register, RegisterName, ReleaseScope, Status,
+    BLOCK_BYTES, Capabilities, Command, Counters, Cycles, Descriptor, Extent, Fault, FormatError, KeySet,
+    LogPage, PORTABLE_EXTENT_BYTES, Prices, ProgramName, Register, RegisterName, ReleaseScope, Status,
 };
 
 use crate::{Completion, Data, Error, Identity, Queue, Transport, identity};
@@ -78,7 +78,7 @@ impl Drive {
 
     /// Loads stored extents into their registers, in as many commands as the list needs.
     pub fn load(&self, extents: &[Extent]) -> Result<Cycles, Error> {
-        let most = (self.capabilities().max_list_extents as usize).min(self.0.max_transfer / 16);
+        let most = (self.capabilities().max_list_extents as usize).min(self.0.max_transfer / Extent::BYTES);
         extents
             .chunks(most)
             .map(|list| {
@@ -96,6 +96,25 @@ impl Drive {
     ) -> Result<Cycles, Error> {
         let list = Extent::encode_list(inputs.iter().chain(outputs));
         self.engine("Execute", &Command::execute(program, inputs.len(), outputs.len()), Data::ToDrive(&list))
+    }
+
+    /// Runs a program that fetches from columns, and stores its result in `outputs`. `inputs` has each column's
+    /// extents whole and in order.
+    pub fn scan(&self, program: ProgramName, inputs: &[Extent], outputs: &[Extent]) -> Result<Cycles, Error> {
+        let list = Extent::encode_list(inputs.iter().chain(outputs));
+        self.engine("a scan", &Command::scan(program, inputs.len(), outputs.len()), Data::ToDrive(&list))
+    }
+
+    /// The most extents in a scan: the board's limit, or fewer if one command cannot carry so long a list.
+    pub fn max_scan_extents(&self) -> u32 {
+        self.capabilities().max_scan_extents.min((self.0.max_transfer / Extent::BYTES) as u32)
+    }
+
+    /// What work would cost with this key set. It needs no keys.
+    pub fn prices(&self, key_set: &KeySet) -> Result<Prices, Error> {
+        let mut bytes = [0; Prices::BYTES];
+        self.engine("Prices", &Command::prices(key_set), Data::FromDrive(&mut bytes))?;
+        Prices::decode(&bytes).map_err(Error::Reply)
     }
 
     /// Runs a program on the registers as they are, and fills `result`, whose length is a multiple of 4.
