@@ -14,7 +14,7 @@ using wire::Status;
 
 constexpr uint8_t Number(Opcode opcode) { return static_cast<uint8_t>(opcode); }
 
-constexpr std::array<CommandKind, 10> kCommands{{
+constexpr std::array<CommandKind, 11> kCommands{{
     {nvme_cmd_read, "read", Status::kUnrecoveredReadError},
     {nvme_cmd_write, "write", Status::kWriteFault},
     {nvme_cmd_flush, "flush", Status::kWriteFault},
@@ -25,6 +25,7 @@ constexpr std::array<CommandKind, 10> kCommands{{
     {Number(Opcode::kExecuteRead), "execute-read", Status::kSuccess},
     {Number(Opcode::kRelease), "release", Status::kSuccess},
     {Number(Opcode::kQuery), "query", Status::kSuccess},
+    {Number(Opcode::kPrices), "prices", Status::kSuccess},
 }};
 
 template <typename Matches>

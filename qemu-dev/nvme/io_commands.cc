@@ -63,7 +63,7 @@ struct IoCommand {
 
 constexpr uint8_t Vendor(wire::Opcode opcode) { return static_cast<uint8_t>(opcode); }
 
-constexpr std::array<IoCommand, 10> kIoCommands{{
+constexpr std::array<IoCommand, 11> kIoCommands{{
     {nvme_cmd_flush, PlanFlush, false},
     {nvme_cmd_write, PlanReadOrWrite, true},
     {nvme_cmd_read, PlanReadOrWrite, false},
@@ -74,6 +74,7 @@ constexpr std::array<IoCommand, 10> kIoCommands{{
     {Vendor(wire::Opcode::kExecute), PlanVendor, true},
     {Vendor(wire::Opcode::kExecuteRead), PlanVendor, false},
     {Vendor(wire::Opcode::kQuery), PlanVendor, false},
+    {Vendor(wire::Opcode::kPrices), PlanVendor, false},
 }};
 
 }  // namespace

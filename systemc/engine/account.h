@@ -54,6 +54,9 @@ struct Account {
     if (timeline != nullptr) timeline->Add(track, name, start, cycles);
   }
 
+  // Whether a trace takes each operation.
+  bool WantsDetail() const { return timeline != nullptr && timeline->WantsDetail(); }
+
   void CheckCancelled() const {
     if (cancelled != nullptr && cancelled->load(std::memory_order_relaxed)) {
       throw Fault(wire::Status::kAbortRequested, "The command was cancelled after {} instructions.",

@@ -15,7 +15,6 @@
 #include "systemc/engine/board_table.h"
 #include "systemc/engine/firmware/cache_layout.h"
 #include "systemc/engine/firmware/instructions.h"
-#include "systemc/engine/key_set.h"
 #include "systemc/engine/options.h"
 
 namespace torusdrive::engine {
@@ -23,10 +22,12 @@ namespace {
 
 using board_file::Refuse;
 using board_file::Table;
+using kernels::kMaxDigitBits;
 
-constexpr uint64_t kFileVersion = 2;
+constexpr uint64_t kFileVersion = 3;
 constexpr uint64_t kMaxBytesPerSecond = 1'000'000'000'000'000;
 constexpr uint64_t kDefaultSwapBytes = uint64_t{16} << 30;
+constexpr uint32_t kMaxScanExtents = kMaxTransferBytes / sizeof(wire::Extent);
 constexpr size_t kMaxFileBytes = 64 << 10;
 constexpr ptrdiff_t kMaxNestingMarks = 1000;
 constexpr uint64_t kMaxLanes = 1 << 16;
@@ -59,7 +60,7 @@ void ReadIdentity(Table& top, Board& board) {
     if (kind == nullptr) Refuse("instructions lists \"{:.40}\", which is not an instruction", name);
     board.instructions.set(static_cast<size_t>(kind->opcode));
   }
-  if (!board.instructions.test(static_cast<size_t>(wire::Instruction::kReturn))) {
+  if (!board.Lists(wire::Instruction::kReturn)) {
     Refuse("instructions must list \"return\"");
   }
 }
@@ -147,6 +148,9 @@ void ReadProcessors(Table& top, uint64_t version, Board& board) {
 void ReadLimits(Table limits, Board& board) {
   limits.ReadWholeBlocks("max_extent_bytes", board.max_extent_bytes, 256 << 10, kMaxTransferBytes);
   limits.Read("max_list_extents", board.max_list_extents, 256, 1 << 16);
+  board.max_scan_extents = kMaxScanExtents;
+  if (limits.Has("max_scan_extents"))
+    limits.Read("max_scan_extents", board.max_scan_extents, 256, kMaxScanExtents);
   limits.Read("max_program_bytes", board.max_program_bytes, 16, 16 << 20);
   limits.Read("stack_depth", board.stack_depth, 0, 1 << 16);
   limits.Read("max_registers", board.max_registers, 4, 1 << 20);
@@ -157,6 +161,9 @@ wire::KeySetFamily ReadFamily(Table table, uint64_t cache_bytes) {
   wire::KeySet least{};
   least.scheme = wire::kSchemeTfhe;
   least.torus_bits = 32;
+  if (table.Has("torus_bits")) table.ReadEither("torus_bits", least.torus_bits, 32, 64);
+  const bool wide = least.torus_bits == 64;
+  least.blind_rotation = least.modulus_switch = least.key_switch_order = wide;
   least.unrolling = 1;
   least.ntt_modulus = wire::kNttModulus;
   wire::KeySet most = least;
@@ -165,12 +172,21 @@ wire::KeySetFamily ReadFamily(Table table, uint64_t cache_bytes) {
   table.ReadRange("log_polynomial_size", least.log_polynomial_size, most.log_polynomial_size, core.min_log_n,
                   core.max_log_n);
   table.ReadRange("lwe_dimension", least.lwe_dimension, most.lwe_dimension, 1, kernels::kMaxLweDimension);
-  table.ReadRange("base_log", least.base_log, most.base_log, 1, 31);
-  table.ReadRange("levels", least.levels, most.levels, 1, 31);
-  table.ReadRange("ks_base_log", least.ks_base_log, most.ks_base_log, 1, 31);
-  table.ReadRange("ks_levels", least.ks_levels, most.ks_levels, 1, 31);
+  const uint64_t most_levels = least.torus_bits - 1;
+  table.ReadRange("base_log", least.base_log, most.base_log, 1, kMaxDigitBits);
+  table.ReadRange("levels", least.levels, most.levels, 1, most_levels);
+  table.ReadRange("ks_base_log", least.ks_base_log, most.ks_base_log, 1, kMaxDigitBits);
+  table.ReadRange("ks_levels", least.ks_levels, most.ks_levels, 1, most_levels);
+  if (table.Has("circuit_base_log") || table.Has("circuit_levels") || table.Has("private_base_log") ||
+      table.Has("private_levels")) {
+    if (!wide) Refuse("{} must be 64 for circuit bootstrapping", table.Name("torus_bits"));
+    table.ReadRange("circuit_base_log", least.circuit_base_log, most.circuit_base_log, 0, kMaxDigitBits);
+    table.ReadRange("circuit_levels", least.circuit_levels, most.circuit_levels, 0, most_levels);
+    table.ReadRange("private_base_log", least.private_base_log, most.private_base_log, 0, kMaxDigitBits);
+    table.ReadRange("private_levels", least.private_levels, most.private_levels, 0, most_levels);
+  }
   table.RefuseUnknownKeys();
-  const uint64_t needed = CacheLayout(ShapeOf(most)).end;
+  const uint64_t needed = CacheLayout(Parameters(most)).end;
   if (needed > cache_bytes) {
     Refuse("cache.bytes is {}, but {} need {}", cache_bytes, table.Name("*"), needed);
   }
@@ -199,6 +215,15 @@ uint32_t DigestOf(toml::table document) {
   return std::max<uint32_t>(1, crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
 }
 
+// The built-in board as version 2 had it, of which users have copies.
+toml::table WithoutExtensions(toml::table paper) {
+  paper.insert_or_assign("version", 2);
+  paper["instructions"].as_array()->truncate(static_cast<size_t>(wire::Instruction::kConst));
+  paper["limits"].as_table()->erase("max_scan_extents");
+  paper["key_sets"].as_array()->pop_back();
+  return paper;
+}
+
 Board ReadBoard(std::string_view text) {
   const toml::table document = Parse(text);
   Table top(document, "");
@@ -215,7 +240,8 @@ Board ReadBoard(std::string_view text) {
   }
   top.RefuseUnknownKeys();
   board.digest = DigestOf(document);
-  board.is_paper = board.digest == DigestOf(Parse(kPaperBoard));
+  const toml::table paper = Parse(kPaperBoard);
+  board.is_paper = board.digest == DigestOf(paper) || board.digest == DigestOf(WithoutExtensions(paper));
   return board;
 }
 
@@ -244,9 +270,12 @@ Cycles Board::FlowCycles(uint64_t bytes, uint64_t bytes_per_second) const {
   return static_cast<Cycles>(DivideUp<__uint128_t>(__uint128_t{bytes} * clock_hz, bytes_per_second));
 }
 
+uint64_t Board::TransferRate(const Link& from, const Link& to) const {
+  return std::min({from.bytes_per_second, to.bytes_per_second, mover_bytes_per_second});
+}
+
 Cycles Board::TransferCycles(const Link& from, const Link& to, uint64_t bytes) const {
-  return LatencyCycles(from, to) +
-         FlowCycles(bytes, std::min({from.bytes_per_second, to.bytes_per_second, mover_bytes_per_second}));
+  return LatencyCycles(from, to) + FlowCycles(bytes, TransferRate(from, to));
 }
 
 Board LoadBoard(const std::string& name_or_path) {

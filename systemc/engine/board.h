@@ -27,7 +27,7 @@ constexpr std::array<const char*, 7> kVectorUnitNames{"mulmod64", "addmod64",   
 struct Board {
   std::string name;
   uint32_t digest;  // Of all but the name.
-  bool is_paper;    // Whether that is the digest of the built-in board.
+  bool is_paper;    // Whether that is the digest of the built-in board, with or without our extensions.
   uint64_t clock_hz;
   double busy_watts;
   double idle_watts;
@@ -54,14 +54,20 @@ struct Board {
 
   uint32_t max_extent_bytes;
   uint32_t max_list_extents;
+  uint32_t max_scan_extents;
   uint32_t max_program_bytes;
   uint32_t stack_depth;
   uint32_t max_registers;
   std::vector<wire::KeySetFamily> families;
 
+  bool Lists(wire::Instruction opcode) const { return instructions.test(static_cast<size_t>(opcode)); }
+  bool Scans() const { return Lists(wire::Instruction::kFetch); }
+
   Cycles LatencyCycles(const Link& from, const Link& to) const;
   Cycles FlowCycles(uint64_t bytes, uint64_t bytes_per_second) const;
-  // Of a lone transfer: both latencies, and the bytes at the rate of the slower end or of a data mover.
+  // In bytes a second: that of the slower end, or of a data mover.
+  uint64_t TransferRate(const Link& from, const Link& to) const;
+  // Of a lone transfer: both latencies, and the bytes at that rate.
   Cycles TransferCycles(const Link& from, const Link& to, uint64_t bytes) const;
 };
 

@@ -56,6 +56,11 @@ class Table {
     value = static_cast<T>(Integer(Get(key), key, least, most));
   }
 
+  void ReadEither(std::string_view key, uint8_t& value, uint8_t one, uint8_t other) {
+    value = Get(key).value_exact<int64_t>() == other ? other : one;
+    if (Get(key).value_exact<int64_t>() != value) Refuse("{} must be {} or {}", Name(key), one, other);
+  }
+
   void ReadReal(std::string_view key, double& value, double least, double most) {
     value = Get(key).value_or(std::nan(""));
     if (!(value >= least && value <= most))

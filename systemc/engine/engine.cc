@@ -43,7 +43,11 @@ wire::Capabilities CapabilitiesOf(const Board& board, const Options& options) {
   page.fidelity = options.fidelity;
   page.family_count = static_cast<uint8_t>(board.families.size());
   page.features = wire::kFeatureIntercept | wire::kFeatureLoad | wire::kFeatureExecute |
-                  wire::kFeatureRelease | wire::kFeatureMetadata;
+                  wire::kFeatureRelease | wire::kFeatureMetadata | wire::kFeaturePrices;
+  if (board.Scans()) {
+    page.features |= wire::kFeatureScan;
+    page.max_scan_extents = board.max_scan_extents;
+  }
   if (board.swap_bytes > 0) page.features |= wire::kFeaturePaging;
   page.swap_bytes = board.swap_bytes;
   page.clock_hz = board.clock_hz;

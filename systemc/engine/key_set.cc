@@ -2,6 +2,7 @@
 
 #include <array>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "systemc/engine/fault.h"
@@ -9,7 +10,7 @@
 namespace torusdrive::engine {
 namespace {
 
-std::array<std::pair<const char*, uint64_t>, 14> Fields(const wire::KeySet& set) {
+std::array<std::pair<const char*, uint64_t>, 18> Fields(const wire::KeySet& set) {
   return {{{"scheme", set.scheme},
            {"torus_bits", set.torus_bits},
            {"blind_rotation", set.blind_rotation},
@@ -23,7 +24,11 @@ std::array<std::pair<const char*, uint64_t>, 14> Fields(const wire::KeySet& set)
            {"base_log", set.base_log},
            {"levels", set.levels},
            {"ks_base_log", set.ks_base_log},
-           {"ks_levels", set.ks_levels}}};
+           {"ks_levels", set.ks_levels},
+           {"circuit_base_log", set.circuit_base_log},
+           {"circuit_levels", set.circuit_levels},
+           {"private_base_log", set.private_base_log},
+           {"private_levels", set.private_levels}}};
 }
 
 // Empty if some family holds the key set. Otherwise it speaks of the family that matches furthest.
@@ -49,17 +54,17 @@ std::string WhyUnlisted(const wire::KeySet& key_set, const Board& board) {
 
 }  // namespace
 
-kernels::Shape ShapeOf(const wire::KeySet& set) {
-  return {set.lwe_dimension,  1U << set.log_polynomial_size,
-          set.glwe_dimension, set.base_log,
-          set.levels,         set.ks_base_log,
-          set.ks_levels};
+bool IsThePapers(const Parameters& parameters) {
+  const auto fields = [](const kernels::Shape& s) {
+    return std::tie(s.torus_bits, s.n, s.N, s.k, s.levels, s.ks_levels);
+  };
+  return fields(parameters) == fields(kernels::kPaperShape);
 }
 
 void CheckKeySet(const wire::KeySet& key_set, const Board& board) {
   std::string why = WhyUnlisted(key_set, board);
   if (why.empty() && key_set.reserved != decltype(key_set.reserved){}) why = "a reserved byte is not zero";
-  if (why.empty()) why = kernels::WhyUnsupported(ShapeOf(key_set)).value_or("");
+  if (why.empty()) why = kernels::WhyUnsupported(Parameters(key_set)).value_or("");
   if (!why.empty()) {
     throw Fault(wire::Status::kUnsupportedKeySet, "Board {} does not take the key set: {}.", board.name, why);
   }

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "systemc/engine/board.h"
-#include "systemc/kernels/shape.h"
+#include "systemc/engine/parameters.h"
 #include "systemc/protocol/wire.h"
 
 namespace torusdrive::engine {
 
-// For a key set that some board could take.
-kernels::Shape ShapeOf(const wire::KeySet& key_set);
+// Whether its costs are those that the paper timed.
+bool IsThePapers(const Parameters& parameters);
 
 // Throws Unsupported Key Set.
 void CheckKeySet(const wire::KeySet& key_set, const Board& board);

@@ -5,7 +5,7 @@
 
 namespace torusdrive::engine {
 
-void AddCounters(wire::Counters& counters, const wire::Counters& more) {
+void AddCounters(wire::Counters& counters, const wire::Counters& more, uint64_t times) {
   using C = wire::Counters;
   for (const auto field : {&C::cycles,
                            &C::compute_cycles,
@@ -36,13 +36,18 @@ void AddCounters(wire::Counters& counters, const wire::Counters& more) {
                            &C::late_microseconds,
                            &C::shared_bootstraps,
                            &C::fallback_cmuxes}) {
-    counters.*field += more.*field;
+    counters.*field += more.*field * times;
   }
 }
 
 void Ledger::Add(HostId host, const wire::Counters& more) {
   const std::lock_guard lock(mutex_);
   AddCounters(hosts_[host].counters, more);
+}
+
+void Ledger::AddCmuxes(HostId host, uint64_t count) {
+  const std::lock_guard lock(mutex_);
+  hosts_[host].counters.cmuxes += count;
 }
 
 void Ledger::SetUsage(HostId host, uint64_t memory_bytes, uint64_t swap_bytes) {

@@ -11,8 +11,8 @@
 
 namespace torusdrive::engine {
 
-// Adds the counters that only grow.
-void AddCounters(wire::Counters& counters, const wire::Counters& more);
+// Adds the counters that only grow, `times` over.
+void AddCounters(wire::Counters& counters, const wire::Counters& more, uint64_t times = 1);
 
 // Any thread may use it. Its lock is never held across other work.
 class Ledger {
@@ -20,6 +20,7 @@ class Ledger {
   explicit Ledger(const Board& board) : board_(board) {}
 
   void Add(HostId host, const wire::Counters& more);
+  void AddCmuxes(HostId host, uint64_t count);
   void SetUsage(HostId host, uint64_t memory_bytes, uint64_t swap_bytes);
   void SetRegisters(HostId host, uint64_t registers);
   void RecordFault(HostId host, wire::Status status, std::string_view message);

@@ -22,11 +22,14 @@ struct RegisterName {
   explicit RegisterName(const wire::Descriptor& d) : RegisterName(d.type, d.key_id, d.data_id) {}
 
   bool IsBkntt() const { return type == wire::RegisterType::kKey && data_id == wire::kBknttId; }
-  bool IsKsk() const { return type == wire::RegisterType::kKey && data_id == wire::kKskId; }
+  bool IsKnownKey() const {
+    return type == wire::RegisterType::kKey && data_id >= wire::kBknttId && data_id <= wire::kPrvKskNttId;
+  }
 
   // For example "sample 3 of key set 0".
   std::string Text() const {
-    if (IsBkntt() || IsKsk()) return fmt::format("{} of key set {}", IsKsk() ? "KSK" : "BKNTT", key_id);
+    constexpr const char* kKeys[] = {"BKNTT", "KSK", "PrvKSKNTT"};
+    if (IsKnownKey()) return fmt::format("{} of key set {}", kKeys[data_id - wire::kBknttId], key_id);
     constexpr const char* kTypes[] = {"program", "test vector", "key", "sample"};
     return fmt::format("{} {} of key set {}", kTypes[static_cast<size_t>(type)], data_id, key_id);
   }

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "rtl/sim/ntt_core.h"
-#include "systemc/kernels/blind_rotator.h"
 #include "systemc/kernels/shape.h"
 #include "systemc/kernels/thread_pool.h"
 
@@ -16,11 +15,16 @@ namespace torusdrive::engine {
 // As rtl::NttCore::Run.
 using RtlTransform = std::function<std::vector<uint64_t>(const std::vector<rtl::NttPair>& pairs)>;
 
-using Lanes = std::vector<kernels::BlindRotator::Lane>;
+// One blind rotation of a batch. The accumulator's words are as wide as the key's torus.
+struct Lane {
+  void* accumulator;
+  const uint32_t* rotations;
+};
+using Lanes = std::vector<Lane>;
 
-// CMux `index` of each blind rotation. It owns the tuned kernel's copy of one key, and says how often a guard
-// fired.
-using NativeCmux = std::function<uint64_t(const Lanes& lanes, size_t index)>;
+// CMuxes [first, last) of each blind rotation. It owns the tuned kernel's copy of one key, and says how often
+// a guard fired.
+using NativeCmux = std::function<uint64_t(const Lanes& lanes, size_t first, size_t last)>;
 
 struct Seams {
   std::function<RtlTransform(const rtl::NttSetup&)> make_core;

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <new>
 
-#include "systemc/engine/firmware/bootstrap.h"
 #include "systemc/engine/firmware/commands.h"
+#include "systemc/engine/firmware/twin.h"
 #include "systemc/engine/log.h"
 
 namespace torusdrive::engine {

@@ -24,13 +24,14 @@ const char* NameOfTransfer(const Place& from, const Place& to) {
 }
 
 Cycles DataMovers::Serve(const Transfer& transfer) {
-  const auto& [from, to, bytes] = transfer;
+  const auto& [from, to, bytes, time_only] = transfer;
   const uint64_t metadata_bytes = from.metadata != nullptr || to.metadata != nullptr
                                       ? bytes / wire::kBlockBytes * wire::kMetadataBytes
                                       : 0;
   const Cycles cycles = from.space == Place::Space::kFifo
                             ? 0
                             : board_.TransferCycles(LinkOf(from), LinkOf(to), bytes + metadata_bytes);
+  if (time_only) return cycles;
   if (from.OnSsd()) {
     AccessSsd(tlm::TLM_READ_COMMAND, from, Map(to, bytes), bytes);
   } else if (to.OnSsd()) {

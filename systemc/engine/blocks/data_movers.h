@@ -38,6 +38,7 @@ struct Transfer {
   Place from;
   Place to;
   uint64_t bytes;
+  bool time_only = false;  // Gives the cost and copies nothing.
 };
 
 // Such as "SSD to main memory".

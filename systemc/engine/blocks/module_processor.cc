@@ -29,6 +29,7 @@ constexpr Kind kKinds[] = {
     Vector("MULMOD64", &C::multiply_cycles, VectorUnit::kMulMod64),
     Vector("ADDMOD64", &C::multiply_cycles, VectorUnit::kAddMod64),
     Vector("KEY_SWITCH", &C::key_switch_cycles, VectorUnit::kKeySwitch),
+    Vector("PRV_KEY_SWITCH", &C::key_switch_cycles, VectorUnit::kKeySwitch),
     Vector("DECOMP", &C::decompose_cycles, VectorUnit::kDecomp),
     Vector("ADD32_ACC", &C::accumulator_cycles, VectorUnit::kAdd32),
     Vector("SUB32_ACC", &C::accumulator_cycles, VectorUnit::kAdd32),
@@ -49,6 +50,8 @@ uint64_t InputWords(const Operation& operation) {
       return operation.shape.ExtractedWords();
     case Code::kKeySwitch:
       return operation.shape.KskWords();
+    case Code::kPrivateKeySwitch:
+      return operation.shape.PrivateKeyWords();
     default:
       return operation.count;
   }
@@ -60,7 +63,8 @@ const Activity& ActivityOf(Code code) { return kKinds[static_cast<size_t>(code)]
 
 Cycles ModuleProcessor::Serve(const Operation& operation) {
   if (operation.code == Code::kNtt || operation.code == Code::kIntt) return Transform(operation);
-  if (!operation.time_only) Compute(operation);
+  if (!operation.time_only)
+    operation.shape.torus_bits == 64 ? Compute<uint64_t>(operation) : Compute<uint32_t>(operation);
   return LaneCycles(operation);
 }
 
@@ -84,16 +88,21 @@ Cycles ModuleProcessor::Transform(const Operation& operation) {
 }
 
 Cycles ModuleProcessor::LaneCycles(const Operation& operation) const {
-  const auto unit = static_cast<size_t>(kKinds[static_cast<size_t>(operation.code)].unit);
-  const uint64_t beats = DivideUp(InputWords(operation), board_.lanes[unit]);
+  const VectorUnit unit = kKinds[static_cast<size_t>(operation.code)].unit;
+  // The other units are 32 bits wide, so a 64-bit word takes two of their lanes.
+  const bool modular = unit == VectorUnit::kMulMod64 || unit == VectorUnit::kAddMod64;
+  const uint64_t lanes_each = !modular && operation.shape.torus_bits == 64 ? 2 : 1;
+  const uint64_t beats =
+      DivideUp(InputWords(operation) * lanes_each, board_.lanes[static_cast<size_t>(unit)]);
   return std::llround(static_cast<double>(beats) * board_.cycles_per_beat);
 }
 
+template <typename Word>
 void ModuleProcessor::Compute(const Operation& operation) {
   const kernels::Shape& shape = operation.shape;
   const size_t count = operation.count;
   const Address out = operation.out, a = operation.a, b = operation.b;
-  const auto u32 = [this](Address address, size_t words) { return cache.Map<uint32_t>(address, words); };
+  const auto torus = [this](Address address, size_t words) { return cache.Map<Word>(address, words); };
   const auto u64 = [this](Address address, size_t words) { return cache.Map<uint64_t>(address, words); };
   switch (operation.code) {
     case Code::kMulMod64:
@@ -101,33 +110,39 @@ void ModuleProcessor::Compute(const Operation& operation) {
     case Code::kAddMod64:
       return kernels::AddMod64(u64(out, count), u64(a, count), u64(b, count), count);
     case Code::kKeySwitch:
-      return kernels::KeySwitch(u32(out, shape.SampleWords()), u32(a, shape.ExtractedWords()),
-                                main_memory.Map<uint32_t>(b, shape.KskWords()), shape, pool_);
+      return kernels::KeySwitch(torus(out, shape.SampleWords()), torus(a, shape.ExtractedWords()),
+                                main_memory.Map<Word>(b, shape.KskWords()), shape, pool_);
+    case Code::kPrivateKeySwitch:
+      return kernels::PrivateKeySwitch(
+          {{main_memory.Map<uint64_t>(out, (shape.k + 1) * shape.AccumulatorWords()),
+            u64(a, shape.ExtractedWords())}},
+          main_memory.Map<uint64_t>(b, shape.PrivateKeyWords()), shape, pool_);
     case Code::kDecomp:
-      return kernels::Decompose(u64(out, count * shape.levels), u32(a, count), count, shape.base_log,
+      return kernels::Decompose(u64(out, count * shape.levels), torus(a, count), count, shape.base_log,
                                 shape.levels);
-    case Code::kAdd32Acc:
-      lifted_.resize(count);
-      kernels::LiftToTorus(lifted_.data(), u64(b, count), count);
-      return kernels::Add32(u32(out, count), u32(a, count), lifted_.data(), count);
+    case Code::kAdd32Acc: {
+      std::vector<Word> lifted(count);
+      kernels::LiftToTorus(lifted.data(), u64(b, count), count);
+      return kernels::Add(torus(out, count), torus(a, count), lifted.data(), count);
+    }
     case Code::kAdd32Vr:
-      return kernels::Add32(u32(out, count), u32(a, count), u32(b, count), count);
+      return kernels::Add(torus(out, count), torus(a, count), torus(b, count), count);
     case Code::kSub32Acc:
     case Code::kSub32Vr:
-      return kernels::Sub32(u32(out, count), u32(a, count), u32(b, count), count);
+      return kernels::Sub(torus(out, count), torus(a, count), torus(b, count), count);
     case Code::kIntMult32:
-      return kernels::IntMult32(u32(out, count), u32(a, count), operation.scalar, count);
+      return kernels::IntMult(torus(out, count), torus(a, count), operation.scalar, count);
     case Code::kRingRot:
       for (size_t i = 0; i < count; ++i) {
-        const uint64_t offset = i * shape.N * sizeof(uint32_t);
-        kernels::RingRot(u32(out + offset, shape.N), u32(a + offset, shape.N), shape.N, operation.scalar);
+        const uint64_t offset = i * shape.N * sizeof(Word);
+        kernels::RingRot(torus(out + offset, shape.N), torus(a + offset, shape.N), shape.N, operation.scalar);
       }
       return;
     case Code::kVectorRot:
-      return kernels::VectorRot(u32(out, count), u32(a, count), count, operation.scalar);
+      return kernels::VectorRot(torus(out, count), torus(a, count), count, operation.scalar);
     case Code::kSampleExt:
-      return kernels::SampleExtract(u32(out, shape.ExtractedWords()), u32(a, shape.AccumulatorWords()),
-                                    shape);
+      return kernels::SampleExtract(torus(out, shape.ExtractedWords()), torus(a, shape.AccumulatorWords()),
+                                    shape, operation.scalar);
     case Code::kNtt:
     case Code::kIntt:
       return;  // The RTL does these.

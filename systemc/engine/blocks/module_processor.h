@@ -14,22 +14,24 @@
 namespace torusdrive::engine {
 
 // Addresses are in the cache. Vector operations cover `count` words, and ring operations `count` polynomials.
+// Those with 32 in their names work on words of the shape's torus.
 struct Operation {
   enum class Code {
-    kNtt,        // Ring: `out` in place, on the RTL.
-    kIntt,       // Likewise.
-    kMulMod64,   // out = a * b mod p.
-    kAddMod64,   // out = a + b mod p.
-    kKeySwitch,  // out = the key switch of a. The KSK streams from `b` in main memory. No count.
-    kDecomp,     // out = the digits of a, level by level.
-    kAdd32Acc,   // out = a + b, where b holds residues mod p, to be lifted to the torus.
-    kSub32Acc,   // out = a - b.
-    kAdd32Vr,    // out = a + b.
-    kSub32Vr,    // out = a - b.
-    kIntMult32,  // out = a * scalar.
-    kRingRot,    // Ring: out = a * X^scalar.
-    kVectorRot,  // out[(i + scalar) % count] = a[i].
-    kSampleExt,  // out = the constant coefficient of the accumulator a. No count.
+    kNtt,               // Ring: `out` in place, on the RTL.
+    kIntt,              // Likewise.
+    kMulMod64,          // out = a * b mod p.
+    kAddMod64,          // out = a + b mod p.
+    kKeySwitch,         // out = the key switch of a. The KSK streams from `b` in main memory. No count.
+    kPrivateKeySwitch,  // Likewise with PrvKSKNTT, to one level of a selector at `out` in main memory.
+    kDecomp,            // out = the digits of a, level by level.
+    kAdd32Acc,          // out = a + b, where b holds residues mod p, to be lifted to the torus.
+    kSub32Acc,          // out = a - b.
+    kAdd32Vr,           // out = a + b.
+    kSub32Vr,           // out = a - b.
+    kIntMult32,         // out = a * scalar.
+    kRingRot,           // Ring: out = a * X^scalar.
+    kVectorRot,         // out[(i + scalar) % count] = a[i].
+    kSampleExt,         // out = coefficient `scalar` of the accumulator a. No count.
   };
 
   Code code;
@@ -38,7 +40,7 @@ struct Operation {
   Address out;
   Address a = 0;
   Address b = 0;
-  uint32_t scalar = 0;
+  uint64_t scalar = 0;
   bool time_only = false;  // Gives the cost and computes nothing.
 };
 
@@ -63,12 +65,12 @@ class ModuleProcessor : public sc_core::sc_module {
  private:
   Cycles Transform(const Operation& operation);
   Cycles LaneCycles(const Operation& operation) const;
+  template <typename Word>
   void Compute(const Operation& operation);
 
   const Board& board_;
   NttUnit& ntt_;
   kernels::ThreadPool& pool_;
-  std::vector<uint32_t> lifted_;
   std::vector<uint64_t> idle_half_;
 };
 

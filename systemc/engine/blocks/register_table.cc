@@ -175,7 +175,7 @@ void RegisterTable::Undo(const Overwrite& overwrite) {
   // The command may have completed a key and run with it.
   target.native = nullptr;
   target.native_room = {};
-  target.sampler = {};
+  target.sampler = target.lookup_sampler = {};
   std::copy(overwrite.arrived.begin(), overwrite.arrived.end(), ArrivedAt(target, overwrite.first_block));
   target.missing_blocks = overwrite.missing_blocks;
   if (overwrite.old_bytes) {

@@ -28,7 +28,7 @@ struct Register {
   // What the emulator keeps beside a BKNTT. `native` reads `storage`, so it is destroyed first.
   Allocation native_room{};
   NativeCmux native{};
-  LockstepSampler sampler{};
+  LockstepSampler sampler{}, lookup_sampler{};
 
   // Not for a sample.
   Address address() const { return storage.fixed_address(); }

@@ -48,14 +48,6 @@ bool MemoryTarget::get_direct_mem_ptr(tlm::tlm_generic_payload& /*payload*/, tlm
   return true;
 }
 
-void MemoryInitiator::Read(Address address, void* out, uint32_t bytes) {
-  tlm::tlm_generic_payload payload;
-  SetAccess(payload, tlm::TLM_READ_COMMAND, address, out, bytes);
-  sc_core::sc_time delay;
-  (*this)->b_transport(payload, delay);
-  if (!payload.is_response_ok()) throw std::out_of_range(std::string(name()) + " read beyond its memory");
-}
-
 void* MemoryInitiator::MapBytes(Address address, uint64_t bytes) {
   if (dmi_.is_none_allowed()) {
     tlm::tlm_generic_payload payload;

@@ -47,14 +47,11 @@ class MemoryTarget : public TargetSocket {
   uint64_t bytes_;
 };
 
-// Both calls throw std::out_of_range for bytes that the memory lacks.
 class MemoryInitiator : public InitiatorSocket {
  public:
   using InitiatorSocket::InitiatorSocket;
 
-  void Read(Address address, void* out, uint32_t bytes);
-
-  // A DMI pointer to `count` words.
+  // A DMI pointer to `count` words. Throws std::out_of_range for bytes that the memory lacks.
   template <typename T>
   T* Map(Address address, uint64_t count) {
     return static_cast<T*>(MapBytes(address, count * sizeof(T)));

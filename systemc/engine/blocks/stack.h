@@ -12,14 +12,16 @@ namespace torusdrive::engine {
 
 // Never fails.
 struct ClearStack {};
-// Addresses are in main memory, and the sender has pinned them.
+// Addresses are in main memory, and the sender has pinned them. With `time_only`, the stack stays as it is.
 struct Push {
   Address from;
   uint64_t bytes;
+  bool time_only;
 };
 struct Pop {
   Address to;
   uint64_t bytes;
+  bool time_only;
 };
 
 using StackControl = Control<ClearStack, Push, Pop>;
@@ -37,6 +39,8 @@ class Stack : public sc_core::sc_module {
   PagerPort pager;
 
  private:
+  Cycles CostOfCopy(uint64_t bytes);
+
   std::vector<Region> samples_;  // In the paged area.
 };
 

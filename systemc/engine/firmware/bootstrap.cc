@@ -1,156 +1,129 @@
 #include "systemc/engine/firmware/bootstrap.h"
 
 #include <algorithm>
-#include <utility>
 #include <vector>
 
 #include "systemc/engine/blocks/mover_schedule.h"
-#include "systemc/engine/firmware/cache_layout.h"
 #include "systemc/engine/firmware/cmux.h"
-#include "systemc/engine/firmware/companions.h"
-#include "systemc/engine/key_set.h"
-#include "systemc/engine/log.h"
+#include "systemc/engine/firmware/twin.h"
 #include "systemc/kernels/operations.h"
 
 namespace torusdrive::engine {
 namespace {
 
 using Code = Operation::Code;
+using Rotations = std::vector<uint32_t>;
 
-wire::Counters CostOfCmux(const Job& job, const Register& bkntt) {
-  Job scratch = job.Scratch();
-  RunCmux(scratch, bkntt, 0, 0, true);
-  return scratch.tally;
+// The native kernel takes a blind rotation in about this many parts. Between them, an abort is seen and
+// progress is shown.
+constexpr size_t kParts = 64;
+
+// Table 1 has no modulus switch, so the central processor does it, 32 bits a cycle.
+Rotations SwitchModulus(Machine& m) {
+  const Parameters& p = m.parameters;
+  Rotations rotations(p.SampleWords());
+  const auto compute = [&](auto word) {
+    const auto* sample = m.job.ports.cache.Map<decltype(word)>(m.at.switched, rotations.size());
+    kernels::ModulusSwitch(rotations.data(), sample, rotations.size(), p.N);
+  };
+  if (!m.job.time_only) p.IsWide() ? compute(uint64_t{}) : compute(uint32_t{});
+  m.job.Charge(Firmware("modulus switch", false), rotations.size() * p.torus_bits / 32);
+  return rotations;
 }
 
-// Does the first lane's CMux both ways from the same accumulator.
-void CmuxInLockstep(Job& job, Register& bkntt, Lanes lanes, size_t index) {
-  const auto [accumulator, rotations] = lanes[0];
-  const kernels::Shape shape = ShapeOf(bkntt.descriptor.key_set);
-  std::vector<uint32_t> native(accumulator, accumulator + shape.AccumulatorWords());
-  lanes[0].accumulator = native.data();
-  job.tally.fallback_cmuxes += bkntt.native(lanes, index);
-  Job replay = job.Scratch();
-  RunCmux(replay, bkntt, index, rotations[index], false);
-  const wire::Counters& replayed = replay.tally;
-  job.tally.rtl_transforms += replayed.transforms;
-  ++job.tally.lockstep_checks;
-
-  std::string difference;
-  if (const auto [ours, theirs] = std::mismatch(native.begin(), native.end(), accumulator);
-      ours != native.end()) {
-    difference = fmt::format("accumulator word {} is {:#010x} by the RTL and {:#010x} by the native kernel",
-                             ours - native.begin(), *theirs, *ours);
-  } else if (const Cycles calibrated = CostOfCmux(job, bkntt).cycles; calibrated != replayed.cycles) {
-    difference =
-        fmt::format("it took {} cycles on the RTL and {} in calibration", replayed.cycles, calibrated);
-  } else {
-    return;
-  }
-  const std::string sentence =
-      fmt::format("Lockstep mismatch in CMux {} (rotation {}) with {}: {}, so the emulator has a defect.",
-                  index, rotations[index], RegisterName(bkntt.descriptor).Text(), difference);
-  LogCritical(sentence);
-  throw Fault(wire::Status::kLockstepMismatch, "{}", sentence);
-}
-
-// The first lane is the accumulator in the cache. With no lanes, it only charges the time.
-void BlindRotate(Job& job, Register& bkntt, const Lanes& lanes) {
-  const bool on_rtl = job.options.fidelity == wire::Fidelity::kRtl;
-  const size_t count = bkntt.descriptor.key_set.lwe_dimension;
-  const wire::Counters cost = CostOfCmux(job, bkntt);
-  // A check that is due now stays due for the next bootstrap that has lanes.
-  std::optional<LockstepSampler::Choice> check;
-  if (job.options.fidelity == wire::Fidelity::kLockstep && !lanes.empty())
-    check = bkntt.sampler.Choose(lanes[0].rotations, count);
-
-  wire::Counters one_cmux{};
-  one_cmux.cmuxes = 1;
-  for (size_t i = 0; i < count; ++i) {
+void BlindRotate(Machine& m, const Rotations& rotations) {
+  Job& job = m.job;
+  const size_t count = m.parameters.n;
+  const auto cmux = [&](size_t i) {
+    return Cmux{m.at, m.parameters, m.bkntt + i * m.parameters.GgswBytes(), rotations[i]};
+  };
+  const wire::Counters cost = job.time_only ? CostOfCmux(job, cmux(0)) : wire::Counters{};
+  const bool natively = m.twin != nullptr && m.twin->computing();
+  const size_t part = natively ? DivideUp(count, kParts) : job.time_only ? count : 1;
+  for (size_t next = 0; next < count;) {
     job.CheckCancelled();
-    if (on_rtl) {
-      RunCmux(job, bkntt, i, lanes[0].rotations[i], false);
-      job.tally.rtl_transforms += cost.transforms;
-    } else {
-      if (check && check->index == i) {
-        CmuxInLockstep(job, bkntt, lanes, i);
-      } else if (!lanes.empty()) {
-        job.tally.fallback_cmuxes += bkntt.native(lanes, i);
-      }
-      if (job.timeline != nullptr && job.timeline->WantsDetail()) {
-        RunCmux(job, bkntt, i, 0, true);
-      } else {
-        AddCounters(job.tally, cost);
-      }
-    }
-    job.ledger.Add(job.host, one_cmux);  // At once, so that the host can show progress.
+    const size_t first = next, last = std::min(count, first + part);
+    if (natively) m.twin->Rotate(first, last);
+    for (; next < last && (!job.time_only || job.WantsDetail()); ++next) RunCmux(job, cmux(next));
+    AddCounters(job.tally, cost, last - next);
+    job.CountCmuxes(last - first);
+    next = last;
   }
-  bkntt.sampler.Finished(count, check);
 }
 
-// The KSK streams in on all the movers while the unit works, or before it if they cannot overlap.
-void SwitchKey(Job& job, const Operation& operation) {
-  constexpr const char* kKey = "KSK";
+// The key streams in on all the movers while the unit works, or before it if they cannot overlap.
+void SwitchKey(Machine& m, uint32_t key_id, Address out, Address sample) {
+  Job& job = m.job;
+  const bool is_private = key_id == wire::kPrvKskNttId;
+  const char* name = is_private ? "PrvKSKNTT" : "KSK";
   job.Step("start a module");
   MoverSchedule movers(job.board, job);
-  const uint64_t part = DivideUp<uint64_t>(operation.shape.KskWords() * sizeof(uint32_t), job.board.movers);
+  const uint64_t part = DivideUp<uint64_t>(m.parameters.KeyBytes(key_id), job.board.movers);
   Cycles arrived = 0;
-  for (unsigned mover = 0; mover < job.board.movers; ++mover) arrived = movers.Fetch(kKey, job.now(), part);
-  if (!job.board.movers_overlap) job.WaitUntil(kKey, arrived);
-  job.Continue(operation);
-  job.WaitUntil(kKey, arrived);
+  for (unsigned mover = 0; mover < job.board.movers; ++mover) arrived = movers.Fetch(name, job.now(), part);
+  if (!job.board.movers_overlap) job.WaitUntil(name, arrived);
+  job.Continue({is_private ? Code::kPrivateKeySwitch : Code::kKeySwitch, m.parameters, 0, out, sample,
+                is_private ? m.private_key : m.ksk});
+  job.WaitUntil(name, arrived);
+}
+
+void RotateBack(Machine& m, Address out, Address ring, const Rotations& rotations) {
+  m.Operate(Code::kRingRot, m.parameters.k + 1, out, ring, 0, 2 * m.parameters.N - rotations.back());
+}
+
+void LoadTestVector(Machine& m, Address test_vector, Address to) {
+  m.job.Move(Place::MainMemory(test_vector), Place::Cache(to), m.parameters.RingBytes());
+}
+
+void NarrowBootstrap(Machine& m, Address test_vector) {
+  const Rotations rotations = SwitchModulus(m);
+  LoadTestVector(m, test_vector, m.at.difference);
+  RotateBack(m, m.at.accumulator, m.at.difference, rotations);
+  BlindRotate(m, rotations);
+  m.Operate(Code::kSampleExt, 0, m.at.difference, m.at.accumulator);
+  SwitchKey(m, wire::kKskId, m.at.first_sample, m.at.difference);
+}
+
+// All before the extraction. It leaves the ring sample in `at.difference`.
+void WideRotation(Machine& m, Address test_vector) {
+  SwitchKey(m, wire::kKskId, m.at.switched, m.at.first_sample);
+  const Rotations rotations = SwitchModulus(m);
+  LoadTestVector(m, test_vector, m.at.accumulator);
+  BlindRotate(m, rotations);
+  RotateBack(m, m.at.difference, m.at.accumulator, rotations);
+}
+
+// Every fidelity walks the microprogram. With a twin, that only charges, and the twin's result goes to `out`.
+template <typename Microprogram>
+void Perform(Machine& m, const Place& out, const Microprogram& microprogram) {
+  const TimeOnly stood_in_for(m.job, m.twin != nullptr);
+  if (m.twin != nullptr) m.twin->BeginBootstrap();
+  microprogram();
+  if (m.twin != nullptr) m.twin->FinishBootstrap(out);
+  ++m.job.tally.bootstraps;
 }
 
 }  // namespace
 
-void PrepareKey(Job& job, Register& bkntt) {
-  if (job.options.fidelity == wire::Fidelity::kRtl || bkntt.native) return;
-  job.CheckCancelled();
-  CostOfCmux(job, bkntt);
-  const kernels::Shape shape = ShapeOf(bkntt.descriptor.key_set);
-  ReserveOnHost room{bkntt.descriptor.total_size,
-                     "the native kernel's copy of " + RegisterName(bkntt.descriptor).Text()};
-  job.ports.allocator.Send(room);
-  const auto* words = job.ports.main_memory.Map<uint64_t>(bkntt.address(), shape.BknttWords());
-  bkntt.native = job.seams.prepare(shape, words, job.pool, [&job] { job.CheckCancelled(); });
-  bkntt.native_room = std::move(room.result);
+void Bootstrap(Machine& m, Address test_vector) {
+  Perform(m, Place::Cache(m.at.first_sample), [&] {
+    if (!m.parameters.IsWide()) return NarrowBootstrap(m, test_vector);
+    WideRotation(m, test_vector);
+    m.Operate(Code::kSampleExt, 0, m.at.first_sample, m.at.difference);
+  });
 }
 
-void Bootstrap(Job& job, Register& bkntt, const Register& ksk, const Register& test_vector) {
-  const kernels::Shape shape = ShapeOf(bkntt.descriptor.key_set);
-  const CacheLayout at(shape);
-  PrepareKey(job, bkntt);
-  auto* sample = job.ports.cache.Map<uint32_t>(at.first_sample, shape.SampleWords());
-  const Forecast::Question question{&test_vector, {sample, sample + shape.SampleWords()}};
-  const std::optional<Sample> known = job.lookahead->Take(bkntt, ksk, question);
-
-  // Table 1 has no modulus switch, so the central processor does it, a word a cycle.
-  std::vector<uint32_t> rotations(shape.SampleWords());
-  kernels::ModulusSwitch(rotations.data(), sample, rotations.size(), shape.N);
-  job.Charge(Firmware("modulus switch", false), rotations.size());
-
-  job.Move(Place::MainMemory(test_vector.address()), Place::Cache(at.difference),
-           shape.AccumulatorWords() * sizeof(uint32_t));
-  job.Operate(
-      {Code::kRingRot, shape, shape.k + 1, at.accumulator, at.difference, 0, 2 * shape.N - rotations.back()});
-  // A paced command waits out its device time however early its result is, so sharing would only delay this
-  // one.
-  const bool shares = !known && job.options.fidelity != wire::Fidelity::kRtl && !job.options.paced;
-  Companions companions(job, bkntt, ksk, shares);
-  auto* accumulator = job.ports.cache.Map<uint32_t>(at.accumulator, shape.AccumulatorWords());
-  BlindRotate(job, bkntt, known ? Lanes{} : companions.LanesAfter({accumulator, rotations.data()}));
-  job.Operate({Code::kSampleExt, shape, 0, at.difference, at.accumulator});
-
-  const bool computed_elsewhere = known || !companions.empty();
-  SwitchKey(job, {Code::kKeySwitch, shape, 0, at.first_sample, at.difference, ksk.address(), 0,
-                  computed_elsewhere});
-  if (known) {
-    std::copy(known->begin(), known->end(), sample);
-    ++job.tally.shared_bootstraps;
-  } else if (!companions.empty()) {
-    companions.Finish({sample, job.ports.cache.Map<uint32_t>(at.difference, shape.ExtractedWords())});
-  }
-  ++job.tally.bootstraps;
+void CircuitBootstrap(Machine& m, Address test_vector, Address selectors, uint64_t count) {
+  const Parameters& p = m.parameters;
+  Perform(m, Place::MainMemory(selectors), [&] {
+    WideRotation(m, test_vector);
+    for (uint64_t level = 0; level < count * p.circuit_levels; ++level) {
+      m.job.CheckCancelled();
+      m.Operate(Code::kSampleExt, 0, m.at.first_sample, m.at.difference, 0,
+                level * p.ExtractionStride(count));
+      SwitchKey(m, wire::kPrvKskNttId, selectors + level * p.SelectorLevelBytes(), m.at.first_sample);
+    }
+  });
 }
 
 }  // namespace torusdrive::engine

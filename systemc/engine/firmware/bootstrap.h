@@ -1,16 +1,14 @@
-// The microprogram of a bootstrap, at each fidelity.
+// The microprograms of a bootstrap and of a circuit bootstrap.
 #pragma once
 
-#include "systemc/engine/firmware/job.h"
+#include "systemc/engine/firmware/machine.h"
 
 namespace torusdrive::engine {
 
-// Does the slow work that a key's first bootstrap would otherwise do: it calibrates the NTT core and makes
-// the tuned kernel's copy of the key. Takes no device time. Throws Out of Memory, Abort Requested or
-// std::bad_alloc.
-void PrepareKey(Job& job, Register& bkntt);
+// Bootstraps the cache's first sample in place. Addresses are in main memory.
+void Bootstrap(Machine& m, Address test_vector);
 
-// Bootstraps the cache's first sample in place.
-void Bootstrap(Job& job, Register& bkntt, const Register& ksk, const Register& test_vector);
+// Makes `count` selectors from the cache's first sample.
+void CircuitBootstrap(Machine& m, Address test_vector, Address selectors, uint64_t count);
 
 }  // namespace torusdrive::engine

@@ -1,8 +1,10 @@
 #include "systemc/engine/firmware/cmux.h"
 
+#include <algorithm>
+#include <cstring>
+
 #include "systemc/engine/blocks/mover_schedule.h"
-#include "systemc/engine/firmware/cache_layout.h"
-#include "systemc/engine/key_set.h"
+#include "systemc/engine/log.h"
 
 namespace torusdrive::engine {
 namespace {
@@ -11,31 +13,29 @@ using Code = Operation::Code;
 
 class CmuxMicroprogram {
  public:
-  CmuxMicroprogram(Job& job, const Register& bkntt, bool time_only)
-      : job_(job),
-        shape_(ShapeOf(bkntt.descriptor.key_set)),
-        at_(shape_),
-        key_(bkntt.address()),
-        time_only_(time_only) {}
+  CmuxMicroprogram(Job& job, const Cmux& cmux)
+      : job_(job), cmux_(cmux), shape_(cmux.parameters), at_(cmux.at) {}
 
-  void Run(size_t index, uint32_t rotation) {
+  void Run() {
     const uint64_t columns = shape_.k + 1;
     const uint64_t words = shape_.AccumulatorWords();
     const Cycles start = job_.now();
-    Do(Code::kRingRot, columns, at_.difference, at_.accumulator, 0, rotation);
+    if (cmux_.rotation) Do(Code::kRingRot, columns, at_.difference, at_.accumulator, 0, *cmux_.rotation);
     Do(Code::kSub32Acc, words, at_.difference, at_.difference, at_.accumulator);
     Do(Code::kDecomp, words, at_.digits, at_.difference);
     Do(Code::kNtt, shape_.GgswRows(), at_.digits);
-    MultiplyByKey(key_ + index * shape_.GgswWords() * sizeof(uint64_t), start);
+    MultiplyByKey(start);
     Do(Code::kIntt, columns, at_.sums);
     Do(Code::kAdd32Acc, words, at_.accumulator, at_.accumulator, at_.sums);
-    job_.tally.transforms += shape_.GgswRows() + columns;
+    const uint64_t transforms = shape_.GgswRows() + columns;
+    job_.tally.transforms += transforms;
+    if (!job_.time_only) job_.tally.rtl_transforms += transforms;
   }
 
  private:
   // The cache has room for two rows. A row's fetch starts when its room is free, for the first two at
   // `start`.
-  void MultiplyByKey(Address ggsw, Cycles start) {
+  void MultiplyByKey(Cycles start) {
     constexpr const char* kRow = "BKNTT row";
     const uint64_t polynomial = shape_.N * sizeof(uint64_t);
     const uint64_t row_bytes = (shape_.k + 1) * polynomial;
@@ -43,10 +43,8 @@ class CmuxMicroprogram {
     Cycles room_free[] = {start, start};
     for (size_t row = 0; row < shape_.GgswRows(); ++row) {
       const Address key = at_.key_rows[row % 2];
-      if (!time_only_) {
-        job_.ports.movers.Send(
-            Transfer{Place::MainMemory(ggsw + row * row_bytes), Place::Cache(key), row_bytes});
-      }
+      job_.ports.movers.Send(Transfer{Place::MainMemory(cmux_.ggsw + row * row_bytes), Place::Cache(key),
+                                      row_bytes, job_.time_only});
       job_.WaitUntil(
           kRow, movers.Fetch(kRow, job_.board.movers_overlap ? room_free[row % 2] : job_.now(), row_bytes));
       for (uint64_t column = 0; column < row_bytes; column += polynomial) {
@@ -60,20 +58,57 @@ class CmuxMicroprogram {
   }
 
   void Do(Code code, uint64_t count, Address out, Address a = 0, Address b = 0, uint32_t scalar = 0) {
-    job_.Continue({code, shape_, count, out, a, b, scalar, time_only_});
+    job_.Continue({code, cmux_.parameters, count, out, a, b, scalar});
   }
 
   Job& job_;
-  kernels::Shape shape_;
-  CacheLayout at_;
-  Address key_;
-  bool time_only_;
+  const Cmux& cmux_;
+  const kernels::Shape& shape_;
+  const CacheLayout& at_;
 };
+
+// Empty if the accumulator in the cache is `native`.
+std::string DifferenceFrom(const uint8_t* native, Job& job, const Cmux& cmux) {
+  const uint64_t bytes = cmux.parameters.RingBytes(), word_bytes = cmux.parameters.WordBytes();
+  const uint8_t* replayed = job.ports.cache.Map<uint8_t>(cmux.at.accumulator, bytes);
+  const uint64_t word = (std::mismatch(native, native + bytes, replayed).first - native) / word_bytes;
+  if (word * word_bytes == bytes) return {};
+  const auto text = [&](const uint8_t* words) {
+    uint64_t value = 0;
+    std::memcpy(&value, words + word * word_bytes, word_bytes);
+    return fmt::format("{:#0{}x}", value, 2 + 2 * word_bytes);
+  };
+  return fmt::format("accumulator word {} is {} by the RTL and {} by the native kernel", word, text(replayed),
+                     text(native));
+}
 
 }  // namespace
 
-void RunCmux(Job& job, const Register& bkntt, size_t index, uint32_t rotation, bool time_only) {
-  CmuxMicroprogram(job, bkntt, time_only).Run(index, rotation);
+void RunCmux(Job& job, const Cmux& cmux) { CmuxMicroprogram(job, cmux).Run(); }
+
+wire::Counters CostOfCmux(const Job& job, const Cmux& cmux) {
+  Job scratch = job.Scratch();
+  scratch.time_only = true;
+  RunCmux(scratch, cmux);
+  return scratch.tally;
+}
+
+void ReplayCmux(Job& job, const Cmux& cmux, const uint8_t* native, const std::string& which) {
+  Job replay = job.Scratch();
+  RunCmux(replay, cmux);
+  job.tally.rtl_transforms += replay.tally.rtl_transforms;
+  ++job.tally.lockstep_checks;
+
+  std::string difference = DifferenceFrom(native, job, cmux);
+  if (difference.empty()) {
+    const Cycles calibrated = CostOfCmux(job, cmux).cycles;
+    if (calibrated == replay.now()) return;
+    difference = fmt::format("it took {} cycles on the RTL and {} in calibration", replay.now(), calibrated);
+  }
+  const std::string sentence =
+      fmt::format("Lockstep mismatch in {}: {}, so the emulator has a defect.", which, difference);
+  LogCritical(sentence);
+  throw Fault(wire::Status::kLockstepMismatch, "{}", sentence);
 }
 
 }  // namespace torusdrive::engine

@@ -4,8 +4,10 @@
 #include <cstring>
 #include <iterator>
 
+#include "systemc/engine/firmware/prices.h"
 #include "systemc/engine/firmware/run.h"
 #include "systemc/engine/firmware/store.h"
+#include "systemc/engine/key_set.h"
 
 namespace torusdrive::engine {
 namespace {
@@ -13,8 +15,6 @@ namespace {
 using wire::RegisterType;
 using wire::Status;
 using Extents = std::vector<wire::Extent>;
-
-uint64_t BytesOf(const wire::Extent& extent) { return uint64_t{extent.blocks} * wire::kBlockBytes; }
 
 // Only a Read or a Write carries metadata.
 uint8_t* MetadataOf(const Request& request) {
@@ -42,37 +42,26 @@ void LoadExtents(Job& job, Request& request, Store& store, const Extents& extent
   }
 }
 
-// Runs the command's program, and gives its result, which fits in `room` bytes.
-std::vector<uint8_t> Compute(Job& job, const Command& command, uint64_t room) {
-  Run run(job, command.cdw3, command.cdw2, room);
-  std::vector<uint8_t> result(run.sample_bytes);
-  job.Move(run.Execute(), Place::Firmware(result.data()), result.size());
-  return result;
+// Runs the command's program, and fills the outputs with its result.
+void Compute(Job& job, const Command& command, const Columns& columns, const std::vector<Output>& outputs) {
+  uint64_t room = 0;
+  for (const Output& output : outputs) room += output.bytes;
+  Run run(job, {RegisterType::kProgram, command.cdw3, command.cdw2}, columns, room);
+  run.Execute();
+  job.CheckCancelled();  // For the last time, since the outputs are written all or not at all.
+  run.result().Deliver(outputs);
 }
 
 void ComputeToHost(Job& job, Request& request) {
-  std::vector<uint8_t> result = Compute(job, request.command, request.bytes);
-  result.resize(request.bytes);
-  job.Move(Place::Firmware(result.data()), HostOf(request), result.size());
+  Compute(job, request.command, {}, {{HostOf(request), request.bytes}});
 }
 
-void ComputeToSsd(Job& job, const Request& request, const Extents& outputs) {
-  uint64_t room = 0, longest = 0;
-  for (const wire::Extent& extent : outputs) {
-    room += BytesOf(extent);
-    longest = std::max(longest, BytesOf(extent));
+void ComputeToSsd(Job& job, const Request& request, const Columns& columns, const Extents& extents) {
+  std::vector<Output> outputs;
+  for (const wire::Extent& extent : extents) {
+    outputs.push_back({Place::Ssd(extent.lba, MetadataOf(request)), BytesOf(extent)});
   }
-  std::vector<uint8_t> result = Compute(job, request.command, room);
-  // Every extent past the result takes the same run of zeros.
-  const uint64_t zeros = result.size();
-  result.resize(zeros + longest);
-  job.CheckCancelled();  // For the last time, since the outputs are written all or not at all.
-  uint64_t offset = 0;
-  for (const wire::Extent& extent : outputs) {
-    job.Move(Place::Firmware(&result[std::min(offset, zeros)]), Place::Ssd(extent.lba, MetadataOf(request)),
-             BytesOf(extent));
-    offset += BytesOf(extent);
-  }
+  Compute(job, request.command, columns, outputs);
 }
 
 wire::Extent InterceptedBlocks(const Request& request) {
@@ -112,7 +101,7 @@ void Write(Job& job, Request& request) {
   if (computes) CheckTrigger(inbound.descriptor, request.command);
   const Place landed = LoadExtent(job, request, inbound);
   if (computes) {
-    ComputeToSsd(job, request, {extent});
+    ComputeToSsd(job, request, {}, {extent});
   } else {
     job.CheckCancelled();
     job.Move(landed, Place::Ssd(extent.lba, MetadataOf(request)), request.bytes);
@@ -133,11 +122,11 @@ void Read(Job& job, Request& request) {
   }
 }
 
-Extents FetchList(Job& job, const Request& request) {
+Extents FetchList(Job& job, const Request& request, uint32_t most) {
   const size_t entries = request.bytes / sizeof(wire::Extent);
-  if (request.bytes % sizeof(wire::Extent) != 0 || entries == 0 || entries > job.board.max_list_extents) {
+  if (request.bytes % sizeof(wire::Extent) != 0 || entries == 0 || entries > most) {
     throw Fault(Status::kInvalidField, "The extent list has {} bytes, but must be 1 to {} entries of 16.",
-                request.bytes, job.board.max_list_extents);
+                request.bytes, most);
   }
   Extents extents(entries);
   job.Move(Place::Host(request.data), Place::Firmware(reinterpret_cast<uint8_t*>(extents.data())),
@@ -152,7 +141,7 @@ Extents FetchList(Job& job, const Request& request) {
 }
 
 void Load(Job& job, Request& request) {
-  const Extents extents = FetchList(job, request);
+  const Extents extents = FetchList(job, request, job.board.max_list_extents);
   Store store(job, request.command.namespace_has_metadata);
   LoadExtents(job, request, store, extents);
 }
@@ -169,9 +158,12 @@ void CheckOutputs(const Store& store, Extents outputs) {
 
 void Execute(Job& job, Request& request) {
   const Command& command = request.command;
-  if (command.cdw14 != 0)
-    throw Fault(Status::kInvalidField, "The mode is {}, but only 0 is defined.", command.cdw14);
-  Extents inputs = FetchList(job, request);
+  const bool scans = command.cdw14 == wire::kModeScan && job.board.Scans();
+  if (command.cdw14 != wire::kModeOnce && !scans) {
+    throw Fault(Status::kInvalidField, "The mode is {}, but board {} has only {}.", command.cdw14,
+                job.board.name, job.board.Scans() ? "0 and 1" : "0, since it does not list fetch");
+  }
+  Extents inputs = FetchList(job, request, scans ? job.board.max_scan_extents : job.board.max_list_extents);
   if (command.cdw12 >= inputs.size()) {
     throw Fault(Status::kInvalidField,
                 "The command has {} inputs in a list of {} entries, which leaves no output.", command.cdw12,
@@ -181,8 +173,8 @@ void Execute(Job& job, Request& request) {
   inputs.resize(command.cdw12);
   Store store(job, command.namespace_has_metadata);
   CheckOutputs(store, outputs);
-  LoadExtents(job, request, store, inputs);
-  ComputeToSsd(job, request, outputs);
+  if (!scans) LoadExtents(job, request, store, inputs);
+  ComputeToSsd(job, request, scans ? ListColumns(job, store, inputs) : Columns{}, outputs);
 }
 
 RegisterName NamedRegister(const Command& command) {
@@ -202,15 +194,36 @@ void ReleaseRegisters(Job& job, Request& request) {
   job.ports.registers.Send(Release{scope, NamedRegister(request.command)});
 }
 
-void Query(Job& job, Request& request) {
-  if (request.bytes != sizeof(wire::Descriptor)) {
-    throw Fault(Status::kInvalidField, "Query returns 128 bytes, but the command asks for {}.",
-                request.bytes);
+// For a command whose data is the one structure that `make` gives.
+template <typename Make>
+void Answer(Job& job, const Request& request, const Make& make) {
+  constexpr size_t kBytes = sizeof(make());
+  if (request.bytes != kBytes) {
+    throw Fault(Status::kInvalidField, "{} returns {} bytes, but the command asks for {}.", request.name,
+                kBytes, request.bytes);
   }
-  wire::Descriptor descriptor = job.Find(NamedRegister(request.command)).descriptor;
-  descriptor.checksum = Checksum(descriptor);
-  job.Move(Place::Firmware(reinterpret_cast<uint8_t*>(&descriptor)), Place::Host(request.data),
-           request.bytes);
+  auto answer = make();
+  job.Move(Place::Firmware(reinterpret_cast<uint8_t*>(&answer)), Place::Host(request.data), kBytes);
+}
+
+void Query(Job& job, Request& request) {
+  Answer(job, request, [&] {
+    wire::Descriptor descriptor = job.Find(NamedRegister(request.command)).descriptor;
+    descriptor.checksum = Checksum(descriptor);
+    return descriptor;
+  });
+}
+
+void Prices(Job& job, Request& request) {
+  const Command& c = request.command;
+  const uint32_t dwords[] = {c.cdw12, c.cdw13, c.cdw14, c.cdw15, 0, 0, c.cdw11};
+  wire::KeySet key_set{};
+  std::memcpy(&key_set, dwords, sizeof(dwords));
+  key_set.ntt_modulus = wire::kNttModulus;
+  Answer(job, request, [&] {
+    CheckKeySet(key_set, job.board);
+    return PricesOf(job, key_set);
+  });
 }
 
 struct CommandKind {
@@ -230,6 +243,7 @@ constexpr CommandKind kCommands[] = {
     {wire::Opcode::kExecute, "Execute", true, {kAll, 0, kAll, 0, kAll}, Execute},
     {wire::Opcode::kExecuteRead, "Execute Read", true, {kAll, kAll, kAll, kAll, kAll}, ComputeToHost},
     {wire::Opcode::kQuery, "Query", true, {kAll, 0, 0, kAll, kAll}, Query},
+    {wire::Opcode::kPrices, "Prices", true, {}, Prices},
 };
 
 }  // namespace

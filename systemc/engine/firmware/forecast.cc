@@ -5,7 +5,6 @@
 
 #include "systemc/engine/firmware/run.h"
 #include "systemc/engine/firmware/store.h"
-#include "systemc/engine/key_set.h"
 #include "systemc/kernels/operations.h"
 
 namespace torusdrive::engine {
@@ -26,7 +25,7 @@ class Arrivals {
       : job_(job),
         has_metadata_(has_metadata),
         key_id_(bkntt.descriptor.key_id),
-        words_(ShapeOf(bkntt.descriptor.key_set).SampleWords()) {}
+        bytes_(Parameters(bkntt.descriptor.key_set).SampleBytes()) {}
 
   // Takes in a command's inputs, and says whether it then runs a program.
   bool Take(Upcoming command) {
@@ -43,6 +42,7 @@ class Arrivals {
         return Keep(store().FromHost(extent, Place::Host(command.data.data(), command.metadata.data()))) ==
                RegisterType::kComputeOnWrite;
       case Opcode::kExecute:
+        if (command.cdw14 != wire::kModeOnce) return false;
         if (command.cdw12 > std::min<size_t>(kMaxInputs, command.data.size() / sizeof(extent))) return false;
         for (size_t i = 0; i < command.cdw12; ++i) {
           wire::Extent input{};
@@ -62,20 +62,18 @@ class Arrivals {
 
   // Other extents may be megabytes long, so they are not read.
   std::optional<RegisterType> KeepFromSsd(const wire::Extent& extent) {
-    if (extent.blocks != DivideUp<uint64_t>(words_ * sizeof(uint32_t), wire::kBlockBytes))
-      return std::nullopt;
+    if (extent.blocks != DivideUp<uint64_t>(bytes_, wire::kBlockBytes)) return std::nullopt;
     return Keep(store().FromSsd(extent, nullptr));
   }
 
   RegisterType Keep(const Inbound& inbound) {
     const wire::Descriptor& d = inbound.descriptor;
-    const uint64_t bytes = words_ * sizeof(uint32_t);
-    if (RegisterName(d).type == RegisterName::kSample && d.key_id == key_id_ && d.total_size == bytes &&
-        d.extent_size == bytes) {
-      const uint64_t whole_blocks = RoundUp(bytes, wire::kBlockBytes);
-      Sample sample(whole_blocks / sizeof(uint32_t));
-      job_.Move(inbound.from, Place::Firmware(reinterpret_cast<uint8_t*>(sample.data())), whole_blocks);
-      sample.resize(words_);
+    if (RegisterName(d).type == RegisterName::kSample && d.key_id == key_id_ && d.total_size == bytes_ &&
+        d.extent_size == bytes_) {
+      const uint64_t whole_blocks = RoundUp(bytes_, wire::kBlockBytes);
+      Sample sample(whole_blocks);
+      job_.Move(inbound.from, Place::Firmware(sample.data()), whole_blocks);
+      sample.resize(bytes_);
       samples_[d.data_id] = std::move(sample);
     }
     return d.type;
@@ -84,7 +82,7 @@ class Arrivals {
   Job& job_;
   bool has_metadata_;
   uint32_t key_id_;
-  size_t words_;
+  uint64_t bytes_;
   std::optional<Store> store_;
   std::map<uint64_t, Sample> samples_;
 };
@@ -95,11 +93,12 @@ class Arrivals {
 
 Forecast::Forecast(const Register& bkntt, Program program, Samples samples)
     : key_id_(bkntt.descriptor.key_id),
-      shape_(ShapeOf(bkntt.descriptor.key_set)),
+      parameters_(bkntt.descriptor.key_set),
       program_(std::move(program)),
       samples_(std::move(samples)) {}
 
 std::vector<Forecast> Forecast::OfUpcoming(const Job& job, const Command& running, const Register& bkntt) {
+  if (Parameters(bkntt.descriptor.key_set).IsWide()) return {};
   Job scratch = job.Scratch();
   Arrivals arrivals(scratch, running.namespace_has_metadata, bkntt);
   std::vector<Forecast> forecasts;
@@ -117,7 +116,7 @@ std::vector<Forecast> Forecast::OfUpcoming(const Job& job, const Command& runnin
   return forecasts;
 }
 
-std::optional<Forecast::Question> Forecast::Next(const Job& job) {
+std::optional<Question> Forecast::Next(const Job& job) {
   Job scratch = job.Scratch();
   try {
     return Follow(scratch);
@@ -134,23 +133,24 @@ void Forecast::Answer(Sample result) {
 Sample& Forecast::Source(Job& job, uint64_t id) {
   if (const auto found = samples_.find(id); found != samples_.end()) return found->second;
   const Register& loaded = job.Find({RegisterName::kSample, key_id_, static_cast<uint32_t>(id)});
-  const size_t words = shape_.SampleWords();
+  const uint64_t bytes = parameters_.SampleBytes();
   Peek peek{loaded.storage.virtual_address()};
   job.ports.pager.Send(peek);
-  if (!peek.result || loaded.descriptor.total_size != words * sizeof(uint32_t)) GiveUp();
-  const uint32_t* first = job.ports.main_memory.Map<uint32_t>(*peek.result, words);
-  return samples_[id] = Sample(first, first + words);
+  if (!peek.result || loaded.descriptor.total_size != bytes) GiveUp();
+  const uint8_t* first = job.ports.main_memory.Map<uint8_t>(*peek.result, bytes);
+  return samples_[id] = Sample(first, first + bytes);
 }
 
-std::optional<Forecast::Question> Forecast::Follow(Job& job) {
-  const size_t words = shape_.SampleWords();
+std::optional<Question> Forecast::Follow(Job& job) {
+  const size_t words = parameters_.SampleWords();
+  const auto source = [&](uint64_t id) { return WordsOf<uint32_t>(Source(job, id)); };
   for (; next_ < program_.instructions.size(); ++next_) {
-    const auto& [kind, operands] = program_.instructions[next_];
+    const auto& [kind, operands, partner] = program_.instructions[next_];
     switch (kind->opcode) {
       case Op::kBootstrap: {
         const Register& table =
             job.Find({RegisterType::kTestVector, key_id_, static_cast<uint32_t>(operands[0])});
-        if (table.descriptor.total_size != shape_.AccumulatorWords() * sizeof(uint32_t)) GiveUp();
+        if (table.descriptor.total_size != parameters_.RingBytes()) GiveUp();
         return Question{&table, Source(job, operands[1])};
       }
       case Op::kMove:
@@ -165,13 +165,12 @@ std::optional<Forecast::Question> Forecast::Follow(Job& job) {
         break;
       case Op::kHomAdd:
       case Op::kHomSub: {
-        uint32_t* sum = Source(job, operands[0]).data();
-        (kind->opcode == Op::kHomAdd ? kernels::Add32 : kernels::Sub32)(
-            sum, sum, Source(job, operands[1]).data(), words);
+        uint32_t* sum = source(operands[0]);
+        (kind->opcode == Op::kHomAdd ? kernels::Add32 : kernels::Sub32)(sum, sum, source(operands[1]), words);
         break;
       }
       case Op::kHomIntMult: {
-        uint32_t* product = Source(job, operands[0]).data();
+        uint32_t* product = source(operands[0]);
         kernels::IntMult32(product, product, static_cast<uint32_t>(operands[1]), words);
         break;
       }

@@ -5,22 +5,17 @@
 #include <optional>
 #include <vector>
 
+#include "systemc/engine/firmware/batch.h"
 #include "systemc/engine/firmware/job.h"
 #include "systemc/engine/firmware/program.h"
 #include "systemc/engine/payload.h"
 
 namespace torusdrive::engine {
 
-using Sample = std::vector<uint32_t>;
-
-// It follows the command's program on copies of the samples, and changes nothing in the engine.
+// It follows the command's program on copies of the samples, and changes nothing in the engine. It knows the
+// paper's instructions on the 32-bit torus, and stops at anything else.
 class Forecast {
  public:
-  struct Question {
-    const Register* test_vector;
-    Sample input;
-  };
-
   // One for each of the upcoming commands that will run a short program with this key.
   static std::vector<Forecast> OfUpcoming(const Job& job, const Command& running, const Register& bkntt);
 
@@ -37,7 +32,7 @@ class Forecast {
   std::optional<Question> Follow(Job& job);
 
   uint32_t key_id_;
-  kernels::Shape shape_;
+  Parameters parameters_;
   Program program_;
   size_t next_ = 0;
   Samples samples_;

@@ -1,62 +1,105 @@
 #include "systemc/engine/firmware/instructions.h"
 
 #include "systemc/engine/firmware/bootstrap.h"
-#include "systemc/engine/firmware/run.h"
+#include "systemc/engine/firmware/lookup.h"
+#include "systemc/engine/firmware/machine.h"
 
 namespace torusdrive::engine {
 namespace {
 
 using Code = Operation::Code;
 
-void Fetch(Run& run, uint64_t id, Address to) {
-  run.job.Move(Place::MainMemory(run.Source(id).address()), Place::Cache(to), run.sample_bytes);
+void LoadSample(Machine& m, uint64_t id, Address to) {
+  m.job.Move(Place::MainMemory(m.Source(id).address()), Place::Cache(to), m.sample_bytes);
 }
 
-void StoreFirstSample(Run& run, uint64_t id) {
-  run.job.Move(Place::Cache(run.at.first_sample), Place::MainMemory(run.Target(id).address()),
-               run.sample_bytes);
+void StoreFirstSample(Machine& m, uint64_t id) {
+  m.job.Move(Place::Cache(m.at.first_sample), Place::MainMemory(m.Target(id).address()), m.sample_bytes);
 }
 
-void Return(Run& run, const Operands& operands) { Fetch(run, operands[0], run.at.first_sample); }
+void Return(Machine& m, const Operands& operands) { LoadSample(m, operands[0], m.at.first_sample); }
 
-void Move(Run& run, const Operands& operands) {
-  const Pin from = run.Source(operands[1]);
-  run.job.Move(Place::MainMemory(from.address()), Place::MainMemory(run.Target(operands[0]).address()),
-               run.sample_bytes);
+void Move(Machine& m, const Operands& operands) {
+  const Pin from = m.Source(operands[1]);
+  m.job.Move(Place::MainMemory(from.address()), Place::MainMemory(m.Target(operands[0]).address()),
+             m.sample_bytes);
 }
 
-void PushSample(Run& run, const Operands& operands) {
-  run.job.ChargeTransfer("push",
-                         run.job.ports.stack.Send(Push{run.Source(operands[0]).address(), run.sample_bytes}));
+void PushSample(Machine& m, const Operands& operands) {
+  m.job.ChargeTransfer(
+      "push", m.job.ports.stack.Send(Push{m.Source(operands[0]).address(), m.sample_bytes, m.job.time_only}));
 }
 
-void PopSample(Run& run, const Operands& operands) {
-  run.job.ChargeTransfer("pop",
-                         run.job.ports.stack.Send(Pop{run.Target(operands[0]).address(), run.sample_bytes}));
+void PopSample(Machine& m, const Operands& operands) {
+  m.job.ChargeTransfer(
+      "pop", m.job.ports.stack.Send(Pop{m.Target(operands[0]).address(), m.sample_bytes, m.job.time_only}));
 }
 
-void BootstrapSample(Run& run, const Operands& operands) {
-  Fetch(run, operands[1], run.at.first_sample);
-  Bootstrap(run.job, run.bkntt, run.ksk, run.TestVector(operands[0]));
-  StoreFirstSample(run, operands[1]);
+void BootstrapSample(Machine& m, const Operands& operands) {
+  LoadSample(m, operands[1], m.at.first_sample);
+  Bootstrap(m, m.Table(operands[0]));
+  StoreFirstSample(m, operands[1]);
 }
 
 template <Code code>
-void Combine(Run& run, const Operands& operands) {
-  const CacheLayout& at = run.at;
-  Fetch(run, operands[0], at.first_sample);
-  Fetch(run, operands[1], at.second_sample);
-  run.job.Operate(
-      {code, run.shape, run.shape.SampleWords(), at.first_sample, at.first_sample, at.second_sample});
-  StoreFirstSample(run, operands[0]);
+void Combine(Machine& m, const Operands& operands) {
+  LoadSample(m, operands[0], m.at.first_sample);
+  LoadSample(m, operands[1], m.at.second_sample);
+  m.Operate(code, m.parameters.RegisterWords(), m.at.first_sample, m.at.first_sample, m.at.second_sample);
+  StoreFirstSample(m, operands[0]);
 }
 
-void HomIntMult(Run& run, const Operands& operands) {
-  const Address sample = run.at.first_sample;
-  Fetch(run, operands[0], sample);
-  run.job.Operate({Code::kIntMult32, run.shape, run.shape.SampleWords(), sample, sample, 0,
-                   static_cast<uint32_t>(operands[1])});
-  StoreFirstSample(run, operands[0]);
+void MultiplyFirstSample(Machine& m, uint64_t factor) {
+  m.Operate(Code::kIntMult32, m.parameters.RegisterWords(), m.at.first_sample, m.at.first_sample, 0, factor);
+}
+
+// The central processor writes the word beside the body, and the adder takes it from there.
+void AddToFirstBody(Machine& m, uint64_t value) {
+  const uint64_t bytes = m.parameters.WordBytes();
+  const Address body = m.at.first_sample + m.sample_bytes - bytes;
+  m.job.Move(Place::Firmware(reinterpret_cast<uint8_t*>(&value)), Place::Cache(m.at.second_sample), bytes);
+  m.Operate(Code::kAdd32Vr, 1, body, body, m.at.second_sample);
+}
+
+void HomIntMult(Machine& m, const Operands& operands) {
+  LoadSample(m, operands[0], m.at.first_sample);
+  MultiplyFirstSample(m, operands[1]);
+  StoreFirstSample(m, operands[0]);
+}
+
+void Const(Machine& m, const Operands& operands) {
+  MultiplyFirstSample(m, 0);
+  AddToFirstBody(m, operands[1]);
+  StoreFirstSample(m, operands[0]);
+}
+
+void HomAddConst(Machine& m, const Operands& operands) {
+  LoadSample(m, operands[0], m.at.first_sample);
+  AddToFirstBody(m, operands[1]);
+  StoreFirstSample(m, operands[0]);
+}
+
+void Emit(Machine& m, const Operands& operands) {
+  const Pin from = m.Source(operands[0]);
+  m.job.Move(Place::MainMemory(from.address()), Place::MainMemory(m.NextOfResult()), m.sample_bytes);
+}
+
+void Fetch(Machine& m, const Operands& operands) {
+  m.NextOfColumn(operands[1], m.Target(operands[0]).address());
+}
+
+// Decoding it is all its cost, and the run chooses the next instruction.
+void Branch(Machine& /*m*/, const Operands& /*operands*/) {}
+
+void MakeSelectors(Machine& m, const Operands& operands) {
+  LoadSample(m, operands[1], m.at.first_sample);
+  const Address test_vector = m.Table(operands[0]);
+  CircuitBootstrap(m, test_vector, m.Selector(operands[2]), operands[3]);
+}
+
+void LookUpSample(Machine& m, const Operands& operands) {
+  LookUp(m, m.Table(operands[0]), operands[2]);
+  StoreFirstSample(m, operands[1]);
 }
 
 using Op = wire::Instruction;
@@ -69,6 +112,19 @@ constexpr InstructionKind kInstructions[] = {
     {Op::kHomAdd, "homadd", {Role::kSourceAndTarget, Role::kSource}, 0, Combine<Code::kAdd32Vr>},
     {Op::kHomSub, "homsub", {Role::kSourceAndTarget, Role::kSource}, 0, Combine<Code::kSub32Vr>},
     {Op::kHomIntMult, "homintmult", {Role::kSourceAndTarget, Role::kImmediate}, 0, HomIntMult},
+    {Op::kConst, "const", {Role::kTarget, Role::kImmediate}, 0, Const},
+    {Op::kHomAddConst, "homaddconst", {Role::kSourceAndTarget, Role::kImmediate}, 0, HomAddConst},
+    {Op::kEmit, "emit", {Role::kSource}, 0, Emit},
+    {Op::kStop, "stop", {}, 0, Branch},
+    {Op::kFetch, "fetch", {Role::kTarget, Role::kColumn}, 0, Fetch},
+    {Op::kWhile, "while", {Role::kColumn, Role::kImmediate}, 0, Branch},
+    {Op::kEnd, "end", {}, 0, Branch},
+    {Op::kCircuitBootstrap,
+     "circuitbootstrap",
+     {Role::kTestVector, Role::kSource, Role::kImmediate, Role::kImmediate},
+     0,
+     MakeSelectors},
+    {Op::kLookup, "lookup", {Role::kTable, Role::kTarget, Role::kImmediate}, 0, LookUpSample},
 };
 
 }  // namespace

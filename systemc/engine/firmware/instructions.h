@@ -1,4 +1,5 @@
-// The instruction set (the paper's Table 4), as one table that drives decoding, checking and dispatch.
+// The instruction set (the paper's Table 4, and ours), as one table that drives decoding, checking and
+// dispatch.
 #pragma once
 
 #include <array>
@@ -9,23 +10,36 @@
 
 namespace torusdrive::engine {
 
-class Run;
+class Machine;
 
-enum class Role : uint8_t { kNone, kImmediate, kTestVector, kSource, kTarget, kSourceAndTarget };
+enum class Role : uint8_t {
+  kNone,
+  kImmediate,
+  kTestVector,
+  kTable,  // Of a look-up, whose last operand is its bits.
+  kColumn,
+  kSource,
+  kTarget,
+  kSourceAndTarget
+};
 
-using Operands = std::array<uint64_t, 2>;
+constexpr size_t kMaxOperands = 4;
+using Operands = std::array<uint64_t, kMaxOperands>;
 
 struct InstructionKind {
   wire::Instruction opcode;
   std::string_view name;
-  std::array<Role, 2> roles;
+  std::array<Role, kMaxOperands> roles;
   int stack_change;
-  void (*execute)(Run& run, const Operands& operands);
+  void (*execute)(Machine& machine, const Operands& operands);
 };
 
 struct Instruction {
   const InstructionKind* kind;
   Operands operands;
+  size_t partner = 0;  // The index of a `while`'s `end`, and the reverse.
+
+  bool Is(wire::Instruction opcode) const { return kind->opcode == opcode; }
 };
 
 // Null for an instruction that no board has.

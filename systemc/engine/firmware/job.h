@@ -43,8 +43,10 @@ struct Environment {
 
 struct Job : Environment, Account {
   Ports& ports;
-  Lookahead* lookahead = nullptr;
-  bool beyond_the_paper = false;  // Whether it ran a program with a key set that the paper did not time.
+  Lookahead* lookahead = nullptr;  // Null in a scratch job.
+  // Whether it ran a program with a key set or an instruction that the paper did not time.
+  bool beyond_the_paper = false;
+  bool time_only = false;  // Moves and operations are charged, and touch no data.
 
   // The same job with an empty account of its own, for work that is not to be charged or traced.
   Job Scratch() const { return {*this, {host}, ports}; }
@@ -53,7 +55,7 @@ struct Job : Environment, Account {
   void Step(const char* name, unsigned steps = 1) { Charge(Firmware(name, true), steps * board.step_cycles); }
 
   void Move(const Place& from, const Place& to, uint64_t bytes) {
-    ChargeTransfer(NameOfTransfer(from, to), ports.movers.Send(Transfer{from, to, bytes}));
+    ChargeTransfer(NameOfTransfer(from, to), ports.movers.Send(Transfer{from, to, bytes, time_only}));
   }
 
   // An operation that the central processor starts.
@@ -64,6 +66,7 @@ struct Job : Environment, Account {
 
   // One that follows from the module processor's own microprogram.
   void Continue(Operation operation) {
+    operation.time_only = time_only;
     const Cycles cycles = ports.modules.Send(operation);
     Charge(Firmware("set up an operation", false), board.operation_cycles);
     Charge(ActivityOf(operation.code), cycles);
@@ -73,11 +76,31 @@ struct Job : Environment, Account {
   // If that is still to come.
   void WaitUntil(const char* name, Cycles time) { Charge(WaitingFor(name), time - std::min(time, now())); }
 
+  // At once, so that the host can show progress. A scratch job's do not count.
+  void CountCmuxes(uint64_t count) {
+    if (lookahead != nullptr) ledger.AddCmuxes(host, count);
+  }
+
   Register& Find(const RegisterName& name) {
     Lookup lookup{name};
     ports.registers.Send(lookup);
     return *lookup.found;
   }
+};
+
+// Makes a job `time_only` for a while, if `wanted`.
+class TimeOnly {
+ public:
+  explicit TimeOnly(Job& job, bool wanted = true) : job_(job), before_(job.time_only) {
+    job.time_only |= wanted;
+  }
+  ~TimeOnly() { job_.time_only = before_; }
+  TimeOnly(const TimeOnly&) = delete;
+  TimeOnly& operator=(const TimeOnly&) = delete;
+
+ private:
+  Job& job_;
+  bool before_;
 };
 
 }  // namespace torusdrive::engine

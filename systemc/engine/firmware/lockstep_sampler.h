@@ -7,7 +7,8 @@
 
 namespace torusdrive::engine {
 
-// One for each loaded BKNTT. Its choices depend only on the bootstraps that the key has seen.
+// A loaded BKNTT has one for its bootstraps, and one for look-ups. Its choices depend only on those that the
+// key has seen.
 class LockstepSampler {
  public:
   // A CMux takes about 400 times as long on the RTL as on two threads of the tuned kernel, so this costs 2%.
@@ -24,6 +25,7 @@ class LockstepSampler {
   std::optional<Choice> Choose(const uint32_t* rotations, size_t count) const;
   // Counts a bootstrap that ran to its end. After a mismatch, the check is therefore still due.
   void Finished(size_t count, const std::optional<Choice>& checked);
+  uint32_t checks() const { return checks_; }
 
  private:
   uint64_t unchecked_ = kCmuxesPerCheck;

@@ -22,8 +22,7 @@ void Lookahead::End() {
   running_ = nullptr;
 }
 
-std::optional<Sample> Lookahead::Take(const Register& bkntt, const Register& ksk,
-                                      const Forecast::Question& question) {
+std::optional<Sample> Lookahead::Take(const Register& bkntt, const Register& ksk, const Question& question) {
   const Generations generations = GenerationsOf(bkntt, ksk, question);
   const auto found = std::find_if(results_.begin(), results_.end(), [&](const Result& result) {
     return result.command < commands_ && result.generations == generations && result.input == question.input;
@@ -34,13 +33,13 @@ std::optional<Sample> Lookahead::Take(const Register& bkntt, const Register& ksk
   return output;
 }
 
-std::vector<Forecast::Question> Lookahead::Suggest(const Job& job, const Register& bkntt, const Register& ksk,
-                                                   size_t most) {
+std::vector<Question> Lookahead::Suggest(const Job& job, const Register& bkntt, const Register& ksk,
+                                         size_t most) {
   if (!forecasts_) forecasts_ = Forecast::OfUpcoming(job, *running_, bkntt);
-  std::vector<Forecast::Question> companions;
+  std::vector<Question> companions;
   for (Forecast& forecast : *forecasts_) {
     if (companions.size() == most || results_.size() + companions.size() >= kMaxResults) break;
-    while (std::optional<Forecast::Question> question = forecast.Next(job)) {
+    while (std::optional<Question> question = forecast.Next(job)) {
       const Generations generations = GenerationsOf(bkntt, ksk, *question);
       const auto known = std::find_if(results_.begin(), results_.end(), [&](const Result& result) {
         return result.foreseen != commands_ && result.generations == generations &&
@@ -57,7 +56,7 @@ std::vector<Forecast::Question> Lookahead::Suggest(const Job& job, const Registe
   return companions;
 }
 
-void Lookahead::Keep(const Register& bkntt, const Register& ksk, Forecast::Question question, Sample result) {
+void Lookahead::Keep(const Register& bkntt, const Register& ksk, Question question, Sample result) {
   const Generations generations = GenerationsOf(bkntt, ksk, question);
   results_.push_back({generations, std::move(question.input), std::move(result), commands_, 0});
 }

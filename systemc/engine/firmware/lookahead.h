@@ -21,12 +21,11 @@ class Lookahead {
   void End();
 
   // A bootstrap's result, if it was computed ahead. It is given out once.
-  std::optional<Sample> Take(const Register& bkntt, const Register& ksk, const Forecast::Question& question);
+  std::optional<Sample> Take(const Register& bkntt, const Register& ksk, const Question& question);
 
   // Up to `most` bootstraps of waiting commands, to run beside the present one.
-  std::vector<Forecast::Question> Suggest(const Job& job, const Register& bkntt, const Register& ksk,
-                                          size_t most);
-  void Keep(const Register& bkntt, const Register& ksk, Forecast::Question question, Sample result);
+  std::vector<Question> Suggest(const Job& job, const Register& bkntt, const Register& ksk, size_t most);
+  void Keep(const Register& bkntt, const Register& ksk, Question question, Sample result);
   // Suggests nothing more during this command.
   void Abandon() { forecasts_.emplace(); }
 
@@ -42,8 +41,7 @@ class Lookahead {
   };
   using Results = std::list<Result>;
 
-  static Generations GenerationsOf(const Register& bkntt, const Register& ksk,
-                                   const Forecast::Question& question) {
+  static Generations GenerationsOf(const Register& bkntt, const Register& ksk, const Question& question) {
     return {bkntt.generation, ksk.generation, question.test_vector->generation};
   }
 

@@ -14,6 +14,9 @@ struct Program {
   std::string name;
   std::vector<Instruction> instructions;
   uint64_t deepest_stack = 0;
+  uint64_t selectors = 0;      // One more than the highest that it writes.
+  uint64_t widest_lookup = 0;  // In bits.
+  bool beyond_table_4 = false;
 };
 
 // Throws Unknown Instruction, Bad Program, Stack Overflow or Stack Underflow. Messages use `name`.

@@ -1,27 +1,14 @@
 #include "systemc/engine/firmware/run.h"
 
-#include <cstring>
-#include <tuple>
+#include <algorithm>
 #include <utility>
-#include <vector>
 
 #include "systemc/engine/key_set.h"
 
 namespace torusdrive::engine {
-namespace {
 
 using wire::RegisterType;
-using wire::Status;
-
-// The register table, the page table, and the start of a data mover.
-constexpr unsigned kOperandSteps = 3;
-
-bool IsThePapers(const kernels::Shape& shape) {
-  const auto fields = [](const kernels::Shape& s) { return std::tie(s.n, s.N, s.k, s.levels, s.ks_levels); };
-  return fields(shape) == fields(kernels::kPaperShape);
-}
-
-}  // namespace
+using Op = wire::Instruction;
 
 Program FetchProgram(Job& job, const RegisterName& name) {
   const Register& source = job.Find(name);
@@ -30,126 +17,124 @@ Program FetchProgram(Job& job, const RegisterName& name) {
   return DecodeProgram(bytes, name.Text(), job.board);
 }
 
-Run::Run(Job& job, uint32_t key_id, uint32_t program_id, uint64_t room_for_result)
-    : key_id_(key_id),
-      program_(FetchProgram(job, Name(RegisterType::kProgram, program_id))),
-      job(job),
-      bkntt(job.Find(Name(RegisterType::kKey, wire::kBknttId))),
-      ksk(job.Find(Name(RegisterType::kKey, wire::kKskId))),
-      shape(ShapeOf(bkntt.descriptor.key_set)),
-      at(shape),
-      sample_bytes(shape.SampleWords() * sizeof(uint32_t)) {
-  if (std::memcmp(&bkntt.descriptor.key_set, &ksk.descriptor.key_set, sizeof(wire::KeySet)) != 0) {
-    throw Fault(Status::kKeyMismatch, "BKNTT and KSK of key set {} were made for different parameters.",
-                key_id);
+Run::Run(Job& job, const RegisterName& program, const Columns& columns, uint64_t room_for_result)
+    : job_(job),
+      key_id_(program.key_id),
+      program_(FetchProgram(job, program)),
+      needs_(Survey(job, program, program_, columns)),
+      machine_(job, needs_.keys.bkntt->descriptor.key_set, this),
+      result_(job, machine_.sample_bytes) {
+  const uint64_t samples = needs_.emitted + program_.instructions.back().Is(Op::kReturn);
+  if (samples > room_for_result / machine_.sample_bytes) {
+    throw Fault(wire::Status::kResultTooLarge,
+                "The result of {} has {} bytes, but the command has room for {}.", program_.name,
+                __uint128_t{samples} * machine_.sample_bytes, room_for_result);
   }
-  CheckTag(bkntt);
-  CheckTag(ksk);
-  CheckTag(job.Find(Name(RegisterType::kProgram, program_id)));
-  CheckOperands();
-  if (sample_bytes > room_for_result) {
-    throw Fault(Status::kResultTooLarge, "The result of {} has {} bytes, but the command has room for {}.",
-                program_.name, sample_bytes, room_for_result);
-  }
-
-  if (const uint64_t samples = copies_.size() + program_.deepest_stack; samples > 0) {
-    job.ports.pager.Send(ExpectSamples{samples, sample_bytes, "the working copies of " + program_.name});
-  }
+  TakeMemory(columns, samples);
+  machine_.bkntt = needs_.keys.bkntt->address();
+  machine_.ksk = needs_.keys.ksk->address();
+  if (needs_.keys.private_key != nullptr) machine_.private_key = needs_.keys.private_key->address();
+  machine_.selectors = selectors_.fixed_address();
+  machine_.tree = tree_.fixed_address();
+  if (job.options.fidelity != wire::Fidelity::kRtl)
+    machine_.twin = &twin_.emplace(machine_, *this, needs_.keys);
 }
 
-Run::~Run() { job.ports.stack.Send(ClearStack{}); }
+Run::~Run() { job_.ports.stack.Send(ClearStack{}); }
 
-void Run::CheckOperands() {
-  for (size_t index = 0; index < program_.instructions.size(); ++index) {
-    const auto& [kind, operands] = program_.instructions[index];
-    job.CheckCancelled();
-    try {
-      for (size_t i = 0; i < operands.size(); ++i) {
-        const Role role = kind->roles[i];
-        if (role == Role::kTestVector) {
-          CheckRead(Name(RegisterType::kTestVector, operands[i]),
-                    shape.AccumulatorWords() * sizeof(uint32_t));
-        } else if ((role == Role::kSource || role == Role::kSourceAndTarget) &&
-                   copies_.count(operands[i]) == 0) {
-          CheckRead(Name(RegisterName::kSample, operands[i]), sample_bytes);
-        }
-      }
-    } catch (const Fault& fault) {
-      throw Fault(fault.status(), "Instruction {} ({}) of {} cannot run: {}", index, kind->name,
-                  program_.name, fault.Clause());
-    }
-    // Only now, since `move n, n` reads before it writes.
-    for (size_t i = 0; i < operands.size(); ++i) {
-      if (kind->roles[i] == Role::kTarget || kind->roles[i] == Role::kSourceAndTarget) {
-        copies_.try_emplace(operands[i]);
-      }
-    }
+void Run::TakeMemory(const Columns& columns, uint64_t result_samples) {
+  const Parameters& parameters = machine_.parameters;
+  PagerPort& pager = job_.ports.pager;
+  const auto expect_samples = [&] {
+    const uint64_t samples = needs_.written.size() + program_.deepest_stack;
+    if (samples == 0) return;
+    pager.Send(ExpectSamples{samples, machine_.sample_bytes, "the working copies of " + program_.name});
+  };
+  expect_samples();  // Before anything is paged out for the rest, and again with the room that is left.
+  if (needs_.emitted > 0) result_.Reserve(result_samples, "the result of " + program_.name);
+  for (const uint64_t number : needs_.columns) {
+    streams_.try_emplace(number, job_, columns[number], number, machine_.sample_bytes);
   }
+  if (program_.selectors > 0) {
+    selectors_ = pager.Map(Area::kPersistent, program_.selectors * parameters.SelectorBytes(),
+                           "the selectors of " + program_.name);
+  }
+  if (const uint64_t nodes = parameters.TablePolynomials(program_.widest_lookup) / 2; nodes > 0) {
+    tree_ = pager.Map(Area::kPersistent, nodes * parameters.RingBytes(), "the look-ups of " + program_.name);
+  }
+  expect_samples();
 }
 
-void Run::CheckRead(const RegisterName& name, uint64_t bytes) {
-  const Register& read = job.Find(name);
-  if (read.descriptor.total_size != bytes) {
-    throw Fault(Status::kSizeMismatch, "The size of {} is {} bytes, but its keys need {}.", name.Text(),
-                read.descriptor.total_size, bytes);
+void Run::Execute() {
+  ++job_.tally.programs;
+  job_.beyond_the_paper = program_.beyond_table_4 || !IsThePapers(machine_.parameters);
+  machine_.StartRun();
+  while (present_ < program_.instructions.size()) {
+    job_.CheckCancelled();
+    const Instruction& instruction = program_.instructions[present_];
+    ExecuteOne(instruction);
+    present_ = NextAfter(instruction);
   }
-  CheckTag(read);
+  if (program_.instructions.back().Is(Op::kReturn)) result_.Return(machine_.at.first_sample);
 }
 
-void Run::CheckTag(const Register& read) {
-  if (read.descriptor.key_tag == 0) return;
-  if (tagged_ == nullptr) tagged_ = &read;
-  if (read.descriptor.key_tag != tagged_->descriptor.key_tag) {
-    throw Fault(Status::kKeyMismatch,
-                "The secret key behind {} (tag {:#x}) is not that behind {} (tag {:#x}).",
-                RegisterName(read.descriptor).Text(), read.descriptor.key_tag,
-                RegisterName(tagged_->descriptor).Text(), tagged_->descriptor.key_tag);
-  }
-}
-
-Place Run::Execute() {
-  wire::Counters& tally = job.tally;
-  ++tally.programs;
-  job.beyond_the_paper = !IsThePapers(shape);
-  job.Charge(Firmware("start a run", true), job.board.run_cycles);
-
-  for (const auto& [kind, operands] : program_.instructions) {
-    job.CheckCancelled();
-    const auto count_time = [this, name = kind->name, start = job.now()] {
-      job.Note(Track::kInstructions, name, start, job.now() - start);
-      job.tally.instruction_cycles += job.now() - start;
-    };
-    try {
-      job.Step("decode");
-      kind->execute(*this, operands);
-    } catch (...) {
-      count_time();
-      throw;
-    }
+void Run::ExecuteOne(const Instruction& instruction) {
+  const auto count_time = [&, start = job_.now()] {
+    job_.Note(Track::kInstructions, instruction.kind->name, start, job_.now() - start);
+    job_.tally.instruction_cycles += job_.now() - start;
+  };
+  try {
+    machine_.Execute(instruction);
+  } catch (...) {
     count_time();
-    ++tally.instructions;
+    throw;
   }
-  return Place::Cache(at.first_sample);
+  count_time();
+  ++job_.tally.instructions;
 }
 
-Pin Run::Source(uint64_t id) {
-  job.Step("reach an operand", kOperandSteps);
-  const auto copy = copies_.find(id);
-  const bool written = copy != copies_.end() && copy->second;
-  return job.ports.pager.Hold(written ? *copy->second : job.Find(Name(RegisterName::kSample, id)).storage,
-                              Access::kRead);
+size_t Run::NextAfter(const Instruction& instruction) {
+  if (instruction.Is(Op::kEnd)) return instruction.partner;
+  const Operands& operands = instruction.operands;
+  const bool leaves = instruction.Is(Op::kWhile) && Stream(operands[0]).samples_left() < operands[1];
+  return (leaves ? instruction.partner : present_) + 1;
 }
 
-Pin Run::Target(uint64_t id) {
-  job.Step("reach an operand", kOperandSteps);
-  std::optional<Region>& copy = copies_.at(id);
-  if (!copy) copy = job.ports.pager.Map(Area::kPaged, sample_bytes, "a working copy");
-  return job.ports.pager.Hold(*copy, Access::kOverwrite);
+const Region& Run::Source(uint64_t id) {
+  if (const auto copy = copies_.find(id); copy != copies_.end()) return copy->second;
+  return job_.Find({RegisterName::kSample, key_id_, static_cast<uint32_t>(id)}).storage;
 }
 
-const Register& Run::TestVector(uint64_t id) {
-  job.Step("reach an operand", kOperandSteps);
-  return job.Find(Name(RegisterType::kTestVector, id));
+const Region& Run::Target(uint64_t id) {
+  if (const auto copy = copies_.find(id); copy != copies_.end()) return copy->second;
+  return copies_[id] = job_.ports.pager.Map(Area::kPaged, machine_.sample_bytes, "a working copy");
+}
+
+const Register& Run::Table(uint64_t id) {
+  return job_.Find({RegisterType::kTestVector, key_id_, static_cast<uint32_t>(id)});
+}
+
+std::vector<Question> Run::Questions(size_t most) {
+  const uint64_t bytes = machine_.sample_bytes;
+  const Instruction* first = &program_.instructions[present_];
+  std::vector<Question> questions;
+  // The last instruction is of another kind, so this stays within the program.
+  for (const Instruction* next = first; questions.size() < most && next->kind == first->kind; ++next) {
+    const uint64_t id = next->operands[1];
+    const uint8_t* sample = job_.ports.cache.Map<uint8_t>(machine_.at.first_sample, bytes);
+    if (next != first) {
+      const auto writes_it = [id](const Instruction& one) {
+        return one.Is(Op::kBootstrap) && one.operands[1] == id;
+      };
+      // A page-in has its own turn and its own cost.
+      Peek peek{Source(id).virtual_address()};
+      job_.ports.pager.Send(peek);
+      if (!peek.result || std::any_of(first, next, writes_it)) break;
+      sample = job_.ports.main_memory.Map<uint8_t>(*peek.result, bytes);
+    }
+    questions.push_back({&Table(next->operands[0]), Sample(sample, sample + bytes), next->operands[3]});
+  }
+  return questions;
 }
 
 }  // namespace torusdrive::engine

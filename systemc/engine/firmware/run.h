@@ -4,55 +4,59 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <vector>
 
-#include "systemc/engine/firmware/cache_layout.h"
-#include "systemc/engine/firmware/job.h"
+#include "systemc/engine/firmware/columns.h"
+#include "systemc/engine/firmware/machine.h"
 #include "systemc/engine/firmware/program.h"
+#include "systemc/engine/firmware/result.h"
+#include "systemc/engine/firmware/survey.h"
+#include "systemc/engine/firmware/twin.h"
 
 namespace torusdrive::engine {
 
 // Reads and checks a loaded program.
 Program FetchProgram(Job& job, const RegisterName& name);
 
-// Instructions reach registers only through Source, Target and TestVector, one operand at a time.
 class Run {
-  uint32_t key_id_;
-  Program program_;
-
  public:
-  // Checks the whole program against the registers, and that its result fits in `room_for_result` bytes.
-  Run(Job& job, uint32_t key_id, uint32_t program_id, uint64_t room_for_result);
+  // Checks the whole program, and that its result fits in `room_for_result` bytes, and takes the memory that
+  // cannot be paged. The columns must outlive it.
+  Run(Job& job, const RegisterName& program, const Columns& columns, uint64_t room_for_result);
   ~Run();
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
 
-  // Leaves the result, of `sample_bytes`, in the cache, and says where.
-  Place Execute();
+  void Execute();
+  Result& result() { return result_; }
 
-  // A sample's present value in main memory.
-  Pin Source(uint64_t id);
-  // Where its next value goes: a working copy, which is its Source from now on.
-  Pin Target(uint64_t id);
-  const Register& TestVector(uint64_t id);
+  // For the machine, which charges for them.
+  const Region& Source(uint64_t id);
+  const Region& Target(uint64_t id);
+  const Register& Table(uint64_t id);
+  ColumnStream& Stream(uint64_t column) { return streams_.at(column); }
 
-  Job& job;
-  Register& bkntt;
-  const Register& ksk;
-  const kernels::Shape shape;
-  const CacheLayout at;
-  const uint64_t sample_bytes;
+  // What the present bootstrap or circuit bootstrap asks, and then those after it that cannot depend on it,
+  // up to `most` in all. The present one's sample is in the cache.
+  std::vector<Question> Questions(size_t most);
 
  private:
-  void CheckOperands();
-  void CheckRead(const RegisterName& name, uint64_t bytes);
-  void CheckTag(const Register& read);
-  RegisterName Name(wire::RegisterType type, uint64_t id) const {
-    return {type, key_id_, static_cast<uint32_t>(id)};
-  }
+  void TakeMemory(const Columns& columns, uint64_t result_samples);
+  void ExecuteOne(const Instruction& instruction);
+  size_t NextAfter(const Instruction& instruction);
 
-  const Register* tagged_ = nullptr;  // The first register read that has a key tag.
+  Job& job_;
+  const uint32_t key_id_;
+  const Program program_;
+  const Needs needs_;
+  Machine machine_;
+  std::optional<Twin> twin_;
+  Result result_;
+  size_t present_ = 0;  // An index of the program.
   // Of each sample that the program writes, from its first write on. They are in the paged area.
-  std::map<uint64_t, std::optional<Region>> copies_;
+  std::map<uint64_t, Region> copies_;
+  std::map<uint64_t, ColumnStream> streams_;
+  Region selectors_, tree_;
 };
 
 }  // namespace torusdrive::engine

@@ -102,14 +102,17 @@ void CheckContents(const wire::Descriptor& d, const Board& board) {
                 d.total_size, board.max_program_bytes);
   }
   if (d.type != wire::RegisterType::kKey) return;
-  if (!name.IsBkntt() && !name.IsKsk()) {
-    throw Fault(Status::kUnsupportedKeySet, "Board {} takes keys 1 (BKNTT) and 2 (KSK), but not {}.",
-                board.name, name.Text());
+  if (!name.IsKnownKey()) {
+    throw Fault(Status::kUnsupportedKeySet,
+                "Board {} takes keys 1 (BKNTT), 2 (KSK) and 3 (PrvKSKNTT), but not {}.", board.name,
+                name.Text());
   }
   CheckKeySet(d.key_set, board);
-  const kernels::Shape shape = ShapeOf(d.key_set);
-  const uint64_t bytes =
-      name.IsKsk() ? shape.KskWords() * sizeof(uint32_t) : shape.BknttWords() * sizeof(uint64_t);
+  const uint64_t bytes = Parameters(d.key_set).KeyBytes(d.data_id);
+  if (bytes == 0) {
+    throw Fault(Status::kUnsupportedKeySet,
+                "The parameters of {} have no circuit bootstrapping, which it is for.", name.Text());
+  }
   if (d.total_size != bytes) {
     throw Fault(Status::kSizeMismatch, "The size of {} is {} bytes, but its parameters need {}.", name.Text(),
                 d.total_size, bytes);
@@ -154,6 +157,16 @@ void Store::CheckBlocks(const wire::Extent& extent) const {
   check.Require(extent.lba >= data_start_ && extent.lba + extent.blocks <= descriptor_start_,
                 "has {} blocks, but the data area is blocks {} to {}", extent.blocks, data_start_,
                 descriptor_start_ - 1);
+}
+
+wire::Descriptor Store::DescriptorOf(const wire::Extent& extent) {
+  CheckBlocks(extent);
+  if (layout_ == wire::kLayoutSecondHalf) return Descriptor(extent, nullptr);
+  // Metadata comes only with its block.
+  fifo_.resize(wire::kBlockBytes + wire::kMetadataBytes);
+  uint8_t* metadata = &fifo_[wire::kBlockBytes];
+  job_.Move(Place::Ssd(extent.lba, metadata), Place::Fifo(fifo_.data()), wire::kBlockBytes);
+  return Descriptor(extent, metadata);
 }
 
 Inbound Store::FromHost(const wire::Extent& extent, const Place& host) {

@@ -8,6 +8,8 @@
 
 namespace torusdrive::engine {
 
+constexpr uint64_t BytesOf(const wire::Extent& extent) { return uint64_t{extent.blocks} * wire::kBlockBytes; }
+
 // An extent on its way to its register.
 struct Inbound {
   wire::Descriptor descriptor;  // Checked against the blocks, the protocol and the board.
@@ -22,6 +24,8 @@ class Store {
 
   // Throws unless the blocks are in the data area and no longer than an extent may be.
   void CheckBlocks(const wire::Extent& extent) const;
+  // Of an extent on the SSD, without its data.
+  wire::Descriptor DescriptorOf(const wire::Extent& extent);
   // The extent that a Write brings.
   Inbound FromHost(const wire::Extent& extent, const Place& host);
   // An extent on the SSD, which holds until the next call. Its metadata ends up in `metadata`, unless null.

@@ -29,9 +29,15 @@ Seams DecoratedSeams(Surroundings& around) {
   seams.prepare = [&around, real](const kernels::Shape& shape, const uint64_t* key, kernels::ThreadPool& pool,
                                   const kernels::Checkpoint& checkpoint) {
     if (around.before_prepare) around.before_prepare();
-    return [&around, cmux = real.prepare(shape, key, pool, checkpoint)](const Lanes& lanes, size_t index) {
-      const uint64_t fallbacks = cmux(lanes, index);
-      if (around.after_native) around.after_native(lanes[0].accumulator, index);
+    return [&around, cmux = real.prepare(shape, key, pool, checkpoint)](const Lanes& lanes, size_t first,
+                                                                        size_t last) {
+      if (!around.after_native) return cmux(lanes, first, last);
+      uint64_t fallbacks = 0;
+      for (size_t index = first; index < last; ++index) {
+        fallbacks += cmux(lanes, index, index + 1);
+        around.after_native(static_cast<uint32_t*>(lanes[around.watched_lane % lanes.size()].accumulator),
+                            index);
+      }
       return fallbacks;
     };
   };

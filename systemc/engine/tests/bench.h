@@ -42,6 +42,7 @@ struct Surroundings {
   std::function<void(const std::vector<rtl::NttPair>& pairs, std::vector<uint64_t>& cycles)> after_rtl;
   std::function<void()> before_prepare;
   std::function<void(uint32_t* accumulator, size_t index)> after_native;
+  size_t watched_lane = 0;  // Whose accumulator that is, in a batch.
   std::atomic<bool> cancelled{false};
   std::vector<std::pair<Sqe, Bytes>> upcoming;  // What each command is told of.
   // If set, it takes each command in the engine's place.

@@ -14,13 +14,15 @@
 
 namespace torusdrive::engine::test {
 
-// Replaces the first line that begins with each key.
+// Replaces the first line that begins with each key, and the rest of a list that it opens.
 inline std::string PaperBoardWith(const std::vector<std::pair<std::string, std::string>>& lines) {
   std::string text(kPaperBoard);
   for (const auto& [key, line] : lines) {
     const size_t at = text.find("\n" + key + " ");
     if (at == std::string::npos) throw std::invalid_argument("the board has no " + key);
-    text.replace(at + 1, text.find('\n', at + 1) - at - 1, line);
+    size_t end = text.find('\n', at + 1);
+    if (text[end - 1] == '[') end = text.find("\n]", end) + 2;
+    text.replace(at + 1, end - at - 1, line);
   }
   return text;
 }

@@ -48,7 +48,8 @@ Bytes Assemble(const std::vector<Line>& lines) {
 
 wire::KeySet KeySetOf(uint32_t n, uint8_t log_n, uint8_t k, uint8_t base_log, uint8_t levels,
                       uint8_t ks_base_log, uint8_t ks_levels) {
-  return {1, 32, 0, 0, 0, 1, k, log_n, n, base_log, levels, ks_base_log, ks_levels, 0xFFFFFFFF00000001, {}};
+  return {1, 32, 0, 0, 0, 1, k, log_n, n, base_log, levels, ks_base_log, ks_levels, 0xFFFFFFFF00000001,
+          0, 0,  0, 0, {}};
 }
 
 const Keys& SmallKeys() {
@@ -108,6 +109,7 @@ Host::~Host() {
   drive.after_rtl = nullptr;
   drive.before_prepare = nullptr;
   drive.after_native = nullptr;
+  drive.watched_lane = 0;
   drive.cancelled = false;
   drive.upcoming.clear();
   EXPECT_TRUE(Succeeded(Release(wire::ReleaseScope::kAll)));

@@ -1,0 +1,40 @@
+// The result of a run, which waits on the board until the program has ended.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "systemc/engine/firmware/job.h"
+
+namespace torusdrive::engine {
+
+// Where a part of the result goes.
+struct Output {
+  Place to;
+  uint64_t bytes;
+};
+
+class Result {
+ public:
+  Result(Job& job, uint64_t sample_bytes) : job_(job), sample_bytes_(sample_bytes) {}
+
+  // Takes room in main memory for all the samples, if the program emits any. Throws Out of Memory.
+  void Reserve(uint64_t samples, const std::string& purpose);
+  // Where the next of those goes.
+  Address Next();
+  // Takes the last sample from the cache.
+  void Return(Address sample);
+  // Fills the outputs in order, padded with zeros. Once it has begun, only the SSD can stop it.
+  void Deliver(const std::vector<Output>& outputs);
+
+ private:
+  Job& job_;
+  uint64_t sample_bytes_;
+  uint64_t bytes_ = 0;  // So far.
+  std::optional<Region> region_;
+  std::vector<uint8_t> lone_;  // Without a region, the firmware holds the one sample.
+};
+
+}  // namespace torusdrive::engine
