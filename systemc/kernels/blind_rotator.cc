@@ -4,10 +4,12 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
 
 #include "systemc/kernels/checks.h"
 #include "systemc/kernels/fft_cmux.h"
 #include "systemc/kernels/integer_cmux.h"
+#include "systemc/kernels/limb_cmux.h"
 
 namespace torusdrive::kernels {
 
@@ -16,7 +18,7 @@ class BlindRotatorOf<Word>::Impl {
  public:
   Impl(const Shape& shape, const uint64_t* bkntt, ThreadPool& pool, const Checkpoint& checkpoint)
       : shape_(shape), bkntt_(bkntt), integer_(shape, pool) {
-    if (kBitsOf<Word> == 32 && FftCmux::Suits(shape)) fft_.emplace(shape, bkntt, pool, checkpoint);
+    if (Fft::Suits(shape)) fft_.emplace(shape, bkntt, pool, checkpoint);
   }
 
   void Run(const Lane* lanes, size_t count, size_t first, size_t last) {
@@ -25,12 +27,10 @@ class BlindRotatorOf<Word>::Impl {
       throw std::invalid_argument("CMuxes [" + std::to_string(first) + ", " + std::to_string(last) +
                                   ") are not a range within the key's " + std::to_string(shape_.n));
     }
-    std::array<FftCmux::Operand, kMaxLanes> operands{};
+    std::array<CmuxOperand<Word>, kMaxLanes> operands{};
     for (size_t i = first; i < last; ++i) {
-      if constexpr (kBitsOf<Word> == 32) {
-        for (size_t lane = 0; lane < count; ++lane) {
-          operands[lane] = {lanes[lane].accumulator, lanes[lane].rotations[i]};
-        }
+      for (size_t lane = 0; lane < count; ++lane) {
+        operands[lane] = {lanes[lane].accumulator, lanes[lane].rotations[i]};
       }
       if (fft_) fft_->TryRun(operands.data(), count, i);
       for (size_t lane = 0; lane < count; ++lane) {
@@ -42,6 +42,8 @@ class BlindRotatorOf<Word>::Impl {
   uint64_t fallbacks() const { return fallbacks_; }
 
  private:
+  using Fft = std::conditional_t<kBitsOf<Word> == 32, FftCmux, LimbCmux>;
+
   void FallBack(const Lane& lane, size_t index) {
     integer_.Rotate(lane.accumulator, bkntt_ + index * shape_.GgswWords(), lane.rotations[index]);
     ++fallbacks_;
@@ -50,7 +52,7 @@ class BlindRotatorOf<Word>::Impl {
   Shape shape_;
   const uint64_t* bkntt_;
   IntegerCmux<Word> integer_;
-  std::optional<FftCmux> fft_;
+  std::optional<Fft> fft_;
   uint64_t fallbacks_ = 0;
 };
 
@@ -88,7 +90,8 @@ template class BlindRotatorOf<uint32_t>;
 template class BlindRotatorOf<uint64_t>;
 
 size_t KeyCopyBytes(const Shape& shape) {
-  return shape.torus_bits == 32 ? shape.BknttWords() * sizeof(double) : 0;
+  const size_t copies = shape.torus_bits == 64 ? LimbCmux::Limbs(shape) : FftCmux::Suits(shape) ? 1 : 0;
+  return copies * shape.BknttWords() * sizeof(double);
 }
 
 }  // namespace torusdrive::kernels

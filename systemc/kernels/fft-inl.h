@@ -13,6 +13,7 @@
 
 #include "systemc/kernels/fft_twiddles.h"
 #include "systemc/kernels/lanes-inl.h"
+#include "systemc/kernels/prefetcher.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace torusdrive::kernels::HWY_NAMESPACE {
@@ -22,7 +23,6 @@ using Reals = hn::Vec<Tag>;
 constexpr Tag kTag;
 constexpr size_t kLanes = kLanesOf<double>;
 constexpr size_t kVectorDoubles = 2 * kLanes;
-constexpr size_t kLineDoubles = 8;
 
 struct Points {
   Reals re;
@@ -117,23 +117,6 @@ class Radix {
   Points w_[kSize / 2];
 };
 
-// Brings the key in from memory a few lines at a time, all through the transforms, so that the wait for
-// it overlaps their arithmetic. A default one does nothing.
-struct Prefetcher {
-  const double* next = nullptr;
-  const double* limit = nullptr;
-
-  // Called for each kVectors that a pass handles. A row for k = 1 is two spectra, and has about four passes.
-  template <size_t kVectors>
-  HWY_INLINE void Advance() {
-    constexpr size_t kLines = (kVectors * kLanes + kLineDoubles - 1) / kLineDoubles;
-    if (next >= limit) return;
-#pragma GCC unroll 8
-    for (size_t line = 0; line < kLines; ++line) __builtin_prefetch(next + line * kLineDoubles, 0, 2);
-    next += kLines * kLineDoubles;
-  }
-};
-
 // kStages stages, in place, on each of `count` adjacent runs of `length` vectors. The first is at `node`.
 template <bool kForward, int kStages>
 HWY_NOINLINE void Pass(double* data, size_t length, size_t node, size_t count,
@@ -148,7 +131,7 @@ HWY_NOINLINE void Pass(double* data, size_t length, size_t node, size_t count,
       Points points[kSize];
 #pragma GCC unroll 8
       for (size_t i = 0; i < kSize; ++i) points[i] = LoadPoints(data, first + i * stride);
-      prefetcher.Advance<kSize>();
+      prefetcher.Advance<kSize * kLanes>();
       radix.template Apply<kForward>(points);
 #pragma GCC unroll 8
       for (size_t i = 0; i < kSize; ++i) StorePoints(points[i], data, first + i * stride);
@@ -171,6 +154,18 @@ void MiddlePasses(double* data, size_t length, size_t node, size_t count, Prefet
 
 // The leaf stages work on two runs of two vectors at once, to have independent work in flight.
 constexpr size_t kLeafVectors = 4;
+
+HWY_INLINE size_t LeafNode(size_t vectors, size_t position) { return (vectors + position) / 2; }
+
+HWY_INLINE void LoadLeaf(Points (&leaf)[kLeafVectors], const double* data, size_t position) {
+#pragma GCC unroll 4
+  for (size_t i = 0; i < kLeafVectors; ++i) leaf[i] = LoadPoints(data, position + i);
+}
+
+HWY_INLINE void StoreLeaf(const Points (&leaf)[kLeafVectors], double* data, size_t position) {
+#pragma GCC unroll 4
+  for (size_t i = 0; i < kLeafVectors; ++i) StorePoints(leaf[i], data, position + i);
+}
 
 // All the stages below `node` and `node` + 1. The spectrum's lanes stay exchanged, since a product does not
 // care about their order.

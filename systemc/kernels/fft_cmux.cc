@@ -13,8 +13,6 @@ namespace {
 // With fewer digits than this to transform, a task takes less time than handing it to another core.
 constexpr size_t kMinTaskDigits = 8192;
 
-constexpr size_t kHugePageBytes = size_t{2} << 20;
-
 }  // namespace
 
 bool FftCmux::Suits(const Shape& shape) {
@@ -39,12 +37,9 @@ FftCmux::FftCmux(const Shape& shape, const uint64_t* bkntt, ThreadPool& pool, co
 void FftCmux::MakeWorkspaces() {
   const size_t tasks = std::min<size_t>(pool_.threads(), kMaxLanes * max_parts_);
   const size_t doubles = shape_.AccumulatorWords() + shape_.N + shape_.N / 2;
-  // Within a huge page the arrays cover the second-level cache evenly, where scattered pages would collide.
-  // The slack lets them start on one.
   const size_t bytes = tasks * doubles * sizeof(double);
   workspace_memory_ = HugeBuffer(bytes + 2 * kHugePageBytes);
-  auto* next = workspace_memory_.As<double>();
-  next += -reinterpret_cast<uintptr_t>(next) % kHugePageBytes / sizeof(double);
+  auto* next = workspace_memory_.FromHugePage<double>();
   for (size_t task = 0; task < tasks; ++task, next += doubles) {
     double* spectrum = next + shape_.AccumulatorWords();
     workspaces_.push_back({next, spectrum, reinterpret_cast<int32_t*>(spectrum + shape_.N)});

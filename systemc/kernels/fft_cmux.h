@@ -12,14 +12,17 @@
 
 namespace torusdrive::kernels {
 
+// One lane's part in a CMux.
+template <typename Word>
+struct CmuxOperand {
+  Word* accumulator;
+  uint32_t rotation;
+  bool done = false;
+};
+
 class FftCmux {
  public:
-  // One lane's part in a CMux.
-  struct Operand {
-    uint32_t* accumulator;
-    uint32_t rotation;
-    bool done = false;
-  };
+  using Operand = CmuxOperand<uint32_t>;
 
   // Whether the guards would nearly always pass with a real key of this shape.
   static bool Suits(const Shape& shape);

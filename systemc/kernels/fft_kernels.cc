@@ -48,18 +48,6 @@ HWY_INLINE size_t InterleavedPosition(size_t position, size_t column, size_t col
   return position * columns + column * kLeafVectors;
 }
 
-HWY_INLINE size_t LeafNode(size_t vectors, size_t position) { return (vectors + position) / 2; }
-
-HWY_INLINE void LoadLeaf(Points (&leaf)[kLeafVectors], const double* data, size_t position) {
-#pragma GCC unroll 4
-  for (size_t i = 0; i < kLeafVectors; ++i) leaf[i] = LoadPoints(data, position + i);
-}
-
-HWY_INLINE void StoreLeaf(const Points (&leaf)[kLeafVectors], double* data, size_t position) {
-#pragma GCC unroll 4
-  for (size_t i = 0; i < kLeafVectors; ++i) StorePoints(leaf[i], data, position + i);
-}
-
 bool TransformKey(double* row, size_t column, const uint64_t* residues, double* scratch, const Shape& shape) {
   const size_t vectors = SpectrumVectors(shape);
   const size_t half = shape.N / 2;
@@ -133,7 +121,7 @@ HWY_NOINLINE void TopPassOnDigits(const FftWorkspace& workspace, const Shape& sh
         points[b] = {hn::PromoteTo(kTag, hn::Load(narrow, digits + b * kLineWords + word)),
                      hn::PromoteTo(kTag, hn::Load(narrow, digits + (kBlocks + b) * kLineWords + word))};
       }
-      prefetcher.Advance<kBlocks>();
+      prefetcher.Advance<kBlocks * kLanes>();
       radix.Apply<true>(points);
 #pragma GCC unroll 8
       for (size_t b = 0; b < kBlocks; ++b) StorePoints(points[b], spectrum, b * block_vectors + position);
@@ -155,7 +143,7 @@ HWY_NOINLINE void MultiplyLeaves(const FftWorkspace& workspace, const double* ro
   for (size_t position = first; position < last; position += kLeafVectors) {
     Points leaf[kLeafVectors];
     LoadLeaf(leaf, spectrum, position);
-    prefetcher.Advance<kLeafVectors>();
+    prefetcher.Advance<kLeafVectors * kLanes>();
     LeafStages<true>(leaf, twiddles, LeafNode(vectors, position));
     for (size_t column = 0; column < columns; ++column) {
       const size_t at = InterleavedPosition(position, column, columns);

@@ -10,6 +10,8 @@ kernels_lib = static_library(
     'huge_buffer.cc',
     'integer_cmux.cc',
     'key_switch.cc',
+    'limb_cmux.cc',
+    'limb_kernels.cc',
     'modulus_switch.cc',
     'ntt.cc',
     'operations.cc',
@@ -32,7 +34,13 @@ test(
   'kernels',
   executable(
     'kernels-test',
-    files('tests/blind_rotator_test.cc', 'tests/operations_test.cc', 'tests/support_test.cc'),
+    files(
+      'tests/blind_rotator64_test.cc',
+      'tests/blind_rotator_test.cc',
+      'tests/operations64_test.cc',
+      'tests/operations_test.cc',
+      'tests/support_test.cc',
+    ),
     dependencies: [kernels_dep, hwy_dep, gtest_dep],
     build_by_default: false,
   ),

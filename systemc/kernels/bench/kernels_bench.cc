@@ -1,5 +1,6 @@
-// Times the kernels alone on the paper's shape, with random keys.
+// Times the kernels alone with random keys.
 #include <algorithm>
+#include <cctype>
 #include <chrono>
 #include <cstdio>
 #include <ctime>
@@ -13,6 +14,7 @@
 
 #include "systemc/kernels/blind_rotator.h"
 #include "systemc/kernels/huge_buffer.h"
+#include "systemc/kernels/integer_cmux.h"
 #include "systemc/kernels/operations.h"
 #include "systemc/kernels/simd.h"
 
@@ -37,20 +39,21 @@ void Report(const std::string& name, int runs, const std::function<void()>& work
               times[times.size() / 2], cpu / static_cast<double>(runs * lanes));
 }
 
-std::vector<uint32_t> RandomWords(size_t count, std::mt19937& random) {
-  std::vector<uint32_t> words(count);
-  std::generate(words.begin(), words.end(), std::ref(random));
-  return words;
+template <typename Word>
+HugeBuffer RandomWords(size_t count, std::mt19937_64& random) {
+  HugeBuffer buffer(count * sizeof(Word));
+  std::generate_n(buffer.As<Word>(), count, std::ref(random));
+  return buffer;
 }
 
 // Copies of one GGSW with uniform 32-bit coefficients.
-HugeBuffer MakeBkntt(const Shape& shape, std::mt19937& random) {
+HugeBuffer MakeBkntt(const Shape& shape, std::mt19937_64& random) {
   HugeBuffer buffer(shape.BknttWords() * sizeof(uint64_t));
   auto* words = buffer.As<uint64_t>();
   const std::vector<uint64_t> inverse_of_n(shape.N, kModulus - (kModulus - 1) / shape.N);
   for (uint64_t* polynomial = words; polynomial != words + shape.GgswWords(); polynomial += shape.N) {
     // MulMod64 reduces these, which centres them on zero.
-    std::generate_n(polynomial, shape.N, [&] { return kModulus - (uint64_t{1} << 31) + random(); });
+    std::generate_n(polynomial, shape.N, [&] { return kModulus - (uint64_t{1} << 31) + (random() >> 32); });
     MulMod64(polynomial, polynomial, inverse_of_n.data(), shape.N);
     ForwardNtt(polynomial, shape.N);
   }
@@ -59,16 +62,19 @@ HugeBuffer MakeBkntt(const Shape& shape, std::mt19937& random) {
 }
 
 // Calls the rotator for one CMux at a time, as the engine does.
-void MeasureBatch(size_t count, const Shape& shape, BlindRotator& rotator, const uint32_t* ksk,
-                  ThreadPool& pool, std::mt19937& random) {
-  std::vector<uint32_t> accumulators = RandomWords(count * shape.AccumulatorWords(), random);
-  std::vector<uint32_t> samples = RandomWords(count * shape.SampleWords(), random);
-  const std::vector<uint32_t> extracted = RandomWords(count * shape.ExtractedWords(), random);
-  std::vector<BlindRotator::Lane> rotations(count);
-  std::vector<KeySwitchLane> switches(count);
+template <typename Word>
+void MeasureBatch(size_t count, const Shape& shape, BlindRotatorOf<Word>& rotator, const Word* ksk,
+                  ThreadPool& pool, std::mt19937_64& random) {
+  const HugeBuffer accumulators = RandomWords<Word>(count * shape.AccumulatorWords(), random);
+  const HugeBuffer masks = RandomWords<uint32_t>(count * shape.n, random);
+  const HugeBuffer extracted = RandomWords<Word>(count * shape.ExtractedWords(), random);
+  std::vector<Word> samples(count * shape.SampleWords());
+  std::vector<typename BlindRotatorOf<Word>::Lane> rotations(count);
+  std::vector<KeySwitchLaneOf<Word>> switches(count);
   for (size_t i = 0; i < count; ++i) {
-    rotations[i] = {&accumulators[i * shape.AccumulatorWords()], &samples[i * shape.SampleWords()]};
-    switches[i] = {&samples[i * shape.SampleWords()], &extracted[i * shape.ExtractedWords()]};
+    rotations[i] = {accumulators.As<Word>() + i * shape.AccumulatorWords(),
+                    masks.As<uint32_t>() + i * shape.n};
+    switches[i] = {&samples[i * shape.SampleWords()], extracted.As<Word>() + i * shape.ExtractedWords()};
   }
   const auto rotate = [&] {
     for (size_t i = 0; i < shape.n; ++i) rotator.RunMany(rotations, i, i + 1);
@@ -79,21 +85,48 @@ void MeasureBatch(size_t count, const Shape& shape, BlindRotator& rotator, const
   Report("key switch" + each, kRuns, switch_keys, count);
 }
 
+// Two selectors from one circuit bootstrap, and one CMux of a look-up.
+void MeasureLookup(const Shape& shape, ThreadPool& pool, std::mt19937_64& random) {
+  const size_t count = size_t{2} * shape.circuit_levels;
+  const HugeBuffer key = RandomWords<uint64_t>(shape.PrivateKeyWords(), random);
+  const HugeBuffer extracted = RandomWords<uint64_t>(count * shape.ExtractedWords(), random);
+  std::vector<uint64_t> selectors(2 * shape.SelectorWords());
+  std::vector<KeySwitchLane64> lanes(count);
+  for (size_t i = 0; i < count; ++i) {
+    lanes[i] = {&selectors[i * selectors.size() / count],
+                extracted.As<uint64_t>() + i * shape.ExtractedWords()};
+  }
+  Report("private key switch of " + std::to_string(count), kRuns,
+         [&] { PrivateKeySwitch(lanes, key.As<uint64_t>(), shape, pool); });
+  IntegerCmux<uint64_t> cmux(shape.ForSelectors(), pool);
+  const HugeBuffer accumulator = RandomWords<uint64_t>(shape.AccumulatorWords(), random);
+  Report("CMux of a look-up", kRuns, [&] { cmux.Rotate(accumulator.As<uint64_t>(), selectors.data(), 1); });
+}
+
+template <typename Word>
 void Measure(const Shape& shape, ThreadPool& pool) {
-  std::mt19937 random(1);
-  const HugeBuffer bkntt = MakeBkntt(shape, random);
-  const HugeBuffer ksk(shape.KskWords() * sizeof(uint32_t));
-  std::generate_n(ksk.As<uint32_t>(), shape.KskWords(), std::ref(random));
+  std::mt19937_64 random(1);
+  const HugeBuffer bkntt =
+      shape.torus_bits == 32 ? MakeBkntt(shape, random) : RandomWords<uint64_t>(shape.BknttWords(), random);
+  const HugeBuffer ksk = RandomWords<Word>(shape.KskWords(), random);
 
   std::vector<uint64_t> polynomial(bkntt.As<uint64_t>(), bkntt.As<uint64_t>() + shape.N);
   Report("forward NTT", kRuns, [&] { ForwardNtt(polynomial.data(), shape.N); });
   Report("inverse NTT", kRuns, [&] { InverseNtt(polynomial.data(), shape.N); });
-  std::optional<BlindRotator> rotator;
+  std::optional<BlindRotatorOf<Word>> rotator;
   Report("key preparation", 1, [&] { rotator.emplace(shape, bkntt.As<uint64_t>(), pool); });
   for (size_t count = 1; count <= kMaxLanes; count *= 2) {
-    MeasureBatch(count, shape, *rotator, ksk.As<uint32_t>(), pool, random);
+    MeasureBatch(count, shape, *rotator, ksk.As<Word>(), pool, random);
   }
+  if (shape.HasCircuitBootstrap()) MeasureLookup(shape, pool, random);
   std::printf("fallbacks: %s\n", std::to_string(rotator->fallbacks()).c_str());
+}
+
+Shape ShapeNamed(const std::string& name) {
+  if (name == "paper") return kPaperShape;
+  if (name == "tfhe-rs") return kTfheRsShape;
+  if (name == "lookup") return kLookupShape;
+  throw std::invalid_argument("unknown shape '" + name + "': use paper, tfhe-rs or lookup");
 }
 
 }  // namespace
@@ -101,13 +134,15 @@ void Measure(const Shape& shape, ThreadPool& pool) {
 
 int main(int argc, char** argv) try {
   using namespace torusdrive::kernels;
-  if (argc < 3 || argc > 4) throw std::invalid_argument("expected SIMD_LEVEL THREADS [n]");
+  if (argc < 3 || argc > 5)
+    throw std::invalid_argument("expected SIMD_LEVEL THREADS [paper|tfhe-rs|lookup] [n]");
   ForceSimdLevel(ParseSimdLevel(argv[1]));
   ThreadPool pool(std::stoi(argv[2]));
-  Shape shape = kPaperShape;
-  if (argc == 4) shape.n = std::stoi(argv[3]);
+  const bool named = argc > 3 && std::isalpha(static_cast<unsigned char>(argv[3][0])) != 0;
+  Shape shape = ShapeNamed(named ? argv[3] : "paper");
+  if (argc > (named ? 4 : 3)) shape.n = std::stoi(argv[argc - 1]);
   if (const auto reason = WhyUnsupported(shape)) throw std::invalid_argument(*reason);
-  Measure(shape, pool);
+  (shape.torus_bits == 32 ? Measure<uint32_t> : Measure<uint64_t>)(shape, pool);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "kernels-bench: %s\n", error.what());

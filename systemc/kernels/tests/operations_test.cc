@@ -13,32 +13,9 @@ using reference::RandomWords;
 using reference::Residues;
 using reference::Torus;
 
-constexpr uint64_t kEdgeWords[] = {0,
-                                   1,
-                                   2,
-                                   0xFFFF'FFFF,
-                                   0x1'0000'0000,
-                                   0x1'0000'0001,
-                                   uint64_t{1} << 48,
-                                   kModulus / 2,
-                                   kModulus / 2 + 1,
-                                   uint64_t{1} << 63,
-                                   kModulus - 2,
-                                   kModulus - 1,
-                                   kModulus,
-                                   kModulus + 1,
-                                   ~uint64_t{0}};
-
 class Operations : public EveryLevel {
  protected:
-  // Half of them are edge values.
-  Residues AnyWords(size_t count) {
-    Residues words = RandomWords<uint64_t>(random_, count);
-    for (uint64_t& word : words) {
-      if (random_() % 2 == 0) word = kEdgeWords[random_() % std::size(kEdgeWords)];
-    }
-    return words;
-  }
+  Residues AnyWords(size_t count) { return reference::AnyWords(random_, count); }
 };
 
 INSTANTIATE_TEST_SUITE_P(, Operations, testing::ValuesIn(SupportedSimdLevels()), LevelTestName);

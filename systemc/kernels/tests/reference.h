@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <random>
 #include <vector>
 
@@ -20,6 +21,33 @@ std::vector<T> RandomWords(std::mt19937_64& random, size_t count) {
   return words;
 }
 
+inline constexpr uint64_t kEdgeWords[] = {0,
+                                          1,
+                                          2,
+                                          0x8000'0000,
+                                          0x8000'0001,
+                                          0xFFFF'FFFF,
+                                          0x1'0000'0000,
+                                          0x1'0000'0001,
+                                          uint64_t{1} << 48,
+                                          kModulus / 2,
+                                          kModulus / 2 + 1,
+                                          uint64_t{1} << 63,
+                                          kModulus - 2,
+                                          kModulus - 1,
+                                          kModulus,
+                                          kModulus + 1,
+                                          ~uint64_t{0}};
+
+// Half of them are edge values.
+inline Residues AnyWords(std::mt19937_64& random, size_t count) {
+  Residues words = RandomWords<uint64_t>(random, count);
+  for (uint64_t& word : words) {
+    if (random() % 2 == 0) word = kEdgeWords[random() % std::size(kEdgeWords)];
+  }
+  return words;
+}
+
 inline uint64_t Mul(uint64_t a, uint64_t b) { return static_cast<__uint128_t>(a) * b % kModulus; }
 inline uint64_t Add(uint64_t a, uint64_t b) { return (static_cast<__uint128_t>(a) + b) % kModulus; }
 inline uint64_t Residue(int64_t value) { return (static_cast<__int128_t>(value) + kModulus) % kModulus; }
@@ -34,6 +62,11 @@ inline uint64_t Inverse(uint64_t value) { return Power(value, kModulus - 2); }
 inline uint32_t Lift(uint64_t word) {
   const __int128_t residue = word % kModulus;
   return static_cast<uint32_t>(2 * residue > kModulus ? residue - kModulus : residue);
+}
+
+inline uint64_t Lift64(__int128_t number) {
+  const auto residue = static_cast<__uint128_t>((number % kModulus + kModulus) % kModulus);
+  return static_cast<uint64_t>(((residue << 64) + kModulus / 2) / kModulus);
 }
 
 // Word `index` of a transform is the polynomial's value at this root of X^N + 1.
@@ -64,15 +97,18 @@ inline Residues Interpolate(const uint64_t* values, size_t N) {
 }
 
 // tfhe-rs's rules as comparisons. Least significant digit first.
-inline std::vector<int64_t> Digits(uint32_t word, uint32_t base_log, uint32_t levels) {
+template <typename Word>
+std::vector<int64_t> Digits(Word word, uint32_t base_log, uint32_t levels) {
   const int64_t base = int64_t{1} << base_log;
-  const int64_t range = int64_t{1} << (base_log * levels);
-  const int64_t unit = (int64_t{1} << 32) / range;
+  const __int128_t range = __int128_t{1} << (base_log * levels);
+  const __int128_t unit = (__int128_t{1} << (8 * sizeof word)) / range;
   const bool rounds_up = word % unit >= unit / 2;
-  int64_t rest = (word / unit + (rounds_up ? 1 : 0)) % range;
+  __int128_t rest = (word / unit + (rounds_up ? 1 : 0)) % range;
   if (rest > range / 2 || (rest == range / 2 && rounds_up)) rest -= range;
 
-  const auto low_digit = [base](int64_t value) { return (value % base + base) % base; };
+  const auto low_digit = [base](__int128_t value) {
+    return static_cast<int64_t>((value % base + base) % base);
+  };
   std::vector<int64_t> digits(levels);
   for (int64_t& digit : digits) {
     digit = low_digit(rest);
@@ -84,8 +120,9 @@ inline std::vector<int64_t> Digits(uint32_t word, uint32_t base_log, uint32_t le
 }
 
 // Each polynomial of `in` times X^exponent.
-inline Torus Rotate(const Torus& in, size_t N, size_t exponent) {
-  Torus out(in.size());
+template <typename Word>
+std::vector<Word> Rotate(const std::vector<Word>& in, size_t N, size_t exponent) {
+  std::vector<Word> out(in.size());
   for (size_t i = 0; i < in.size(); ++i) {
     const size_t degree = (i % N + exponent) % (2 * N);
     out[i / N * N + degree % N] = degree < N ? in[i] : -in[i];
@@ -93,16 +130,21 @@ inline Torus Rotate(const Torus& in, size_t N, size_t exponent) {
   return out;
 }
 
-// [levels][k + 1][N]: the digits of accumulator * X^rotation - accumulator.
-inline std::vector<int64_t> CmuxDigits(const Shape& shape, const Torus& accumulator, uint32_t rotation) {
-  const Torus rotated = Rotate(accumulator, shape.N, rotation);
+// [levels][k + 1][N]: the digits of other - accumulator.
+template <typename Word>
+std::vector<int64_t> CmuxDigits(const Shape& shape, const std::vector<Word>& accumulator,
+                                const std::vector<Word>& other) {
   std::vector<int64_t> rows(shape.levels * accumulator.size());
   for (size_t i = 0; i < accumulator.size(); ++i) {
-    const std::vector<int64_t> digits = Digits(rotated[i] - accumulator[i], shape.base_log, shape.levels);
+    const std::vector<int64_t> digits = Digits(other[i] - accumulator[i], shape.base_log, shape.levels);
     for (size_t level = 0; level < shape.levels; ++level)
       rows[level * accumulator.size() + i] = digits[level];
   }
   return rows;
+}
+
+inline std::vector<int64_t> CmuxDigits(const Shape& shape, const Torus& accumulator, uint32_t rotation) {
+  return CmuxDigits(shape, accumulator, Rotate(accumulator, shape.N, rotation));
 }
 
 // Word `index` of an external product, by schoolbook multiplication with the GGSW's coefficients.
@@ -121,13 +163,15 @@ __int128_t ProductWord(const Shape& shape, const std::vector<int64_t>& digits, c
   return sum;
 }
 
-inline Torus KeySwitch(const Shape& shape, const Torus& extracted, const Torus& ksk) {
-  Torus out(shape.n + 1);
+template <typename Word>
+std::vector<Word> KeySwitch(const Shape& shape, const std::vector<Word>& extracted,
+                            const std::vector<Word>& ksk) {
+  std::vector<Word> out(shape.n + 1);
   out.back() = extracted.back();
   auto key_word = ksk.begin();
   for (size_t i = 0; i + 1 < extracted.size(); ++i) {
     for (const int64_t digit : Digits(extracted[i], shape.ks_base_log, shape.ks_levels)) {
-      for (uint32_t& word : out) word -= static_cast<uint32_t>(digit) * *key_word++;
+      for (Word& word : out) word -= static_cast<Word>(digit) * *key_word++;
     }
   }
   return out;

@@ -28,6 +28,15 @@ TEST(Shape, PaperKeysHaveThePapersSizes) {
   EXPECT_EQ(kPaperShape.SampleWords() * 4, 3204U);
 }
 
+TEST(Shape, SixtyFourBitKeysHaveTheProtocolsSizes) {
+  EXPECT_EQ(WhyUnsupported(kTfheRsShape), std::nullopt);
+  EXPECT_EQ(WhyUnsupported(kLookupShape), std::nullopt);
+  EXPECT_EQ(kTfheRsShape.RegisterWords() * kTfheRsShape.WordBytes(), 2049U * 8);
+  EXPECT_EQ(kTfheRsShape.PrivateKeyWords(), 0U);
+  EXPECT_EQ(kLookupShape.PrivateKeyWords(), 2U * 2049 * 2 * 2 * 2048);
+  EXPECT_EQ(kLookupShape.SelectorWords(), 2U * 2 * 2 * 2048);
+}
+
 TEST(Shape, ReasonNamesTheFieldAndItsValue) {
   const std::pair<Shape, std::string> cases[] = {
       {{0, 1024, 1, 6, 5, 3, 7}, "n = 0"},
@@ -43,6 +52,12 @@ TEST(Shape, ReasonNamesTheFieldAndItsValue) {
       {{64, 1024, 1, 6, 5, 3, 0}, "ks_base_log = 3 and ks_levels = 0"},
       // 2^11 terms of 2^21 * 2^31 make 2^63, just over p/2.
       {{64, 1024, 1, 22, 1, 3, 7}, "base_log = 22 is too large"},
+      {{64, 1024, 1, 6, 5, 3, 7, 48}, "torus_bits = 48"},
+      {{64, 1024, 1, 16, 4, 3, 7, 64}, "base_log = 16 and levels = 4"},
+      {{64, 1024, 1, 32, 1, 3, 7, 64}, "base_log = 32"},
+      {{64, 1024, 1, 6, 5, 3, 7, 32, 7, 2, 15, 2}, "torus_bits = 32 has no circuit"},
+      {{64, 1024, 1, 6, 5, 3, 7, 64, 7, 0, 15, 2}, "circuit_base_log = 7 and circuit_levels = 0"},
+      {{64, 1024, 1, 6, 5, 3, 7, 64, 7, 2, 0, 0}, "private_base_log = 0"},
   };
   for (const auto& [shape, start] : cases) {
     EXPECT_EQ(WhyUnsupported(shape).value_or("supported").substr(0, start.size()), start);
