@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::panic::Location;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use torusdrive_crypto::{Plain, Type};
 
@@ -87,7 +87,7 @@ impl Circuit {
     }
 
     /// Lets formulas call a function of one argument by name.
-    pub fn define(&self, name: &str, function: impl Fn(f64) -> f64 + 'static) {
+    pub fn define(&self, name: &str, function: impl Fn(f64) -> f64 + Send + Sync + 'static) {
         self.named_functions.borrow_mut().insert(name.to_lowercase(), self.add_function(function));
     }
 
@@ -111,9 +111,9 @@ impl Circuit {
         self.add(Node::Input(index), here())
     }
 
-    pub(crate) fn add_function(&self, function: impl Fn(f64) -> f64 + 'static) -> usize {
+    pub(crate) fn add_function(&self, function: impl Fn(f64) -> f64 + Send + Sync + 'static) -> usize {
         let functions = &mut self.graph.borrow_mut().functions;
-        functions.push(Rc::new(function));
+        functions.push(Arc::new(function));
         functions.len() - 1
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::panic::Location;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use torusdrive_crypto::{Plain, Type};
 use torusdrive_formula::{Binary, Unary};
@@ -96,7 +96,7 @@ pub(crate) struct Graph {
     pub nodes: Vec<Node>,
     pub places: Vec<Place>,
     pub inputs: Vec<Input>,
-    pub functions: Vec<Rc<dyn Fn(f64) -> f64>>,
+    pub functions: Vec<Arc<dyn Fn(f64) -> f64 + Send + Sync>>,
     pub outputs: Vec<(String, Id)>,
 }
 

@@ -95,7 +95,7 @@ impl<'c> Value<'c> {
     /// Any function of it. On exact integers the argument has at most 16 bits, and the function's value is cut
     /// towards 0.
     #[track_caller]
-    pub fn map(self, function: impl Fn(f64) -> f64 + 'static) -> Self {
+    pub fn map(self, function: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Self {
         self.then(Node::Function(self.circuit.add_function(function), self.id))
     }
 

@@ -1,0 +1,95 @@
+//! A graph in the clear, and its parts that are functions of one value.
+
+use std::collections::BTreeSet;
+
+use torusdrive_formula::{Binary, Unary};
+
+use crate::graph::{Graph, Id, Node};
+
+/// The value of any node but an input or a sum, from those of its operands.
+pub(super) fn evaluate(graph: &Graph, id: Id, value: impl Fn(Id) -> f64) -> f64 {
+    match graph.nodes[id] {
+        Node::Constant(constant) => constant.real(),
+        Node::Unary(operator, a) => operator.apply(value(a)),
+        Node::Binary(operator, a, b) => operator.apply(value(a), value(b)),
+        Node::Abs(a) => value(a).abs(),
+        Node::Select(condition, yes, no) => value(if value(condition) != 0.0 { yes } else { no }),
+        Node::Function(function, a) => graph.functions[function](value(a)),
+        Node::Within(.., a) => value(a),
+        Node::Input(_) | Node::Sum(_) | Node::Cast(..) | Node::Rows => f64::NAN,
+    }
+}
+
+/// What a node depends on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Dependence {
+    Nothing(f64),
+    /// It is an input, a sum or a promise, or it joins values that vary apart.
+    Itself,
+    /// Only on this node, by sums and multiples.
+    Straight(Id),
+    /// Only on this node, so one bootstrap computes it, however many steps it has.
+    Curved(Id),
+}
+
+pub(super) fn dependences(graph: &Graph) -> Vec<Dependence> {
+    use Dependence::*;
+    let mut all: Vec<Dependence> = Vec::new();
+    for (id, node) in graph.nodes.iter().enumerate() {
+        let constant = |id: Id| if let Nothing(value) = all[id] { Some(value) } else { None };
+        let root = |id: Id| match all[id] {
+            Nothing(_) => None,
+            Itself => Some(id),
+            Straight(root) | Curved(root) => Some(root),
+        };
+        let roots: BTreeSet<_> = node.operands().into_iter().filter_map(root).collect();
+        let straight = match *node {
+            Node::Unary(Unary::Negate, _) | Node::Binary(Binary::Add | Binary::Subtract, ..) => true,
+            Node::Binary(Binary::Multiply, a, b) => constant(a).or(constant(b)).is_some(),
+            Node::Binary(Binary::Divide, _, b) => constant(b).is_some(),
+            _ => false,
+        } && !node.operands().iter().any(|&operand| matches!(all[operand], Curved(_)));
+        let dependence = match (node, roots.first()) {
+            (Node::Input(_) | Node::Sum(_) | Node::Cast(..), _) => Itself,
+            (_, None) => Nothing(evaluate(graph, id, |operand| constant(operand).unwrap_or(f64::NAN))),
+            (Node::Within(..), _) => Itself,
+            _ if roots.len() > 1 => Itself,
+            (_, Some(&root)) if straight => Straight(root),
+            (_, Some(&root)) => Curved(root),
+        };
+        all.push(dependence);
+    }
+    all
+}
+
+/// The steps from a root to a node that depends only on it.
+pub(super) struct Chain<'a> {
+    graph: &'a Graph,
+    root: Id,
+    /// In order. The last is the node itself.
+    pub steps: Vec<Id>,
+}
+
+impl<'a> Chain<'a> {
+    pub fn new(graph: &'a Graph, root: Id, node: Id) -> Self {
+        let (mut steps, mut to_do) = (BTreeSet::new(), vec![node]);
+        while let Some(id) = to_do.pop() {
+            if id != root && steps.insert(id) {
+                to_do.extend(graph.nodes[id].operands());
+            }
+        }
+        Self { graph, root, steps: steps.into_iter().collect() }
+    }
+
+    /// The value of one step, or of the root, when the root is `z`.
+    pub fn value(&self, step: Id, z: f64) -> f64 {
+        let mut values = Vec::with_capacity(self.steps.len());
+        let of = |values: &[f64], id: Id| {
+            if id == self.root { z } else { values[self.steps.partition_point(|&s| s < id)] }
+        };
+        for &id in self.steps.iter().take_while(|&&id| id <= step) {
+            values.push(evaluate(self.graph, id, |operand| of(&values, operand)));
+        }
+        of(&values, step)
+    }
+}

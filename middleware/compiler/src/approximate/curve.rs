@@ -1,0 +1,87 @@
+//! What a function does to the error in its argument, found by sampling it.
+
+use super::interval::Interval;
+use super::uncertainty::Uncertainty;
+
+/// A step this many times those near it is a jump.
+const JUMP: f64 = 4.0;
+/// The most integers in a range whose every value is tried.
+const MAX_INTEGERS: f64 = 65_536.0;
+
+/// The points at which a function's values are checked: every integer if the argument is whole, and else an even grid
+/// with 0, where poles and corners mostly are.
+pub(super) fn true_points(range: Interval, whole: bool, steps: usize) -> Vec<f64> {
+    if whole && range.width() <= MAX_INTEGERS {
+        let least = range.least.ceil();
+        return (0..=(range.most - least) as usize).map(|offset| least + offset as f64).collect();
+    }
+    grid(range, steps).chain(Some(0.0).filter(|&zero| range.holds(zero))).collect()
+}
+
+pub(super) fn grid(range: Interval, steps: usize) -> impl Iterator<Item = f64> {
+    (0..=steps).map(move |step| range.clamp(range.least + range.width() * (step as f64 / steps as f64)))
+}
+
+pub(super) struct Curve {
+    range: Interval,
+    /// Between neighbours on the grid.
+    rises: Vec<f64>,
+}
+
+impl Curve {
+    pub fn new(range: Interval, values: &[f64]) -> Self {
+        Self { range, rises: values.windows(2).map(|pair| pair[1] - pair[0]).collect() }
+    }
+
+    pub fn step(&self) -> f64 {
+        self.range.width() / self.rises.len() as f64
+    }
+
+    /// Takes out the jumps, and says where they are, unless `window` around each would cover half of the range.
+    pub fn remove_jumps(&mut self, window: f64) -> Vec<f64> {
+        let size = |index: Option<usize>| {
+            index.and_then(|index| self.rises.get(index)).map_or(0.0, |rise| rise.abs())
+        };
+        let negligible = self.rises.iter().map(|rise| rise.abs()).sum::<f64>() * 1e-9;
+        // A point of the grid can lie on the jump and split it, so next neighbours do not count.
+        let is_jump = |&at: &usize| {
+            size(Some(at)) > JUMP * size(at.checked_sub(2)).max(size(Some(at + 2))) + negligible
+        };
+        let jumps: Vec<usize> = (0..self.rises.len()).filter(is_jump).collect();
+        let apart = jumps.chunk_by(|a, b| a + 1 == *b).count();
+        if apart > 1 && 4.0 * window * apart as f64 > self.range.width() {
+            return Vec::new();
+        }
+        jumps.iter().for_each(|&at| self.rises[at] = 0.0);
+        jumps.iter().map(|&at| self.range.least + (at as f64 + 0.5) * self.step()).collect()
+    }
+
+    /// The error in the function's value. Beyond its range the function is flat.
+    pub fn carry(&self, argument: &Uncertainty) -> Uncertainty {
+        let slopes = Interval::around(self.rises.iter().map(|rise| rise / self.step())).hull(0.0.into());
+        let mut error = Uncertainty::default();
+        // Where a function is steep only briefly, as a root is at 0, its slope says too much.
+        let swing = self.swing(argument.bound());
+        if slopes.magnitude() * argument.bound() <= 1.5 * swing {
+            error.add(argument, slopes);
+        } else {
+            error.bias = swing;
+        }
+        error
+    }
+
+    /// A bound on how far the function moves within this distance.
+    fn swing(&self, distance: f64) -> f64 {
+        const PARTS: usize = 8;
+        let mut level = 0.0;
+        let blocks = self.rises.chunks((distance / self.step() / PARTS as f64) as usize + 1).map(|block| {
+            block.iter().fold(Interval::from(level), |all, rise| {
+                level += rise;
+                all.hull(level.into())
+            })
+        });
+        let blocks: Vec<Interval> = blocks.collect();
+        let windows = blocks.windows(blocks.len().min(PARTS + 1));
+        windows.map(|near| near.iter().fold(near[0], |all, &one| all.hull(one)).width()).fold(0.0, f64::max)
+    }
+}
