@@ -7,10 +7,10 @@ use crate::graph::{Id, Node};
 use crate::{Circuit, Error, Place, Value};
 
 /// The calls that are not functions of one real number.
-const SPECIAL: &str = "min, max, xor, clamp, select, within, sum, mean, and types such as u8";
+const SPECIAL: &str = "min, max, xor, pow, clamp, select, within, sum, mean, and types such as u8";
 
 impl Circuit {
-    /// The value of a formula in the inputs that are declared so far, such as `max(x*y, 0) + 1`.
+    /// The value of a formula in the inputs and outputs that are declared so far, such as `max(x*y, 0) + 1`.
     pub fn parse(&self, text: &str) -> Result<Value<'_>, Error> {
         let reader = Reader { circuit: self, index: self.formulas.replace(self.formulas.get() + 1) };
         let formula = Formula::parse(text).map_err(|error| reader.refuse(error.column, error.reason))?;
@@ -49,14 +49,7 @@ impl Reader<'_> {
         Ok(match &formula.term {
             Term::Integer(value) => Node::Constant(Plain::Integer(*value)),
             Term::Real(value) => Node::Constant(Plain::Real(*value)),
-            Term::Name(name) => {
-                match self.circuit.graph.borrow().inputs.iter().position(|i| i.name == *name) {
-                    Some(input) => Node::Input(input),
-                    None => Node::Constant(Plain::Real(formula.evaluate(&|_| None).map_err(|_| {
-                        self.refuse(formula.column, format!("{name} is not one of the inputs"))
-                    })?)),
-                }
-            }
+            Term::Name(name) => self.named(name, formula)?,
             Term::Unary(operator, _) => match (operator, self.constant(operands[0])) {
                 (Unary::Negate, Some(Plain::Integer(value))) => {
                     Node::Constant(Plain::Integer(value.saturating_neg()))
@@ -67,6 +60,15 @@ impl Reader<'_> {
             Term::Binary(operator, ..) => Node::Binary(*operator, operands[0], operands[1]),
             Term::Call(name, _) => self.call(name, operands, formula.column)?,
         })
+    }
+
+    fn named(&self, name: &str, formula: &Formula) -> Result<Node, Error> {
+        let graph = self.circuit.graph.borrow();
+        let output = graph.outputs.iter().rfind(|(own, _)| own == name).map(|&(_, id)| graph.nodes[id]);
+        let input = graph.inputs.iter().position(|input| input.name == name).map(Node::Input);
+        let constant = || formula.evaluate(&|_| None).ok().map(|value| Node::Constant(Plain::Real(value)));
+        let unknown = || self.refuse(formula.column, format!("{name:.40} is not one of the inputs"));
+        output.or(input).or_else(constant).ok_or_else(unknown)
     }
 
     fn call(&self, name: &str, operands: &[Id], column: usize) -> Result<Node, Error> {
@@ -85,6 +87,7 @@ impl Reader<'_> {
                 self.add(Node::Rows, column),
             ),
             "select" | "if" => three().map(|[condition, yes, no]| Node::Select(condition, yes, no))?,
+            "pow" => self.arguments(name, operands, column).map(|[a, b]| Node::Binary(Binary::Power, a, b))?,
             "clamp" => {
                 let [value, least, most] = three()?;
                 Node::Binary(Binary::Min, self.add(Node::Binary(Binary::Max, value, least), column), most)
@@ -106,7 +109,7 @@ impl Reader<'_> {
                     let known = formula::FUNCTIONS.join(", ");
                     return Err(self.refuse(
                         column,
-                        format!("there is no function {name}; there are {known}, {SPECIAL}"),
+                        format!("there is no function {name:.40}; there are {known}, {SPECIAL}"),
                     ));
                 }
             },

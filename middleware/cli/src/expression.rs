@@ -1,0 +1,51 @@
+//! `compile` and `eval`: the commands that take an expression.
+
+mod compile;
+mod domain;
+mod eval;
+mod source;
+
+use serde_json::{Value, json};
+use torusdrive::compiler::CloseCall;
+use torusdrive::{Compiled, Plain};
+
+pub use self::compile::Compile;
+pub use self::eval::Eval;
+
+fn to_json(value: Plain) -> Value {
+    match value {
+        Plain::Integer(whole) => i64::try_from(whole).map_or_else(|_| json!(whole as u64), |small| json!(small)),
+        Plain::Real(real) => json!(real),
+    }
+}
+
+/// A number with the digits that an error of this size leaves, and one more.
+fn to_text(value: Plain, error: f64) -> String {
+    match value {
+        Plain::Real(real) if (1e-12..1e12).contains(&error) => {
+            format!("{real:.*}", (1.0 - error.log10().floor()).max(0.0) as usize)
+        }
+        Plain::Real(real) if real != 0.0 => format!("{real:.6e}"),
+        _ => value.to_string(),
+    }
+}
+
+/// The rows and the JSON that say how likely a run is to be wrong.
+fn risks(compiled: &Compiled, rows: u64, close_calls: &[CloseCall]) -> (Vec<(&'static str, String)>, Value) {
+    let log2 = compiled.log2_failure(rows);
+    let exact = compiled.accuracy().iter().all(|one| matches!(one.range.0, Plain::Integer(_)));
+    let event = if exact { "a wrong result" } else { "an error above the bound" };
+    let mut lines = vec![("failure", format!("{event} has a chance of at most 2^{log2:.1}, modelled"))];
+    for CloseCall { place, window, .. } in close_calls {
+        let window = to_text(Plain::Real(*window), *window);
+        lines.push(("close call", format!("the step at {place} can go either way within {window} of its edge")));
+    }
+    let calls = close_calls.iter().map(|call| json!({"place": call.place.to_string(), "window": call.window}));
+    (lines, json!({"log2_failure": log2, "failure_probability": log2.exp2(), "close_calls": calls.collect::<Value>()}))
+}
+
+fn merge(into: &mut Value, other: Value) {
+    if let (Value::Object(into), Value::Object(other)) = (into, other) {
+        into.extend(other);
+    }
+}

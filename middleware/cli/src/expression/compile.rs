@@ -1,0 +1,170 @@
+//! `compile`: a program, and what running it would take. It needs no keys.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, ensure};
+use indicatif::DecimalBytes;
+use serde_json::{Value, json};
+use torusdrive::compiler::Options;
+use torusdrive::protocol::Torus;
+use torusdrive::{Compiled, Domain, Encoding, Estimate, Parameters, Plain, Type, connect};
+use torusdrive_files::{Kind, Writer};
+
+use super::source::{Declared, Source};
+use super::{domain, merge, risks, to_json, to_text};
+use crate::device::Device;
+use crate::keys::warn_if_insecure;
+use crate::report::{Report, table};
+
+#[derive(clap::Args)]
+pub struct Compile {
+    #[command(flatten)]
+    source: Source,
+    /// The inputs in order, such as x:u8, y:-10..10 or n:int(0..15) [default: the expression's names, from -10 to 10,
+    /// or with tfhe-rs of type u8]
+    #[arg(value_name = "NAME:DOMAIN")]
+    inputs: Vec<String>,
+    /// The program file to write
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The rows to estimate for. A sum is right for up to this many, and a mean for just this many
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=Options::MAX_ROWS))]
+    rows: Option<u64>,
+    /// paper or tfhe-rs; or small or tfhe-rs-small, which are not secure
+    #[arg(long = "params", value_name = "NAME", default_value = "paper")]
+    parameters: Parameters,
+    #[command(flatten)]
+    device: Device,
+}
+
+impl Compile {
+    pub fn run(self) -> anyhow::Result<Report> {
+        warn_if_insecure(self.parameters);
+        let (names, calls) = self.source.names()?;
+        let inputs = self.declared(names)?;
+        let mut options = Options::from(self.parameters);
+        let calls = |function: &str| calls.iter().any(|name| name == function);
+        ensure!(self.rows.is_some() || !(calls("sum") || calls("mean")), "a sum or a mean over rows needs --rows");
+        options.rows = self.rows.map(|rows| if calls("mean") { rows..=rows } else { 1..=rows });
+        let compiled = self.source.compile(&inputs, options)?;
+
+        if let Some(path) = &self.output {
+            Writer::check(path, Kind::Program)?;
+            self.device.check_spares(path, "the program")?;
+        }
+        self.device.require_image_exists()?;
+        let (drive, rows) = (connect(&self.device.options()?)?, self.rows.unwrap_or(1));
+        let estimate = Estimate::new(&drive, compiled.program(), rows)?;
+
+        let (mut lines, mut json) = interface(&compiled, &inputs);
+        for (more, fields) in [
+            risks(&compiled, rows, compiled.close_calls()),
+            costs(&estimate, rows, &drive.capabilities().board),
+        ] {
+            lines.extend(more);
+            merge(&mut json, fields);
+        }
+        if let Some(path) = &self.output {
+            compiled.program().save(path)?;
+            lines.push(("wrote", path.display().to_string()));
+            json["output"] = json!(path.display().to_string());
+        }
+        Ok(Report::new(table(&lines), json))
+    }
+
+    /// The inputs that are listed, and then the others that the expression uses.
+    fn declared(&self, used: Vec<String>) -> anyhow::Result<Vec<Declared>> {
+        let torus = self.parameters.key_set().torus;
+        let encoding = self.source.range.map(Encoding::new).transpose()?;
+        let usual = match (self.source.ty, encoding, torus) {
+            (Some(ty), ..) => Domain::Typed(ty),
+            (_, _, Torus::Bits32) => Domain::Typed(Type::Real(encoding.unwrap_or(Encoding::PAPER))),
+            (_, Some(encoding), _) => Domain::Integers(-encoding.range() as i128..=encoding.range() as i128),
+            _ => Domain::Typed(Type::Uint(8)),
+        };
+        let ty = encoding.filter(|_| torus == Torus::Bits32).map(Type::Real);
+        let mut inputs = Vec::new();
+        for argument in &self.inputs {
+            let (name, before, after) = domain::split(argument)?;
+            let hint = || format!("the input {argument:.60}; compile takes domains, and eval takes values");
+            ensure!(before.is_none() || after.is_none(), hint());
+            let domain = before.or(after).map(|text| domain::parse(text, torus)).transpose().with_context(hint)?;
+            let domain = domain.unwrap_or_else(|| usual.clone());
+            inputs.push(Declared { name: name.to_owned(), ty: ty.filter(|_| !matches!(domain, Domain::Typed(_))), domain });
+        }
+        for name in used {
+            if inputs.iter().all(|input| input.name != name) {
+                inputs.push(Declared { name, domain: usual.clone(), ty: None });
+            }
+        }
+        Ok(inputs)
+    }
+}
+
+type Lines = Vec<(&'static str, String)>;
+
+fn interface(compiled: &Compiled, declared: &[Declared]) -> (Lines, Value) {
+    let (program, parameters) = (compiled.program(), compiled.parameters());
+    let (mut lines, mut inputs, mut outputs) = (Lines::new(), Vec::new(), Vec::new());
+    for (input, Declared { domain, .. }) in program.inputs().iter().zip(declared) {
+        let how = match input.ty {
+            Type::Real(encoding) => format!("--range {}", encoding.range()),
+            other => format!("--type {other}"),
+        };
+        let domain = domain::show(domain, program.key_set().torus);
+        lines.push(("input", format!("{}: {domain}, encrypted with {how}", input.name)));
+        inputs.push(json!({"name": input.name, "domain": domain, "type": input.ty.to_string()}));
+    }
+    for (output, accuracy) in program.outputs().iter().zip(compiled.accuracy()) {
+        let ((least, most), bound) = (accuracy.range, accuracy.bound);
+        let show = |value| to_text(value, bound);
+        let error = match output.ty {
+            Type::Real(_) => format!("± {} (σ {})", show(Plain::Real(bound)), to_text(accuracy.deviation.into(), accuracy.deviation)),
+            ty => format!("exact, as {ty}"),
+        };
+        lines.push(("output", format!("{}: {} to {}, {error}", output.name, show(least), show(most))));
+        outputs.push(json!({
+            "name": output.name, "type": output.ty.to_string(), "least": to_json(least), "most": to_json(most),
+            "error_bound": bound, "sigma": accuracy.deviation,
+        }));
+    }
+    let (instructions, tables) = (program.instructions().len(), program.tables().len());
+    let lookups = program.key_set().has_circuit_bootstrap();
+    let key = if lookups { " and their look-up key" } else { "" };
+    lines.push(("program", format!("{instructions} instructions and {tables} tables, for the {parameters} parameters{key}")));
+    let error_bound = compiled.accuracy().iter().map(|one| one.bound).fold(0.0, f64::max);
+    let json = json!({
+        "params": parameters.to_string(), "lookups": lookups, "instructions": instructions, "tables": tables,
+        "inputs": inputs, "outputs": outputs, "error_bound": error_bound,
+    });
+    (lines, json)
+}
+
+fn costs(estimate: &Estimate, rows: u64, board: &str) -> (Lines, Value) {
+    let Estimate { bootstraps, device_seconds, key_upload_bytes, key_upload_seconds, .. } = *estimate;
+    let stored = [
+        ("keys", estimate.stored_key_bytes),
+        ("program", estimate.stored_program_bytes),
+        ("inputs", estimate.stored_input_bytes),
+        ("results", estimate.stored_result_bytes),
+    ];
+    let beyond = if estimate.extrapolated { ", beyond what the paper measured" } else { "" };
+    let paging = if estimate.pages { ", without the paging that it would need" } else { "" };
+    let validity = if estimate.energy_valid { "" } else { ", at a power that was not measured for this board" };
+    let energy = |joules: f64| format!("{} J, modelled{validity}", to_text(joules.into(), joules / 100.0));
+    let lines = vec![
+        ("bootstraps", format!("{bootstraps}, for {rows} {}", if rows == 1 { "row" } else { "rows" })),
+        ("device time", format!("{device_seconds:.4} s, modelled for the board \"{board}\"{beyond}{paging}")),
+        ("energy", estimate.energy_joules.map_or("not known for this board".to_owned(), energy)),
+        ("key upload", format!("{} in {key_upload_seconds:.3} s of device time, once", DecimalBytes(key_upload_bytes))),
+        ("storage", stored.map(|(what, bytes)| format!("{what} {}", DecimalBytes(bytes))).join(", ")),
+    ];
+    let json = json!({
+        "rows": rows, "board": board, "bootstraps": bootstraps, "device_seconds": device_seconds,
+        "extrapolated": estimate.extrapolated, "pages": estimate.pages,
+        "energy_joules": estimate.energy_joules, "energy_valid": estimate.energy_valid,
+        "key_upload_bytes": key_upload_bytes, "key_upload_seconds": key_upload_seconds,
+        "storage_bytes": stored.into_iter().collect::<Value>(),
+    });
+    (lines, json)
+}

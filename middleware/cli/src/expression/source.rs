@@ -1,0 +1,118 @@
+//! The text that `eval` and `compile` take, and its way to a program.
+
+use anyhow::{Context, anyhow, bail};
+use torusdrive::compiler::{self, Options, Place};
+use torusdrive::{Circuit, Compiled, Domain, Type};
+use torusdrive_formula::{Formula, Term};
+
+use super::domain::is_name;
+
+/// The characters that an error shows on each side of its place.
+const CONTEXT: usize = 60;
+
+#[derive(clap::Args)]
+pub struct Source {
+    /// Such as 'max(x*y, 0) + 1'. Several outputs are named and separated: 's = x + y; p = x * y'
+    #[arg(allow_hyphen_values = true)]
+    expression: String,
+    /// A function of one argument for the expression to call, such as 'f(z) = 1000 * sin(z / 9000)' (repeatable)
+    #[arg(long, value_name = "NAME(Z)=FORMULA")]
+    function: Vec<String>,
+    /// The type of the inputs that have no domain, such as u8. Arithmetic then wraps
+    #[arg(long = "type", value_name = "TYPE", conflicts_with = "range")]
+    pub ty: Option<Type>,
+    /// Inputs that have no domain lie from -R to R. For compile, R is also the range that inputs are encrypted with
+    #[arg(long, value_name = "R")]
+    pub range: Option<f64>,
+}
+
+/// An input, with the type that it is encrypted as unless the compiler may choose.
+pub struct Declared {
+    pub name: String,
+    pub domain: Domain,
+    pub ty: Option<Type>,
+}
+
+impl Source {
+    /// Each output's name, and its formula with blanks for all that comes before, so that columns stay right.
+    fn statements(&self) -> Vec<(String, String)> {
+        let (mut statements, mut before) = (Vec::new(), 0);
+        for text in self.expression.split(';') {
+            let named = text.split_once('=').filter(|(name, rest)| is_name(name) && !rest.starts_with('='));
+            let (name, formula) = named.map_or((None, text), |(name, rest)| (Some(name.trim().to_owned()), rest));
+            before += text.chars().count() + 1;
+            if !text.trim().is_empty() || self.expression.trim().is_empty() {
+                let number = statements.len() + 1;
+                let name = name.unwrap_or_else(|| if number == 1 { "result".to_owned() } else { format!("result{number}") });
+                statements.push((name, " ".repeat(before - 1 - formula.chars().count()) + formula));
+            }
+        }
+        statements
+    }
+
+    /// The names that must be inputs, in the order of their first use, and the functions that are called.
+    pub fn names(&self) -> anyhow::Result<(Vec<String>, Vec<String>)> {
+        let (mut outputs, mut inputs, mut calls) = (Vec::new(), Vec::new(), Vec::new());
+        for (output, text) in self.statements() {
+            let formula = Formula::parse(&text).map_err(|error| self.point(error.column, &error))?;
+            let mut to_do = vec![&formula];
+            while let Some(part) = to_do.pop() {
+                match &part.term {
+                    Term::Name(name) if outputs.contains(name) || inputs.contains(name) => {}
+                    Term::Name(name) if part.evaluate(&|_| None).is_err() => inputs.push(name.clone()),
+                    Term::Unary(_, a) => to_do.push(a),
+                    Term::Binary(_, a, b) => to_do.extend([&**b, a]),
+                    Term::Call(name, arguments) => {
+                        calls.push(name.clone());
+                        to_do.extend(arguments.iter().rev());
+                    }
+                    _ => {}
+                }
+            }
+            outputs.push(output);
+        }
+        Ok((inputs, calls))
+    }
+
+    pub fn compile(&self, inputs: &[Declared], options: Options) -> anyhow::Result<Compiled> {
+        let circuit = Circuit::new();
+        for text in &self.function {
+            define(&circuit, text).with_context(|| format!("--function '{text:.60}'"))?;
+        }
+        for Declared { name, domain, ty } in inputs {
+            match ty {
+                Some(ty) => circuit.input_as(name, domain.clone(), *ty),
+                None => circuit.input(name, domain.clone()),
+            };
+        }
+        let explain = |error: compiler::Error| match error.place() {
+            Some(Place::Formula { column, .. }) => self.point(column, &error),
+            Some(place) => anyhow!("an input{}", error.to_string().trim_start_matches(&place.to_string())),
+            None => error.into(),
+        };
+        for (name, text) in self.statements() {
+            circuit.output(&name, circuit.parse(&text).map_err(explain)?);
+        }
+        circuit.compile(options).map_err(explain)
+    }
+
+    fn point(&self, column: usize, error: &dyn std::fmt::Display) -> anyhow::Error {
+        let skipped = column.saturating_sub(CONTEXT + 1);
+        let near = self.expression.chars().skip(skipped).take(2 * CONTEXT);
+        let near: String = near.map(|one| if one.is_control() { ' ' } else { one }).collect();
+        anyhow!("{error}\n  {near}\n  {:>1$}", "^", column - skipped)
+    }
+}
+
+fn define(circuit: &Circuit, text: &str) -> anyhow::Result<()> {
+    let (head, body) = text.split_once('=').unwrap_or_default();
+    let Ok(Formula { term: Term::Call(name, arguments), .. }) = Formula::parse(head) else {
+        bail!("write a function as f(z) = FORMULA");
+    };
+    let [Formula { term: Term::Name(argument), .. }] = &arguments[..] else { bail!("{name} must have one argument") };
+    let (argument, body) = (argument.clone(), Formula::parse(&(" ".repeat(head.chars().count() + 1) + body))?);
+    let call = move |z| body.evaluate(&|name| (name == argument).then_some(z));
+    call(0.0)?;
+    circuit.define(&name, move |z| call(z).unwrap_or(f64::NAN));
+    Ok(())
+}
