@@ -87,7 +87,9 @@ impl Reader<'_> {
                 self.add(Node::Rows, column),
             ),
             "select" | "if" => three().map(|[condition, yes, no]| Node::Select(condition, yes, no))?,
-            "pow" => self.arguments(name, operands, column).map(|[a, b]| Node::Binary(Binary::Power, a, b))?,
+            "pow" => {
+                self.arguments(name, operands, column).map(|[a, b]| Node::Binary(Binary::Power, a, b))?
+            }
             "clamp" => {
                 let [value, least, most] = three()?;
                 Node::Binary(Binary::Min, self.add(Node::Binary(Binary::Max, value, least), column), most)
