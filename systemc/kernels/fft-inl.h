@@ -40,6 +40,18 @@ HWY_INLINE void StorePoints(const Points& points, double* data, size_t position)
   hn::Store(points.im, kTag, data + kLanes);
 }
 
+template <size_t kSize>
+HWY_INLINE void LoadEvery(Points (&points)[kSize], const double* data, size_t first, size_t stride = 1) {
+#pragma GCC unroll 8
+  for (size_t i = 0; i < kSize; ++i) points[i] = LoadPoints(data, first + i * stride);
+}
+
+template <size_t kSize>
+HWY_INLINE void StoreEvery(const Points (&points)[kSize], double* data, size_t first, size_t stride = 1) {
+#pragma GCC unroll 8
+  for (size_t i = 0; i < kSize; ++i) StorePoints(points[i], data, first + i * stride);
+}
+
 // Does nothing at the portable level, whose arithmetic is slower than its loads.
 HWY_INLINE void PrefetchPoints(const double* data, size_t position) {
   for (size_t i = 0; i + kLineDoubles <= kVectorDoubles; i += kLineDoubles) {
@@ -75,6 +87,15 @@ HWY_INLINE void Butterfly(Points& a, Points& b, const Points& w) {
   }
 }
 
+// The forward butterfly for w = 1.
+template <bool kTimesI>
+HWY_INLINE void PlainButterfly(Points& a, Points& b) {
+  const Points old = a;
+  a = kTimesI ? Points{hn::Sub(a.re, b.im), hn::Add(a.im, b.re)} : Plus(a, b);
+  b = kTimesI ? Points{hn::Add(old.re, b.im), hn::Sub(old.im, b.re)}
+              : Points{hn::Sub(old.re, b.re), hn::Sub(old.im, b.im)};
+}
+
 HWY_INLINE Points Broadcast(const FftTwiddles& twiddles, size_t node) {
   return {hn::Set(kTag, twiddles.re[node]), hn::Set(kTag, twiddles.im[node])};
 }
@@ -94,24 +115,36 @@ class Radix {
     }
   }
 
-  // kNode numbers the subtree's own nodes from 1.
-  template <bool kForward, size_t kNode = 1, size_t kHalf = kSize / 2>
+  // twiddle(0) to twiddle(3) stand for those of the nodes above, and may differ between lanes.
+  template <typename Twiddle>
+  explicit HWY_INLINE Radix(Twiddle twiddle) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kSize / 2; ++i) w_[i] = twiddle(i);
+  }
+
+  // kFromOne takes the first three twiddles to be 1. kNode numbers the subtree's own nodes from 1.
+  template <bool kForward, bool kFromOne = false, size_t kNode = 1, size_t kHalf = kSize / 2>
   HWY_INLINE void Apply(Points* points) const {
     if constexpr (kHalf > 0) {
-      if (kForward) Stage<true, kNode, kHalf>(points);
-      Apply<kForward, 2 * kNode, kHalf / 2>(points);
-      Apply<kForward, 2 * kNode + 1, kHalf / 2>(points + kHalf);
-      if (!kForward) Stage<false, kNode, kHalf>(points);
+      if (kForward) Stage<true, kFromOne, kNode, kHalf>(points);
+      Apply<kForward, kFromOne, 2 * kNode, kHalf / 2>(points);
+      Apply<kForward, kFromOne, 2 * kNode + 1, kHalf / 2>(points + kHalf);
+      if (!kForward) Stage<false, kFromOne, kNode, kHalf>(points);
     }
   }
 
  private:
-  template <bool kForward, size_t kNode, size_t kHalf>
+  template <bool kForward, bool kFromOne, size_t kNode, size_t kHalf>
   HWY_INLINE void Stage(Points* points) const {
     constexpr bool kTimesI = kNode > 1 && kNode % 2 == 1;
 #pragma GCC unroll 4
-    for (size_t i = 0; i < kHalf; ++i)
-      Butterfly<kForward, kTimesI>(points[i], points[i + kHalf], w_[kNode / 2]);
+    for (size_t i = 0; i < kHalf; ++i) {
+      if constexpr (kForward && kFromOne && kNode / 2 < 3) {
+        PlainButterfly<kTimesI>(points[i], points[i + kHalf]);
+      } else {
+        Butterfly<kForward, kTimesI>(points[i], points[i + kHalf], w_[kNode / 2]);
+      }
+    }
   }
 
   Points w_[kSize / 2];
@@ -129,43 +162,31 @@ HWY_NOINLINE void Pass(double* data, size_t length, size_t node, size_t count,
     const Radix<kStages> radix(twiddles, node + run);
     for (size_t first = run * length; first < run * length + stride; ++first) {
       Points points[kSize];
-#pragma GCC unroll 8
-      for (size_t i = 0; i < kSize; ++i) points[i] = LoadPoints(data, first + i * stride);
+      LoadEvery(points, data, first, stride);
       prefetcher.Advance<kSize * kLanes>();
       radix.template Apply<kForward>(points);
-#pragma GCC unroll 8
-      for (size_t i = 0; i < kSize; ++i) StorePoints(points[i], data, first + i * stride);
+      StoreEvery(points, data, first, stride);
     }
   }
   shared_prefetcher = prefetcher;
 }
 
-// All the stages between runs of `length` vectors and runs of two.
-template <bool kForward>
+// How many stages the next pass takes, if the runs have yet to change by this factor.
+HWY_INLINE int NextStages(size_t factor) { return factor == 16 ? 2 : HWY_MIN(__builtin_ctzll(factor), 3); }
+
+// All the stages between runs of `length` vectors and runs of kShortest.
+template <bool kForward, size_t kShortest = 2>
 void MiddlePasses(double* data, size_t length, size_t node, size_t count, Prefetcher& prefetcher) {
-  if (length == 2) return;
-  const int left = __builtin_ctzll(length) - 1;
-  const int stages = left == 4 ? 2 : HWY_MIN(left, 3);
+  if (length == kShortest) return;
+  const int stages = NextStages(length / kShortest);
   const auto pass = stages == 3 ? Pass<kForward, 3> : stages == 2 ? Pass<kForward, 2> : Pass<kForward, 1>;
   if (kForward) pass(data, length, node, count, prefetcher);
-  MiddlePasses<kForward>(data, length >> stages, node << stages, count << stages, prefetcher);
+  MiddlePasses<kForward, kShortest>(data, length >> stages, node << stages, count << stages, prefetcher);
   if (!kForward) pass(data, length, node, count, prefetcher);
 }
 
 // The leaf stages work on two runs of two vectors at once, to have independent work in flight.
 constexpr size_t kLeafVectors = 4;
-
-HWY_INLINE size_t LeafNode(size_t vectors, size_t position) { return (vectors + position) / 2; }
-
-HWY_INLINE void LoadLeaf(Points (&leaf)[kLeafVectors], const double* data, size_t position) {
-#pragma GCC unroll 4
-  for (size_t i = 0; i < kLeafVectors; ++i) leaf[i] = LoadPoints(data, position + i);
-}
-
-HWY_INLINE void StoreLeaf(const Points (&leaf)[kLeafVectors], double* data, size_t position) {
-#pragma GCC unroll 4
-  for (size_t i = 0; i < kLeafVectors; ++i) StorePoints(leaf[i], data, position + i);
-}
 
 // All the stages below `node` and `node` + 1. The spectrum's lanes stay exchanged, since a product does not
 // care about their order.

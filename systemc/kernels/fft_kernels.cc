@@ -48,6 +48,8 @@ HWY_INLINE size_t InterleavedPosition(size_t position, size_t column, size_t col
   return position * columns + column * kLeafVectors;
 }
 
+HWY_INLINE size_t LeafNode(size_t vectors, size_t position) { return (vectors + position) / 2; }
+
 bool TransformKey(double* row, size_t column, const uint64_t* residues, double* scratch, const Shape& shape) {
   const size_t vectors = SpectrumVectors(shape);
   const size_t half = shape.N / 2;
@@ -67,9 +69,9 @@ bool TransformKey(double* row, size_t column, const uint64_t* residues, double* 
   MiddlePasses<true>(scratch, vectors, 1, 1, idle);
   for (size_t position = 0; position < vectors; position += kLeafVectors) {
     Points leaf[kLeafVectors];
-    LoadLeaf(leaf, scratch, position);
+    LoadEvery(leaf, scratch, position);
     LeafStages<true>(leaf, twiddles, LeafNode(vectors, position));
-    StoreLeaf(leaf, row, InterleavedPosition(position, column, shape.k + 1));
+    StoreEvery(leaf, row, InterleavedPosition(position, column, shape.k + 1));
   }
   return hn::AllTrue(kTag, hn::Le(largest, hn::Set(kTag, 0x1p31)));
 }
@@ -142,7 +144,7 @@ HWY_NOINLINE void MultiplyLeaves(const FftWorkspace& workspace, const double* ro
   Prefetcher prefetcher = shared_prefetcher;
   for (size_t position = first; position < last; position += kLeafVectors) {
     Points leaf[kLeafVectors];
-    LoadLeaf(leaf, spectrum, position);
+    LoadEvery(leaf, spectrum, position);
     prefetcher.Advance<kLeafVectors * kLanes>();
     LeafStages<true>(leaf, twiddles, LeafNode(vectors, position));
     for (size_t column = 0; column < columns; ++column) {
@@ -219,14 +221,14 @@ HWY_NOINLINE void InvertColumn(double* scratch, size_t column, const FftWorkspac
     for (size_t position = start; position < start + block_vectors; position += kLeafVectors) {
       const size_t at = InterleavedPosition(position, column, columns);
       Points leaf[kLeafVectors];
-      LoadLeaf(leaf, workspaces[0].sums, at);
+      LoadEvery(leaf, workspaces[0].sums, at);
       for (size_t task = 1; task < tasks; ++task) {
 #pragma GCC unroll 4
         for (size_t i = 0; i < kLeafVectors; ++i)
           leaf[i] = Plus(leaf[i], LoadPoints(workspaces[task].sums, at + i));
       }
       LeafStages<false>(leaf, twiddles, LeafNode(vectors, position));
-      StoreLeaf(leaf, scratch, position);
+      StoreEvery(leaf, scratch, position);
     }
     MiddlePasses<false>(scratch + start * kVectorDoubles, block_vectors, kBlocks + block, 1, idle);
   }

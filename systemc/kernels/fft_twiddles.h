@@ -19,4 +19,22 @@ struct FftTwiddles {
   FftTwiddles();
 };
 
+// What the 64-bit CMux needs as well, laid out for loads of whole vectors.
+struct LimbTwiddles {
+  static const LimbTwiddles& Get();
+
+  // [i][v]: the w of node v, 2v, 4v and 4v + 2, where there is such a node.
+  alignas(64) double below_re[4][kMaxRingDegree / 4];
+  alignas(64) double below_im[4][kMaxRingDegree / 4];
+  // [h + j], for a power of two h > j: e^(i pi j / h).
+  alignas(64) double cyclic_re[kMaxRingDegree / 2];
+  alignas(64) double cyclic_im[kMaxRingDegree / 2];
+  // [M + j]: the twist e^(i pi j / N) / M, as scale * (1 + i tangent).
+  alignas(64) double scale[kMaxRingDegree];
+  alignas(64) double tangent[kMaxRingDegree];
+
+ private:
+  LimbTwiddles();
+};
+
 }  // namespace torusdrive::kernels

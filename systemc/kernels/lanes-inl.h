@@ -43,8 +43,14 @@ HWY_INLINE void Exchange([[maybe_unused]] D d, [[maybe_unused]] V& a, [[maybe_un
     b = hn::ConcatUpperUpper(d, b, old_a);
   } else {
     static_assert(kDistance == 2);
-    a = hn::OddEvenBlocks(hn::SwapAdjacentBlocks(b), old_a);
-    b = hn::OddEvenBlocks(b, hn::SwapAdjacentBlocks(old_a));
+#if HWY_TARGET == HWY_AVX3
+    // Highway would shuffle and then blend, which takes twice as long.
+    const hn::RebindToUnsigned<D> bits;
+    const auto even = hn::BitCast(bits, a).raw;
+    const auto odd = hn::BitCast(bits, b).raw;
+    a = hn::BitCast(d, hn::Vec<decltype(bits)>{_mm512_mask_permutex_epi64(even, 0xCC, odd, 0x4E)});
+    b = hn::BitCast(d, hn::Vec<decltype(bits)>{_mm512_mask_permutex_epi64(odd, 0x33, even, 0x4E)});
+#endif
   }
 #endif
 }

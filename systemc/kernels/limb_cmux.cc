@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <cmath>
+#include <vector>
 
 #include "systemc/kernels/operations.h"
 
@@ -39,7 +40,7 @@ LimbCmux::LimbCmux(const Shape& shape, const uint64_t* bkntt, ThreadPool& pool, 
       // The end is only ever prefetched.
       key_((limbs_ * shape.BknttWords() + (shape.k + 1) * ColumnDoubles() + 2 * kLookAheadDoubles) *
            sizeof(double)),
-      workspaces_(tasks_ * (shape.GgswRows() + limbs_) * shape.N * sizeof(double) + 2 * kHugePageBytes) {
+      workspaces_(tasks_ * TaskDoubles() * sizeof(double) + 2 * kHugePageBytes) {
   TransformKey(bkntt, checkpoint);
 }
 
@@ -48,7 +49,7 @@ double* LimbCmux::Column(size_t index, size_t column) const {
 }
 
 double* LimbCmux::Spectra(size_t task) const {
-  return workspaces_.FromHugePage<double>() + task * (shape_.GgswRows() + limbs_) * shape_.N;
+  return workspaces_.FromHugePage<double>() + task * TaskDoubles();
 }
 
 void LimbCmux::TransformKey(const uint64_t* bkntt, const Checkpoint& checkpoint) {
@@ -93,8 +94,7 @@ void LimbCmux::RunWhole(Operand* const* operands, size_t count, size_t index) {
       Operand& operand = *operands[lane];
       for (size_t i = 0; i <= shape_.k; ++i) TransformDigits(operand, i, task, task, prefetcher);
       bool passed = true;
-      for (size_t i = 0; i <= shape_.k; ++i)
-        passed &= AddColumn(operand, index, i, false, task, task, prefetcher);
+      for (size_t i = 0; i <= shape_.k; ++i) passed &= AddColumn(operand, index, i, task, task, prefetcher);
       Settle(operand, passed, index, task);
     }
   });
@@ -114,7 +114,7 @@ void LimbCmux::RunInParts(Operand* const* operands, size_t count, size_t parts, 
     const size_t part = task % parts;
     for (size_t i = part; i <= shape_.k; i += parts) {
       Prefetcher prefetcher{Column(index, i) + shape_.levels * shape_.N, Column(index, i + 1)};
-      if (!AddColumn(*operands[task / parts], index, i, false, task - part, task, prefetcher)) {
+      if (!AddColumn(*operands[task / parts], index, i, task - part, task, prefetcher)) {
         doubted[task / parts] = true;
       }
     }
@@ -130,17 +130,20 @@ void LimbCmux::TransformDigits(const Operand& operand, size_t polynomial, size_t
                             Scratch(task), shape_, prefetcher);
 }
 
-bool LimbCmux::AddColumn(const Operand& operand, size_t index, size_t column, bool undo, size_t owner,
-                         size_t task, Prefetcher& prefetcher) const {
+bool LimbCmux::AddColumn(const Operand& operand, size_t index, size_t column, size_t owner, size_t task,
+                         Prefetcher& prefetcher) const {
   return kernels_.add_column(operand.accumulator + column * shape_.N, Spectra(owner), Column(index, column),
-                             undo, Scratch(task), shape_, prefetcher);
+                             Scratch(task), shape_, prefetcher);
 }
 
 void LimbCmux::Settle(Operand& operand, bool passed, size_t index, size_t owner) const {
   operand.done = passed;
   if (passed) return;
+  // The same code on the same spectra rounds in the same way, so this is just what was added.
+  std::vector<uint64_t> product(shape_.AccumulatorWords());
   Prefetcher idle;
-  for (size_t i = 0; i <= shape_.k; ++i) AddColumn(operand, index, i, true, owner, owner, idle);
+  for (size_t i = 0; i <= shape_.k; ++i) AddColumn({product.data(), 0}, index, i, owner, owner, idle);
+  Sub(operand.accumulator, operand.accumulator, product.data(), product.size());
 }
 
 }  // namespace torusdrive::kernels

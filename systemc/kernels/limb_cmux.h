@@ -31,10 +31,11 @@ class LimbCmux {
   void RunInParts(Operand* const* operands, size_t count, size_t parts, size_t index);
   void TransformDigits(const Operand& operand, size_t polynomial, size_t owner, size_t task,
                        Prefetcher& prefetcher) const;
-  bool AddColumn(const Operand& operand, size_t index, size_t column, bool undo, size_t owner, size_t task,
+  bool AddColumn(const Operand& operand, size_t index, size_t column, size_t owner, size_t task,
                  Prefetcher& prefetcher) const;
   void Settle(Operand& operand, bool passed, size_t index, size_t owner) const;
 
+  size_t TaskDoubles() const { return shape_.GgswRows() * shape_.N + limbs_ * (shape_.N + kLimbGapDoubles); }
   size_t ColumnDoubles() const { return limbs_ * shape_.GgswRows() * shape_.N; }
   double* Column(size_t index, size_t column) const;
   double* Spectra(size_t task) const;

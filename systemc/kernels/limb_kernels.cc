@@ -7,6 +7,7 @@
 #include <hwy/foreach_target.h>
 
 #include "systemc/kernels/digits-inl.h"
+#include "systemc/kernels/limb_fft-inl.h"
 #include "systemc/kernels/limbs-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -15,39 +16,38 @@ namespace {
 
 constexpr hn::ScalableTag<uint64_t> kWordTag;
 
-// The spectrum of N signed numbers, whose leaves go `stride` leaves apart in `out`. `work` has room for a
-// spectrum, and may be `out` if the stride is 1.
-HWY_NOINLINE void Transform(double* out, size_t stride, double* work, const int32_t* numbers, size_t N,
-                            Prefetcher& shared_prefetcher) {
+HWY_INLINE size_t QuarterVectors(size_t N) { return N / kVectorDoubles / kQuarters; }
+
+// The spectrum of N signed numbers.
+HWY_NOINLINE void Transform(double* out, const int32_t* numbers, size_t N, Prefetcher& shared_prefetcher) {
   const hn::Rebind<int32_t, Tag> narrow;
   const FftTwiddles& twiddles = FftTwiddles::Get();
-  constexpr size_t kBlocks = Radix<3>::kSize;
-  const size_t vectors = N / kVectorDoubles;
-  const size_t block_vectors = vectors / kBlocks;
-  const Radix<3> radix(twiddles, 1);
+  const LimbTwiddles& tables = LimbTwiddles::Get();
+  const size_t quarter = QuarterVectors(N);
+  const Radix<2> radix(twiddles, 1);
   Prefetcher prefetcher = shared_prefetcher;
-  for (size_t position = 0; position < block_vectors; ++position) {
-    Points points[kBlocks];
-#pragma GCC unroll 8
-    for (size_t b = 0; b < kBlocks; ++b) {
-      const int32_t* at = numbers + (b * block_vectors + position) * kLanes;
-      points[b] = {hn::PromoteTo(kTag, hn::Load(narrow, at)),
+  for (size_t position = 0; position < quarter; ++position) {
+    Points points[kQuarters];
+#pragma GCC unroll 4
+    for (size_t q = 0; q < kQuarters; ++q) {
+      const int32_t* at = numbers + (q * quarter + position) * kLanes;
+      points[q] = {hn::PromoteTo(kTag, hn::Load(narrow, at)),
                    hn::PromoteTo(kTag, hn::Load(narrow, at + N / 2))};
     }
-    prefetcher.Advance<kBlocks * kLanes>();
+    prefetcher.Advance<kQuarters * kLanes>();
     radix.Apply<true>(points);
-#pragma GCC unroll 8
-    for (size_t b = 0; b < kBlocks; ++b) StorePoints(points[b], work, b * block_vectors + position);
+    StoreEvery(points, out, position, quarter);
   }
   shared_prefetcher = prefetcher;
-  MiddlePasses<true>(work, block_vectors, kBlocks, kBlocks, shared_prefetcher);
+  MiddlePasses<true, kLanes>(out, quarter, kQuarters, kQuarters, shared_prefetcher);
   prefetcher = shared_prefetcher;
-  for (size_t position = 0; position < vectors; position += kLeafVectors) {
-    Points leaf[kLeafVectors];
-    LoadLeaf(leaf, work, position);
-    prefetcher.Advance<kLeafVectors * kLanes>();
-    LeafStages<true>(leaf, twiddles, LeafNode(vectors, position));
-    StoreLeaf(leaf, out, position * stride);
+  const size_t vectors = kQuarters * quarter;
+  for (size_t position = 0; position < vectors; position += kLanes) {
+    Tile tile;
+    LoadEvery(tile, out, position);
+    prefetcher.Advance<kLanes * kLanes>();
+    ForwardTile(tile, twiddles, tables, (vectors + position) / kLanes);
+    StoreEvery(tile, out, position);
   }
   shared_prefetcher = prefetcher;
 }
@@ -71,8 +71,14 @@ void TransformKey(double* column, size_t row, uint64_t* residues, double* scratc
                 numbers + i);
       hn::Store(hn::BitCast(kWordTag, above), kWordTag, residues + i);
     }
-    Transform(column + limb * rows * N + row * kLeafVectors * kVectorDoubles, rows, scratch,
-              reinterpret_cast<int32_t*>(numbers), N, idle);
+    Transform(scratch, reinterpret_cast<int32_t*>(numbers), N, idle);
+    const size_t quarter = QuarterVectors(N);
+    for (size_t position = 0; position < kQuarters * quarter; position += kLanes) {
+      Tile tile;
+      LoadEvery(tile, scratch, position);
+      const size_t place = (position / quarter * kLimbs + limb) * quarter + position % quarter;
+      StoreEvery(tile, column, place * rows + row * kLanes);
+    }
   }
 }
 
@@ -115,54 +121,84 @@ void TransformDigits(double* spectra, const uint64_t* in, uint32_t rotation, dou
       hn::Store(TakeDigit(digit_tag, rest, base_log), digit_tag, digits + i);
       hn::Store(rest, digit_tag, rests + i);
     }
-    Transform(spectra, 1, spectra, digits, N, prefetcher);
+    Transform(spectra, digits, N, prefetcher);
   }
   // What is left is the last digit.
-  Transform(spectra, 1, spectra, rests, N, prefetcher);
+  Transform(spectra, rests, N, prefetcher);
 }
 
-// The coefficients of the sum of each row's spectrum times that of one limb, times N/2. Never inlined: an
-// undo must see the same roundings as the addition.
+// For one quarter and one limb: adds up the rows' products, and inverts them but for the last two stages.
 HWY_NOINLINE void MultiplyAndInvert(double* out, const double* spectra, const double* key, const Shape& shape,
                                     Prefetcher& shared_prefetcher) {
-  const FftTwiddles& twiddles = FftTwiddles::Get();
-  const size_t vectors = shape.N / kVectorDoubles;
+  const LimbTwiddles& tables = LimbTwiddles::Get();
+  const size_t N = shape.N;
+  const size_t quarter = QuarterVectors(N);
   const size_t rows = shape.GgswRows();
   Prefetcher prefetcher = shared_prefetcher;
-  for (size_t position = 0; position < vectors; position += kLeafVectors) {
-    Points leaf[kLeafVectors];
-#pragma GCC unroll 4
-    for (Points& sum : leaf) sum = {hn::Zero(kTag), hn::Zero(kTag)};
-    for (size_t row = 0; row < rows; ++row, key += kLeafVectors * kVectorDoubles) {
-#pragma GCC unroll 4
-      for (size_t i = 0; i < kLeafVectors; ++i) {
-        leaf[i] = TimesPlus(LoadPoints(spectra, row * vectors + position + i), LoadPoints(key, i), leaf[i]);
-      }
+  for (size_t position = 0; position < quarter; position += kLanes) {
+    Tile tile;
+#pragma GCC unroll 8
+    for (Points& sum : tile) sum = {hn::Zero(kTag), hn::Zero(kTag)};
+    for (size_t row = 0; row < rows; ++row, key += kLanes * kVectorDoubles) {
+      const double* digits = spectra + row * N + position * kVectorDoubles;
+#pragma GCC unroll 8
+      for (size_t i = 0; i < kLanes; ++i)
+        tile[i] = TimesPlus(LoadPoints(digits, i), LoadPoints(key, i), tile[i]);
+      prefetcher.Advance<kLanes * kLanes>();
     }
-    prefetcher.Advance<kLeafVectors * kLanes>();
-    LeafStages<false>(leaf, twiddles, LeafNode(vectors, position));
-    StoreLeaf(leaf, out, position);
+#pragma GCC unroll 8
+    for (Points& sum : tile) sum = {sum.im, sum.re};
+    InverseTile(tile, tables);
+    StoreEvery(tile, out, position);
   }
+  JoinTiles(out, quarter, tables, prefetcher);
   shared_prefetcher = prefetcher;
-  MiddlePasses<false>(out, vectors, 1, 1, shared_prefetcher);
 }
 
-template <size_t kLimbs, bool kUndo>
-bool AddJoined(uint64_t* polynomial, const double* sums, size_t N, Prefetcher& shared_prefetcher) {
-  LimbJoiner<kLimbs> joiner(N);
+// Where the scratch has a quarter of one limb's sums. The gaps keep them out of each other's cache sets.
+template <size_t kLimbs>
+HWY_INLINE size_t SumsPlace(size_t q, size_t limb, size_t N) {
+  return (q * kLimbs + limb) * (N + kLimbGapDoubles) / kQuarters;
+}
+
+HWY_INLINE void AddResidues(uint64_t* words, hn::Vec<decltype(kWordTag)> residues) {
+  hn::StoreU(hn::Add(hn::LoadU(kWordTag, words), ScaleToTorus(kWordTag, residues)), kWordTag, words);
+}
+
+// Ends the inverse transforms, and adds their coefficients to the polynomial.
+template <size_t kLimbs>
+HWY_NOINLINE bool AddSums(uint64_t* polynomial, const double* scratch, size_t N,
+                          Prefetcher& shared_prefetcher) {
+  const LimbTwiddles& tables = LimbTwiddles::Get();
+  const size_t quarter = QuarterVectors(N);
+  LimbJoiner<kLimbs> joiner;
   Prefetcher prefetcher = shared_prefetcher;
-  for (size_t i = 0; i < N / 2; i += kLanes) {
-    prefetcher.Advance<kLimbs * kLanes>();
-#pragma GCC unroll 2
-    for (size_t part = 0; part < 2; ++part) {
-      Reals limbs[kLimbs];
+  for (size_t position = 0; position < quarter; ++position) {
+    const Radix<2> radix = Joining<2>(tables, quarter, position);
+    Points points[kLimbs][kQuarters];
 #pragma GCC unroll 4
-      for (size_t limb = 0; limb < kLimbs; ++limb)
-        limbs[limb] = hn::Load(kTag, sums + limb * N + 2 * i + part * kLanes);
-      uint64_t* at = polynomial + part * N / 2 + i;
-      const auto term = ScaleToTorus(kWordTag, joiner.Join(limbs));
-      const auto old = hn::LoadU(kWordTag, at);
-      hn::StoreU(kUndo ? hn::Sub(old, term) : hn::Add(old, term), kWordTag, at);
+    for (size_t limb = 0; limb < kLimbs; ++limb) {
+#pragma GCC unroll 4
+      for (size_t q = 0; q < kQuarters; ++q)
+        points[limb][q] = LoadPoints(scratch + SumsPlace<kLimbs>(q, limb, N), position);
+      Join(radix, points[limb]);
+    }
+#pragma GCC unroll 4
+    for (size_t q = 0; q < kQuarters; ++q) {
+      prefetcher.Advance<kQuarters * kLanes * 2>();
+      const size_t i = (q * quarter + position) * kLanes;
+      const Reals tangent = hn::Load(kTag, tables.tangent + N / 2 + i);
+      const Reals scale = hn::Load(kTag, tables.scale + N / 2 + i);
+      Reals lower[kLimbs];
+      Reals upper[kLimbs];
+#pragma GCC unroll 4
+      for (size_t limb = 0; limb < kLimbs; ++limb) {
+        const Points& point = points[limb][q];
+        lower[limb] = hn::MulAdd(point.re, tangent, point.im);
+        upper[limb] = hn::NegMulAdd(point.im, tangent, point.re);
+      }
+      AddResidues(polynomial + i, joiner.Join(lower, scale));
+      AddResidues(polynomial + N / 2 + i, joiner.Join(upper, scale));
     }
   }
   shared_prefetcher = prefetcher;
@@ -170,13 +206,16 @@ bool AddJoined(uint64_t* polynomial, const double* sums, size_t N, Prefetcher& s
 }
 
 template <size_t kLimbs>
-bool AddColumn(uint64_t* polynomial, const double* spectra, const double* column, bool undo, double* scratch,
+bool AddColumn(uint64_t* polynomial, const double* spectra, const double* column, double* scratch,
                const Shape& shape, Prefetcher& prefetcher) {
   const size_t N = shape.N;
-  for (size_t limb = 0; limb < kLimbs; ++limb) {
-    MultiplyAndInvert(scratch + limb * N, spectra, column + limb * shape.GgswRows() * N, shape, prefetcher);
+  for (size_t q = 0; q < kQuarters; ++q) {
+    for (size_t limb = 0; limb < kLimbs; ++limb, column += shape.GgswRows() * N / kQuarters) {
+      MultiplyAndInvert(scratch + SumsPlace<kLimbs>(q, limb, N), spectra + q * N / kQuarters, column, shape,
+                        prefetcher);
+    }
   }
-  return (undo ? AddJoined<kLimbs, true> : AddJoined<kLimbs, false>)(polynomial, scratch, N, prefetcher);
+  return AddSums<kLimbs>(polynomial, scratch, N, prefetcher);
 }
 
 LimbKernels Kernels(size_t limbs) {

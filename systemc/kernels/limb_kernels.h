@@ -3,8 +3,9 @@
 // A key coefficient is too long for a double's exact products, so it is cut into signed limbs. Each limb has
 // its own spectrum and its own exact sum, and the sums are put together modulo p.
 //
-// A spectrum is as in fft_kernels.h. The transformed key lists a GGSW by column, and then by limb. Each limb
-// holds one spectrum for each row, interleaved so that it is read from front to back.
+// A spectrum is N doubles, aligned to 64 bytes, in an order that only the SIMD level that made it knows. The
+// transformed key lists a GGSW by column. A column has a spectrum for each limb and row, interleaved so that
+// it is read from front to back.
 #pragma once
 
 #include <cstddef>
@@ -25,7 +26,9 @@ inline constexpr double kLimbSumLimit = 0x1p46;
 // The place of a limb's lowest bit. For limb `limbs` it is 64.
 constexpr int LimbShift(size_t limb, size_t limbs) { return static_cast<int>(64 * limb / limbs); }
 
-// Each `scratch` has room for one spectrum for each limb.
+inline constexpr size_t kLimbGapDoubles = 128;
+
+// Each `scratch` has N + kLimbGapDoubles doubles for each limb.
 struct LimbKernels {
   // Writes the spectra of one row in a column of the key, from N residues modulo p, which it overwrites.
   void (*transform_key)(double* column, size_t row, uint64_t* residues, double* scratch, const Shape& shape);
@@ -35,10 +38,10 @@ struct LimbKernels {
   void (*transform_digits)(double* spectra, const uint64_t* in, uint32_t rotation, double* scratch,
                            const Shape& shape, Prefetcher& prefetcher);
 
-  // Adds the product of all the rows' spectra with a column of the key to one polynomial, or with `undo`
-  // subtracts the very same words. Returns whether the guards pass.
-  bool (*add_column)(uint64_t* polynomial, const double* spectra, const double* column, bool undo,
-                     double* scratch, const Shape& shape, Prefetcher& prefetcher);
+  // Adds the product of all the rows' spectra with a column of the key to one polynomial. Returns whether the
+  // guards pass.
+  bool (*add_column)(uint64_t* polynomial, const double* spectra, const double* column, double* scratch,
+                     const Shape& shape, Prefetcher& prefetcher);
 };
 
 LimbKernels LimbKernelsAt(SimdLevel level, size_t limbs);

@@ -23,11 +23,11 @@ class LimbJoiner {
   using Bits = hn::Vec<BitsTag>;
 
  public:
-  // The sums come times N/2, which the inverse transform leaves in.
-  explicit HWY_INLINE LimbJoiner(size_t N) : scale_(hn::Set(kTag, 2.0 / static_cast<double>(N))) {}
+  // An implicit constructor would not be compiled for this SIMD level.
+  HWY_INLINE LimbJoiner() : changed_(hn::Zero(BitsTag())) {}
 
-  // The residue of the sum of sums[limb] 2^LimbShift(limb), with each rounded to an integer.
-  HWY_INLINE Bits Join(const Reals (&sums)[kLimbs]) {
+  // The residue of the sum over the limbs of round(sums[limb] * scale) 2^LimbShift(limb).
+  HWY_INLINE Bits Join(const Reals (&sums)[kLimbs], Reals scale) {
     const BitsTag d;
     const Bits origin = hn::BitCast(d, hn::Set(kTag, kOrigin));
     // The number is low + high 2^32. These add 2^31 p to it, which keeps both parts positive.
@@ -42,15 +42,13 @@ class LimbJoiner {
     high = hn::Sub(high, origin_high);
 #pragma GCC unroll 4
     for (size_t limb = 0; limb < kLimbs; ++limb) {
-      const Bits fixed = hn::BitCast(d, hn::MulAdd(sums[limb], scale_, hn::Set(kTag, kLimbBias)));
+      const Bits fixed = hn::BitCast(d, hn::MulAdd(sums[limb], scale, hn::Set(kTag, kLimbBias)));
       changed_ = hn::Or(changed_, hn::Xor(fixed, origin));
       Place(fixed, limb, low, high);
     }
     high = hn::Add(high, hn::ShiftRight<32>(low));
-    const Bits half = hn::Set(d, 0xFFFF'FFFF);
-    const Bits word = hn::Or(hn::ShiftLeft<32>(high), hn::And(low, half));
-    // Modulo p, 2^64 = 2^32 - 1.
-    return Reduce(d, AddMod(d, word, hn::Sub(hn::AndNot(half, high), hn::ShiftRight<32>(high))));
+    const Bits word = hn::Or(hn::ShiftLeft<32>(high), hn::And(low, hn::Set(d, 0xFFFF'FFFF)));
+    return AddFolded(d, word, hn::ShiftRight<32>(high));
   }
 
   // Whether every sum so far was within the limit, and within about 1/8 of an integer.
@@ -82,8 +80,7 @@ class LimbJoiner {
     }
   }
 
-  Reals scale_;
-  Bits changed_ = hn::Zero(BitsTag());
+  Bits changed_;
 };
 
 }  // namespace torusdrive::kernels::HWY_NAMESPACE

@@ -58,14 +58,25 @@ HWY_INLINE void MulWide(D d, V a, V b, V& high, V& low) {
 #endif
 }
 
-// The residue of a * b, for any words. Modulo p, 2^64 = 2^32 - 1 and 2^96 = -1.
+// The residue of word + 2^64 h, where h is the low half of `high`. Modulo p, 2^64 = 2^32 - 1. That many h are
+// so far below p that the sum stays below 2p.
+template <typename D, typename V>
+HWY_INLINE V AddFolded(D d, V word, V high) {
+#if HWY_TARGET == HWY_SCALAR
+  return AddMod(d, word, hn::Set(d, (high.raw & 0xFFFF'FFFF) * 0xFFFF'FFFF));
+#else
+  const hn::Repartition<uint32_t, D> d32;
+  return AddMod(d, word, hn::MulEven(hn::BitCast(d32, high), hn::Set(d32, 0xFFFF'FFFF)));
+#endif
+}
+
+// The residue of a * b, for any words. Modulo p, 2^96 = -1.
 template <typename D, typename V>
 HWY_INLINE V MulMod(D d, V a, V b) {
   V high;
   V low;
   MulWide(d, a, b, high, low);
-  const V folded = hn::Sub(hn::ShiftLeft<32>(high), hn::And(high, hn::Set(d, 0xFFFF'FFFF)));
-  return Reduce(d, AddMod(d, SubMod(d, low, hn::ShiftRight<32>(high)), folded));
+  return AddFolded(d, SubMod(d, low, hn::ShiftRight<32>(high)), high);
 }
 
 // The two's complement of the number in (-p/2, p/2) that has this residue.
