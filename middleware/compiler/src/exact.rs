@@ -1,13 +1,110 @@
-//! Exact integers in tfhe-rs's blocks.
+//! Exact integers in tfhe-rs's blocks. `docs/integers.md` describes the arithmetic and its costs.
+
+mod bits;
+mod blocks;
+mod columns;
+mod compare;
+mod digits;
+mod divide;
+mod failure;
+mod fold;
+mod form;
+mod function;
+mod number;
+mod pair;
+mod pieces;
+mod size;
+mod source;
+mod span;
+mod tables;
+mod walk;
 
 use std::ops::RangeInclusive;
 
-use torusdrive_crypto::Parameters;
+use torusdrive_crypto::{Parameters, Plain};
 
-use crate::Error;
+use self::blocks::Builder;
+pub use self::failure::BlockNoise;
+use self::fold::Folding;
+use self::source::Source;
+use self::span::Span;
+use self::tables::Library;
+use self::walk::Walk;
 use crate::compiled::Lowered;
-use crate::graph::Graph;
+use crate::graph::{Graph, Level};
+use crate::netlist::{Plan, Stage};
+use crate::{Accuracy, Error};
 
-pub(crate) fn lower(_: &Graph, _: Parameters, _: Option<RangeInclusive<u64>>) -> Result<Lowered, Error> {
-    Err(Error::Circuit("cannot be compiled for exact integers yet".to_owned()))
+/// Why lowering ended early.
+enum Stop {
+    Refused(Error),
+    /// A function is too wide for bootstraps alone.
+    NeedsLookups,
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Refused(error)
+    }
+}
+
+pub(crate) fn lower(
+    graph: &Graph,
+    parameters: Parameters,
+    rows: Option<RangeInclusive<u64>>,
+) -> Result<Lowered, Error> {
+    let source = Source::new(graph)?;
+    for parameters in [Some(parameters), parameters.with_lookups()].into_iter().flatten() {
+        match cheapest(&source, parameters, &rows) {
+            Ok(lowered) => return Ok(lowered),
+            Err(Stop::Refused(error)) => return Err(error),
+            Err(Stop::NeedsLookups) => {}
+        }
+    }
+    Err(Error::Circuit(format!("needs look-ups, which the parameters {parameters} do not have")))
+}
+
+/// Centring a fold's products pays only over enough rows, so both ways are tried.
+fn cheapest(source: &Source, parameters: Parameters, rows: &Option<RangeInclusive<u64>>) -> Result<Lowered, Stop> {
+    let folding = |centred| rows.clone().map(|rows| Folding { source, rows, centred });
+    let plain = build(source, parameters, folding(false))?;
+    let Some(rows) = rows.as_ref().filter(|_| fold::sums_products(source)) else { return Ok(plain) };
+    let cost = |lowered: &Lowered| size::bootstraps(&lowered.plan, *rows.end());
+    let centred = build(source, parameters, folding(true)).ok();
+    Ok(centred.filter(|centred| cost(centred) < cost(&plain)).unwrap_or(plain))
+}
+
+fn build(source: &Source, parameters: Parameters, folding: Option<Folding>) -> Result<Lowered, Stop> {
+    let mut library = Library::new(parameters.key_set());
+    let fold = folding.map(|folding| folding.build(&mut library)).transpose()?;
+    let mut builder = Builder::new(&mut library);
+    let mut walk = Walk::new(source, &mut builder, 0);
+    if let Some(fold) = &fold {
+        fold.set_sums(&mut walk)?;
+    }
+    walk.run(if fold.is_some() { Level::Total } else { Level::Row })?;
+
+    let (mut outputs, mut accuracy, mut results) = (Vec::new(), Vec::new(), Vec::new());
+    for &(_, id) in &source.graph.outputs {
+        let digits = walk.digits(id);
+        let ty = walk.value(id).ty.map_or_else(|| walk.holding(id, digits.span), Ok)?;
+        for block in walk.builder.extend(&digits, ty.samples()) {
+            let block = walk.builder.clean(block);
+            results.push(walk.builder.wire(block));
+        }
+        outputs.push(ty);
+        accuracy.push(Accuracy { range: ends(digits.span), deviation: 0.0, bound: 0.0 });
+    }
+
+    let last = Stage { netlist: builder.netlist, results };
+    let inputs = source.inputs.iter().map(|input| (input.ty, (input.span != Span::of(input.ty)).then(|| ends(input.span))));
+    let loops = fold.map_or_else(Vec::new, |fold| fold.loops);
+    let plan = Plan { tables: library.tables, inputs: inputs.collect(), outputs, loops, last };
+    let noise = BlockNoise::new(parameters);
+    let log2_failure = noise.log2_lookup_failure().into_iter().fold(noise.log2_bootstrap_failure(), f64::max);
+    Ok(Lowered { plan, parameters, accuracy, log2_failure, reading: None })
+}
+
+fn ends(span: Span) -> (Plain, Plain) {
+    (span.least.into(), span.most.into())
 }

@@ -18,6 +18,7 @@ mod value;
 
 pub use circuit::{Circuit, Domain};
 pub use compiled::{Accuracy, CloseCall, Compiled, Options};
+pub use exact::BlockNoise;
 pub use graph::Place;
 pub use value::{Operand, Value};
 

@@ -1,0 +1,208 @@
+//! From a graph's nodes to numbers, with the rules for types.
+
+mod binary;
+
+use torusdrive_crypto::{Plain, Type};
+use torusdrive_formula::Unary;
+
+use super::Stop;
+use super::blocks::{Block, Builder};
+use super::digits::Digits;
+use super::function::MAX_ARGUMENTS;
+use super::number::{Number, Pending};
+use super::source::Source;
+use super::span::Span;
+use crate::Error;
+use crate::graph::{Id, Level, Node};
+use crate::netlist::Op;
+
+/// The most operations on blocks in one stage, with those that turn out to be unused.
+pub(super) const MAX_WORK: usize = 500_000;
+
+/// A node's number, and its type unless it never wraps.
+#[derive(Clone)]
+pub(super) struct Typed {
+    pub number: Number,
+    pub ty: Option<Type>,
+}
+
+/// The nodes of one row, or those that follow the sums.
+pub(super) struct Walk<'w, 'l> {
+    source: &'w Source<'w>,
+    pub builder: &'w mut Builder<'l>,
+    row: u32,
+    values: Vec<Option<Typed>>,
+}
+
+impl<'w, 'l> Walk<'w, 'l> {
+    pub fn new(source: &'w Source, builder: &'w mut Builder<'l>, row: u32) -> Self {
+        Self { source, builder, row, values: vec![None; source.levels.len()] }
+    }
+
+    /// Computes the constants and the nodes of a level. Sums must have been set.
+    pub fn run(&mut self, level: Level) -> Result<(), Stop> {
+        for id in 0..self.values.len() {
+            if self.values[id].is_none() && [Some(level), Some(Level::Constant)].contains(&self.source.levels[id]) {
+                let value = self.node(id)?;
+                self.set(id, value)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Wraps a node's value or checks its size. Carries are propagated now if several nodes would each have to.
+    pub fn set(&mut self, id: Id, Typed { number, ty }: Typed) -> Result<(), Error> {
+        let number = self.builder.wrap(number, ty);
+        self.check(id, number.span())?;
+        let known = match &number {
+            Number::Pending(Pending { form, .. }) if form.terms.is_empty() => Some(form.constant),
+            _ => number.span().constant(),
+        };
+        self.values[id] = Some(Typed { number: known.map_or(number, Number::constant), ty });
+        if self.source.uses[id] > 1 {
+            self.digits(id);
+        }
+        self.builder.extra_work += 1;
+        if self.builder.work() > MAX_WORK {
+            let reason = format!("the circuit passes {MAX_WORK} operations on blocks here: split it into several");
+            return Err(self.source.graph.invalid(id, reason));
+        }
+        Ok(())
+    }
+
+    pub fn value(&self, id: Id) -> &Typed {
+        self.values[id].as_ref().expect("operands come before their users")
+    }
+
+    /// Whether a node varies, and has had its carries propagated.
+    pub fn has_digits(&self, id: Id) -> bool {
+        matches!(&self.values[id], Some(Typed { number: Number::Ready(digits), .. }) if digits.span.width() > 0)
+    }
+
+    pub fn digits(&mut self, id: Id) -> Digits {
+        let Typed { number, ty } = self.take(id);
+        let digits = self.builder.digits(number);
+        self.values[id] = Some(Typed { number: digits.clone().into(), ty });
+        digits
+    }
+
+    /// Refuses a number that no type holds. A constant may be larger on the way, as in 2^64 - 1.
+    pub fn check(&self, id: Id, span: Span) -> Result<(), Error> {
+        if span.constant().is_some() && Span::ROOMY.holds(span) { Ok(()) } else { self.holding(id, span).map(drop) }
+    }
+
+    /// The narrowest type for a number.
+    pub fn holding(&self, id: Id, span: Span) -> Result<Type, Error> {
+        Type::holding(span.least, span.most).ok_or_else(|| {
+            let advice = "narrow the inputs, or cast to a type that wraps";
+            self.source.graph.overflow(id, format!("it is {span}, which takes over 64 bits; {advice}"))
+        })
+    }
+
+    /// A pending number has only one reader, so it is not copied.
+    fn take(&mut self, id: Id) -> Typed {
+        let pending = self.values[id].take_if(|value| matches!(value.number, Number::Pending(_)));
+        pending.unwrap_or_else(|| self.value(id).clone())
+    }
+
+    fn node(&mut self, id: Id) -> Result<Typed, Stop> {
+        let graph = self.source.graph;
+        let (number, ty) = match graph.nodes[id] {
+            Node::Input(input) => {
+                let stored = &self.source.inputs[input];
+                let read = |sample| Op::Input { input, row: self.row, sample };
+                let wires = (0..stored.span.blocks()).map(|sample| self.builder.netlist.add(read(sample)));
+                let blocks = wires.map(|wire| Block::new(wire, Span::DIGIT)).collect();
+                (Digits::new(blocks, stored.span).into(), stored.wraps_in)
+            }
+            Node::Constant(value) => (Number::constant(self.whole(id, value)?), None),
+            Node::Unary(Unary::Not, a) if self.value(a).ty == Some(Type::Bool) => {
+                let flag = self.truth(a);
+                (self.builder.not(flag).into(), Some(Type::Bool))
+            }
+            Node::Unary(operator, a) => {
+                let Typed { number, ty } = self.take(a);
+                let from = Number::constant(if operator == Unary::Not { -1 } else { 0 });
+                (self.builder.subtract(from, number), arithmetic(ty))
+            }
+            Node::Binary(operator, a, b) => self.binary(id, operator, a, b)?,
+            Node::Abs(a) => {
+                let digits = self.digits(a);
+                (self.builder.abs(&digits), self.value(a).ty)
+            }
+            Node::Select(condition, yes, no) => {
+                let ty = self.join(id, yes, no)?;
+                let (flag, yes, no) = (self.truth(condition), self.digits(yes), self.digits(no));
+                (self.builder.select(flag, &yes, &no).into(), ty)
+            }
+            Node::Function(function, a) => (self.function(id, &*graph.functions[function], a)?.into(), None),
+            Node::Cast(Type::Bool, a) => (self.truth(a).into(), Some(Type::Bool)),
+            Node::Cast(ty, _) if ty.integers().is_none() => {
+                return Err(graph.invalid(id, format!("{ty} is not one of the integer types")).into());
+            }
+            Node::Cast(ty, a) => {
+                let wraps = matches!(self.value(a).number, Number::Pending(Pending { wrapped: true, .. }));
+                if wraps && self.value(a).ty.is_some_and(|from| from.samples() < ty.samples()) {
+                    self.digits(a);
+                }
+                (self.take(a).number, Some(ty))
+            }
+            Node::Within(least, most, a) => {
+                let Typed { number, ty } = self.take(a);
+                let end = |end: Plain, round: fn(f64) -> f64| end.integer().unwrap_or(round(end.real()) as i128);
+                let (known, promised) = (number.span(), Span::new(end(least, f64::ceil), end(most, f64::floor)));
+                let unordered = least.real().is_nan() || most.real().is_nan();
+                if unordered || promised.least.max(known.least) > promised.most.min(known.most) {
+                    return Err(graph.invalid(id, format!("it is {known}, so never from {least} to {most}")).into());
+                }
+                (number.narrow(promised), ty)
+            }
+            Node::Sum(_) | Node::Rows => unreachable!("sums are set before a walk, and the rows are a constant"),
+        };
+        Ok(Typed { number, ty })
+    }
+
+    fn whole(&self, id: Id, value: Plain) -> Result<i128, Error> {
+        value.integer().ok_or_else(|| {
+            let reason = match value.real().fract() == 0.0 {
+                true => format!("{value:e} is too large to be exact as a real number: write it as an integer", value = value.real()),
+                false => format!(
+                    "{value} is not a whole number, and these parameters are for integers: scale the values, or use \
+                     the `paper` parameters"
+                ),
+            };
+            self.source.graph.invalid(id, reason)
+        })
+    }
+
+    /// Whether a node is not 0.
+    fn truth(&mut self, id: Id) -> Block {
+        let digits = self.digits(id);
+        self.builder.differs(&digits, &Digits::constant(0))
+    }
+
+    fn function(&mut self, id: Id, f: &dyn Fn(f64) -> f64, argument: Id) -> Result<Digits, Stop> {
+        const EXACT_REALS: Span = Span::new(-(1 << f64::MANTISSA_DIGITS), 1 << f64::MANTISSA_DIGITS);
+        let (graph, argument) = (self.source.graph, self.digits(argument));
+        let span = argument.span;
+        if span.width() >= MAX_ARGUMENTS || !EXACT_REALS.holds(span) {
+            let reason = format!(
+                "the function's argument is {span}, but may have only {MAX_ARGUMENTS} values, none beyond 2^53: \
+                 narrow it with a cast, a shift or `within`"
+            );
+            return Err(graph.invalid(id, reason).into());
+        }
+        let value = |x: i128| match f(x as f64) {
+            y if y.is_finite() => Ok(y as i128),
+            y => Err(graph.invalid(id, format!("the function is {y} at {x}, and its argument is {span}"))),
+        };
+        let values = span.values().map(value).collect::<Result<Vec<_>, _>>()?;
+        self.check(id, Span::hull(values.iter().copied()))?;
+        self.builder.function(&argument, &values).ok_or(Stop::NeedsLookups)
+    }
+}
+
+/// The type of a sum or a product: truth values count as 0 and 1, and do not wrap.
+pub(super) fn arithmetic(ty: Option<Type>) -> Option<Type> {
+    ty.filter(|&ty| ty != Type::Bool)
+}

@@ -1,0 +1,154 @@
+//! The operators with two operands.
+
+use torusdrive_crypto::Type;
+use torusdrive_formula::Binary;
+
+use super::{Walk, arithmetic};
+use crate::Error;
+use crate::exact::bits::{MAX_SHIFT, Shift};
+use crate::exact::blocks::Block;
+use crate::exact::number::Number;
+use crate::exact::span::{Span, wrap};
+use crate::graph::Id;
+
+/// A number, before it wraps in the type.
+type Outcome = Result<(Number, Option<Type>), Error>;
+
+impl Walk<'_, '_> {
+    pub(super) fn binary(&mut self, id: Id, operator: Binary, a: Id, b: Id) -> Outcome {
+        use Binary::*;
+        match operator {
+            Power => return self.power(id, a, b),
+            ShiftLeft | ShiftRight => return self.shift(id, operator == ShiftLeft, a, b),
+            _ => {}
+        }
+        let ty = self.join(id, a, b)?;
+        Ok(match operator {
+            Add => (self.take(a).number.plus(self.take(b).number), arithmetic(ty)),
+            Subtract => {
+                let (a, b) = (self.take(a).number, self.take(b).number);
+                (self.builder.subtract(a, b), arithmetic(ty))
+            }
+            Multiply => (self.multiply(a, b), arithmetic(ty)),
+            Divide | Remainder => {
+                let (quotient, remainder) = self.divide(id, a, b, arithmetic(ty))?;
+                (if operator == Divide { quotient } else { remainder }, arithmetic(ty))
+            }
+            Min | Max => {
+                let (a, b) = (self.digits(a), self.digits(b));
+                (self.builder.extreme(&a, &b, operator == Max), ty)
+            }
+            And => (self.bitwise(a, b, |a, b| a & b), ty),
+            Or => (self.bitwise(a, b, |a, b| a | b), ty),
+            Xor => (self.bitwise(a, b, |a, b| a ^ b), ty),
+            _ => (self.compare(operator, a, b).into(), Some(Type::Bool)),
+        })
+    }
+
+    /// The type that two operands share.
+    pub(super) fn join(&self, id: Id, a: Id, b: Id) -> Result<Option<Type>, Error> {
+        let (graph, a, b) = (self.source.graph, self.value(a), self.value(b));
+        match (arithmetic(a.ty), arithmetic(b.ty)) {
+            _ if a.ty == b.ty => Ok(a.ty),
+            (None, None) => Ok(None),
+            (Some(a), Some(b)) => {
+                Err(graph.invalid(id, format!("this mixes {a} and {b}: cast one of them, as in {b}(x)")))
+            }
+            (Some(ty), None) | (None, Some(ty)) => {
+                let span = if a.ty == Some(ty) { b } else { a }.number.span();
+                let reason = || format!("one side is {span}, which the other's type, {ty}, cannot hold; cast one");
+                if Span::of(ty).holds(span) { Ok(Some(ty)) } else { Err(graph.overflow(id, reason())) }
+            }
+        }
+    }
+
+    fn constant(&self, id: Id) -> Option<i128> {
+        self.value(id).number.span().constant()
+    }
+
+    fn multiply(&mut self, a: Id, b: Id) -> Number {
+        let by_constant = self.constant(b).map(|factor| (a, factor)).or(self.constant(a).map(|factor| (b, factor)));
+        if let Some((other, factor)) = by_constant {
+            let number = self.take(other).number;
+            return self.builder.scale(number, factor);
+        }
+        let (a, b) = (self.digits(a), self.digits(b));
+        self.builder.multiply(&a, &b)
+    }
+
+    fn divide(&mut self, id: Id, a: Id, b: Id, ty: Option<Type>) -> Result<(Number, Number), Error> {
+        let (dividend, divisor) = (self.digits(a), self.digits(b));
+        let span = divisor.span;
+        if self.value(b).ty.is_none() && span == Span::point(0) {
+            return Err(self.source.graph.overflow(id, "the divisor is 0"));
+        }
+        if ty.is_none() && span.holds(Span::point(0)) {
+            let reason = format!("the divisor is {span}, so it may be 0; rule that out, as in max(y, 1)");
+            return Err(self.source.graph.overflow(id, reason));
+        }
+        Ok(self.builder.divide(&dividend, &divisor, ty))
+    }
+
+    fn bitwise(&mut self, a: Id, b: Id, f: fn(i128, i128) -> i128) -> Number {
+        let (a, b) = (self.digits(a), self.digits(b));
+        self.builder.bitwise(&a, &b, f).into()
+    }
+
+    fn compare(&mut self, operator: Binary, a: Id, b: Id) -> Block {
+        use Binary::*;
+        let flag = if matches!(operator, Equal | NotEqual) {
+            let (a, b) = (self.digits(a), self.digits(b));
+            self.builder.differs(&a, &b)
+        } else {
+            let (a, b) = if matches!(operator, Less | GreaterOrEqual) { (a, b) } else { (b, a) };
+            let (a, b) = (self.take(a).number, self.take(b).number);
+            self.builder.less(a, b)
+        };
+        if matches!(operator, Less | Greater | NotEqual) { flag } else { self.builder.not(flag) }
+    }
+
+    fn power(&mut self, id: Id, a: Id, b: Id) -> Outcome {
+        let Some(exponent) = self.constant(b).and_then(|exponent| u128::try_from(exponent).ok()) else {
+            let reason = "an exponent must be a constant, and not negative; for a power of 2, use <<";
+            return Err(self.source.graph.invalid(id, reason));
+        };
+        let (base, ty) = (self.digits(a), arithmetic(self.value(a).ty));
+        // Past 128 only the exponent's parity changes a result that can be held.
+        let short = exponent.min(128 + exponent % 2) as u32;
+        let span = base.span.power(short);
+        if ty.is_none() {
+            self.check(id, span)?;
+        }
+        let raise = |value: i128, _| match ty {
+            Some(ty) => wrap(value.wrapping_pow(short), ty),
+            None => value.pow(short),
+        };
+        let direct = (exponent == short.into()).then(|| self.builder.directly(&base, &base, raise)).flatten();
+        let number = direct.map_or_else(|| self.builder.power(&base, exponent, ty), Number::from);
+        Ok((if ty.is_none() { number.narrow(span) } else { number }, ty))
+    }
+
+    /// The amount need not have the type of a typed number.
+    fn shift(&mut self, id: Id, left: bool, a: Id, b: Id) -> Outcome {
+        let own = arithmetic(self.value(a).ty);
+        let ty = if own.is_some() { own } else { arithmetic(self.join(id, a, b)?) };
+        let amount = self.digits(b);
+        if amount.span.is_signed() {
+            let reason = format!("the amount is {}, but must not be negative: cast it to an unsigned type", amount.span);
+            return Err(self.source.graph.invalid(id, reason));
+        }
+        let factors = Span::hull([amount.span.least, amount.span.most].map(|by| 1 << by.min(MAX_SHIFT)));
+        let pending = matches!(self.value(a).number, Number::Pending(_));
+        if let (true, Some(factor)) = (left && pending, factors.constant()) {
+            let number = self.take(a).number;
+            return Ok((self.builder.scale(number, factor), ty));
+        }
+        let number = self.digits(a);
+        if left && ty.is_none() {
+            let span = number.span.times(factors);
+            self.check(id, span)?;
+            return Ok((Number::from(self.builder.shift(&number, Shift::Left(None), &amount)).narrow(span), None));
+        }
+        Ok((self.builder.shift(&number, if left { Shift::Left(ty) } else { Shift::Right }, &amount).into(), ty))
+    }
+}
