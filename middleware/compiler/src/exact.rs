@@ -65,7 +65,11 @@ pub(crate) fn lower(
 }
 
 /// Centring a fold's products pays only over enough rows, so both ways are tried.
-fn cheapest(source: &Source, parameters: Parameters, rows: &Option<RangeInclusive<u64>>) -> Result<Lowered, Stop> {
+fn cheapest(
+    source: &Source,
+    parameters: Parameters,
+    rows: &Option<RangeInclusive<u64>>,
+) -> Result<Lowered, Stop> {
     let folding = |centred| rows.clone().map(|rows| Folding { source, rows, centred });
     let plain = build(source, parameters, folding(false))?;
     let Some(rows) = rows.as_ref().filter(|_| fold::sums_products(source)) else { return Ok(plain) };
@@ -97,7 +101,10 @@ fn build(source: &Source, parameters: Parameters, folding: Option<Folding>) -> R
     }
 
     let last = Stage { netlist: builder.netlist, results };
-    let inputs = source.inputs.iter().map(|input| (input.ty, (input.span != Span::of(input.ty)).then(|| ends(input.span))));
+    let inputs = source
+        .inputs
+        .iter()
+        .map(|input| (input.ty, (input.span != Span::of(input.ty)).then(|| ends(input.span))));
     let loops = fold.map_or_else(Vec::new, |fold| fold.loops);
     let plan = Plan { tables: library.tables, inputs: inputs.collect(), outputs, loops, last };
     let noise = BlockNoise::new(parameters);

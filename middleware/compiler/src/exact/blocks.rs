@@ -77,7 +77,9 @@ impl<'l> Builder<'l> {
         for (wire, factor) in wires(terms) {
             match &ops[wire.0] {
                 Op::Linear(inner, _) => {
-                    inner.iter().for_each(|&(wire, other)| *factors.entry(wire).or_default() += factor * other);
+                    inner
+                        .iter()
+                        .for_each(|&(wire, other)| *factors.entry(wire).or_default() += factor * other);
                 }
                 _ => *factors.entry(wire).or_default() += factor,
             }
@@ -105,7 +107,9 @@ impl<'l> Builder<'l> {
         let span = span_of(terms).plus(Span::point(constant));
         let wire = self.netlist.linear(wires(terms), word(total));
         match &self.netlist.ops()[wire.0] {
-            Op::Linear(left, word) if left.is_empty() => Block::constant(nearest(span, (word >> UNIT_LOG).into())),
+            Op::Linear(left, word) if left.is_empty() => {
+                Block::constant(nearest(span, (word >> UNIT_LOG).into()))
+            }
             _ => Block::new(wire, span),
         }
     }

@@ -49,7 +49,9 @@ impl Builder<'_> {
         }
         let mut columns = vec![Column::default(); count];
         for (&block, values) in &form.terms {
-            self.pieces(block, values, count).into_iter().for_each(|(place, piece)| columns[place].put(piece));
+            self.pieces(block, values, count)
+                .into_iter()
+                .for_each(|(place, piece)| columns[place].put(piece));
         }
         let (mut constant, mut digits) = (form.constant, Vec::new());
         for place in 0..count {

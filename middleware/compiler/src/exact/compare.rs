@@ -51,13 +51,15 @@ impl Builder<'_> {
         if let Some(flag) = flag.span.constant() {
             return if flag == 1 { yes } else { no }.clone();
         }
-        let blocks = self.aligned(yes, no).into_iter().map(|(yes, no)| match (yes.span.constant(), no.span.constant()) {
-            (Some(yes), _) => self.apply_to_both(flag, no, |flag, no| if flag == 1 { yes } else { no }),
-            (_, Some(no)) => self.apply_to_both(flag, yes, |flag, yes| if flag == 1 { yes } else { no }),
-            _ => {
-                let difference = self.sum(&[(yes, 1), (no, -1)], 0);
-                let change = self.apply_to_both(flag, difference, |flag, difference| flag * difference);
-                self.sum(&[(no, 1), (change, 1)], 0).narrow(yes.span.union(no.span))
+        let blocks = self.aligned(yes, no).into_iter().map(|(yes, no)| {
+            match (yes.span.constant(), no.span.constant()) {
+                (Some(yes), _) => self.apply_to_both(flag, no, |flag, no| if flag == 1 { yes } else { no }),
+                (_, Some(no)) => self.apply_to_both(flag, yes, |flag, yes| if flag == 1 { yes } else { no }),
+                _ => {
+                    let difference = self.sum(&[(yes, 1), (no, -1)], 0);
+                    let change = self.apply_to_both(flag, difference, |flag, difference| flag * difference);
+                    self.sum(&[(no, 1), (change, 1)], 0).narrow(yes.span.union(no.span))
+                }
             }
         });
         Digits::new(blocks.collect(), yes.span.union(no.span))
@@ -82,10 +84,15 @@ impl Builder<'_> {
     fn less_by_digits(&mut self, a: &Digits, b: &Digits) -> Block {
         let mut pairs = self.aligned(a, b);
         let top = pairs.pop_if(|_| a.span.union(b.span).is_signed());
-        let mut differences: Vec<_> = pairs.into_iter().map(|(a, b)| self.sum(&[(a, 1), (b, -1)], 0)).collect();
-        differences.extend(top.map(|(a, b)| self.apply_to_both(a, b, |a, b| (signed(a) - signed(b)).signum())));
+        let mut differences: Vec<_> =
+            pairs.into_iter().map(|(a, b)| self.sum(&[(a, 1), (b, -1)], 0)).collect();
+        differences
+            .extend(top.map(|(a, b)| self.apply_to_both(a, b, |a, b| (signed(a) - signed(b)).signum())));
         // A difference that is not 0 must outweigh the lower ones.
-        let weight = |lower: Span, _| (-lower.least).max(lower.most + 1);
+        let weight = |lower: Span, next: Span| {
+            let upwards = if next.most > 0 { -lower.least } else { 0 };
+            upwards.max(if next.is_signed() { lower.most + 1 } else { 0 }).max(1)
+        };
         let below = self.chain(differences, weight, |value| -i128::from(value < 0));
         self.apply(below, |below| -below)
     }

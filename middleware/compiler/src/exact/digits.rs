@@ -17,7 +17,9 @@ impl Digits {
     pub fn new(blocks: Vec<Block>, span: Span) -> Self {
         let first = Self::cut(blocks, span);
         let ends = (0..first.blocks.len()).map(|place| {
-            Span::hull(first.blocks[place].span.values().map(|digit| first.worth(place, digit) << (2 * place)))
+            Span::hull(
+                first.blocks[place].span.values().map(|digit| first.worth(place, digit) << (2 * place)),
+            )
         });
         let span = span.meet(ends.fold(Span::point(0), Span::plus));
         Self::cut(first.blocks, span)
@@ -82,7 +84,8 @@ impl Builder<'_> {
 
     /// Any function of two numbers, if at most two of all their blocks vary. Each digit takes one bootstrap.
     pub fn directly(&mut self, a: &Digits, b: &Digits, f: impl Fn(i128, i128) -> i128) -> Option<Digits> {
-        let mut varying: Vec<_> = a.blocks.iter().chain(&b.blocks).copied().filter(|one| one.varies()).collect();
+        let mut varying: Vec<_> =
+            a.blocks.iter().chain(&b.blocks).copied().filter(|one| one.varies()).collect();
         varying.sort();
         varying.dedup();
         (varying.len() <= 2).then_some(())?;
@@ -97,7 +100,8 @@ impl Builder<'_> {
         let pair = self.pair(varying[0], varying[1]);
         let result = pair.function(|first, second| f(value(a, first, second), value(b, first, second)));
         let span = Span::hull(pair.block.tabulate(&result));
-        let blocks = (0..span.blocks()).map(|place| self.apply(pair.block, |case| digit(result(case), place)));
+        let blocks =
+            (0..span.blocks()).map(|place| self.apply(pair.block, |case| digit(result(case), place)));
         Some(Digits::new(blocks.collect(), span))
     }
 }

@@ -46,10 +46,12 @@ impl Builder<'_> {
         for place in (0..places).rev() {
             let most = (4 * rest.span.most + 3).min(a.span.most >> (2 * place));
             let part = Digits::new([&[quotient[place]], &rest.blocks[..]].concat(), Span::new(0, most));
-            let (digit, left) = self.divide_directly(&part, b, 3).unwrap_or_else(|| self.step(&part, &multiples));
+            let (digit, left) =
+                self.divide_directly(&part, b, 3).unwrap_or_else(|| self.step(&part, &multiples));
             (quotient[place], rest) = (digit.blocks[0], left);
         }
-        let span = if b.span.least == 0 { Span::new(0, all_ones) } else { a.span.corners(b.span, |a, b| a / b) };
+        let span =
+            if b.span.least == 0 { Span::new(0, all_ones) } else { a.span.corners(b.span, |a, b| a / b) };
         (Digits::new(quotient, span), rest)
     }
 
@@ -61,8 +63,10 @@ impl Builder<'_> {
 
     /// One digit of the quotient, and what it leaves. The multiples are 1, 2 and 3 times the divisor.
     fn step(&mut self, part: &Digits, multiples: &[Digits; 3]) -> (Digits, Digits) {
-        let too_large: Vec<(Block, i128)> =
-            multiples.iter().map(|multiple| (self.less(part.clone().into(), multiple.clone().into()), -1)).collect();
+        let too_large: Vec<(Block, i128)> = multiples
+            .iter()
+            .map(|multiple| (self.less(part.clone().into(), multiple.clone().into()), -1))
+            .collect();
         let digit = Digits::of(self.sum(&too_large, 3));
         let divisor = &multiples[0];
         let taken = self.multiply(&digit, divisor);

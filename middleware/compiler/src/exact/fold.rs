@@ -22,9 +22,9 @@ use crate::graph::{Id, Level, Node};
 use crate::netlist::{Op, Stage};
 
 /// The most rows in a pass. Each pass costs about two bootstraps for each block of the state.
-const MAX_STEP: usize = 32;
-/// What the widest loop may take of a drive's 1 MiB for programs. The others together are at most as large.
-const MAX_LOOP_BYTES: usize = 480 << 10;
+const MAX_STEP: u64 = 32;
+/// What the loops of several rows may take of a drive's 1 MiB for programs.
+const MAX_LOOP_BYTES: usize = 640 << 10;
 
 /// What an accumulator adds for each row.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,16 +62,30 @@ pub(super) struct Folding<'s> {
 }
 
 impl Folding<'_> {
+    /// Loops of ever fewer rows. If the number of rows is known, the second takes all that the first leaves.
     pub fn build(&self, library: &mut Library) -> Result<Fold, Stop> {
         let (mut fold, work) = self.pass(library, 1)?;
-        let samples = self.source.inputs.iter().map(|input| input.ty.samples()).sum();
-        let room = (MAX_LOOP_BYTES / size::bytes(&fold.loops[0].1, samples)).min(MAX_WORK / 2 / work);
-        let widest = 1 << room.clamp(1, MAX_STEP).ilog2();
         let (least, most) = (*self.rows.start(), *self.rows.end());
-        let steps = if least == most { vec![most % widest, widest] } else { vec![widest / 16, widest / 4, widest] };
-        for step in steps.into_iter().filter(|&step| 1 < step && step <= most) {
-            fold.loops.splice(..0, self.pass(library, step as u32)?.0.loops);
+        let samples: usize = self.source.inputs.iter().map(|input| input.ty.samples()).sum();
+        let mut step = most.min(MAX_STEP).min((MAX_WORK / 2 / work) as u64);
+        let mut room = MAX_LOOP_BYTES;
+        let mut wider = Vec::new();
+        while step > 1 {
+            let one = self.pass(library, step as u32)?.0.loops.remove(0);
+            let bytes = size::bytes(&one.1, samples * step as usize);
+            if bytes > room {
+                step = (step * room as u64 / bytes as u64).min(step - 1);
+                continue;
+            }
+            room -= bytes;
+            wider.push(one);
+            step = if least == most {
+                wider.iter().fold(most, |left, one| left % u64::from(one.0))
+            } else {
+                step / 4
+            };
         }
+        fold.loops.splice(..0, wider);
         Ok(fold)
     }
 
@@ -83,8 +97,12 @@ impl Folding<'_> {
             let mut walk = Walk::new(self.source, &mut builder, row);
             walk.run(Level::Row)?;
             let mut addends = BTreeMap::new();
-            totals = sums_in(self.source).map(|(id, a)| self.total(&mut walk, id, a, &mut addends)).collect::<Result<_, _>>()?;
-            addends.into_iter().for_each(|(accumulator, form)| sums.entry(accumulator).or_default().add(form));
+            totals = sums_in(self.source)
+                .map(|(id, a)| self.total(&mut walk, id, a, &mut addends))
+                .collect::<Result<_, _>>()?;
+            addends
+                .into_iter()
+                .for_each(|(accumulator, form)| sums.entry(accumulator).or_default().add(form));
         }
         let accumulators: Vec<_> = sums.keys().copied().collect();
         let mut results = Vec::new();
@@ -113,7 +131,9 @@ impl Folding<'_> {
         let (ty, whole) = (arithmetic(ty), number.span().times(rows));
         let span = ty.map_or(whole, |ty| whole.wrapped(ty));
         walk.holding(id, span)?;
-        let parts = match factors(self.source, operand).filter(|_| self.centred && matches!(number, Number::Pending(_))) {
+        let parts = match factors(self.source, operand)
+            .filter(|_| self.centred && matches!(number, Number::Pending(_)))
+        {
             Some(both) if both.iter().all(|&id| walk.has_digits(id)) => centred_parts(walk, operand, both),
             _ => vec![(Addend::Node(operand), number, 1)],
         };
@@ -121,7 +141,8 @@ impl Folding<'_> {
             let Pending { form, span: each, wrapped } = number.pending();
             let own = each.times(rows).union(Span::point(0));
             let wraps = wrapped || own.blocks() > span.blocks();
-            let accumulator = (addend, if wraps { Span::new(0, (1 << (2 * span.blocks())) - 1) } else { own });
+            let accumulator =
+                (addend, if wraps { Span::new(0, (1 << (2 * span.blocks())) - 1) } else { own });
             addends.insert(accumulator, form);
             (accumulator, factor)
         });
@@ -132,7 +153,8 @@ impl Folding<'_> {
 impl Fold {
     /// Gives a walk the sums, from the state.
     pub fn set_sums(&self, walk: &mut Walk) -> Result<(), Stop> {
-        let state: BTreeMap<_, _> = self.accumulators.iter().zip(state(walk.builder, &self.accumulators)).collect();
+        let state: BTreeMap<_, _> =
+            self.accumulators.iter().zip(state(walk.builder, &self.accumulators)).collect();
         for &Total { id, ty, span, ref parts } in &self.totals {
             let mut form = Form::default();
             parts.iter().for_each(|(accumulator, factor)| form.add(state[accumulator].form().times(*factor)));
@@ -161,16 +183,20 @@ fn factors(source: &Source, id: Id) -> Option<[Id; 2]> {
     let nodes = &source.graph.nodes;
     match nodes[id] {
         Node::Binary(Binary::Multiply, a, b) => Some([a, b]),
-        Node::Binary(Binary::Power, a, b) if matches!(nodes[b], Node::Constant(two) if two.real() == 2.0) => Some([a, a]),
+        Node::Binary(Binary::Power, a, b) if matches!(nodes[b], Node::Constant(two) if two.real() == 2.0) => {
+            Some([a, a])
+        }
         _ => None,
     }
 }
 
 /// xy = (x - a)(y - b) - ab + bx + ay.
 fn centred_parts(walk: &mut Walk, product: Id, factors: [Id; 2]) -> Vec<(Addend, Number, i128)> {
-    let centre = |number: &Digits, place: usize| i128::from(number.worth(place, number.blocks[place].span.most) >= 2);
+    let centre =
+        |number: &Digits, place: usize| i128::from(number.worth(place, number.blocks[place].span.most) >= 2);
     let [x, y] = factors.map(|id| walk.digits(id));
-    let [a, b] = [&x, &y].map(|number| (0..number.blocks.len()).map(|i| centre(number, i) << (2 * i)).sum::<i128>());
+    let [a, b] =
+        [&x, &y].map(|number| (0..number.blocks.len()).map(|i| centre(number, i) << (2 * i)).sum::<i128>());
     let mut form = walk.builder.products(&x, &y, centre);
     form.add_constant(a.wrapping_mul(b).wrapping_neg());
     let doubled = form.take_doubled();

@@ -16,10 +16,6 @@ pub(super) struct Form {
 }
 
 impl Form {
-    pub fn constant(constant: i128) -> Self {
-        Self { terms: BTreeMap::new(), constant }
-    }
-
     pub fn add_function(&mut self, block: Block, f: impl Fn(i128) -> i128) {
         let first = f(block.span.least);
         self.add_constant(first);
@@ -54,7 +50,8 @@ impl Form {
     /// Takes out the terms whose lowest bit is the upper one of a digit, and gives half their sum.
     pub fn take_doubled(&mut self) -> Self {
         let lowest_bit = |values: &[i128]| values.iter().fold(0, |all, value| all | value).trailing_zeros();
-        let mut terms: BTreeMap<_, _> = self.terms.extract_if(.., |_, values| lowest_bit(values) % 2 == 1).collect();
+        let mut terms: BTreeMap<_, _> =
+            self.terms.extract_if(.., |_, values| lowest_bit(values) % 2 == 1).collect();
         terms.values_mut().flatten().for_each(|value| *value >>= 1);
         Self { terms, constant: 0 }
     }

@@ -23,7 +23,8 @@ impl Builder<'_> {
         let places = Span::new(0, argument.span.width()).blocks();
         let placed = (0..places).map(|place| (argument.blocks[place], 1 << (2 * place)));
         let (mut varying, known): (Vec<Placed>, _) = placed.partition(|(block, _)| block.varies());
-        let offset = known.iter().map(|(block, worth)| block.span.least * worth).sum::<i128>() - argument.span.least;
+        let offset =
+            known.iter().map(|(block, worth)| block.span.least * worth).sum::<i128>() - argument.span.least;
         let entry = |sum: i128| {
             let index = (sum + offset).rem_euclid(1 << (2 * places));
             values[(index as usize).min(values.len() - 1)]
@@ -59,7 +60,8 @@ impl Builder<'_> {
             let below: i128 = blocks[..index].iter().map(|(block, worth)| block.span.least * worth).sum();
             let mut cases = vec![(below, low)];
             for &(upper, worth) in &blocks[index + 2..] {
-                let each = cases.into_iter().flat_map(|case| upper.span.values().map(move |value| (case, value)));
+                let each =
+                    cases.into_iter().flat_map(|case| upper.span.values().map(move |value| (case, value)));
                 cases = (each.map(|((sum, low), value)| {
                     let mask = |low, upper| if upper == value { low } else { least };
                     (sum + value * worth, self.apply_to_both(low, upper, mask))
@@ -70,7 +72,8 @@ impl Builder<'_> {
                 let at = |low, next| f(sum + low * low_worth + next * next_worth);
                 let before = |next| if index + 2 == blocks.len() { 0 } else { at(least, next) };
                 let pair = self.pair(masked, next);
-                let change = self.bootstrap(pair.block, pair.function(|low, next| at(low, next) - before(next)));
+                let change =
+                    self.bootstrap(pair.block, pair.function(|low, next| at(low, next) - before(next)));
                 total = self.sum(&[(total, 1), (change, 1)], 0).narrow(span);
             }
         }
@@ -80,9 +83,12 @@ impl Builder<'_> {
     /// A circuit bootstrap for each block of the argument, and a look-up and a bootstrap for each of the result.
     fn by_lookups(&mut self, blocks: &[Placed], count: usize, f: impl Fn(i128) -> i128) -> Vec<Block> {
         let table = self.library.selectors();
-        let selectors: Vec<_> =
-            blocks.iter().map(|&(block, _)| Selectors { table, sample: self.wire(block), count: 2 }).collect();
-        let sum = |index| blocks.iter().enumerate().map(|(place, (_, worth))| digit(index, place) * worth).sum();
+        let selectors: Vec<_> = blocks
+            .iter()
+            .map(|&(block, _)| Selectors { table, sample: self.wire(block), count: 2 })
+            .collect();
+        let sum =
+            |index| blocks.iter().enumerate().map(|(place, (_, worth))| digit(index, place) * worth).sum();
         let entries: Vec<_> = (0..1 << (2 * blocks.len())).map(|index| f(sum(index))).collect();
         self.extra_work += count * entries.len() / ENTRIES_AS_WORK;
         let cleaner = self.library.function(LOOKUP_UNIT_LOG, &[0, 1, 2, 3]);

@@ -77,7 +77,9 @@ impl Builder<'_> {
     pub fn digits(&mut self, number: Number) -> Digits {
         match number {
             Number::Ready(digits) => digits,
-            Number::Pending(Pending { form, span, .. }) => Digits::new(self.add_up(&form, span.blocks()), span),
+            Number::Pending(Pending { form, span, .. }) => {
+                Digits::new(self.add_up(&form, span.blocks()), span)
+            }
         }
     }
 
@@ -93,7 +95,11 @@ impl Builder<'_> {
             Number::Pending(mut pending) => {
                 let offset = pending.span.offset_into(ty);
                 pending.form.add_constant(offset.unwrap_or(0));
-                Number::Pending(Pending { form: pending.form, span, wrapped: pending.wrapped || offset.is_none() })
+                Number::Pending(Pending {
+                    form: pending.form,
+                    span,
+                    wrapped: pending.wrapped || offset.is_none(),
+                })
             }
         }
     }

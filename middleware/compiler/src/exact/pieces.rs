@@ -27,12 +27,16 @@ impl Builder<'_> {
                 let base = if noisy { self.clean(block) } else { block };
                 let used = factors.into_iter().enumerate().filter(|&(_, factor)| factor != 0);
                 return used
-                    .map(|(column, factor)| (column, self.linear(&[(base, factor)], -factor * block.span.least)))
+                    .map(|(column, factor)| {
+                        (column, self.linear(&[(base, factor)], -factor * block.span.least))
+                    })
                     .collect();
             }
         }
         let at = |values: &[i128], value: i128| values[(value - block.span.least) as usize];
-        cut.into_iter().map(|(column, values)| (column, self.piece(block, |value| at(&values, value)))).collect()
+        cut.into_iter()
+            .map(|(column, values)| (column, self.piece(block, |value| at(&values, value))))
+            .collect()
     }
 
     /// A function of a block that is quiet enough to be a piece.
@@ -44,7 +48,8 @@ impl Builder<'_> {
 /// For a term that is a multiple of its block: the factor's digits, from -2 to 2.
 fn factors(values: &[i128], columns: usize) -> Option<Vec<i128>> {
     let mut rest = values[1];
-    let on_line = |(step, value): (i128, &i128)| residue(value.wrapping_sub(rest.wrapping_mul(step)), columns) == 0;
+    let on_line =
+        |(step, value): (i128, &i128)| residue(value.wrapping_sub(rest.wrapping_mul(step)), columns) == 0;
     (0..).zip(values).all(on_line).then_some(())?;
     let next = |_| {
         // Of 2 and -2, take the one that leaves the smaller digit next.
@@ -80,9 +85,9 @@ fn cheapest_cut(values: &[i128], columns: usize, quiet: bool) -> (i128, Cut) {
         spent += cost(&digits);
         cut.push((column, digits));
     }
-    let (cost, length, last) = endings.into_iter().fold((spent, cut.len(), None), |best, ending| {
-        if ending.0 < best.0 { ending } else { best }
-    });
+    let (cost, length, last) = endings
+        .into_iter()
+        .fold((spent, cut.len(), None), |best, ending| if ending.0 < best.0 { ending } else { best });
     cut.truncate(length);
     cut.extend(last);
     cut.retain(|(_, values)| width(values) > 0);

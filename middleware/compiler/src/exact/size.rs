@@ -15,7 +15,9 @@ pub(super) fn bootstraps(plan: &Plan, rows: u64) -> u64 {
 /// An upper estimate of a loop's bytes, for rows of this many samples.
 pub(super) fn bytes(body: &Stage, fetches: usize) -> usize {
     let instructions = live(body).map(|op| match op {
-        Op::Linear(terms, _) => 1 + terms.iter().map(|term| if term.1.abs() == 1 { 1 } else { 3 }).sum::<usize>(),
+        Op::Linear(terms, _) => {
+            1 + terms.iter().map(|term| if term.1.abs() == 1 { 1 } else { 3 }).sum::<usize>()
+        }
         Op::Lookup(_, selectors) => 2 * (1 + selectors.len()),
         _ => 2,
     });
@@ -27,10 +29,10 @@ fn live(stage: &Stage) -> impl Iterator<Item = &Op> {
     let ops = stage.netlist.ops();
     let mut needed = vec![false; ops.len()];
     stage.results.iter().for_each(|wire| needed[wire.0] = true);
-    ops.iter().enumerate().rev().filter_map(move |(index, op)| {
-        needed[index].then(|| {
+    for (index, op) in ops.iter().enumerate().rev() {
+        if needed[index] {
             op.operands().iter().for_each(|wire| needed[wire.0] = true);
-            op
-        })
-    })
+        }
+    }
+    ops.iter().zip(needed).filter_map(|(op, needed)| needed.then_some(op))
 }

@@ -27,7 +27,8 @@ impl<'g> Source<'g> {
         let levels = graph.levels()?;
         let mut uses = vec![0; levels.len()];
         let live = graph.nodes.iter().zip(&levels).filter(|(_, level)| level.is_some());
-        let reads = live.flat_map(|(node, _)| node.operands()).chain(graph.outputs.iter().map(|output| output.1));
+        let reads =
+            live.flat_map(|(node, _)| node.operands()).chain(graph.outputs.iter().map(|output| output.1));
         reads.for_each(|id| uses[id] += 1);
         Ok(Self { graph, levels, uses, inputs: graph.inputs.iter().map(stored).collect::<Result<_, _>>()? })
     }
@@ -47,7 +48,8 @@ fn stored(input: &Input) -> Result<Stored, Error> {
         Domain::Typed(ty) if ty.integers().is_some() => (Span::of(ty), Some(ty)),
         _ => return Err(real()),
     };
-    let too_wide = |room: String| Error::Overflow { place, reason: format!("{name} is {span}, which {room}") };
+    let too_wide =
+        |room: String| Error::Overflow { place, reason: format!("{name} is {span}, which {room}") };
     let ty = input.ty.or(Type::holding(span.least, span.most));
     let ty = ty.ok_or_else(|| too_wide("takes over 64 bits".to_owned()))?;
     ty.integers().ok_or_else(real)?;

@@ -42,7 +42,9 @@ impl<'w, 'l> Walk<'w, 'l> {
     /// Computes the constants and the nodes of a level. Sums must have been set.
     pub fn run(&mut self, level: Level) -> Result<(), Stop> {
         for id in 0..self.values.len() {
-            if self.values[id].is_none() && [Some(level), Some(Level::Constant)].contains(&self.source.levels[id]) {
+            if self.values[id].is_none()
+                && [Some(level), Some(Level::Constant)].contains(&self.source.levels[id])
+            {
                 let value = self.node(id)?;
                 self.set(id, value)?;
             }
@@ -64,7 +66,8 @@ impl<'w, 'l> Walk<'w, 'l> {
         }
         self.builder.extra_work += 1;
         if self.builder.work() > MAX_WORK {
-            let reason = format!("the circuit passes {MAX_WORK} operations on blocks here: split it into several");
+            let reason =
+                format!("the circuit passes {MAX_WORK} operations on blocks here: split it into several");
             return Err(self.source.graph.invalid(id, reason));
         }
         Ok(())
@@ -88,7 +91,11 @@ impl<'w, 'l> Walk<'w, 'l> {
 
     /// Refuses a number that no type holds. A constant may be larger on the way, as in 2^64 - 1.
     pub fn check(&self, id: Id, span: Span) -> Result<(), Error> {
-        if span.constant().is_some() && Span::ROOMY.holds(span) { Ok(()) } else { self.holding(id, span).map(drop) }
+        if span.constant().is_some() && Span::ROOMY.holds(span) {
+            Ok(())
+        } else {
+            self.holding(id, span).map(drop)
+        }
     }
 
     /// The narrowest type for a number.
@@ -149,15 +156,21 @@ impl<'w, 'l> Walk<'w, 'l> {
             }
             Node::Within(least, most, a) => {
                 let Typed { number, ty } = self.take(a);
-                let end = |end: Plain, round: fn(f64) -> f64| end.integer().unwrap_or(round(end.real()) as i128);
-                let (known, promised) = (number.span(), Span::new(end(least, f64::ceil), end(most, f64::floor)));
+                let end =
+                    |end: Plain, round: fn(f64) -> f64| end.integer().unwrap_or(round(end.real()) as i128);
+                let (known, promised) =
+                    (number.span(), Span::new(end(least, f64::ceil), end(most, f64::floor)));
                 let unordered = least.real().is_nan() || most.real().is_nan();
                 if unordered || promised.least.max(known.least) > promised.most.min(known.most) {
-                    return Err(graph.invalid(id, format!("it is {known}, so never from {least} to {most}")).into());
+                    return Err(graph
+                        .invalid(id, format!("it is {known}, so never from {least} to {most}"))
+                        .into());
                 }
                 (number.narrow(promised), ty)
             }
-            Node::Sum(_) | Node::Rows => unreachable!("sums are set before a walk, and the rows are a constant"),
+            Node::Sum(_) | Node::Rows => {
+                unreachable!("sums are set before a walk, and the rows are a constant")
+            }
         };
         Ok(Typed { number, ty })
     }

@@ -56,7 +56,8 @@ impl Walk<'_, '_> {
             }
             (Some(ty), None) | (None, Some(ty)) => {
                 let span = if a.ty == Some(ty) { b } else { a }.number.span();
-                let reason = || format!("one side is {span}, which the other's type, {ty}, cannot hold; cast one");
+                let reason =
+                    || format!("one side is {span}, which the other's type, {ty}, cannot hold; cast one");
                 if Span::of(ty).holds(span) { Ok(Some(ty)) } else { Err(graph.overflow(id, reason())) }
             }
         }
@@ -67,7 +68,8 @@ impl Walk<'_, '_> {
     }
 
     fn multiply(&mut self, a: Id, b: Id) -> Number {
-        let by_constant = self.constant(b).map(|factor| (a, factor)).or(self.constant(a).map(|factor| (b, factor)));
+        let by_constant =
+            self.constant(b).map(|factor| (a, factor)).or(self.constant(a).map(|factor| (b, factor)));
         if let Some((other, factor)) = by_constant {
             let number = self.take(other).number;
             return self.builder.scale(number, factor);
@@ -134,7 +136,10 @@ impl Walk<'_, '_> {
         let ty = if own.is_some() { own } else { arithmetic(self.join(id, a, b)?) };
         let amount = self.digits(b);
         if amount.span.is_signed() {
-            let reason = format!("the amount is {}, but must not be negative: cast it to an unsigned type", amount.span);
+            let reason = format!(
+                "the amount is {}, but must not be negative: cast it to an unsigned type",
+                amount.span
+            );
             return Err(self.source.graph.invalid(id, reason));
         }
         let factors = Span::hull([amount.span.least, amount.span.most].map(|by| 1 << by.min(MAX_SHIFT)));
@@ -147,8 +152,14 @@ impl Walk<'_, '_> {
         if left && ty.is_none() {
             let span = number.span.times(factors);
             self.check(id, span)?;
-            return Ok((Number::from(self.builder.shift(&number, Shift::Left(None), &amount)).narrow(span), None));
+            return Ok((
+                Number::from(self.builder.shift(&number, Shift::Left(None), &amount)).narrow(span),
+                None,
+            ));
         }
-        Ok((self.builder.shift(&number, if left { Shift::Left(ty) } else { Shift::Right }, &amount).into(), ty))
+        Ok((
+            self.builder.shift(&number, if left { Shift::Left(ty) } else { Shift::Right }, &amount).into(),
+            ty,
+        ))
     }
 }

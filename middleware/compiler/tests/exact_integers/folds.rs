@@ -1,0 +1,58 @@
+//! Sums over rows.
+
+use super::*;
+
+pub const REGRESSION: [&str; 4] = ["sum(x)", "sum(y)", "sum(x * y)", "sum(x * x)"];
+
+pub fn over(rows: std::ops::RangeInclusive<u64>) -> Options {
+    Options::from(PARAMETERS).for_rows(rows)
+}
+
+#[test]
+fn sums_of_random_expressions_agree_with_rusts_integers() {
+    for seed in seeds(120) {
+        let rows = Rng::with_seed(seed).u64(1..=70);
+        let circuit = Circuit::new();
+        let generator = Generator::new(&circuit, seed, [4, 8][seed as usize % 2], rows as usize, 3);
+        let sums = generator.made[3..].iter().map(|known| Known {
+            value: known.value.sum(),
+            ty: known.wraps_in(),
+            rows: vec![wrap(known.rows.iter().sum(), known.wraps_in())],
+            ..known.clone()
+        });
+        let options = over(if seed % 3 == 0 { 1..=1000 } else { rows..=rows });
+        check_outputs(&circuit, &generator.inputs, &sums.collect::<Vec<_>>(), options, seed);
+    }
+}
+
+#[test]
+fn sums_of_products_are_right_up_to_the_last_row_at_the_ends_of_the_ranges() {
+    let mut random = Rng::with_seed(2);
+    let formulas = [&REGRESSION[..], &["sum(y ^ 2) - sum(x < y) * sum(1)"]].concat();
+    for (xs, ys) in [((0, 255), (0, 511)), ((-100, 27), (-9, 300)), ((-700, -650), (5, 6))] {
+        let domains = [xs, ys].map(|(least, most)| Domain::Integers(least..=most));
+        let compiled = circuit(&domains, &formulas).compile(over(1..=107)).unwrap();
+        let mut mixed = |(least, most), rows| (0..rows).map(|_| sample(&mut random, least, most)).collect();
+        let mut tables: Vec<[Vec<_>; 2]> = [1, 43, 107].map(|rows| [mixed(xs, rows), mixed(ys, rows)]).into();
+        tables.extend([(xs.0, ys.0), (xs.0, ys.1), (xs.1, ys.1)].map(|(x, y)| [vec![x; 107], vec![y; 107]]));
+        for table in tables {
+            let sum = |f: fn(i128, i128) -> i128| {
+                table[0].iter().zip(&table[1]).map(|(&x, &y)| f(x, y)).sum::<i128>()
+            };
+            let last = sum(|_, y| y * y) - sum(|x, y| (x < y).into()) * sum(|_, _| 1);
+            let expected = [sum(|x, _| x), sum(|_, y| y), sum(|x, y| x * y), sum(|x, _| x * x), last];
+            assert_eq!(run(&compiled, &table).concat(), expected, "{xs:?} and {ys:?}");
+        }
+    }
+}
+
+#[test]
+fn a_typed_sum_wraps_and_a_mean_rounds_towards_zero() {
+    let domains = [Type::Int(16).into(), Domain::Integers(-50..=9)];
+    let compiled = circuit(&domains, &["sum(x * x)", "mean(y)"]).compile(over(100..=100)).unwrap();
+    let (xs, ys): (Vec<i16>, Vec<i128>) =
+        (0..100).map(|row| (327 * row - 16_000, i128::from(row) % 57 - 50)).unzip();
+    let squares = xs.iter().fold(0i16, |sum, &x| sum.wrapping_add(x.wrapping_mul(x)));
+    let expected = [squares.into(), ys.iter().sum::<i128>() / 100];
+    assert_eq!(run(&compiled, &[xs.into_iter().map(i128::from).collect(), ys]).concat(), expected);
+}

@@ -1,0 +1,151 @@
+//! The back end for exact integers, on a machine that runs its programs in the clear.
+
+mod costs;
+mod folds;
+mod machine;
+mod oracle;
+mod random;
+mod refusals;
+
+use fastrand::Rng;
+use torusdrive_compiler::{Circuit, Compiled, Domain, Options, Value};
+use torusdrive_crypto::{Parameters, Plain, Type};
+
+use self::oracle::{OPERATORS, wrap};
+use self::random::{Generator, Known, sample};
+
+const PARAMETERS: Parameters = Parameters::TFHE_RS_SMALL;
+const NARROW: [Type; 3] = [Type::Shortint, Type::Uint(4), Type::Int(4)];
+
+/// A circuit of formulas in x, y and z, or in as many of them as have domains.
+fn circuit(domains: &[Domain], formulas: &[&str]) -> Circuit {
+    let circuit = Circuit::new();
+    ["x", "y", "z"]
+        .into_iter()
+        .zip(domains)
+        .for_each(|(name, domain)| _ = circuit.input(name, domain.clone()));
+    formulas.iter().for_each(|formula| circuit.output(formula, circuit.parse(formula).unwrap()));
+    circuit
+}
+
+/// Runs a program, and checks its outputs against the ranges that it promised.
+fn run(compiled: &Compiled, columns: &[Vec<i128>]) -> Vec<Vec<i128>> {
+    let outputs = machine::run(compiled.program(), columns);
+    for (column, accuracy) in outputs.iter().zip(compiled.accuracy()) {
+        let range = accuracy.range.0.integer().unwrap()..=accuracy.range.1.integer().unwrap();
+        assert!(column.iter().all(|value| range.contains(value)), "{column:?} is not in {range:?}");
+    }
+    outputs
+}
+
+fn check_outputs(circuit: &Circuit, inputs: &[Vec<i128>], outputs: &[Known], options: Options, seed: u64) {
+    outputs.iter().enumerate().for_each(|(index, known)| circuit.output(&index.to_string(), known.value));
+    let texts = || outputs.iter().map(|known| &known.text).collect::<Vec<_>>();
+    let compiled =
+        circuit.compile(options).unwrap_or_else(|error| panic!("seed {seed}: {error}: {:#?}", texts()));
+    for ((known, found), output) in
+        outputs.iter().zip(run(&compiled, inputs)).zip(compiled.program().outputs())
+    {
+        assert_eq!(found, known.rows, "seed {seed}: {} on {inputs:?}", known.text);
+        assert_eq!(known.ty.unwrap_or(output.ty), output.ty, "seed {seed}: {}", known.text);
+    }
+}
+
+/// `TORUSDRIVE_SEEDS` multiplies the number of random circuits.
+fn seeds(usual: u64) -> std::ops::Range<u64> {
+    0..usual * std::env::var("TORUSDRIVE_SEEDS").map_or(1, |times| times.parse().unwrap())
+}
+
+#[test]
+fn random_expressions_agree_with_rusts_integers() {
+    for seed in seeds(600) {
+        let widest = if seed % 40 == 0 { 64 } else { [4, 8, 8, 16][seed as usize % 4] };
+        let circuit = Circuit::new();
+        let generator = Generator::new(&circuit, seed, widest, 6, 8);
+        check_outputs(&circuit, &generator.inputs, &generator.made[8..], PARAMETERS.into(), seed);
+    }
+}
+
+#[test]
+fn every_operator_is_right_for_all_values_of_the_narrow_types() {
+    for (ty, operator) in
+        NARROW.into_iter().flat_map(|ty| OPERATORS.iter().map(move |operator| (ty, operator)))
+    {
+        let other = if operator.shifts() { Type::Uint(4) } else { ty };
+        let (lefts, rights) = (ty.integers().unwrap(), other.integers().unwrap());
+        let result = Some(if operator.compares() { Type::Bool } else { ty });
+        let (xs, ys): (Vec<_>, Vec<_>) = lefts.flat_map(|x| rights.clone().map(move |y| (x, y))).unzip();
+        // Both encrypted, and then each constant on either side.
+        let sides =
+            rights.clone().flat_map(|known| [(None, Some(known)), (Some(wrap(known, Some(ty))), None)]);
+        for (left, right) in sides.chain([(None, None)]) {
+            let circuit = Circuit::new();
+            let side = |name, ty, known: Option<i128>| {
+                let input = circuit.input(name, ty);
+                known.map_or(input, |known| circuit.constant(known).cast(ty))
+            };
+            circuit.output("result", (operator.build)(side("x", ty, left), side("y", other, right)));
+            let clear = |(&x, &y)| wrap((operator.clear)(left.unwrap_or(x), right.unwrap_or(y)), result);
+            let expected: Vec<_> = xs.iter().zip(&ys).map(clear).collect();
+            let found = run(&circuit.compile(PARAMETERS).unwrap(), &[xs.clone(), ys.clone()]);
+            assert_eq!(found, [expected], "{left:?} {} {right:?} in {ty}", operator.name);
+        }
+    }
+}
+
+#[test]
+fn the_ends_of_a_signed_type_wrap_as_rusts_do() {
+    let formulas = ["x / y", "x % y", "abs(x)", "-x", "x ^ 1001", "u64(x)", "i8(x >> 60)"];
+    let compiled =
+        circuit(&[Type::Int(64).into(), Type::Int(64).into()], &formulas).compile(PARAMETERS).unwrap();
+    for (x, y) in [(i64::MIN, -1), (i64::MIN, i64::MIN), (i64::MAX, i64::MIN), (-3, 2)] {
+        let signed =
+            [x.wrapping_div(y), x.wrapping_rem(y), x.wrapping_abs(), x.wrapping_neg(), x.wrapping_pow(1001)];
+        let expected = signed.map(i128::from).into_iter().chain([(x as u64).into(), (x >> 60).into()]);
+        assert_eq!(run(&compiled, &[vec![x.into()], vec![y.into()]]).concat(), expected.collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn a_function_is_right_for_any_range_and_needs_lookups_only_past_8_bits() {
+    let mut random = Rng::with_seed(1);
+    let counts = [1, 2, 4, 5, 16, 17, 64, 65, 256, 257, 1024, 5000, 65_536];
+    for (count, least) in
+        counts.into_iter().flat_map(|count| [0, -count / 2, 1003, -70_001].map(|at| (count, at)))
+    {
+        let most = 1 << random.u32(..20);
+        let table: Vec<_> = (0..count).map(|_| random.i128(-most / 2..=most)).collect();
+        let circuit = Circuit::new();
+        let x = circuit.input("x", Domain::Integers(least..=least + count - 1));
+        let entries = table.clone();
+        let f = move |x: f64| entries[(x as i128 - least) as usize] as f64;
+        // The fraction is cut towards 0.
+        circuit.output("f", x.map(move |x| f(x) + 0.75f64.copysign(f(x))));
+        let compiled = circuit.compile(PARAMETERS).unwrap();
+        assert_eq!(
+            compiled.parameters(),
+            if count > 256 { PARAMETERS.with_lookups().unwrap() } else { PARAMETERS }
+        );
+        let index = |row| if count <= 256 { row } else { sample(&mut random, 0, count - 1) };
+        let rows = (0..count.min(256)).map(index).map(|index| (least + index, table[index as usize]));
+        let (xs, expected): (Vec<_>, Vec<_>) = rows.unzip();
+        assert_eq!(run(&compiled, &[xs]), [expected], "{count} values from {least}");
+    }
+}
+
+#[test]
+fn integers_get_the_narrowest_types_and_their_bounds() {
+    let circuit =
+        circuit(&[Domain::Integers(0..=511), Domain::Integers(-128..=127)], &["x * x", "x - y", "x < y"]);
+    circuit.output("z", circuit.input_as("z", Domain::Integers(1..=3), Type::Uint(32)) * 85);
+    let compiled = circuit.compile(PARAMETERS).unwrap();
+    let bounds = |least, most| Some((Plain::Integer(least), Plain::Integer(most)));
+    let inputs: Vec<_> = compiled.program().inputs().iter().map(|input| (input.ty, input.bounds)).collect();
+    assert_eq!(
+        inputs,
+        [(Type::Uint(16), bounds(0, 511)), (Type::Int(8), None), (Type::Uint(32), bounds(1, 3))]
+    );
+    let outputs: Vec<_> = compiled.program().outputs().iter().map(|output| output.ty).collect();
+    assert_eq!(outputs, [Type::Uint(32), Type::Int(16), Type::Bool, Type::Uint(8)]);
+    assert_eq!(run(&compiled, &[vec![511], vec![-128], vec![3]]).concat(), [261_121, 639, 0, 255]);
+}
