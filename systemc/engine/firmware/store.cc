@@ -111,7 +111,7 @@ void CheckContents(const wire::Descriptor& d, const Board& board) {
   const uint64_t bytes = Parameters(d.key_set).KeyBytes(d.data_id);
   if (bytes == 0) {
     throw Fault(Status::kUnsupportedKeySet,
-                "The parameters of {} have no circuit bootstrapping, which it is for.", name.Text());
+                "The {} is for circuit bootstrapping, but its parameters have none.", name.Text());
   }
   if (d.total_size != bytes) {
     throw Fault(Status::kSizeMismatch, "The size of {} is {} bytes, but its parameters need {}.", name.Text(),

@@ -286,12 +286,12 @@ TEST(Capabilities, ListTheBoard) {
   EXPECT_EQ(std::string(page.magic.data(), 8), "TORUSCAP");
   EXPECT_STREQ(page.board.data(), "tiny");
   EXPECT_EQ(page.fidelity, wire::Fidelity::kNative);
-  EXPECT_EQ(page.features, 0x1FU);
+  EXPECT_EQ(page.features, 0x9FU);
   EXPECT_EQ(page.instructions[0], 0x7F);
   EXPECT_EQ(page.memory_bytes, 1U << 20);
   EXPECT_EQ(page.stack_depth, 2U);
   EXPECT_EQ(page.max_registers, 8U);
-  EXPECT_EQ(page.family_count, 2);
+  EXPECT_EQ(page.family_count, 3);
   EXPECT_EQ(page.families[0].most.log_polynomial_size, 14);
 }
 

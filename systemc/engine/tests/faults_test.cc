@@ -63,15 +63,16 @@ TEST(Faults, KeysThatTheBoardDoesNotListAreRefused) {
   using D = wire::Descriptor;
   constexpr Status kUnsupported = Status::kUnsupportedKeySet;
   const Damage<D> cases[] = {
-      {[](D& d) { d.data_id = 3; }, kUnsupported, "key 3"},
-      {[](D& d) { d.key_set.torus_bits = 64; }, kUnsupported, "torus_bits is 64"},
+      {[](D& d) { d.data_id = 3; }, kUnsupported, "PrvKSKNTT of key set 0 is for circuit"},
+      {[](D& d) { d.data_id = 4; }, kUnsupported, "key 4"},
+      {[](D& d) { d.key_set.torus_bits = 48; }, kUnsupported, "torus_bits is 48"},
       {[](D& d) { d.key_set.ntt_modulus = 17; }, kUnsupported, "ntt_modulus is 17"},
       {[](D& d) { d.key_set.log_polynomial_size = 200; }, kUnsupported, "log_polynomial_size is 200"},
       {[](D& d) { d.key_set = KeySetOf(6, 14, 2, 8, 2, 4, 3); }, kUnsupported, "is 14, outside 9 to 12"},
       {[](D& d) { d.key_set.lwe_dimension = 0; }, kUnsupported, "lwe_dimension is 0"},
       {[](D& d) { d.key_set.levels = 4; }, kUnsupported, "32 bits"},
       {[](D& d) { d.key_set = KeySetOf(6, 9, 1, 30, 1, 4, 3); }, kUnsupported, "p/2"},
-      {[](D& d) { d.key_set.reserved[39] = 1; }, kUnsupported, "reserved"},
+      {[](D& d) { d.key_set.reserved[35] = 1; }, kUnsupported, "reserved"},
       {[](D& d) { d.total_size -= 8; }, Status::kSizeMismatch, "BKNTT of key set 0 is 196600 bytes"},
       {[](D& d) { d.data_id = 2; }, Status::kSizeMismatch, "need 43008"},
   };
@@ -142,10 +143,11 @@ TEST(Faults, MalformedCommandsAreRefused) {
       {{Opcode::kLoad, 0, 0, 4100}, 16400, "1 to 1024 entries"},
       {{Opcode::kLoad, 0, 0, 4, 0, 0, 0, 0, 1}, 16, "CDW15"},
       {{Opcode::kExecute, 0, 0, 4, 0, 1}, 16, "no output"},
-      {{Opcode::kExecute, 0, 0, 4, 0, 0, 0, 1}, 16, "mode is 1"},
+      {{Opcode::kExecute, 0, 0, 4, 0, 0, 0, 2}, 16, "mode is 2"},
       {{Opcode::kExecuteRead, 0, 0, 4, 1}, 16, "CDW11"},
       {{Opcode::kExecuteRead, 0, 0, 2 << 20}, 8 << 20, "8388608 bytes"},
       {{Opcode::kQuery, 0, 0, 16}, 64, "asks for 64"},
+      {{Opcode::kPrices, 0, 0, 32}, 128, "Prices returns 1024 bytes"},
       {{Opcode::kQuery, 0, 0, 32, 0, 256}, 128, "type is 256"},
       {{Opcode::kRelease, 0, 0, 0, 0, 0, 0, 3}, 0, "scope is 3"},
       {{Opcode::kRelease, 0, 0, 1}, 4, "no data"},

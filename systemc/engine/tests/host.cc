@@ -79,6 +79,19 @@ void Interpret(const Line& line, const Words& tv, std::map<uint64_t, Words>& sam
   }
 }
 
+std::map<Model, wire::Counters> AtEveryFidelity(const std::function<wire::Counters(Model)>& work) {
+  const auto boards_part = [](wire::Counters page) {
+    page.rtl_transforms = page.lockstep_checks = page.fallback_cmuxes = page.shared_bootstraps = 0;
+    return BytesOf(&page, 1);
+  };
+  std::map<Model, wire::Counters> counters;
+  for (const Model model : {Model::kNative, Model::kLockstep, Model::kRtl}) {
+    counters[model] = work(model);
+    EXPECT_EQ(boards_part(counters[model]), boards_part(counters[Model::kNative]));
+  }
+  return counters;
+}
+
 wire::Descriptor Describe(Type type, uint32_t key_id, uint32_t data_id, uint64_t size) {
   wire::Descriptor descriptor{};
   descriptor.magic = {'T', 'D', 'S', 'C'};
@@ -191,16 +204,22 @@ Reply Host::Read(const wire::Extent& extent) {
 
 Reply Host::Load(const Extents& extents) { return Vendor(wire::Opcode::kLoad, BytesOf(extents)); }
 
-Reply Host::Execute(Extents inputs, const Extents& outputs) {
+Reply Host::Execute(Extents inputs, const Extents& outputs, uint32_t mode) {
   const auto count = static_cast<uint32_t>(inputs.size());
   inputs.insert(inputs.end(), outputs.begin(), outputs.end());
-  return Vendor(wire::Opcode::kExecute, BytesOf(inputs), count);
+  return Vendor(wire::Opcode::kExecute, BytesOf(inputs), count, 0, mode);
 }
 
 Reply Host::ExecuteRead(uint32_t bytes) { return Vendor(wire::Opcode::kExecuteRead, Bytes(bytes, 0xAA)); }
 
 Reply Host::Query(Type type, uint32_t data_id) {
   return Vendor(wire::Opcode::kQuery, Bytes(128, 0xAA), static_cast<uint32_t>(type), data_id);
+}
+
+Reply Host::Prices(const wire::KeySet& set) {
+  uint32_t d[7];
+  std::memcpy(d, &set, sizeof(d));
+  return Send({wire::Opcode::kPrices, 0, 0, 256, d[6], d[0], d[1], d[2], d[3]}, Bytes(1024, 0xAA));
 }
 
 Reply Host::Release(wire::ReleaseScope scope, Type type, uint32_t data_id) {
@@ -228,7 +247,7 @@ void Host::PutKeys(const Keys& keys, uint64_t tag) {
     descriptor.key_tag = tag;
     Put(descriptor, bytes);
   }
-  sample_bytes_ = 4 * (keys.n + 1);
+  sample_bytes = 4 * (keys.n + 1);
 }
 
 void Host::PutZeroKeys(const wire::KeySet& set) {
@@ -238,12 +257,12 @@ void Host::PutZeroKeys(const wire::KeySet& set) {
        {8 * n * set.levels * (k + 1) * (k + 1) * N, 4 * k * N * set.ks_levels * (n + 1)}) {
     Put(DescribeKey(set, key_id, ++data_id, size), Bytes(size));
   }
-  sample_bytes_ = 4 * (n + 1);
+  sample_bytes = 4 * (n + 1);
 }
 
-Reply Host::Try(const Bytes& program_bytes) {
+Reply Host::Try(const Bytes& program_bytes, size_t samples) {
   Put(Type::kProgram, program, program_bytes);
-  return ExecuteRead(sample_bytes_);
+  return ExecuteRead(samples * sample_bytes);
 }
 
 Words Host::Run(const std::vector<Line>& lines) {

@@ -27,6 +27,15 @@ template <typename T>
 Bytes BytesOf(const std::vector<T>& items) {
   return BytesOf(items.data(), items.size());
 }
+template <typename Part>
+Bytes Joined(const std::vector<Part>& parts) {
+  Bytes bytes;
+  for (const Part& part : parts) {
+    const Bytes more = BytesOf(part);
+    bytes.insert(bytes.end(), more.begin(), more.end());
+  }
+  return bytes;
+}
 // With zeros, to whole blocks or to `size` bytes.
 Bytes Padded(Bytes bytes, size_t size = 0);
 
@@ -52,6 +61,9 @@ const Keys& SmallKeys();
 // a register or a stack entry is missing.
 void Interpret(const Line& line, const Words& tv, std::map<uint64_t, Words>& samples,
                std::vector<Words>& stack);
+
+// Runs `work` on a drive of each fidelity, and expects the same counters but for the emulator's own.
+std::map<Model, wire::Counters> AtEveryFidelity(const std::function<wire::Counters(Model)>& work);
 
 // Of a whole register, unsealed.
 wire::Descriptor Describe(Type type, uint32_t key_id, uint32_t data_id, uint64_t size);
@@ -82,9 +94,10 @@ class Host {
   Reply Write(const wire::Extent& extent, const Bytes& bytes);
   Reply Read(const wire::Extent& extent);
   Reply Load(const Extents& extents);
-  Reply Execute(Extents inputs, const Extents& outputs);
+  Reply Execute(Extents inputs, const Extents& outputs, uint32_t mode = wire::kModeOnce);
   Reply ExecuteRead(uint32_t bytes);
   Reply Query(Type type, uint32_t data_id);
+  Reply Prices(const wire::KeySet& set);
   Reply Release(wire::ReleaseScope scope, Type type = Type::kProgram, uint32_t data_id = 0);
 
   // These store and load by intercepted Writes, and expect success.
@@ -94,9 +107,9 @@ class Host {
   void PutKeys(const Keys& keys, uint64_t tag = 0);
   void PutZeroKeys(const wire::KeySet& set);
 
-  // Loads the program and sends Execute Read for one sample of the last keys that were put.
-  Reply Try(const Bytes& program_bytes);
-  Reply Try(const std::vector<Line>& lines) { return Try(Assemble(lines)); }
+  // Loads the program and sends Execute Read for that many samples.
+  Reply Try(const Bytes& program_bytes, size_t samples = 1);
+  Reply Try(const std::vector<Line>& lines, size_t samples = 1) { return Try(Assemble(lines), samples); }
   Words Run(const std::vector<Line>& lines);
 
   // Whether the command had this status, and the fault page has it too, with `part` in its sentence.
@@ -110,6 +123,7 @@ class Host {
   uint32_t key_id = 0;
   uint64_t descriptor_start = kNamespaceBlocks / 2;
   uint64_t next_block;
+  uint32_t sample_bytes = 4096;  // By the last keys that were put.
   // In layout 1, Reserve puts the descriptor in the metadata. A Write always sends the metadata that is
   // there.
   uint8_t layout = wire::kLayoutSecondHalf;
@@ -117,8 +131,6 @@ class Host {
  private:
   Sqe Intercepted(wire::Opcode opcode, const wire::Extent& extent) const;
   Reply Vendor(wire::Opcode opcode, Bytes data, uint32_t cdw12 = 0, uint32_t cdw13 = 0, uint32_t cdw14 = 0);
-
-  uint32_t sample_bytes_ = 4096;
 };
 
 inline const std::vector<Line> kBootstrap{{Op::kBootstrap, {0, 0}}, {Op::kReturn, {0}}};

@@ -116,6 +116,7 @@ TEST(Lookahead, NeitherBytesNorDeviceTimeDependOnTheDepthOfTheQueue) {
   for (const Model model : {Model::kNative, Model::kPaged}) {
     std::vector<std::vector<std::tuple<Status, uint64_t, Bytes>>> replies;
     std::vector<wire::Counters> counters;
+    std::vector<uint64_t> shared;
     for (const size_t depth : {0, 1, 7}) {
       ReadyHost host(model);
       std::mt19937 random(2);
@@ -136,8 +137,8 @@ TEST(Lookahead, NeitherBytesNorDeviceTimeDependOnTheDepthOfTheQueue) {
         replies.back().emplace_back(reply.status, reply.cycles, reply.data);
       }
       counters.push_back(host.Counters());
-      const uint64_t shared = std::exchange(counters.back().shared_bootstraps, 0);
-      EXPECT_EQ(shared > 0, depth > 0);
+      shared.push_back(std::exchange(counters.back().shared_bootstraps, 0));
+      EXPECT_EQ(shared.back() > shared[0], depth > 0);
       EXPECT_TRUE(replies.back() == replies[0]);
       EXPECT_EQ(BytesOf(&counters.back(), 1), BytesOf(counters.data(), 1));
     }

@@ -1,6 +1,7 @@
 # SystemC's library has main(), and each of these has an sc_main().
 engine_tests = {
   'engine': [
+    'batches_test.cc',
     'bench.cc',
     'commands_test.cc',
     'device_time_test.cc',
@@ -10,8 +11,12 @@ engine_tests = {
     'metadata_test.cc',
     'paging_model_test.cc',
     'paging_test.cc',
+    'prices_test.cc',
     'programs_test.cc',
     'reference.cc',
+    'scans_test.cc',
+    'wide_reference.cc',
+    'wide_test.cc',
   ],
   'engine-setup': ['setup_test.cc'],
 }
@@ -21,7 +26,7 @@ foreach name, sources : engine_tests
     executable(
       name + '-test',
       sources,
-      cpp_args: '-DBOARD_OF_VERSION_1="@0@"'.format(meson.current_source_dir() / 'board-version-1.toml'),
+      cpp_args: '-DOLD_BOARDS="@0@"'.format(meson.current_source_dir() / 'board-version-'),
       dependencies: [engine_dep, engine_private_deps, gmock_dep],
       override_options: ['optimization=1'],
       build_by_default: false,

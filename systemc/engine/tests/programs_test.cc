@@ -82,24 +82,19 @@ TEST(Fidelities, GiveTheReferencesBytesInTheSameDeviceTime) {
   for (const wire::KeySet& set :
        {SmallKeys().set, KeySetOf(3, 9, 2, 7, 3, 2, 5), KeySetOf(3, 10, 1, 15, 2, 31, 1)}) {
     const Keys keys(set, 8);
-    std::vector<wire::Counters> counters;
-    for (const Model model : kFidelities) {
+    auto counters = AtEveryFidelity([&](Model model) {
       ReadyHost host(model, keys);
       EXPECT_EQ(host.Run(kBootstrap), keys.Bootstrap(host.tv, host.sample));
-      counters.push_back(host.Counters());
-    }
+      return host.Counters();
+    });
     const uint64_t each = (set.levels + 1) * (keys.k + 1);
-    EXPECT_EQ(counters[0].transforms, keys.n * each);
-    EXPECT_EQ(counters[0].rtl_transforms, 0U);
-    EXPECT_EQ(counters[1].rtl_transforms, each);
-    EXPECT_EQ(counters[1].lockstep_checks, 1U);
-    EXPECT_EQ(counters[2].rtl_transforms, keys.n * each);
-    EXPECT_EQ(counters[0].fallback_cmuxes > 0, set.base_log == 15)
+    EXPECT_EQ(counters[Model::kNative].transforms, keys.n * each);
+    EXPECT_EQ(counters[Model::kNative].rtl_transforms, 0U);
+    EXPECT_EQ(counters[Model::kLockstep].rtl_transforms, each);
+    EXPECT_EQ(counters[Model::kLockstep].lockstep_checks, 1U);
+    EXPECT_EQ(counters[Model::kRtl].rtl_transforms, keys.n * each);
+    EXPECT_EQ(counters[Model::kNative].fallback_cmuxes > 0, set.base_log == 15)
         << "only the widest gadget is too much for doubles";
-    for (wire::Counters& page : counters) {
-      page.rtl_transforms = page.lockstep_checks = page.fallback_cmuxes = 0;
-      EXPECT_EQ(BytesOf(&page, 1), BytesOf(counters.data(), 1));
-    }
   }
 }
 

@@ -4,7 +4,6 @@
 #include <stdexcept>
 
 namespace torusdrive::engine::test {
-namespace {
 
 constexpr uint64_t p = 0xFFFFFFFF00000001;
 
@@ -18,35 +17,23 @@ uint64_t Power(uint64_t base, uint64_t exponent) {
   return result;
 }
 
-std::vector<int64_t> Digits(uint32_t w, unsigned beta, unsigned levels) {
+std::vector<int64_t> Digits(uint64_t w, unsigned width, unsigned beta, unsigned levels) {
   const unsigned bits = beta * levels;
-  if (beta == 0 || bits == 0 || bits >= 32) throw std::invalid_argument("not a gadget");
-  int64_t s = w >> (31 - bits);
-  const int64_t r = s & 1;
-  s = ((s + 1) >> 1) % (int64_t{1} << bits);
-  if ((((s - 1) | (r << (bits - 1))) & s) >> (bits - 1) & 1) s -= int64_t{1} << bits;
+  if (beta == 0 || bits == 0 || bits >= width) throw std::invalid_argument("not a gadget");
+  __int128_t s = w >> (width - 1 - bits);
+  const __int128_t r = s & 1;
+  s = ((s + 1) >> 1) % (__int128_t{1} << bits);
+  if ((((s - 1) | (r << (bits - 1))) & s) >> (bits - 1) & 1) s -= __int128_t{1} << bits;
   std::vector<int64_t> digits(levels);
   for (int64_t& digit : digits) {
-    const int64_t d = s & ((int64_t{1} << beta) - 1);
+    const auto d = static_cast<int64_t>(s & ((int64_t{1} << beta) - 1));
     s >>= beta;
-    const int64_t c = ((((d - 1) | s) & d) >> (beta - 1)) & 1;
+    const auto c = static_cast<int64_t>(((((d - 1) | s) & d) >> (beta - 1)) & 1);
     s += c;
     digit = d - (c << beta);
   }
   return digits;
 }
-
-// Each polynomial times X^exponent.
-Words Rotate(const Words& polynomials, size_t N, size_t exponent) {
-  Words result(polynomials.size());
-  for (size_t i = 0; i < polynomials.size(); ++i) {
-    const size_t power = (i % N + exponent) % (2 * N);
-    result[i - i % N + power % N] = power < N ? polynomials[i] : -polynomials[i];
-  }
-  return result;
-}
-
-}  // namespace
 
 Words RandomWords(std::mt19937& random, size_t count) {
   Words words(count);
@@ -93,7 +80,7 @@ Words Keys::Bootstrap(const Words& test_vector, const Words& sample) const {
     for (size_t x = 0; x < acc.size(); ++x) difference[x] -= acc[x];
     for (size_t x = 0; x < acc.size(); ++x) {
       const size_t r = x / N, degree = x % N;
-      const auto digits = Digits(difference[x], set.base_log, set.levels);
+      const auto digits = Digits(difference[x], 32, set.base_log, set.levels);
       for (size_t j = 0; j < set.levels; ++j) {
         const auto digit = static_cast<uint32_t>(digits[j]);
         for (size_t c = 0; c <= k; ++c) {
@@ -110,7 +97,7 @@ Words Keys::Bootstrap(const Words& test_vector, const Words& sample) const {
   for (size_t m = 0; m < k * N; ++m) {
     const size_t degree = m % N;
     const uint32_t extracted = degree == 0 ? acc[m] : -acc[m - degree + N - degree];
-    const auto digits = Digits(extracted, set.ks_base_log, set.ks_levels);
+    const auto digits = Digits(extracted, 32, set.ks_base_log, set.ks_levels);
     for (size_t j = 0; j < set.ks_levels; ++j) {
       const uint32_t* row = &ksk[(m * set.ks_levels + j) * (n + 1)];
       for (size_t x = 0; x <= n; ++x) result[x] -= static_cast<uint32_t>(digits[j]) * row[x];

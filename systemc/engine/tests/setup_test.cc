@@ -50,12 +50,20 @@ TEST(BoardFile, MayLeaveOutIdlePowerAndPaging) {
 }
 
 TEST(BoardFile, OfVersion1StillOpens) {
-  const Board board = LoadBoard(BOARD_OF_VERSION_1);
+  const Board board = LoadBoard(OLD_BOARDS "1.toml");
   EXPECT_EQ(board.butterflies, 32U);
   EXPECT_THAT(board.lanes, testing::Each(64U));
   EXPECT_EQ(board.operation_cycles, 40U);
   EXPECT_NEAR(11.0 * static_cast<double>(board.step_cycles), 4350 + 3 * 6764, 11);
   EXPECT_EQ(board.families.size(), 2U);
+}
+
+TEST(BoardFile, OfVersion2IsStillThePapersWithoutOurExtensions) {
+  const Board board = LoadBoard(OLD_BOARDS "2.toml");
+  EXPECT_TRUE(board.is_paper);
+  EXPECT_EQ(board.instructions, 0xFF);
+  ASSERT_EQ(board.families.size(), 2U);
+  for (const wire::KeySetFamily& family : board.families) EXPECT_EQ(family.most.torus_bits, 32);
 }
 
 TEST(BoardFile, IsThePapersWhileOnlyItsNameAndLayoutDiffer) {
@@ -86,8 +94,8 @@ TEST(BoardFile, AnErrorNamesTheKey) {
        "central_processor.operand_cycles is not a known key"},
       {"idle_watts", "idle_watts = 60", "idle_watts must be a number from 0"},
       {"clock_hz", "clock_hz = 200_000_000\nfan = 1", "fan is not a known key"},
-      {"clock_hz", "clock_hz = = 1", "line 9"},
-      {"version", "version = 3\nfan = 1", "version is 3, but this torusdrive reads only up to version 2"},
+      {"clock_hz", "clock_hz = = 1", "line 10"},
+      {"version", "version = 4\nfan = 1", "version is 4, but this torusdrive reads only up to version 3"},
       {"version", "version = 0", "version is 0"},
       {"version", "version = '1'", "version must be an integer"},
       {"swap_bytes", "swap_bytes = -4096", "ssd.swap_bytes is -4096"},
@@ -102,6 +110,11 @@ TEST(BoardFile, AnErrorNamesTheKey) {
       {"max_extent_bytes", "max_extent_bytes = 300_000", "multiple of 4096"},
       {"log_polynomial_size", "log_polynomial_size = [9, 15]", "key_sets[0].log_polynomial_size is 15"},
       {"levels", "levels = [5, 4]", "key_sets[0].levels is 4"},
+      {"torus_bits", "torus_bits = 48", "key_sets[2].torus_bits must be 32 or 64"},
+      {"levels", "levels = [1, 2]\ncircuit_levels = [0, 1]", "key_sets[0].torus_bits must be 64"},
+      {"private_levels", "", "key_sets[2].private_levels is missing"},
+      {"circuit_levels", "circuit_levels = [0, 63]", "but key_sets[2].* need"},
+      {"max_scan_extents", "max_scan_extents = 262_145", "limits.max_scan_extents is 262145"},
       {"levels", "levels = 5", "[least, most]"},
       {"levels", "levels = [1, 31]", "cache.bytes is 6291456"},
   };
