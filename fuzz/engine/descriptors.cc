@@ -12,7 +12,17 @@ using wire::Status;
 using Type = wire::RegisterType;
 
 enum Option : uint8_t { kMetadataFormat = 1, kLoaded = 2, kCrowded = 12 };
-enum Step : uint8_t { kSuperblock, kDescribe, kIntercepted, kList, kVendor, kGarble, kFailSsd, kSteps };
+enum Step : uint8_t {
+  kSuperblock,
+  kDescribe,
+  kIntercepted,
+  kList,
+  kVendor,
+  kGarble,
+  kFailSsd,
+  kPrices,
+  kSteps
+};
 
 // Checksums are repaired unless the byte before the structure is this.
 constexpr uint8_t kLeaveChecksum = 0xFF, kRepair = 0;
@@ -70,6 +80,10 @@ class Host {
       case kVendor: {
         const auto [opcode, program, key_id, dwords, type, id, scope] = input.Take<std::array<uint8_t, 7>>();
         return Send({Opcode{opcode}, program, key_id, {dwords, 0, type, id, scope}, Bytes(4 * dwords, 0xAA)});
+      }
+      case kPrices: {
+        const auto [circuit, a, b, c, d] = input.Take<std::array<uint32_t, 5>>();
+        return Send({Opcode::kPrices, 0, 0, {256, circuit, a, b, c, d}, Bytes(1024, 0xAA)});
       }
       case kGarble:
         garble_ = input.Take<decltype(garble_)>();
@@ -139,6 +153,13 @@ void AddSeeds(std::vector<Script>& seeds, const Script& start) {
   Store(next(), 50, Whole(Type::kProgram, 2, 16), {16 << 16, 1}).Put(kVendor, Small(0x86, 2, 0, 3, 0, 0, 0));
   Store(next(), 50, sample)
       .Put(kList, Small(0, 0, 1, 3), wire::Extent{50, 1, 0}, wire::Extent{60, 2, 0}, wire::Extent{55, 1, 0});
+  // With tfhe-rs's gadgets at N = 512, and then with circuit bootstrapping.
+  for (const uint32_t circuit : {0U, 0x020F0207U}) {
+    next().Put(kPrices, circuit, Small(1, 64, 1, 1, 1, 1, 1, 9), uint32_t{918}, Small(23, 1, 4, 4));
+  }
+  Store(next(), 50, sample)
+      .Put(kGarble, std::array<uint32_t, 6>{0, 0, 0, 0, wire::kModeScan})
+      .Put(kList, Small(0, 0, 1, 2), wire::Extent{50, 1, 0}, wire::Extent{60, 1, 0});
 
   // A key in two extents, out of order, with a command between them that the SSD fails.
   wire::Descriptor part = Whole(Type::kKey, wire::kKskId, 6144);

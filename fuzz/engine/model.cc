@@ -26,16 +26,28 @@ Model::Name NameOf(uint32_t key_id, uint32_t type, uint32_t data_id) {
 }
 
 // Whether a board lists the key set is the board's affair.
+void CheckKeySet(const wire::KeySet& set) {
+  const unsigned wide = set.torus_bits == 64;
+  Need(set.scheme == 1 && (wide || set.torus_bits == 32) && set.unrolling == 1);
+  Need(set.blind_rotation == wide && set.modulus_switch == wide && set.key_switch_order == wide);
+  Need(set.ntt_modulus == wire::kNttModulus && Same(set.reserved, {}) && set.log_polynomial_size < 32);
+  const auto gadget = [&](unsigned bits, unsigned levels) {
+    return bits < 32 && bits * levels > 0 && bits * levels < set.torus_bits;
+  };
+  Need(gadget(set.base_log, set.levels) && gadget(set.ks_base_log, set.ks_levels));
+  Need((set.circuit_base_log | set.circuit_levels | set.private_base_log | set.private_levels) == 0 ||
+       (wide && gadget(set.circuit_base_log, set.circuit_levels) &&
+        gadget(set.private_base_log, set.private_levels)));
+}
+
 void CheckKey(const wire::Descriptor& d) {
   const wire::KeySet& set = d.key_set;
-  Need(set.scheme == 1 && set.torus_bits == 32 && set.unrolling == 1 && set.ntt_modulus == wire::kNttModulus);
-  Need((set.blind_rotation | set.modulus_switch | set.key_switch_order) == 0 && Same(set.reserved, {}));
-  Need(set.log_polynomial_size < 32 && set.base_log * set.levels < 32 &&
-       set.ks_base_log * set.ks_levels < 32);
+  CheckKeySet(set);
   const __uint128_t n = set.lwe_dimension, k = set.glwe_dimension, size = 1U << set.log_polynomial_size;
-  Need(d.data_id == 1 || d.data_id == 2);
-  Need(d.total_size == (d.data_id == 1 ? 8 * n * set.levels * (k + 1) * (k + 1) * size
-                                       : 4 * k * size * set.ks_levels * (n + 1)));
+  const __uint128_t sizes[] = {8 * n * set.levels * (k + 1) * (k + 1) * size,
+                               set.torus_bits / 8 * k * size * set.ks_levels * (n + 1),
+                               8 * (k + 1) * (k * size + 1) * set.private_levels * (k + 1) * size};
+  Need(d.data_id >= 1 && d.data_id <= 3 && d.total_size == sizes[d.data_id - 1]);
 }
 
 }  // namespace
@@ -122,6 +134,15 @@ void Model::Receive(const wire::Descriptor& descriptor, const Bytes& data) {
     loaded = std::exchange(arriving, std::nullopt);
 }
 
+void Model::Extend(Columns& columns, const wire::Descriptor& d, const Bytes& data) {
+  if (d.offset == 0) columns.push_back({d, {}});
+  Need(!columns.empty() && (d.type == Type::kComputeOnRead || d.type == Type::kComputeOnWrite));
+  auto& [first, bytes] = columns.back();
+  Need(d.offset == bytes.size() && d.total_size == first.total_size && d.serial == first.serial &&
+       d.key_tag == first.key_tag);
+  bytes.insert(bytes.end(), data.begin(), data.begin() + d.extent_size);
+}
+
 void Model::Intercept(Order& order) {
   const bool write = order.opcode == Opcode::kWrite;
   const wire::Extent extent{uint64_t{order.cdw[1]} << 32 | order.cdw[0], (order.cdw[2] & 0xFFFF) + 1, 0};
@@ -142,20 +163,27 @@ void Model::Intercept(Order& order) {
 
 void Model::LoadOrExecute(const Order& order) {
   const size_t entries = order.data.size() / 16;
-  Need(order.data.size() % 16 == 0 && entries != 0 && entries <= board.max_list_extents);
+  const bool scans = order.cdw[4] == 1;
+  Need(order.data.size() % 16 == 0 && entries != 0);
+  Need(entries <= (scans ? board.max_scan_extents : board.max_list_extents));
   const size_t inputs = order.opcode == Opcode::kLoad ? entries : order.cdw[2];
   Need(order.opcode == Opcode::kLoad || inputs < entries);
   std::vector<uint64_t> outputs;
+  Columns columns;
   for (size_t i = 0; i < entries; ++i) {
     const auto extent = At<wire::Extent>(order.data, 16 * i);
     CheckExtent(extent);
-    if (i < inputs) Receive(Describe(extent, {}), ssd.Read(extent.lba, extent.blocks * kBlock));
+    if (i < inputs) {
+      const Bytes data = ssd.Read(extent.lba, extent.blocks * kBlock);
+      scans ? Extend(columns, Describe(extent, {}), data) : Receive(Describe(extent, {}), data);
+    }
     for (uint64_t block = 0; i >= inputs && block < extent.blocks; ++block)
       outputs.push_back(extent.lba + block);
   }
   if (outputs.empty()) return;
   Need(std::set(outputs.begin(), outputs.end()).size() == outputs.size());
-  const Bytes result = Compute(order, outputs.size() * kBlock);
+  for (const Column& column : columns) Need(column.bytes.size() == column.first.total_size);
+  const Bytes result = Compute(order, outputs.size() * kBlock, columns);
   for (size_t i = 0; i < outputs.size(); ++i) ssd.Write(outputs[i], &result[i * kBlock], kBlock);
 }
 
@@ -182,9 +210,16 @@ void Model::Perform(Order& order) {
   knows_result = true;
   if (order.opcode == Opcode::kRead || order.opcode == Opcode::kWrite) return Intercept(order);
   const auto& [dwords, cdw11, cdw12, cdw13, cdw14, cdw15] = order.cdw;
-  Need(uint64_t{4} * dwords == order.data.size() && (cdw11 | cdw15) == 0);
+  Need(uint64_t{4} * dwords == order.data.size());
+  if (order.opcode == Opcode::kPrices) {
+    Need(dwords == 256);
+    knows_result = false;
+    return CheckKeySet(
+        At<wire::KeySet>(Script().Put(cdw12, cdw13, cdw14, cdw15, wire::kNttModulus, cdw11).bytes));
+  }
+  Need((cdw11 | cdw15) == 0);
   if (order.opcode == Opcode::kRelease) return Release(order);
-  Need(cdw14 == 0);
+  Need(cdw14 <= (order.opcode == Opcode::kExecute ? 1 : 0));
   if (order.opcode == Opcode::kQuery) {
     Need(dwords == 32);
     order.data = Script().Put(Find(NameOf(order.key_id, cdw12, cdw13)).descriptor).bytes;

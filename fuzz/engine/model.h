@@ -16,6 +16,9 @@ namespace torusdrive::fuzz {
 
 constexpr size_t kBlock = wire::kBlockBytes, kMetadata = wire::kMetadataBytes;
 
+// By opcode.
+constexpr std::array<uint64_t, 15> kOperandCounts{1, 2, 1, 1, 2, 2, 2, 2, 2, 2, 1, 0, 2, 2, 0};
+
 template <typename T>
 Bytes BytesOf(const std::vector<T>& items) {
   return Script().Append(items.data(), items.size() * sizeof(T)).bytes;
@@ -72,7 +75,7 @@ class Model {
   bool has_metadata = false;
   Blocks ssd;
   std::map<Name, Entry> registers;
-  // False once a bootstrap has used other keys than Keys().
+  // False once a bootstrap has used other keys than Keys(), and after Prices.
   bool knows_result = true;
 
  private:
@@ -80,17 +83,24 @@ class Model {
     bool in_metadata;
     uint64_t data_start, descriptor_start;
   };
+  struct Column {
+    wire::Descriptor first;
+    Bytes bytes;
+  };
+  using Columns = std::vector<Column>;
+  class Interpreter;
 
   Layout ReadLayout() const;
   void CheckExtent(const wire::Extent& extent) const;
   wire::Descriptor Describe(const wire::Extent& extent, const Bytes& sent_metadata) const;
   void Receive(const wire::Descriptor& descriptor, const Bytes& data);
+  static void Extend(Columns& columns, const wire::Descriptor& descriptor, const Bytes& data);
   void Intercept(Order& order);
   void LoadOrExecute(const Order& order);
   void Release(const Order& order);
   const Register& Find(const Name& name) const;
   // The result, padded to `room` bytes.
-  Bytes Compute(const Order& order, uint64_t room);
+  Bytes Compute(const Order& order, uint64_t room, const Columns& columns = {});
 };
 
 }  // namespace torusdrive::fuzz

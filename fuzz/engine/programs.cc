@@ -39,17 +39,41 @@ Image MakeImage() {
   return image;
 }
 
-// An instruction is an opcode's byte and a byte for each register. A return ends the program.
+// An instruction is an opcode's byte and a byte for each register or column. A return or a stop ends the
+// program.
 Bytes Expand(Input input) {
+  using Op = wire::Instruction;
   Script program;
   for (bool ended = false; !ended;) {
-    const uint64_t opcode = input.Take() % 8, first = input.Take() % 64;
-    const bool unary = opcode == 0 || opcode == 2 || opcode == 3;
-    program.Put(opcode | (unary ? 16 : 24) << 16, first);
-    if (!unary) program.Put(opcode == 7 ? input.Take<uint64_t>() : uint64_t{input.Take()} % 64);
-    ended = opcode == 0;
+    const uint64_t number = input.Take() % kOperandCounts.size(), operands = kOperandCounts[number];
+    const auto opcode = static_cast<Op>(number);
+    program.Put(number | (8 + 8 * operands) << 16);
+    for (uint64_t i = 0; i < operands; ++i) {
+      const bool immediate = i == 1 && opcode >= Op::kHomIntMult && opcode <= Op::kHomAddConst;
+      program.Put(immediate ? input.Take<uint64_t>() : uint64_t{input.Take()} % 64);
+    }
+    ended = opcode == Op::kReturn || opcode == Op::kStop;
   }
   return program.bytes;
+}
+
+// Columns 0 and 1 are short, 2 has another key tag and 3 a wrong size. With `straddling`, column 4 has a
+// sample in two extents.
+Order AddColumns(Image& image, bool straddling) {
+  std::mt19937 random(3);
+  Extents list;
+  for (const size_t size : {72, 36, 12, 16, straddling ? 4104 : 12}) {
+    wire::Descriptor part = Whole(Type::kComputeOnRead, 0, size);
+    part.key_tag = size == 12 ? 2 : 1;
+    for (; part.offset < size; part.offset += kBlock) {
+      part.extent_size = std::min(kBlock, size - part.offset);
+      list.push_back(image.Add(part, BytesOf(engine::test::RandomWords(random, part.extent_size / 4))));
+    }
+  }
+  list.push_back({100, 2, 0});
+  Order scan = ListOrder(Opcode::kExecute, list, list.size() - 1);
+  scan.cdw[4] = wire::kModeScan;
+  return scan;
 }
 
 }  // namespace
@@ -67,23 +91,34 @@ bool Run(Input input) {
   Image image = kImage;
   if ((options & kCrowded) == 0) image.extents.resize(image.extents.size() - (kMany - kFew));
   image.Add(Whole(Type::kProgram, 0, program.size()), program);
+  const Order load = ListOrder(Opcode::kLoad, image.extents);
+  // A long program would take too long over a long column.
+  const Order scan = AddColumns(image, program.size() <= 256);
   CheckedDrive drive((options & kMetadataLayout) != 0, image.blocks);
-  Require(drive.Send(ListOrder(Opcode::kLoad, image.extents), CheckedDrive::kNever, true) == Status::kSuccess,
-          "the registers do not load");
+  const auto works = [&](const Order& order) {
+    return drive.Send(order, CheckedDrive::kNever, true) == Status::kSuccess;
+  };
+  Require(works(load), "the registers do not load");
 
-  const Order run{Opcode::kExecuteRead, 0, 0, {4}, Bytes(16, 0xAA)};
-  if ((options & kFailingSsd) == kFailingSsd) drive.Send(run, options / 64, true);
-  if (drive.Send(run, CheckedDrive::kNever, true) != Status::kSuccess) return false;
+  const Order run{Opcode::kExecuteRead, 0, 0, {10}, Bytes(40, 0xAA)};
+  if ((options & kFailingSsd) == kFailingSsd) {
+    drive.Send(run, options / 64, true);
+    drive.Send(scan, 7 + options / 64, true);
+  }
+  works(run);
   // A second run sees whether the first changed a register.
-  return drive.Send(ListOrder(Opcode::kExecute, {{100, 1, 0}}), CheckedDrive::kNever, true) ==
-         Status::kSuccess;
+  return works(scan);
 }
 
 std::vector<Script> Seeds() {
-  // The paper's multiplication, every other instruction, and a sum of all samples.
-  std::vector<Bytes> programs{{1, 40, 2, 5, 40, 3, 4, 0, 40, 6, 2, 3, 4, 0, 2, 6, 40, 2, 0, 40},
-                              {2, 0, 2, 1, 3, 41, 7, 41, 3, 0, 0, 0, 0, 0, 0, 0, 3, 1, 5, 1, 41, 0, 1},
-                              {}};
+  // The paper's multiplication, its other instructions, a map, a fold, and a sum of all samples.
+  std::vector<Bytes> programs{
+      {1, 40, 2, 5, 40, 3, 4, 0, 40, 6, 2, 3, 4, 0, 2, 6, 40, 2, 0, 40},
+      {2, 0, 2, 1, 3, 41, 7, 41, 3, 0, 0, 0, 0, 0, 0, 0, 3, 1, 5, 1, 41, 0, 1},
+      {13, 0, 2, 12, 40, 0, 12, 41, 0, 4, 0, 40, 4, 0, 41, 10, 40, 12, 1, 1, 10, 41, 14, 11},
+      {8, 40, 1,  2,  3, 4,  5, 6, 7, 8, 13, 4, 1, 12, 41, 4,
+       5, 40, 41, 14, 9, 40, 8, 7, 6, 5, 4,  3, 2, 1,  0,  40},
+      {}};
   for (uint8_t id = 0; id < kMany; ++id) programs.back().insert(programs.back().end(), {5, id, 0, 1, 0, id});
 
   std::vector<Script> seeds;

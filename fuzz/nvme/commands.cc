@@ -257,7 +257,7 @@ std::vector<Script> Seeds() {
           Pointed(BlockIo(0x02, 3, 1, kTo + 512), kTo + kPage, kTo),
           Pointed(BlockIo(0x02, 3, 1, kTo, 0x100), 0, kTo + kPage), BlockIo(0x08, 5, 9),
           Admin(0x09, 1, 4, kFrom, 1), Io(0x80), Io(0x81, 4, kFrom), Io(0x85, 8, kFrom), Io(0x86, 64, kTo),
-          Io(0x8A, 32, kTo)}) {
+          Io(0x8A, 32, kTo), Io(0x8E, 256, kTo)}) {
       seeds.emplace_back().Put(option, kSubmit, kIo, command, kFinish, kZero, kDeliver, kRing, uint8_t{3},
                                kIo);
     }

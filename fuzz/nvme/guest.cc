@@ -84,6 +84,7 @@ void Guest::NameBuffers(const nvme::Command& command) {
       return NamePart(command, 4096);
     case 0x86:  // Execute Read.
     case 0x8A:  // Query.
+    case 0x8E:  // Prices.
       return NamePart(command, uint64_t{4} * command.cdw10);
     default:
       return;
