@@ -29,6 +29,7 @@ engine_lib = static_library(
   'engine/blocks/sockets.cc',
   'engine/blocks/stack.cc',
   'engine/board.cc',
+  'engine/board_family.cc',
   'engine/engine.cc',
   'engine/firmware/batch.cc',
   'engine/firmware/bootstrap.cc',

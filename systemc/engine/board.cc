@@ -12,8 +12,8 @@
 
 #include "rtl/sim/ntt_core.h"
 #include "systemc/builtin_boards.h"
+#include "systemc/engine/board_family.h"
 #include "systemc/engine/board_table.h"
-#include "systemc/engine/firmware/cache_layout.h"
 #include "systemc/engine/firmware/instructions.h"
 #include "systemc/engine/options.h"
 
@@ -22,7 +22,6 @@ namespace {
 
 using board_file::Refuse;
 using board_file::Table;
-using kernels::kMaxDigitBits;
 
 constexpr uint64_t kFileVersion = 3;
 constexpr uint64_t kMaxBytesPerSecond = 1'000'000'000'000'000;
@@ -49,7 +48,8 @@ void ReadIdentity(Table& top, Board& board) {
   const auto printable = [](char c) { return c >= ' ' && c <= '~'; };
   if (board.name.empty() || board.name.size() > sizeof(wire::Capabilities::board) ||
       !std::all_of(board.name.begin(), board.name.end(), printable)) {
-    Refuse("name must be 1 to {} printable ASCII characters", sizeof(wire::Capabilities::board));
+    Refuse("name must be 1 to {} printable ASCII characters, which is all that the capabilities page holds",
+           sizeof(wire::Capabilities::board));
   }
   top.Read("clock_hz", board.clock_hz, 1'000'000, 10'000'000'000);
   top.ReadReal("busy_watts", board.busy_watts, 0.001, 100'000);
@@ -157,43 +157,8 @@ void ReadLimits(Table limits, Board& board) {
   limits.RefuseUnknownKeys();
 }
 
-wire::KeySetFamily ReadFamily(Table table, uint64_t cache_bytes) {
-  wire::KeySet least{};
-  least.scheme = wire::kSchemeTfhe;
-  least.torus_bits = 32;
-  if (table.Has("torus_bits")) table.ReadEither("torus_bits", least.torus_bits, 32, 64);
-  const bool wide = least.torus_bits == 64;
-  least.blind_rotation = least.modulus_switch = least.key_switch_order = wide;
-  least.unrolling = 1;
-  least.ntt_modulus = wire::kNttModulus;
-  wire::KeySet most = least;
-  const rtl::NttGeometry core = rtl::NttCore::Geometry();
-  table.ReadRange("glwe_dimension", least.glwe_dimension, most.glwe_dimension, 1, kernels::kMaxRingMasks);
-  table.ReadRange("log_polynomial_size", least.log_polynomial_size, most.log_polynomial_size, core.min_log_n,
-                  core.max_log_n);
-  table.ReadRange("lwe_dimension", least.lwe_dimension, most.lwe_dimension, 1, kernels::kMaxLweDimension);
-  const uint64_t most_levels = least.torus_bits - 1;
-  table.ReadRange("base_log", least.base_log, most.base_log, 1, kMaxDigitBits);
-  table.ReadRange("levels", least.levels, most.levels, 1, most_levels);
-  table.ReadRange("ks_base_log", least.ks_base_log, most.ks_base_log, 1, kMaxDigitBits);
-  table.ReadRange("ks_levels", least.ks_levels, most.ks_levels, 1, most_levels);
-  if (table.Has("circuit_base_log") || table.Has("circuit_levels") || table.Has("private_base_log") ||
-      table.Has("private_levels")) {
-    if (!wide) Refuse("{} must be 64 for circuit bootstrapping", table.Name("torus_bits"));
-    table.ReadRange("circuit_base_log", least.circuit_base_log, most.circuit_base_log, 0, kMaxDigitBits);
-    table.ReadRange("circuit_levels", least.circuit_levels, most.circuit_levels, 0, most_levels);
-    table.ReadRange("private_base_log", least.private_base_log, most.private_base_log, 0, kMaxDigitBits);
-    table.ReadRange("private_levels", least.private_levels, most.private_levels, 0, most_levels);
-  }
-  table.RefuseUnknownKeys();
-  const uint64_t needed = CacheLayout(Parameters(most)).end;
-  if (needed > cache_bytes) {
-    Refuse("cache.bytes is {}, but {} need {}", cache_bytes, table.Name("*"), needed);
-  }
-  return {least, most};
-}
-
 toml::table Parse(std::string_view text) {
+  if (text.find('\0') != text.npos) Refuse("it has zero bytes, as UTF-16 does; save it as UTF-8");
   // toml++ recurses once for each part of a dotted key, with no limit of its own.
   const auto nests = [](char c) { return c == '.' || c == '[' || c == '{'; };
   if (std::count_if(text.begin(), text.end(), nests) > kMaxNestingMarks) {

@@ -95,7 +95,10 @@ class Table {
 
  private:
   uint64_t Integer(const toml::node& node, std::string_view key, uint64_t least, uint64_t most) const {
-    if (!node.is_integer()) Refuse("{} must be an integer from {} to {}", Name(key), least, most);
+    if (!node.is_integer()) {
+      Refuse("{} must be an integer from {} to {}{}", Name(key), least, most,
+             node.is_string() ? ", without quotes" : "");
+    }
     const int64_t value = node.as_integer()->get();
     if (value < static_cast<int64_t>(least) || value > static_cast<int64_t>(most)) {
       Refuse("{} is {}, but must be from {} to {}", Name(key), value, least, most);

@@ -97,7 +97,7 @@ TEST(BoardFile, AnErrorNamesTheKey) {
       {"clock_hz", "clock_hz = = 1", "line 10"},
       {"version", "version = 4\nfan = 1", "version is 4, but this torusdrive reads only up to version 3"},
       {"version", "version = 0", "version is 0"},
-      {"version", "version = '1'", "version must be an integer"},
+      {"version", "version = '1'", "version must be an integer from 1 to 2147483647, without quotes"},
       {"swap_bytes", "swap_bytes = -4096", "ssd.swap_bytes is -4096"},
       {"swap_bytes", "swap_bytes = 5000", "ssd.swap_bytes is 5000, but must be a multiple of 4096"},
       {"swap_bytes", "swap_byte = 0", "ssd.swap_byte is not a known key"},
@@ -127,6 +127,7 @@ TEST(BoardFile, MustBeASmallShallowRegularFile) {
   EXPECT_THAT(ErrorOf([] { LoadBoard("papre"); }), HasSubstr("board \"papre\": No such file"));
   EXPECT_THAT(ErrorOf([] { LoadBoard(std::filesystem::temp_directory_path()); }),
               HasSubstr("not a regular file"));
+  EXPECT_THAT(ErrorOfBoard({"\xFF\xFE#\0", 4}), HasSubstr("save it as UTF-8"));
   EXPECT_THAT(ErrorOfBoard(""), HasSubstr("name is missing"));
   EXPECT_THAT(ErrorOfBoard(std::string(70'000, '\n')), HasSubstr("larger than 65536"));
   EXPECT_THAT(ErrorOfBoard("a = " + std::string(900, '[')), HasSubstr("line 1"));
