@@ -202,6 +202,11 @@ macro_rules! counters {
                 Self { $($grow: self.$grow.saturating_sub(earlier.$grow),)* ..*self }
             }
 
+            /// What this and an `earlier` stretch of work added together, with this one's state.
+            pub fn after(&self, earlier: &Self) -> Self {
+                Self { $($grow: self.$grow.saturating_add(earlier.$grow),)* ..*self }
+            }
+
             /// Every counter with its name in `docs/protocol.md`.
             pub fn named(&self) -> Vec<(&'static str, u64)> {
                 vec![$((stringify!($grow), self.$grow),)* $((stringify!($now), self.$now),)*]

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use torusdrive_protocol::Status;
+use torusdrive_crypto::Type;
+use torusdrive_protocol::{Capabilities, Status};
 
-use crate::{crypto, program, spdk, store, transport};
+use crate::{StoredColumn, crypto, program, spdk, store, transport};
 
 /// Why a call failed.
 #[derive(Debug, thiserror::Error)]
@@ -37,6 +38,10 @@ pub enum Error {
     Emulator(String),
     #[error("the board \"{board}\" does not list {what}")]
     Unsupported { board: String, what: String },
+    #[error("the program needs {needed} {what}, and the board \"{board}\" has room for {limit}")]
+    BeyondBoard { board: String, what: &'static str, needed: u64, limit: u64 },
+    #[error("the board's memory and extent lists take {most} rows of this program in one scan, not {rows}; split the table")]
+    TooManyRows { rows: u64, most: u64 },
     #[error("the program takes {expected} inputs, not {found}")]
     InputCount { expected: usize, found: usize },
     #[error("input {name}: {cause}")]
@@ -45,6 +50,27 @@ pub enum Error {
     InputEncoding { name: String, expected: f64, found: f64 },
     #[error("no inputs are stored for Compute-on-Read")]
     NoInputs,
+    #[error("input {name} has the type {found}, but the program expects {expected}")]
+    InputType { name: String, expected: Type, found: Type },
+    #[error("input {first} has {expected} rows, but input {name} has {found}; all need the same number")]
+    UnequalRows { first: String, expected: u64, name: String, found: u64 },
+    #[error("a program runs on at least one row")]
+    NoRows,
+    #[error(
+        "the program folds {} rows, not {found}; compile it for that many",
+        if least == most { format!("exactly {most}") } else { format!("{least} to {most}") }
+    )]
+    FoldRows { least: u64, most: u64, found: u64 },
+    #[error("only a plain program from reals to one real runs on single samples; run this one over columns")]
+    NeedsColumns,
+    #[error("the program has {expected} outputs, so its results need that many names, not {found}")]
+    OutputCount { expected: usize, found: usize },
+    #[error("{0:?} cannot name a stored column: give 1 to {most} bytes, with no control character", most = StoredColumn::MAX_NAME_BYTES)]
+    ColumnName(String),
+    #[error("two columns would be stored as {0:?}; give each its own name")]
+    SameColumnTwice(String),
+    #[error("the drive has no stored column {0:?}; `torusdrive column ls` lists them")]
+    NoColumn(String),
 }
 
 impl Error {
@@ -55,5 +81,9 @@ impl Error {
             Self::Store(error) => error.status(),
             _ => None,
         }
+    }
+
+    pub(crate) fn unsupported(board: &Capabilities, what: String) -> Self {
+        Self::Unsupported { board: board.board.clone(), what }
     }
 }

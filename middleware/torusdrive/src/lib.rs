@@ -5,8 +5,10 @@
 
 mod address;
 mod connect;
+mod demand;
 mod emulator;
 mod error;
+mod estimate;
 mod job;
 mod same_file;
 mod session;
@@ -16,9 +18,10 @@ pub use address::Address;
 pub use connect::{Options, connect};
 pub use emulator::{Emulator, EmulatorOptions};
 pub use error::Error;
-pub use job::{Job, Outcome, Trigger};
+pub use estimate::Estimate;
+pub use job::{Job, Outcome, Source, TableOutcome, Trigger};
 pub use same_file::same_file;
-pub use session::{LoadedKeys, Session};
+pub use session::{LoadedKeys, Session, StoredColumn};
 pub use split::Share;
 pub use torusdrive_compiler::{self as compiler, Circuit, Compiled, Domain};
 pub use torusdrive_crypto::{

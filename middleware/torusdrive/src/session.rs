@@ -1,5 +1,6 @@
 //! A drive with its store open, and the keys on it.
 
+mod columns;
 mod registers;
 
 use std::io::Read;
@@ -10,7 +11,10 @@ use torusdrive_protocol::{DataId, KeyId, KeySet, KeyTag, ProgramName, Register, 
 use torusdrive_store::{BlobId, Format, NewBlob, Store, Transfer};
 use torusdrive_transport::Drive;
 
+pub use self::columns::StoredColumn;
+pub(crate) use self::columns::column_blob;
 pub(crate) use self::registers::load_stored;
+use crate::demand::check_key_set;
 use crate::job::{KEPT, fixed_parts};
 use crate::{Error, Job, Options, connect};
 
@@ -68,48 +72,53 @@ impl Session {
         key: &EvaluationKey,
         progress: impl FnMut(u64, u64) + Send,
     ) -> Result<LoadedKeys, Error> {
-        self.load_keys_as(
-            key,
-            ["bkntt", "ksk"].map(|part| format!("{part}-{:016x}", key.key_tag().0)),
-            progress,
-        )
+        let variant = if key.key_set().has_circuit_bootstrap() { "-lookups" } else { "" };
+        self.load_keys_as(key, |part| format!("{part}-{:016x}{variant}", key.key_tag().0), progress)
     }
 
     /// As [`Session::load_keys`], for a key that is not worth keeping: its blobs are [`Session::SCRATCH`].
     pub fn load_scratch_keys(&self, key: &EvaluationKey) -> Result<LoadedKeys, Error> {
-        self.load_keys_as(key, [Self::SCRATCH; 2].map(str::to_owned), |_, _| ())
+        self.load_keys_as(key, |_| Self::SCRATCH.to_owned(), |_, _| ())
     }
 
     fn load_keys_as(
         &self,
         key: &EvaluationKey,
-        [bkntt_name, ksk_name]: [String; 2],
+        name_of: impl Fn(&str) -> String,
         mut progress: impl FnMut(u64, u64) + Send,
     ) -> Result<LoadedKeys, Error> {
         let (key_set, key_tag) = (key.key_set(), key.key_tag());
-        let capabilities = self.drive().capabilities();
-        if !capabilities.takes(&key_set) {
-            return Err(Error::Unsupported {
-                board: capabilities.board.clone(),
-                what: format!("the key set {key_set}"),
-            });
-        }
+        check_key_set(self.drive().capabilities(), &key_set)?;
         // Tags are random, so two keys almost never share an id. If they do, the drive reports a key mismatch.
-        let keys = LoadedKeys { key_id: KeyId(key_tag.0 as u32), key_tag, key_set };
-        let (first, total) = (key_set.bkntt_bytes(), key_set.bkntt_bytes() + key_set.ksk_bytes());
-        let [bkntt, ksk] = [(DataId::BKNTT, first), (DataId::KSK, total - first)].map(|(data_id, size)| {
-            let mut register = Register::new(RegisterType::Key, keys.key_id, data_id, size);
+        // One secret key may have an evaluation key with circuit bootstrapping, and one without.
+        let key_id = KeyId(key_tag.0 as u32 ^ u32::from(key_set.has_circuit_bootstrap()));
+        let keys = LoadedKeys { key_id, key_tag, key_set };
+        let registers = key_sizes(&key_set).map(|(data_id, size)| {
+            let mut register = Register::new(RegisterType::Key, key_id, data_id, size);
             (register.key_tag, register.key_set) = (key_tag, Some(key_set));
             register
         });
-        self.check_room(&[bkntt, ksk])?;
-        let stored = self.load_key(bkntt_name, bkntt, key.bkntt(), |done| progress(done, total))?;
-        let second = self.load_key(ksk_name, ksk, key.ksk(), |done| progress(first + done, total));
-        if let (Err(_), Some(blob)) = (&second, stored) {
-            // Half of a key is no use, and may be what has filled the drive.
-            let _ = (self.release_keys(keys), self.store.delete(blob));
+        let registers: Vec<_> = registers.collect();
+        self.check_room(&registers)?;
+
+        let (total, mut before, mut stored) = (registers.iter().map(|r| r.size).sum(), 0, Vec::new());
+        for register in registers {
+            let (part, contents): (_, Box<dyn Read>) = match register.name.data_id {
+                DataId::BKNTT => ("bkntt", Box::new(key.bkntt())),
+                DataId::KSK => ("ksk", Box::new(key.ksk())),
+                _ => ("prvkskntt", Box::new(key.prvkskntt())),
+            };
+            match self.load_key(name_of(part), register, contents, |done| progress(before + done, total)) {
+                Ok(blob) => stored.extend(blob),
+                Err(error) => {
+                    // A part of a key is no use, and may be what has filled the drive.
+                    stored.into_iter().for_each(|blob| drop((self.release_keys(keys), self.store.delete(blob))));
+                    return Err(error);
+                }
+            }
+            before += register.size;
         }
-        second.map(|_| keys)
+        Ok(keys)
     }
 
     /// Frees a key's registers. Its blobs stay, so loading it again does not cross to the host.
@@ -123,14 +132,14 @@ impl Session {
         for blob in self.store.list()? {
             let Some(Register { name, key_tag, .. }) = blob.register else { continue };
             let is_key = name.kind == RegisterType::Key && key_tag == keys.key_tag;
-            if is_key || (name.key_id == keys.key_id && blob.name.starts_with(KEPT)) {
+            if name.key_id == keys.key_id && (is_key || blob.name.starts_with(KEPT)) {
                 self.store.delete(blob.id)?;
             }
         }
         Ok(())
     }
 
-    /// Stores a program with its test vectors for good, unless they are stored already. Later jobs for the same
+    /// Stores a program with its tables for good, unless they are stored already. Later jobs for the same
     /// key and program then load them from the drive's SSD, also after a restart.
     pub fn keep_program(&self, keys: LoadedKeys, program: &Program) -> Result<(), Error> {
         for part in fixed_parts(self.drive(), keys, program)? {
@@ -141,7 +150,7 @@ impl Session {
         Ok(())
     }
 
-    /// Loads a program with its test vectors, and stores them for the job's life unless they are
+    /// Loads a program with its tables, and stores them for the job's life unless they are
     /// [kept](Session::keep_program). Jobs would share registers, so there is one at a time.
     pub fn job<'a>(&'a mut self, keys: LoadedKeys, program: &'a Program) -> Result<Job<'a>, Error> {
         Job::new(&self.store, keys, program)
@@ -164,4 +173,10 @@ impl Session {
         let stored = self.store.put(NewBlob::for_register(name, register), contents, how);
         Ok(Some(stored.inspect_err(|_| drop(self.release(ReleaseScope::Register(register.name))))?.0))
     }
+}
+
+/// The registers of an evaluation key, with their sizes.
+pub(crate) fn key_sizes(key_set: &KeySet) -> impl Iterator<Item = (DataId, u64)> + use<> {
+    let sizes = [key_set.bkntt_bytes(), key_set.ksk_bytes(), key_set.prvkskntt_bytes()];
+    [DataId::BKNTT, DataId::KSK, DataId::PRVKSKNTT].into_iter().zip(sizes).filter(|&(_, size)| size > 0)
 }

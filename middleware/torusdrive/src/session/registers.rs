@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use torusdrive_protocol::{BLOCK_BYTES, Cycles, Feature, Register, RegisterType, ReleaseScope, Status};
+use torusdrive_protocol::{Cycles, Feature, Register, RegisterType, ReleaseScope, Status};
 use torusdrive_store::{self as store, BlobId, BlobInfo, Store};
 
+use crate::demand::in_blocks;
 use crate::{Error, Session};
 
 impl Session {
@@ -107,7 +108,6 @@ fn is_sample(register: &Register) -> bool {
     matches!(register.name.kind, RegisterType::ComputeOnRead | RegisterType::ComputeOnWrite)
 }
 
-/// Memory comes in whole blocks.
 fn footprint(register: &Register) -> u64 {
-    register.size.div_ceil(BLOCK_BYTES as u64).saturating_mul(BLOCK_BYTES as u64)
+    in_blocks(register.size)
 }
