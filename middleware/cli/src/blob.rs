@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use serde_json::{Value, json};
-use torusdrive::connect;
 use torusdrive::store::{self, BlobInfo, Format, NewBlob, Store, Transfer};
+use torusdrive::transport::Drive;
+use torusdrive::{StoredColumn, connect};
 use torusdrive_files::{Kind, check_replaceable, kind_of};
 
 use crate::device::{Device, WritableDevice};
@@ -65,7 +66,8 @@ impl Blob {
             Self::Ls { device } => {
                 let blobs = open(&device)?.map_or(Ok(Vec::new()), |store| store.list())?;
                 let mut text = format!("{:>8} {:>12}  {:<24} NAME", "ID", "BYTES", "REGISTER");
-                for BlobInfo { id, size, register, name, written, .. } in &blobs {
+                for blob @ BlobInfo { id, size, register, name, written, .. } in &blobs {
+                    let name = &StoredColumn::of(blob).map_or(name.clone(), |one| format!("(column) {}", one.name));
                     let register = register.map_or("-".to_owned(), |register| register.name.to_string());
                     let state = if *written { "" } else { " (not written)" };
                     text += &format!("\n{id:>8} {size:>12}  {register:<24} {}{state}", printable(name));
@@ -113,14 +115,19 @@ fn put(path: &Path, name: Option<String>, replace: bool, device: &WritableDevice
 
 /// Opens the store without ever formatting. A blank drive has none.
 fn open(device: &Device) -> anyhow::Result<Option<Store>> {
+    match Store::open(existing(device)?, Format::Never) {
+        Err(store::Error::Blank) => Ok(None),
+        other => Ok(Some(other?)),
+    }
+}
+
+/// Connects to a drive that is expected to hold something.
+pub fn existing(device: &Device) -> anyhow::Result<Drive> {
     device.require_image_exists()?;
     if device.is_temporary() {
         note("this drive is temporary, so it is empty; --image FILE or --device chooses another");
     }
-    match Store::open(connect(&device.options()?)?, Format::Never) {
-        Err(store::Error::Blank) => Ok(None),
-        other => Ok(Some(other?)),
-    }
+    Ok(connect(&device.options()?)?)
 }
 
 pub fn find(device: &Device, wanted: &str) -> anyhow::Result<(Store, BlobInfo)> {

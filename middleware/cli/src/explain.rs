@@ -1,22 +1,23 @@
 //! What a result's device time is made of, and how far to trust it.
 
 use serde_json::{Map, Value, json};
-use torusdrive::protocol::{Capabilities, Cycles, Fidelity};
-use torusdrive::{Outcome, Share};
+use torusdrive::Share;
+use torusdrive::protocol::{Capabilities, Counters, Cycles, Fidelity};
 
 pub struct Explanation<'a> {
-    pub outcome: &'a Outcome,
+    pub counters: &'a Counters,
+    pub device_seconds: f64,
     pub board: &'a Capabilities,
 }
 
 impl Explanation<'_> {
     /// The rows that every result has, where they apply.
     pub fn caveats(&self) -> Vec<(&'static str, String)> {
-        let counters = &self.outcome.counters;
+        let counters = self.counters;
         let mut rows = Vec::new();
         if counters.extrapolated_cycles > 0 {
             let text =
-                "this goes beyond the paper's board, which has no figure for this board, key set or paging";
+                "this goes beyond the paper's board, which has no figure for this board, key set, program or paging";
             rows.push(("extrapolated", text.to_owned()));
         }
         if counters.late_commands > 0 {
@@ -31,10 +32,10 @@ impl Explanation<'_> {
 
     /// The rows of `--explain`.
     pub fn details(&self) -> Vec<(&'static str, String)> {
-        let counters = &self.outcome.counters;
+        let counters = self.counters;
         let mut rows = Vec::new();
         let total = self.seconds(Cycles(counters.cycles));
-        if total > self.outcome.device_seconds {
+        if total > self.device_seconds * (1.0 + 1e-12) {
             let text = "with the ordinary I/O that stores the result; this is what is split below";
             rows.push(("all commands", format!("{:.3} ms, {text}", total * 1e3)));
         }
@@ -58,7 +59,7 @@ impl Explanation<'_> {
 
     /// Adds all of it to a command's object.
     pub fn add_to(&self, json: &mut Value) {
-        let (counters, board) = (&self.outcome.counters, self.board);
+        let (counters, board) = (self.counters, self.board);
         let object = |shares: &[Share]| -> Map<_, _> {
             shares.iter().map(|share| (share.key.to_owned(), json!(self.seconds(share.cycles)))).collect()
         };
@@ -77,7 +78,7 @@ impl Explanation<'_> {
     }
 
     fn rows(&self, heading: &'static str, shares: &[Share]) -> Vec<(&'static str, String)> {
-        let total = self.outcome.counters.cycles.max(1) as f64;
+        let total = self.counters.cycles.max(1) as f64;
         let row = |(index, share): (usize, &Share)| {
             let (time, percent) = (self.seconds(share.cycles) * 1e3, 100.0 * share.cycles.0 as f64 / total);
             (
@@ -93,6 +94,6 @@ impl Explanation<'_> {
     }
 
     fn joules(&self) -> f64 {
-        self.outcome.counters.energy_microjoules as f64 / 1e6
+        self.counters.energy_microjoules as f64 / 1e6
     }
 }

@@ -9,6 +9,8 @@ use torusdrive::{Parameters, connect};
 use crate::device::Device;
 use crate::report::{Report, table};
 
+const ABSENT: &str = "not on this board";
+
 #[derive(clap::Args)]
 pub struct Info {
     #[command(flatten)]
@@ -24,8 +26,17 @@ impl Info {
         let bytes = identity.blocks.saturating_mul(BLOCK_BYTES as u64);
         let instructions: Vec<_> =
             (0..).zip(Instruction::NAMES).filter(|(i, _)| board.runs(*i)).map(|(_, n)| *n).collect();
-        let sets: Vec<_> =
-            Parameters::ALL.iter().filter(|p| board.takes(&p.key_set())).map(ToString::to_string).collect();
+        let taken = |variant: fn(Parameters) -> Option<Parameters>| -> Vec<_> {
+            let sets = Parameters::ALL.iter().copied().filter_map(variant);
+            sets.filter(|set| board.takes(&set.key_set())).map(|set| set.to_string()).collect()
+        };
+        let (sets, lookup_sets) = (taken(Some), taken(Parameters::with_lookups));
+        let features: Vec<_> = Feature::ALL.iter().filter(|&&f| board.has(f)).map(ToString::to_string).collect();
+        let lookups = if lookup_sets.is_empty() { ABSENT.to_owned() } else { format!("with {}", lookup_sets.join(", ")) };
+        let scans = match board.has(Feature::Scan) {
+            true => format!("of up to {} extents", drive.max_scan_extents()),
+            false => ABSENT.to_owned(),
+        };
         let (store_text, store_json, layout) = match Store::open(drive.clone(), Format::Never)
             .and_then(|store| Ok((store.space()?, store.layout())))
         {
@@ -54,7 +65,7 @@ impl Info {
                     Cycles(counters.paging_cycles).seconds(board.clock_hz)
                 ),
             ],
-            false => ["none", "not on this board"].map(str::to_owned),
+            false => ["none", ABSENT].map(str::to_owned),
         };
 
         let watts = |milliwatts: u32| (milliwatts > 0).then(|| f64::from(milliwatts) / 1e3);
@@ -86,7 +97,10 @@ impl Info {
             ("fidelity", format!("{} {}{threads}", board.fidelity, board.kernels)),
             ("pace", pace),
             ("parameters", sets.join(", ")),
+            ("look-ups", lookups),
             ("instructions", instructions.join(", ")),
+            ("features", features.join(", ")),
+            ("scans", scans),
             (
                 "registers",
                 format!(
@@ -127,6 +141,9 @@ impl Info {
             "fidelity": board.fidelity.to_string(),
             "kernels": board.kernels,
             "params": sets,
+            "lookup_params": lookup_sets,
+            "features": features,
+            "max_scan_extents": drive.max_scan_extents(),
             "instructions": instructions,
             "counters": counters,
         });

@@ -2,7 +2,9 @@
 
 mod blob;
 mod client;
+mod column;
 mod compute;
+mod demo;
 mod device;
 mod evaluation;
 mod explain;
@@ -10,7 +12,9 @@ mod info;
 mod keys;
 mod progress;
 mod registers;
+mod regress;
 mod report;
+mod run;
 mod selftest;
 mod vm;
 
@@ -34,7 +38,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Multiply two encrypted numbers on the drive
-    Demo(compute::Demo),
+    Demo(demo::Demo),
     /// Boot Linux with an emulated drive, and run a command or a shell
     Vm(vm::Vm),
     /// Show a drive's capabilities, counters and free space
@@ -50,12 +54,17 @@ enum Command {
     /// Store, fetch, list and delete blobs
     #[command(subcommand)]
     Blob(blob::Blob),
+    /// Store, fetch, list and delete encrypted columns
+    #[command(subcommand)]
+    Column(column::Column),
     /// Load stored blobs into their registers, from the drive's own SSD
     Load(registers::Load),
     /// Free registers, and keep the blobs
     Release(registers::Release),
-    /// Run a program on encrypted files; it needs no secret key
-    Run(compute::Run),
+    /// Run a program on encrypted files or stored columns; it needs no secret key
+    Run(run::Run),
+    /// Fit a line to two columns of a table, encrypted
+    Regress(regress::Regress),
     /// Run the platform paper's evaluation and save it; show, list and compare saved runs
     Report(evaluation::Evaluation),
     #[command(name = torusdrive_vm::agent::ARGUMENT, hide = true)]
@@ -74,6 +83,8 @@ fn run(Cli { command, json }: Cli) -> anyhow::Result<ExitCode> {
         Command::Load(command) => command.run(),
         Command::Release(command) => command.run(),
         Command::Run(command) => command.run(),
+        Command::Regress(command) => command.run(),
+        Command::Column(command) => command.run(),
         Command::Report(command) => command.run(),
         Command::Vm(_) if json => {
             anyhow::bail!("vm prints what its command prints; put --json after the command")

@@ -5,7 +5,7 @@ mod registers;
 
 use std::io::Read;
 
-use torusdrive_crypto::EvaluationKey;
+use torusdrive_crypto::{Column, EvaluationKey, Type};
 use torusdrive_program::Program;
 use torusdrive_protocol::{DataId, KeyId, KeySet, KeyTag, ProgramName, Register, RegisterType, ReleaseScope};
 use torusdrive_store::{BlobId, Format, NewBlob, Store, Transfer};
@@ -14,7 +14,7 @@ use torusdrive_transport::Drive;
 pub use self::columns::StoredColumn;
 pub(crate) use self::columns::column_blob;
 pub(crate) use self::registers::load_stored;
-use crate::demand::check_key_set;
+use crate::demand::{Demand, check_key_set};
 use crate::job::{KEPT, fixed_parts};
 use crate::{Error, Job, Options, connect};
 
@@ -29,7 +29,7 @@ pub struct Session {
 pub struct LoadedKeys {
     /// The key set's name on the drive.
     pub key_id: KeyId,
-    /// The secret key that it belongs to.
+    /// The secret key that it belongs to, or 0 if that is not known.
     pub key_tag: KeyTag,
     /// The parameters.
     pub key_set: KeySet,
@@ -87,15 +87,16 @@ impl Session {
         name_of: impl Fn(&str) -> String,
         mut progress: impl FnMut(u64, u64) + Send,
     ) -> Result<LoadedKeys, Error> {
-        let (key_set, key_tag) = (key.key_set(), key.key_tag());
+        let (key_set, key_tag, own_name) = (key.key_set(), secret_tag(key), key.key_tag());
         check_key_set(self.drive().capabilities(), &key_set)?;
         // Tags are random, so two keys almost never share an id. If they do, the drive reports a key mismatch.
         // One secret key may have an evaluation key with circuit bootstrapping, and one without.
-        let key_id = KeyId(key_tag.0 as u32 ^ u32::from(key_set.has_circuit_bootstrap()));
+        let key_id = KeyId(own_name.0 as u32 ^ u32::from(key_set.has_circuit_bootstrap()));
         let keys = LoadedKeys { key_id, key_tag, key_set };
         let registers = key_sizes(&key_set).map(|(data_id, size)| {
             let mut register = Register::new(RegisterType::Key, key_id, data_id, size);
             (register.key_tag, register.key_set) = (key_tag, Some(key_set));
+            register.serial = own_name.0 ^ key_tag.0;
             register
         });
         let registers: Vec<_> = registers.collect();
@@ -150,6 +151,11 @@ impl Session {
         Ok(())
     }
 
+    /// Fails if the board could not run a program over this many rows. It needs no keys, so it can save their upload.
+    pub fn check_program(&self, program: &Program, rows: u64) -> Result<(), Error> {
+        Demand::new(self.drive(), program, rows, true)?.batch_rows().map(drop)
+    }
+
     /// Loads a program with its tables, and stores them for the job's life unless they are
     /// [kept](Session::keep_program). Jobs would share registers, so there is one at a time.
     pub fn job<'a>(&'a mut self, keys: LoadedKeys, program: &'a Program) -> Result<Job<'a>, Error> {
@@ -173,6 +179,13 @@ impl Session {
         let stored = self.store.put(NewBlob::for_register(name, register), contents, how);
         Ok(Some(stored.inspect_err(|_| drop(self.release(ReleaseScope::Register(register.name))))?.0))
     }
+}
+
+/// An imported key has a tag of its own, which says nothing of its secret key. So its registers get the tag that its
+/// results do, and suit columns that another evaluation key of the same secret has made.
+fn secret_tag(key: &EvaluationKey) -> KeyTag {
+    let blank = vec![0; key.key_set().sample_bytes() as usize];
+    Column::from_bytes(key.key_set(), key.key_tag(), Type::Bool, blank).map_or(key.key_tag(), |one| one.key_tag())
 }
 
 /// The registers of an evaluation key, with their sizes.

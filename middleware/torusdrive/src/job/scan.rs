@@ -91,12 +91,7 @@ impl Job<'_> {
         if names.len() != outputs.len() {
             return Err(Error::OutputCount { expected: outputs.len(), found: names.len() });
         }
-        for (index, name) in names.iter().enumerate() {
-            StoredColumn::check_name(name)?;
-            if names[..index].contains(name) {
-                return Err(Error::SameColumnTwice((*name).to_owned()));
-            }
-        }
+        StoredColumn::check_names(names)?;
         let (sources, rows) = self.check_sources(sources)?;
         let demand = Demand::new(self.store.drive(), self.program, rows, false)?;
         demand.check_at_once()?;

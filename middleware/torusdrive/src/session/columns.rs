@@ -1,6 +1,6 @@
 //! Columns that stay on a drive. Each is one blob, whose name says what it holds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use torusdrive_crypto::{Column, Type};
 use torusdrive_protocol::{DataId, KeyId, KeySet, KeyTag, Register, RegisterType};
@@ -49,10 +49,18 @@ impl StoredColumn {
         (blob.written && blob.size.is_multiple_of(row_bytes)).then_some(column)
     }
 
-    /// Fails unless a column can have this name.
-    pub fn check_name(name: &str) -> Result<(), Error> {
-        let valid = (1..=Self::MAX_NAME_BYTES).contains(&name.len()) && !name.contains(char::is_control);
-        if valid { Ok(()) } else { Err(Error::ColumnName(name.to_owned())) }
+    /// Fails unless columns can have these names, all at once.
+    pub fn check_names(names: &[&str]) -> Result<(), Error> {
+        let mut seen = HashSet::new();
+        for &name in names {
+            if !(1..=Self::MAX_NAME_BYTES).contains(&name.len()) || name.contains(char::is_control) {
+                return Err(Error::ColumnName(name.to_owned()));
+            }
+            if !seen.insert(name) {
+                return Err(Error::SameColumnTwice(name.to_owned()));
+            }
+        }
+        Ok(())
     }
 
     /// The bytes in it.
@@ -98,7 +106,7 @@ fn delete_named(store: &Store, name: &str, spared: Option<BlobId>) -> Result<(),
 impl Session {
     /// Stores a column for good. It replaces one of the same name, but only once it is whole.
     pub fn store_column(&self, name: &str, column: &Column) -> Result<StoredColumn, Error> {
-        StoredColumn::check_name(name)?;
+        StoredColumn::check_names(&[name])?;
         let name = StoredColumn::blob_name(name, column.ty(), column.key_set());
         let blob = column_blob(&name, column.key_tag(), column.bytes().len() as u64);
         StoredColumn::supersede(&self.store, self.store.put(blob, column.bytes(), Transfer::ordinary())?.0)

@@ -1,0 +1,150 @@
+//! `run`: a program, on encrypted files and stored columns.
+
+mod inputs;
+mod matching;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, bail, ensure};
+use serde_json::json;
+use torusdrive::crypto::EncryptedTable;
+use torusdrive::{Job, Program, Source, StoredColumn, Type};
+use torusdrive_files::{Kind, Writer};
+
+use self::inputs::{Argument, Offer};
+use crate::blob::printable;
+use crate::column;
+use crate::compute::{Compute, Computed, Via};
+use crate::keys::name_of;
+use crate::report::{Report, note};
+
+#[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("results").required(true).args(["output", "store"])))]
+pub struct Run {
+    /// A program file, assembly text, or `multiply` for the built-in product of two inputs
+    program: PathBuf,
+    /// FILE (a ciphertext or an encrypted table), FILE:COLUMN or stored:COLUMN. Columns go to the inputs of their
+    /// names, and otherwise in order; NAME= before one says which input it is
+    #[arg(required = true)]
+    inputs: Vec<PathBuf>,
+    /// The file for the results: a ciphertext if there is one value, or else an encrypted table
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Leave the results on the drive, as stored columns of these names, one for each output
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', conflicts_with = "via")]
+    store: Vec<String>,
+    /// Let --store replace columns of the same names
+    #[arg(long, conflicts_with = "output")]
+    replace: bool,
+    /// The NVMe command that runs a program on single real numbers [default: read]
+    #[arg(long)]
+    via: Option<Via>,
+    #[command(flatten)]
+    how: Compute,
+}
+
+impl Run {
+    pub fn run(self) -> anyhow::Result<Report> {
+        let device = &self.how.device;
+        if let Some(output) = &self.output {
+            Writer::check(output, Kind::Ciphertext)?;
+            device.device.check_spares(output, "the result")?;
+        }
+        let names: Vec<_> = self.store.iter().map(String::as_str).collect();
+        StoredColumn::check_names(&names)?;
+        // A mistake in the files should show before a drive is started, unless the drive has some of the inputs.
+        let mut session = None;
+        let arguments = self.inputs.iter().map(|text| Argument::read(text, &device.device, &mut session));
+        let arguments = arguments.collect::<anyhow::Result<Vec<_>>>()?;
+        let program = self.program(&arguments[0].offers[0])?;
+        let offers = matching::assign(&program, &arguments)?;
+        let (key_set, rows) = (program.key_set(), offers[0].rows());
+        for offer in &offers {
+            let (wanted, found) = (name_of(key_set), name_of(offer.key_set()));
+            let suits = offer.key_set().shares_samples(&key_set);
+            ensure!(suits, "{}: parameter mismatch: it is for {found}, and the program for {wanted}", offer.label);
+        }
+        let evaluation = self.how.keys.evaluation_for(key_set)?;
+        for offer in &offers {
+            if let Source::Host(column) = offer.source() {
+                column.check_key(key_set, evaluation.key_tag()).with_context(|| offer.label.clone())?;
+            }
+        }
+        note_bounds(&program);
+
+        let sources: Vec<_> = offers.iter().map(|offer| offer.source()).collect();
+        let session = session.map_or_else(|| device.session(), Ok)?;
+        let pairs = || program.inputs().iter().zip(&offers);
+        let mut lines = Vec::new();
+        if rows > 1 || offers.iter().any(|offer| !offer.name.is_empty()) {
+            let each: Vec<_> = pairs().map(|(input, offer)| format!("{} = {}", input.name, offer.label)).collect();
+            lines.extend([("inputs", each.join(", ")), ("rows", rows.to_string())]);
+        }
+        let mut report = if let Some(output) = &self.output {
+            let computed = self.compute(session, &evaluation, &program, &sources, rows)?;
+            let shown = output.display().to_string();
+            lines.push(("result", shown.clone()));
+            let mut report = computed.report(lines);
+            report.json["result"] = json!(shown);
+            let names = program.outputs().iter().map(|output| output.name.clone());
+            EncryptedTable::new(names.zip(computed.outcome.results).collect())?.save(output)?;
+            report
+        } else {
+            column::check_free(&session, &names, self.replace, &device.device)?;
+            let computed = self.how.with_job(session, &evaluation, &program, rows, |job| job.scan_into(&sources, &names))?;
+            let stored: Vec<_> = names.iter().map(|name| format!("{}{name}", inputs::STORED)).collect();
+            lines.push(("result", stored.join(", ")));
+            let mut report = computed.report(lines);
+            report.json["result"] = json!(stored.join(" "));
+            report.json["columns"] = computed.outcome.results.iter().map(column::describe).collect();
+            report
+        };
+        report.json["rows"] = json!(rows);
+        report.json["inputs"] = pairs().map(|(input, offer)| (input.name.clone(), offer.label.clone())).collect();
+        Ok(report)
+    }
+
+    /// `first` gives the parameters to a program that does not have its own.
+    fn program(&self, first: &Offer) -> anyhow::Result<Program> {
+        if self.program.as_os_str() != "multiply" || self.program.is_file() {
+            return Ok(Program::load(&self.program)?);
+        }
+        let Type::Real(encoding) = first.ty() else {
+            bail!("multiply takes real numbers, and {} is {}; `torusdrive compile` makes a program for that", first.label, first.ty());
+        };
+        let range = encoding.range();
+        note(format!("multiply is right only if the product lies in -{range} to {range}, which a drive cannot see"));
+        Ok(Program::multiply(first.key_set(), encoding)?)
+    }
+
+    fn compute(
+        &self,
+        session: torusdrive::Session,
+        evaluation: &torusdrive::EvaluationKey,
+        program: &Program,
+        sources: &[Source<'_>],
+        rows: u64,
+    ) -> anyhow::Result<Computed> {
+        let Some(via) = self.via else {
+            return self.how.with_job(session, evaluation, program, rows, |job| job.scan(sources));
+        };
+        let single = |source: &Source<'_>| match source {
+            Source::Host(column) if column.rows() == 1 => column.ciphertexts().ok()?.pop(),
+            _ => None,
+        };
+        let inputs: Option<Vec<_>> = sources.iter().map(single).collect();
+        let inputs = inputs.context("--via is for files of single real numbers; without it, these run as a scan")?;
+        let work = |job: &mut Job<'_>| job.run(&inputs, via.into()).map(Into::into);
+        self.how.with_job(session, evaluation, program, rows, work)
+    }
+}
+
+fn note_bounds(program: &Program) {
+    let bounded = program.inputs().iter().filter_map(|input| {
+        input.bounds.map(|(least, most)| format!("{} lies in {least} to {most}", printable(&input.name)))
+    });
+    let bounded: Vec<_> = bounded.collect();
+    if !bounded.is_empty() {
+        note(format!("the program is right only if {}, which a drive cannot see", bounded.join(" and ")));
+    }
+}

@@ -1,0 +1,110 @@
+//! Fits a line to encrypted points: the platform paper's section VI-E. `docs/regress.md` is the manual.
+//!
+//! Make [`Points`], and a [`Regression`] for them. Run its program over its encrypted columns, and give it the results.
+//! Nothing here talks to a drive.
+
+mod approximate;
+mod exact;
+mod plot;
+mod points;
+
+pub use plot::{digits, plot};
+pub use points::{Axis, Line, Points};
+use torusdrive_crypto::{Column, Parameters, Plain, SecretKey};
+use torusdrive_program::Program;
+use torusdrive_protocol::Torus;
+
+/// Why there is no line.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages document the variants")]
+pub enum Error {
+    #[error(transparent)]
+    Compile(#[from] torusdrive_compiler::Error),
+    #[error(transparent)]
+    Crypto(#[from] torusdrive_crypto::Error),
+    #[error("a line needs at least 2 rows, not {0}")]
+    TooFewRows(usize),
+    #[error("x has {x} rows, but y has {y}")]
+    UnequalRows { x: usize, y: usize },
+    #[error("{name:?} is {value} in all {rows} rows, so no line has a slope; choose other rows or another x")]
+    ConstantX { name: String, value: String, rows: usize },
+    #[error("the values of {0:?} differ by less than 1e-100; give them in a smaller unit")]
+    TooFine(String),
+    #[error("this method cannot fit these data: {0}")]
+    Unsuitable(String),
+    #[error("the results cannot come from these data, so the key or the drive is at fault")]
+    BadResults,
+}
+
+/// A line from encrypted data, and how far it can be from that of the same data in the clear.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Fit {
+    /// The line.
+    pub line: Line,
+    /// A bound on the slope's error. It is 0 if only the last steps' floating point rounds.
+    pub slope_bound: f64,
+    /// Likewise for the intercept.
+    pub intercept_bound: f64,
+}
+
+/// From the decrypted outputs, in the program's order.
+type Finish = Box<dyn Fn(&[Plain]) -> Result<Fit, Error>>;
+
+/// What a method makes of the points.
+pub struct Regression {
+    program: Program,
+    parameters: Parameters,
+    /// The values of each of the program's inputs.
+    inputs: Vec<Vec<Plain>>,
+    method: String,
+    notes: Vec<String>,
+    finish: Finish,
+}
+
+impl Regression {
+    /// Compiles the program, and needs no keys. tfhe-rs's parameters give exact sums, and 32-bit ones the platform
+    /// paper's approximate method.
+    pub fn new(points: &Points, parameters: Parameters) -> Result<Self, Error> {
+        match parameters.key_set().torus {
+            Torus::Bits32 => approximate::plan(points, parameters),
+            _ => exact::plan(points, parameters),
+        }
+    }
+
+    /// The program, which folds the rows into one.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// The parameters whose evaluation key it needs.
+    pub fn parameters(&self) -> Parameters {
+        self.parameters
+    }
+
+    /// What the drive computes, and what is left to the host.
+    pub fn method(&self) -> &str {
+        &self.method
+    }
+
+    /// What the user should know before it runs, such as that the data were rounded.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// The program's inputs.
+    pub fn encrypt(&self, secret: &SecretKey) -> Result<Vec<Column>, Error> {
+        let inputs = self.program.inputs().iter().zip(&self.inputs);
+        inputs.map(|(input, values)| Ok(secret.encrypt_column(input.ty, values)?)).collect()
+    }
+
+    /// The line, from the program's results.
+    pub fn decrypt(&self, secret: &SecretKey, results: &[Column]) -> Result<Fit, Error> {
+        let outputs = results.iter().map(|column| secret.decrypt_column(column)).collect::<Result<Vec<_>, _>>()?;
+        if outputs.len() != self.program.outputs().len() || outputs.iter().any(|rows| rows.len() != 1) {
+            return Err(Error::BadResults);
+        }
+        (self.finish)(&outputs.concat())
+    }
+}
