@@ -5,19 +5,23 @@ mod faults;
 mod instructions;
 mod metadata;
 mod rig;
+mod scans;
+mod wide;
 
 use serde_json::json;
-use torusdrive::Parameters;
-use torusdrive::protocol::{Capabilities, Feature, Layout};
+use torusdrive::protocol::{Capabilities, Feature, Layout, Torus};
+use torusdrive::{EvaluationKey, LoadedKeys, Parameters, SecretKey, Session};
 
 use self::rig::Rig;
 use crate::device::WritableDevice;
 use crate::report::{Report, table};
 use crate::{keys, progress};
 
+const UNLISTED: &str = "the board does not list it";
+
 #[derive(clap::Args)]
 pub struct Selftest {
-    /// The parameters to test with. With paper, tfhe-rs's exact bootstrap takes minutes and 2 GB
+    /// The parameters to test with; the other torus gets its small set. With paper, tfhe-rs's exact bootstrap takes minutes and 2 GB
     #[arg(long = "params", value_name = "NAME", default_value = "small")]
     parameters: Parameters,
     #[command(flatten)]
@@ -42,59 +46,117 @@ impl Needs {
 
 type Check = (&'static str, Needs, fn(&Rig<'_>) -> anyhow::Result<()>);
 
+/// How the checks ended.
+#[derive(Default)]
+struct Results {
+    checked: Vec<(&'static str, Result<(), String>)>,
+    /// The checks of additions to the platform paper's board that this board lacks.
+    unlisted: Vec<&'static str>,
+}
+
+impl Results {
+    fn add(&mut self, name: &'static str, result: anyhow::Result<()>) {
+        self.checked.push((name, result.map_err(|error| format!("{error:#}"))));
+    }
+}
+
+/// Quick keys are made afresh and removed again. Others are the user's, and stay stored.
+struct TestKeys {
+    secret: SecretKey,
+    evaluation: EvaluationKey,
+    kept: bool,
+}
+
+impl TestKeys {
+    fn new(parameters: Parameters) -> anyhow::Result<Self> {
+        let kept = parameters.is_secure();
+        let (secret, evaluation) = if kept { keys::cached(parameters)? } else { rig::new_keys(parameters)? };
+        Ok(Self { secret, evaluation, kept })
+    }
+
+    fn load(&self, session: &Session) -> anyhow::Result<LoadedKeys> {
+        Ok(match self.kept {
+            true => session.load_keys(&self.evaluation, progress::show("loading keys")),
+            false => session.load_scratch_keys(&self.evaluation),
+        }?)
+    }
+
+    fn remove(&self, session: &Session, keys: LoadedKeys) -> anyhow::Result<()> {
+        if self.kept { Ok(()) } else { Ok(session.remove_keys(keys)?) }
+    }
+}
+
 impl Selftest {
     pub fn run(self) -> anyhow::Result<Report> {
-        let session = self.device.session()?;
-        let layout = session.store().layout();
-        // Quick keys are made afresh and removed again. Others are the user's, and stay stored.
-        let kept = self.parameters.is_secure();
-        let (secret, evaluation) =
-            if kept { keys::cached(self.parameters)? } else { rig::new_keys(self.parameters)? };
-        let loaded = match kept {
-            true => session.load_keys(&evaluation, progress::show("loading keys")),
-            false => session.load_scratch_keys(&evaluation),
+        let (narrow, wide) = match self.parameters.key_set().torus {
+            Torus::Bits32 => (self.parameters, Parameters::TFHE_RS_SMALL),
+            _ => (Parameters::SMALL, self.parameters),
         };
-        let mut results = vec![("key loading", loaded.as_ref().map(drop).map_err(ToString::to_string))];
-
-        if let Ok(keys) = loaded {
-            let rig = Rig::new(&session, keys, &secret, &evaluation)?;
-            let of_layout = if layout == Layout::Metadata { metadata::CHECKS } else { &[] };
-            let checks = [commands::CHECKS, instructions::CHECKS, faults::CHECKS, of_layout].concat();
-            let mut show = progress::show("checking");
-            for (done, &(name, needs, check)) in (0..).zip(&checks) {
-                show(done, checks.len() as u64);
-                let result = match needs.met_by(session.drive().capabilities()) {
-                    true => check(&rig).and(rig.clear()).map_err(|error| format!("{error:#}")),
-                    false => Err("the board does not list it".to_owned()),
-                };
-                results.push((name, result));
+        let (mut session, mut results) = (self.device.session()?, Results::default());
+        check_protocol(&session, &TestKeys::new(narrow)?, &mut results)?;
+        for check in wide::CHECKS {
+            let parameters = (check.variant)(wide);
+            if !check.suits(session.drive().capabilities(), parameters) {
+                results.unlisted.push(check.name);
+                continue;
             }
-            if !kept {
-                results.push(("key removal", session.remove_keys(keys).map_err(|error| error.to_string())));
-            }
+            let test = TestKeys::new(parameters)?;
+            let result = test.load(&session).and_then(|keys| {
+                (check.run)(&mut session, keys, &test.secret, &test.evaluation).and(test.remove(&session, keys))
+            });
+            results.add(check.name, result);
         }
+        Ok(self.report(&results, session.store().layout()))
+    }
 
-        let failed = results.iter().filter(|(_, result)| result.is_err()).count();
+    fn report(&self, Results { checked, unlisted }: &Results, layout: Layout) -> Report {
+        let failed = checked.iter().filter(|(_, result)| result.is_err()).count();
         let verdict = |result: &Result<(), String>| {
             result.as_ref().map_or_else(|why| format!("FAILED: {why}"), |()| "ok".to_owned())
         };
-        let rows: Vec<_> = results.iter().map(|(name, result)| (*name, verdict(result))).collect();
-        let checks: Vec<_> = results
+        let mut rows: Vec<_> = checked.iter().map(|(name, result)| (*name, verdict(result))).collect();
+        rows.extend(unlisted.iter().map(|&name| (name, format!("not checked: {UNLISTED}"))));
+        let checks: Vec<_> = checked
             .iter()
             .map(|(name, r)| json!({"name": name, "passed": r.is_ok(), "error": r.as_ref().err()}))
             .collect();
-        let text = format!(
-            "{}\n{} of {} checks passed, in layout {}",
-            table(&rows),
-            results.len() - failed,
-            results.len(),
-            layout as u8
-        );
-        let mut report = Report::new(
-            text,
-            json!({"passed": failed == 0, "params": self.parameters.to_string(), "layout": layout as u8, "checks": checks}),
-        );
-        report.failure = (failed > 0).then(|| format!("{failed} checks failed"));
-        Ok(report)
+        let (passed, layout) = (checked.len() - failed, layout as u8);
+        let mut text = format!("{}\n{passed} of {} checks passed, in layout {layout}", table(&rows), checked.len());
+        if !unlisted.is_empty() {
+            text += &format!("; {} were not made, and programs that need those parts will be refused", unlisted.len());
+        }
+        let json = json!({
+            "passed": failed == 0,
+            "params": self.parameters.to_string(),
+            "layout": layout,
+            "checks": checks,
+            "not_listed": unlisted,
+        });
+        Report { text, json, failure: (failed > 0).then(|| format!("{failed} checks failed")) }
     }
+}
+
+/// The checks that share one 32-bit key.
+fn check_protocol(session: &Session, test: &TestKeys, results: &mut Results) -> anyhow::Result<()> {
+    let loaded = test.load(session);
+    let keys = loaded.as_ref().ok().copied();
+    results.add("key loading", loaded.map(drop));
+    let Some(keys) = keys else { return Ok(()) };
+
+    let rig = Rig::new(session, keys, &test.secret, &test.evaluation)?;
+    let of_layout = if session.store().layout() == Layout::Metadata { metadata::CHECKS } else { &[] };
+    let required = [commands::CHECKS, instructions::CHECKS, faults::CHECKS, of_layout].concat();
+    let (checks, mut show) = ([&required, scans::CHECKS].concat(), progress::show("checking"));
+    for (done, &(name, needs, check)) in checks.iter().enumerate() {
+        show(done as u64, checks.len() as u64);
+        match needs.met_by(session.drive().capabilities()) {
+            true => results.add(name, check(&rig).and(rig.clear())),
+            false if done < required.len() => results.add(name, Err(anyhow::Error::msg(UNLISTED))),
+            false => results.unlisted.push(name),
+        }
+    }
+    if !test.kept {
+        results.add("key removal", test.remove(session, keys));
+    }
+    Ok(())
 }
