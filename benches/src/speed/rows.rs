@@ -35,7 +35,10 @@ pub fn key_generation(parameters: Parameters, folder: &Path) -> Result<(Row, (Se
         Ok(seconds)
     };
     let secret = SecretKey::generate(parameters);
-    let peer = || Ok(timed(|| generate_share_of_keys(&secret, SHARES)).1 * SHARES as f64);
+    let peer = || {
+        let (done, seconds) = timed(|| generate_share_of_keys(&secret, SHARES));
+        Ok(done.map(|()| seconds * SHARES as f64)?)
+    };
     let rounds = interleave(ROUNDS, ours, peer)?;
     let row = Row::new("keygen", "Key generation and BKNTT", "tfhe-rs's key generation", rounds);
     Ok((row.target(Target::AtMost(0.5)), keys.context("no round ran")?))

@@ -78,7 +78,7 @@ impl Encrypt {
         let encoding = Encoding::new(self.range)?;
         check_range(encoding, self.value)?;
         Writer::check(&self.output, Kind::Ciphertext)?;
-        let secret = self.keys.for_encrypting()?;
+        let secret = self.keys.for_encrypting(Parameters::PAPER)?;
         secret.encrypt(self.value, encoding)?.save(&self.output)?;
         let (output, params) = (self.output.display().to_string(), name_of(secret.key_set()));
         Ok(Report::new(

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
-use torusdrive::protocol::KeySet;
+use torusdrive::protocol::{KeySet, Torus};
 use torusdrive::{EvaluationKey, KeyFolder, Parameters, SecretKey};
+use torusdrive_files::{Kind, kind_of};
 
 use crate::progress;
 use crate::report::note;
@@ -12,60 +13,125 @@ use crate::report::note;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Keys")]
 pub struct Keys {
-    /// paper, or small (quick, and not secure) [default: that of the files given, or else paper]
+    /// paper (real numbers) or tfhe-rs (exact integers); small and tfhe-rs-small are quick, and not secure
+    /// [default: that of the files given, or else paper; for regress, tfhe-rs]
     #[arg(long = "params", value_name = "NAME")]
     parameters: Option<Parameters>,
-    /// A folder from keygen, or the one key file that is needed [default: your cached keys]
+    /// A folder of keys, or a key file, from keygen or tfhe-rs; repeat it for two files [default: your cached keys]
     #[arg(long = "keys", value_name = "PATH")]
-    path: Option<PathBuf>,
+    path: Vec<PathBuf>,
 }
 
 impl Keys {
-    /// The secret key to encrypt with. Cached keys are made on first use.
-    pub fn for_encrypting(&self) -> anyhow::Result<SecretKey> {
-        let secret = match &self.path {
-            Some(path) => secret_at(path)?,
-            None => match KeyFolder::cached(self.chosen())? {
+    /// The set of `--params`, or else that of `--keys`, or else `default`. It makes no keys.
+    #[allow(dead_code)]
+    pub fn parameters_or(&self, default: Parameters) -> anyhow::Result<Parameters> {
+        let key_set = match (self.parameters, &self.path[..]) {
+            (Some(chosen), _) => return Ok(chosen),
+            (None, []) => return Ok(default),
+            (None, [first, ..]) if holds_secret(first) => secret_at(first)?.key_set(),
+            (None, [first, ..]) if first.is_file() => EvaluationKey::open(first)?.key_set(),
+            (None, [first, ..]) => KeyFolder::new(first).evaluation()?.key_set(),
+        };
+        let named = Parameters::of(&key_set).map(Parameters::without_lookups);
+        named.with_context(|| format!("the keys are for {key_set}, which is not a named parameter set"))
+    }
+
+    /// The secret key to encrypt with. Without options it is for `default`. Cached keys are made on first use.
+    pub fn for_encrypting(&self, default: Parameters) -> anyhow::Result<SecretKey> {
+        let chosen = self.parameters.unwrap_or(default).without_lookups();
+        let secret = match self.given_secret()? {
+            Some(secret) => secret,
+            None => match KeyFolder::cached(chosen)? {
                 folder if folder.secret_path().exists() => folder.secret()?,
-                _ => cached(self.chosen())?.0,
+                _ => cached(chosen)?.0,
             },
         };
         self.accept(secret.key_set()).map(|()| secret)
     }
 
-    /// Both keys. Cached keys are made on first use.
+    /// Both keys, for a command that works on real numbers only. Cached keys are made on first use.
     pub fn both(&self) -> anyhow::Result<(SecretKey, EvaluationKey)> {
-        let (secret, evaluation) = match &self.path {
-            Some(path) if path.is_file() => bail!("both keys are needed, so --keys takes their folder"),
-            Some(path) => (KeyFolder::new(path).secret()?, KeyFolder::new(path).evaluation()?),
-            None => cached(self.chosen())?,
+        let key_set = match (self.parameters, self.given_secret()?) {
+            (_, Some(secret)) => secret.key_set(),
+            (chosen, None) => chosen.unwrap_or(Parameters::PAPER).key_set(),
         };
-        ensure!(secret.key_tag() == evaluation.key_tag(), "key mismatch: the two key files are not a pair");
-        self.accept(secret.key_set()).map(|()| (secret, evaluation))
+        ensure!(
+            key_set.torus == Torus::Bits32,
+            "this command runs the paper's programs on real numbers, so it needs a 32-bit set, paper or small, \
+             not {}; `torusdrive eval` computes with that",
+            name_of(key_set)
+        );
+        self.pair(key_set)
+    }
+
+    /// Both keys for these parameters. Cached keys, and a folder's look-up key, are made on first use.
+    #[allow(dead_code)]
+    pub fn both_for(&self, parameters: Parameters) -> anyhow::Result<(SecretKey, EvaluationKey)> {
+        self.pair(parameters.key_set())
     }
 
     /// The secret key for data of this key set.
     pub fn secret_for(&self, key_set: KeySet) -> anyhow::Result<SecretKey> {
         self.accept(key_set)?;
-        self.path.as_deref().map_or_else(|| Ok(cache_for(key_set)?.secret()?), secret_at)
+        self.given_secret()?.map_or_else(|| Ok(KeyFolder::cached(named(key_set)?)?.secret()?), Ok)
     }
 
-    /// The evaluation key for data of this key set.
+    /// The evaluation key for a program of this key set. A look-up key is made on first use, if its folder has the
+    /// secret key.
     pub fn evaluation_for(&self, key_set: KeySet) -> anyhow::Result<EvaluationKey> {
         self.accept(key_set)?;
-        Ok(match &self.path {
-            Some(path) if path.is_file() => EvaluationKey::open(path)?,
-            Some(path) => KeyFolder::new(path).evaluation()?,
-            None => cache_for(key_set)?.evaluation()?,
-        })
+        self.evaluation(key_set)
     }
 
-    fn chosen(&self) -> Parameters {
-        self.parameters.unwrap_or(Parameters::PAPER)
+    fn pair(&self, key_set: KeySet) -> anyhow::Result<(SecretKey, EvaluationKey)> {
+        self.accept(key_set)?;
+        ensure!(
+            !matches!(&self.path[..], [only] if only.is_file()),
+            "both keys are needed, so --keys takes their folder, or is given once for each file"
+        );
+        let Some(secret) = self.given_secret()? else { return cached(named(key_set)?) };
+        let (wanted, found) = (name_of(key_set), name_of(secret.key_set()));
+        ensure!(
+            secret.key_set().shares_samples(&key_set),
+            "parameter mismatch: {wanted} is wanted, but the keys are for {found}"
+        );
+        let evaluation = self.evaluation(key_set)?;
+        secret.check_pair(&evaluation)?;
+        Ok((secret, evaluation))
+    }
+
+    /// The secret key of `--keys`, if that is given.
+    fn given_secret(&self) -> anyhow::Result<Option<SecretKey>> {
+        let mut secrets = self.path.iter().filter(|path| holds_secret(path));
+        // Without one, the first path gives the error.
+        let path = secrets.next().or(self.path.first());
+        ensure!(secrets.next().is_none(), "--keys names two secret keys; give one");
+        path.map(|path| secret_at(path)).transpose()
+    }
+
+    /// From the first of `--keys` that has it, or from the cache.
+    fn evaluation(&self, key_set: KeySet) -> anyhow::Result<EvaluationKey> {
+        let mut paths: Vec<_> = self.path.iter().collect();
+        paths.sort_by_key(|path| (kind_of(path) == Some(Kind::SecretKey), !path.is_file()));
+        let mut first_error = None;
+        for path in paths {
+            match evaluation_at(path, key_set) {
+                Ok(key) => return Ok(key),
+                Err(error) => first_error.get_or_insert(error),
+            };
+        }
+        if let Some(error) = first_error {
+            return Err(error);
+        }
+        match KeyFolder::cached(named(key_set)?)? {
+            folder if lacks_lookups(&folder, key_set) => Ok(cached(named(key_set)?)?.1),
+            folder => Ok(folder.evaluation_for(key_set)?),
+        }
     }
 
     fn accept(&self, key_set: KeySet) -> anyhow::Result<()> {
-        if let Some(chosen) = self.parameters.filter(|chosen| chosen.key_set() != key_set) {
+        if let Some(chosen) = self.parameters.filter(|chosen| !chosen.key_set().shares_samples(&key_set)) {
             bail!("parameter mismatch: --params is {chosen}, but the files are for {}", name_of(key_set));
         }
         Parameters::of(&key_set).into_iter().for_each(warn_if_insecure);
@@ -75,9 +141,10 @@ impl Keys {
 
 /// This user's keys, made on first use. In a guest, the host makes them.
 pub fn cached(parameters: Parameters) -> anyhow::Result<(SecretKey, EvaluationKey)> {
-    let folder = KeyFolder::cached(parameters)?;
-    if !folder.evaluation_path().exists() {
-        torusdrive_vm::agent::request_keys(&parameters.to_string())?;
+    let (folder, key_set) = (KeyFolder::cached(parameters)?, parameters.key_set());
+    if !folder.evaluation_path_for(key_set).exists() {
+        let lookups = if key_set.has_circuit_bootstrap() { "+lookups" } else { "" };
+        torusdrive_vm::agent::request_keys(&format!("{parameters}{lookups}"))?;
     }
     let keys = folder.open_or_generate(parameters, progress::show("making keys, once"));
     keys.with_context(|| format!("the cached keys in {}", folder.secret_path().with_file_name("").display()))
@@ -93,12 +160,39 @@ pub fn name_of(key_set: KeySet) -> String {
     Parameters::of(&key_set).map_or_else(|| key_set.to_string(), |parameters| parameters.to_string())
 }
 
+fn named(key_set: KeySet) -> anyhow::Result<Parameters> {
+    Parameters::of(&key_set).with_context(|| format!("no keys are cached for {key_set}; give --keys"))
+}
+
+fn holds_secret(path: &Path) -> bool {
+    if path.is_file() { kind_of(path) == Some(Kind::SecretKey) } else { KeyFolder::new(path).secret_path().exists() }
+}
+
 fn secret_at(path: &Path) -> anyhow::Result<SecretKey> {
     Ok(if path.is_file() { SecretKey::load(path) } else { KeyFolder::new(path).secret() }?)
 }
 
-fn cache_for(key_set: KeySet) -> anyhow::Result<KeyFolder> {
-    let parameters =
-        Parameters::of(&key_set).with_context(|| format!("no keys are cached for {key_set}; give --keys"))?;
-    Ok(KeyFolder::cached(parameters)?)
+/// Whether a look-up key is wanted that the folder lacks and can make.
+fn lacks_lookups(folder: &KeyFolder, key_set: KeySet) -> bool {
+    key_set.has_circuit_bootstrap() && !folder.evaluation_path_for(key_set).exists() && folder.secret_path().exists()
+}
+
+fn evaluation_at(path: &Path, key_set: KeySet) -> anyhow::Result<EvaluationKey> {
+    if !path.is_file() {
+        let folder = KeyFolder::new(path);
+        if lacks_lookups(&folder, key_set) {
+            note(format!("making {}, once", folder.evaluation_path_for(key_set).display()));
+            return Ok(folder.open_or_generate(named(key_set)?, progress::show("making the look-up key"))?.1);
+        }
+        return Ok(folder.evaluation_for(key_set)?);
+    }
+    let (key, path) = (EvaluationKey::open(path)?, path.display());
+    match key.key_set() {
+        found if found == key_set => Ok(key),
+        found if found.shares_samples(&key_set) && key_set.has_circuit_bootstrap() => bail!(
+            "{path}: this program needs the look-up key, which only the secret key can make; run \
+             `torusdrive keygen --lookups -o FOLDER` on the folder that holds it"
+        ),
+        found => bail!("{path}: parameter mismatch: this is for {found}, not for {key_set}"),
+    }
 }

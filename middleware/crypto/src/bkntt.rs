@@ -1,18 +1,18 @@
-//! Derives BKNTT from a bootstrapping key's coefficients, a batch at a time.
+//! Derives BKNTT or PrvKSKNTT from a key's coefficients, a batch at a time.
 
 use std::io::{self, Read};
 
 use rayon::prelude::*;
 use tfhe_ntt::prime64::Plan;
-use torusdrive_files::Reader;
-use torusdrive_protocol::{KeySet, NTT_MODULUS};
+use torusdrive_protocol::{KeySet, NTT_MODULUS, Torus};
 use zerocopy::IntoBytes;
 
 /// A multiple of every polynomial size.
 const BATCH_WORDS: u64 = 1 << 19;
 
-pub struct Bkntt {
-    file: Reader,
+pub struct Transformed<R> {
+    file: R,
+    torus: Torus,
     plan: Plan,
     words_left: u64,
     coefficients: Vec<i32>,
@@ -21,13 +21,15 @@ pub struct Bkntt {
     taken: usize,
 }
 
-impl Bkntt {
-    pub fn new(file: Reader, key_set: KeySet) -> Self {
+impl<R: Read> Transformed<R> {
+    /// `bytes` is the size of the register.
+    pub fn new(file: R, key_set: KeySet, bytes: u64) -> Self {
         let plan = Plan::try_new(key_set.polynomial_size(), NTT_MODULUS).expect("the key's size was checked");
         Self {
             file,
+            torus: key_set.torus,
             plan,
-            words_left: key_set.bkntt_bytes() / 8,
+            words_left: bytes / 8,
             coefficients: Vec::new(),
             batch: Vec::new(),
             taken: 0,
@@ -36,11 +38,31 @@ impl Bkntt {
 
     fn next_batch(&mut self) -> io::Result<()> {
         let words = self.words_left.min(BATCH_WORDS) as usize;
-        self.coefficients.resize(words, 0);
-        self.file.fill(self.coefficients.as_mut_bytes()).map_err(io::Error::other)?;
-        self.words_left -= words as u64;
         self.batch.resize(words, 0);
+        // Nothing of a batch that fails is handed on.
+        self.taken = self.batch.as_bytes().len();
+        if self.torus == Torus::Bits32 { self.widen() } else { self.switch_modulus() }?;
+        self.words_left -= words as u64;
         self.taken = 0;
+        Ok(())
+    }
+
+    fn switch_modulus(&mut self) -> io::Result<()> {
+        self.file.read_exact(self.batch.as_mut_bytes())?;
+        let plan = &self.plan;
+        self.batch.par_chunks_mut(plan.ntt_size()).for_each(|words| {
+            for word in &mut *words {
+                *word = ((u128::from(*word) * u128::from(NTT_MODULUS) + (1 << 63)) >> 64) as u64;
+            }
+            plan.fwd(words);
+            plan.normalize(words);
+        });
+        Ok(())
+    }
+
+    fn widen(&mut self) -> io::Result<()> {
+        self.coefficients.resize(self.batch.len(), 0);
+        self.file.read_exact(self.coefficients.as_mut_bytes())?;
 
         // 1/N is -(p - 1)/N, and (p - 1)/N is (2^32 - 1)·2^32/N. So scaling is a shift and no division.
         let size = self.plan.ntt_size();
@@ -66,7 +88,7 @@ fn scaled(c: i32, shift: u32) -> u64 {
     (if value < 0 { value + i128::from(NTT_MODULUS) } else { value }) as u64
 }
 
-impl Read for Bkntt {
+impl<R: Read> Read for Transformed<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.taken == self.batch.as_bytes().len() {
             self.next_batch()?;

@@ -6,6 +6,7 @@ use torusdrive_files::{Header, Kind, Reader, Writer};
 use torusdrive_protocol::{KeySet, KeyTag};
 use zerocopy::IntoBytes;
 
+use crate::parameters::need_32_bits;
 use crate::{Encoding, Error};
 
 /// A TLWE sample, with the key and the encoding that give it a meaning.
@@ -25,6 +26,7 @@ impl Ciphertext {
         encoding: Encoding,
         words: Vec<u32>,
     ) -> Result<Self, Error> {
+        need_32_bits(key_set, "a real number")?;
         match key_set.lwe_dimension as usize + 1 {
             expected if expected == words.len() => Ok(Self { key_set, key_tag, encoding, words }),
             expected => Err(Error::Length { expected, found: words.len() }),
@@ -77,6 +79,7 @@ impl Ciphertext {
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let mut file = Reader::open(path.as_ref(), Kind::Ciphertext)?;
         let Header { key_set, key_tag, .. } = *file.header();
+        need_32_bits(key_set, "a real number").map_err(|error| file.invalid(error))?;
         let encoding = Encoding::new(file.number()?).map_err(|error| file.invalid(error))?;
         file.expect_remaining(key_set.sample_bytes())?;
         let mut words = vec![0u32; key_set.lwe_dimension as usize + 1];

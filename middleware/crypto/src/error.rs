@@ -1,10 +1,11 @@
 //! What can go wrong with keys and values.
 
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use torusdrive_protocol::{KeySet, KeyTag};
 
-use crate::Type;
+use crate::{Plain, Type};
 
 /// A key, a value or a file is not what the call needs.
 #[derive(Debug, thiserror::Error)]
@@ -43,4 +44,43 @@ pub enum Error {
     WrongTorus { ty: Type, key_set: KeySet },
     #[error("{bytes} bytes are not one or more rows of {row_bytes}")]
     PartRow { bytes: usize, row_bytes: usize },
+    #[error(transparent)]
+    Stock(#[from] torusdrive_stock::Error),
+    #[error("{value} is outside {ty}, which holds the whole numbers from {least} to {most}")]
+    OutsideType { value: Plain, ty: Type, least: i128, most: i128 },
+    /// `row` counts from 1.
+    #[error("row {row}: {cause}")]
+    InRow { row: usize, cause: Box<Error> },
+    #[error("it does not decrypt: it was made with another key, or is damaged, or a program left carries in it")]
+    Garbled,
+    #[error("a column needs at least one value")]
+    NoRows,
+    #[error("{} and {} are both keys of one kind; name the one to use, or keep one in the folder", .0.display(), .1.display())]
+    TwoKeys(PathBuf, PathBuf),
+    #[error("key mismatch: the two key files are not a pair")]
+    NotAPair,
+    #[error("the values are of type {found}, not {expected}")]
+    WrongType { expected: String, found: Type },
+    #[error("{what} needs a 32-bit parameter set, paper or small, not {key_set}")]
+    Needs32Bits { what: &'static str, key_set: KeySet },
+    #[error("{what} needs a 64-bit parameter set, tfhe-rs or tfhe-rs-small, not {key_set}")]
+    Needs64Bits { what: &'static str, key_set: KeySet },
+    #[error("{0} bytes of ciphertext are over the limit of 4 GiB; use fewer rows or a narrower type")]
+    TooLarge(u64),
+    #[error("these columns cannot be one table: {0}")]
+    BadTable(String),
+    #[error("there is no look-up key at {}; the secret key's owner makes it with `torusdrive keygen --lookups`", .0.display())]
+    NoLookupKey(PathBuf),
+}
+
+impl Error {
+    /// Says which row of `rows` it is about, from index 0, unless there is only one.
+    pub(crate) fn in_row(self, index: usize, rows: usize) -> Self {
+        if rows == 1 { self } else { Self::InRow { row: index + 1, cause: self.into() } }
+    }
+
+    /// An error of tfhe-rs's data in the file at `path`.
+    pub(crate) fn in_file(path: &Path, cause: torusdrive_stock::Error) -> Self {
+        torusdrive_files::Error::new(path, io::Error::other(cause)).into()
+    }
 }

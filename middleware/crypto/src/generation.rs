@@ -2,6 +2,7 @@
 
 mod bootstrap;
 mod keyswitch;
+pub mod lookups;
 
 use std::mem;
 

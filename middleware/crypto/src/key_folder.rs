@@ -1,14 +1,24 @@
 //! A folder with a secret key and its evaluation key, and the cache of such folders.
 
+mod names;
+
 use std::env;
-use std::fs::{DirBuilder, File};
+use std::fs::{self, DirBuilder, File};
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
+use tfhe::named::Named;
+use tfhe::{ClientKey, CompressedServerKey, ServerKey};
+use torusdrive_files::{Kind, kind_of};
+use torusdrive_protocol::KeySet;
+
 use crate::{Error, EvaluationKey, Parameters, SecretKey};
 
-/// A folder that holds `secret.key` and `evaluation.key`, or one of them.
+type Progress<'a> = &'a mut dyn FnMut(u64, u64);
+
+/// A folder that holds `secret.key` and `evaluation.key`, or one of them. For a 64-bit set they are `client.key` and
+/// `server.key`, which unmodified tfhe-rs reads, and `lookups.key` joins them when it is first needed.
 #[derive(Clone, Debug)]
 pub struct KeyFolder(PathBuf);
 
@@ -32,24 +42,31 @@ impl KeyFolder {
         Ok(Self(Self::cache_root()?.join(parameters.to_string())))
     }
 
-    /// Where the secret key is kept.
-    pub fn secret_path(&self) -> PathBuf {
-        self.0.join("secret.key")
-    }
-
-    /// Where the evaluation key is kept.
-    pub fn evaluation_path(&self) -> PathBuf {
-        self.0.join("evaluation.key")
-    }
-
     /// Reads the secret key.
     pub fn secret(&self) -> Result<SecretKey, Error> {
-        SecretKey::load(existing(self.secret_path())?)
+        SecretKey::load(self.existing(self.secret_path(), ClientKey::NAME)?)
     }
 
-    /// Opens the evaluation key.
+    /// Opens the evaluation key, the one without circuit bootstrapping.
     pub fn evaluation(&self) -> Result<EvaluationKey, Error> {
-        EvaluationKey::open(existing(self.evaluation_path())?)
+        match self.existing(self.evaluation_path(), CompressedServerKey::NAME) {
+            // Opening an uncompressed key says why it will not do.
+            Err(error @ Error::NoKey(_)) => EvaluationKey::open(self.all(ServerKey::NAME).pop().ok_or(error)?),
+            found => EvaluationKey::open(found?),
+        }
+    }
+
+    /// Opens the evaluation key with or without circuit bootstrapping, as this key set is.
+    pub fn evaluation_for(&self, key_set: KeySet) -> Result<EvaluationKey, Error> {
+        let key = match self.evaluation_path_for(key_set) {
+            _ if !key_set.has_circuit_bootstrap() => self.evaluation()?,
+            path if is_missing(&path) => return Err(Error::NoLookupKey(path)),
+            path => EvaluationKey::open(path)?,
+        };
+        match key.key_set() {
+            found if found == key_set => Ok(key),
+            found => Err(Error::KeySetMismatch { expected: key_set, found }),
+        }
     }
 
     /// Makes new keys. If the folder has keys, it fails unless `replace`, and they stay until the new ones are whole.
@@ -57,56 +74,73 @@ impl KeyFolder {
         &self,
         parameters: Parameters,
         replace: bool,
-        progress: impl FnMut(u64, u64),
+        mut progress: impl FnMut(u64, u64),
     ) -> Result<(SecretKey, EvaluationKey), Error> {
         let _lock = self.lock()?;
-        if !replace && (self.secret_path().exists() || self.evaluation_path().exists()) {
+        if !replace && self.holds_keys() {
             return Err(Error::KeysExist(self.0.clone()));
         }
-        self.create(parameters, progress)
+        self.create(parameters, &mut progress)
     }
 
-    /// Both keys, after making any that is missing. It never replaces a key.
+    /// The secret key and the evaluation key for these parameters, after making either if it is missing. It never
+    /// replaces a key.
     pub fn open_or_generate(
         &self,
         parameters: Parameters,
-        progress: impl FnMut(u64, u64),
+        mut progress: impl FnMut(u64, u64),
     ) -> Result<(SecretKey, EvaluationKey), Error> {
-        let _lock = self.lock()?;
-        if !self.secret_path().exists() && !self.evaluation_path().exists() {
-            return self.create(parameters, progress);
-        }
-        let secret = self.secret()?;
-        if secret.key_set() != parameters.key_set() {
-            return Err(Error::KeySetMismatch { expected: parameters.key_set(), found: secret.key_set() });
-        }
-        let evaluation = match self.evaluation() {
-            Err(Error::NoKey(path)) => EvaluationKey::generate(&secret, path, progress)?,
-            other => other?,
-        };
-        if evaluation.key_tag() != secret.key_tag() {
-            return Err(Error::KeyMismatch { expected: secret.key_tag(), found: evaluation.key_tag() });
-        }
-        Ok((secret, evaluation))
+        self.complete(parameters, &mut progress)
     }
 
-    fn create(
-        &self,
-        parameters: Parameters,
-        progress: impl FnMut(u64, u64),
-    ) -> Result<(SecretKey, EvaluationKey), Error> {
-        let secret = SecretKey::generate(parameters);
+    fn complete(&self, parameters: Parameters, progress: Progress) -> Result<(SecretKey, EvaluationKey), Error> {
+        let _lock = self.lock()?;
+        if !self.holds_keys() {
+            return self.create(parameters, progress);
+        }
+        let (secret, key_set) = (self.secret()?, parameters.key_set());
+        if !secret.key_set().shares_samples(&key_set) {
+            return Err(Error::KeySetMismatch { expected: key_set, found: secret.key_set() });
+        }
+        let evaluation = match self.evaluation_path_for(key_set) {
+            path if !is_missing(&path) => self.evaluation_for(key_set)?,
+            path if key_set.has_circuit_bootstrap() => EvaluationKey::generate_with_lookups(&secret, path, progress)?,
+            path => EvaluationKey::generate(&secret, path, progress)?,
+        };
+        secret.check_pair(&evaluation).map(|()| (secret, evaluation))
+    }
+
+    fn create(&self, parameters: Parameters, progress: Progress) -> Result<(SecretKey, EvaluationKey), Error> {
+        let (secret, key_set) = (SecretKey::generate(parameters), parameters.key_set());
+        let ([secret_path, evaluation_path], stale) = self.new_and_stale(key_set.torus);
         // An evaluation key can be made again from its secret key, so a lone secret key is the safe thing
         // to be left with. Only an old secret key has to wait for the long part to succeed.
         let replacing = self.secret_path().exists();
         if !replacing {
-            secret.save(self.secret_path())?;
+            secret.save(&secret_path)?;
         }
-        let evaluation = EvaluationKey::generate(&secret, self.evaluation_path(), progress)?;
+        let mut evaluation = EvaluationKey::generate(&secret, evaluation_path, &mut *progress)?;
         if replacing {
-            secret.save(self.secret_path())?;
+            secret.save(&secret_path)?;
+        }
+        for path in stale.iter().filter(|path| matches!(kind_of(path), Some(Kind::SecretKey | Kind::EvaluationKey))) {
+            fs::remove_file(path).map_err(|cause| torusdrive_files::Error::new(path, cause))?;
+        }
+        if key_set.has_circuit_bootstrap() {
+            evaluation = EvaluationKey::generate_with_lookups(&secret, self.evaluation_path_for(key_set), progress)?;
         }
         Ok((secret, evaluation))
+    }
+
+    /// `path`, unless it is missing, perhaps because several files hold tfhe-rs's type `name`.
+    fn existing(&self, path: PathBuf, name: &str) -> Result<PathBuf, Error> {
+        if !is_missing(&path) {
+            return Ok(path);
+        }
+        match &self.all(name)[..] {
+            [first, second, ..] => Err(Error::TwoKeys(first.clone(), second.clone())),
+            _ => Err(Error::NoKey(path)),
+        }
     }
 
     /// Makes the folder, and keeps other processes from making keys in it.
@@ -120,6 +154,6 @@ impl KeyFolder {
     }
 }
 
-fn existing(path: PathBuf) -> Result<PathBuf, Error> {
-    if matches!(Path::try_exists(&path), Ok(false)) { Err(Error::NoKey(path)) } else { Ok(path) }
+fn is_missing(path: &Path) -> bool {
+    matches!(path.try_exists(), Ok(false))
 }

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use tfhe::core_crypto::prelude::*;
 use torusdrive_protocol::{KeySet, Torus};
+use torusdrive_stock::Set;
 
 use crate::Error;
 
@@ -92,6 +93,28 @@ impl Parameters {
         self.secure
     }
 
+    /// The set without circuit bootstrapping that has the same secret key.
+    pub fn without_lookups(self) -> Self {
+        Self::sharing(&self.key_set).unwrap_or(self)
+    }
+
+    /// For a 64-bit set, its parameters in tfhe-rs, to give to `ConfigBuilder::with_custom_parameters`.
+    pub fn tfhe(&self) -> Option<tfhe::shortint::ClassicPBSParameters> {
+        stock_set(self.key_set).map(Set::parameters)
+    }
+
+    /// The named set without circuit bootstrapping whose secret key suits this key set.
+    pub(crate) fn sharing(key_set: &KeySet) -> Option<Self> {
+        Self::ALL.iter().find(|parameters| parameters.key_set.shares_samples(key_set)).copied()
+    }
+
+    pub(crate) fn of_stock(set: Set) -> Self {
+        match set {
+            Set::Default => Self::TFHE_RS,
+            Set::Small => Self::TFHE_RS_SMALL,
+        }
+    }
+
     /// The same noise levels on other dimensions.
     #[cfg(test)]
     pub(crate) fn resized(self, key_set: KeySet) -> Self {
@@ -99,17 +122,29 @@ impl Parameters {
     }
 }
 
+/// The set of tfhe-rs's whose ciphertexts suit this key set.
+pub(crate) fn stock_set(key_set: KeySet) -> Option<Set> {
+    [Set::Default, Set::Small].into_iter().find(|&set| Parameters::of_stock(set).key_set.shares_samples(&key_set))
+}
+
+/// Fails unless the key set is on the 32-bit torus.
+pub(crate) fn need_32_bits(key_set: KeySet, what: &'static str) -> Result<(), Error> {
+    if key_set.torus == Torus::Bits32 { Ok(()) } else { Err(Error::Needs32Bits { what, key_set }) }
+}
+
 const fn uniform_deviation(bound_log: u32) -> f64 {
     const SQRT_3: f64 = 1.732_050_807_568_877_2;
     1.0 / (1u64 << (64 - bound_log)) as f64 / SQRT_3
 }
 
+/// Reads a name. `+lookups` after it gives [`Parameters::with_lookups`].
 impl FromStr for Parameters {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        let found = Self::ALL.iter().find(|parameters| parameters.name.eq_ignore_ascii_case(name));
-        found.copied().ok_or_else(|| Error::UnknownParameters(name.to_owned()))
+        let named = |name| Self::ALL.iter().find(|set| set.name.eq_ignore_ascii_case(name)).copied();
+        let found = name.strip_suffix("+lookups").map_or_else(|| named(name), |name| named(name)?.with_lookups());
+        found.ok_or_else(|| Error::UnknownParameters(name.to_owned()))
     }
 }
 

@@ -1,17 +1,21 @@
 //! Bootstraps and keys by tfhe-rs on this machine's CPU: the oracle for a drive's bits, and the peer for its speed.
 
+mod wide;
+
 use std::hint::black_box;
 
 use tfhe::core_crypto::prelude::*;
 
-use crate::parameters::{MODULUS, Sizes, gaussian};
+pub use self::wide::Reference64;
+use crate::parameters::{MODULUS, Sizes, gaussian, need_32_bits};
 use crate::secret_key::randomness;
 use crate::{Ciphertext, Error, EvaluationKey, SecretKey, TestVector};
 
 /// How tfhe-rs multiplies polynomials.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
-    /// Karatsuba's, in integers. It is exact, and takes minutes at the paper's size.
+    /// In integers, as a drive does. On the 32-bit torus it is Karatsuba's, which takes minutes at the paper's size,
+    /// and on the 64-bit one the NTT.
     Exact,
     /// Its usual floating-point FFT.
     Fft,
@@ -22,7 +26,7 @@ enum BootstrapKey {
     Fft(FourierLweBootstrapKeyOwned),
 }
 
-/// An evaluation key held in memory by tfhe-rs.
+/// A 32-bit evaluation key held in memory by tfhe-rs.
 pub struct Reference {
     key: EvaluationKey,
     bootstrap: BootstrapKey,
@@ -32,16 +36,11 @@ pub struct Reference {
 impl Reference {
     /// Reads the whole key into memory.
     pub fn new(key: &EvaluationKey, method: Method) -> Result<Self, Error> {
+        need_32_bits(key.key_set(), "this reference")?;
         let (standard, switch) = key.load()?;
         let bootstrap = match method {
             Method::Exact => BootstrapKey::Exact(standard),
-            Method::Fft => {
-                let s = Sizes::from(key.key_set());
-                let mut fourier =
-                    FourierLweBootstrapKey::new(s.lwe, s.glwe, s.polynomial, s.base_log, s.levels);
-                par_convert_standard_lwe_bootstrap_key_to_fourier(&standard, &mut fourier);
-                BootstrapKey::Fft(fourier)
-            }
+            Method::Fft => BootstrapKey::Fft(fourier(&standard, key.key_set().into())),
         };
         Ok(Self { key: key.clone(), bootstrap, switch })
     }
@@ -71,10 +70,17 @@ impl Reference {
     }
 }
 
+fn fourier<T: UnsignedTorus>(standard: &LweBootstrapKeyOwned<T>, s: Sizes) -> FourierLweBootstrapKeyOwned {
+    let mut fourier = FourierLweBootstrapKey::new(s.lwe, s.glwe, s.polynomial, s.base_log, s.levels);
+    par_convert_standard_lwe_bootstrap_key_to_fourier(standard, &mut fourier);
+    fourier
+}
+
 /// Does a share of the work of tfhe-rs's own key generation, for timing, and drops the result: the bootstrapping key
 /// and the key-switching key for the first 1/`shares` of their input keys' bits, rounded down. Every bit costs the
 /// same. tfhe-rs makes the first key on the current rayon pool, and the second on one thread.
-pub fn generate_share_of_keys(secret: &SecretKey, shares: usize) {
+pub fn generate_share_of_keys(secret: &SecretKey, shares: usize) -> Result<(), Error> {
+    need_32_bits(secret.key_set(), "timing key generation")?;
     let sizes = Sizes::from(secret.key_set());
     let (lwe, glwe, mut generator) = (secret.lwe(), secret.glwe(), randomness());
     // In chunks, so that the system's time to supply fresh memory does not count against tfhe-rs.
@@ -100,4 +106,5 @@ pub fn generate_share_of_keys(secret: &SecretKey, shares: usize) {
             &mut generator,
         ));
     }
+    Ok(())
 }

@@ -2,6 +2,7 @@
 
 use torusdrive_protocol::KeySet;
 
+use crate::parameters::need_32_bits;
 use crate::{Encoding, Error};
 
 /// A trivial ring sample whose body tabulates a function at N points.
@@ -46,6 +47,7 @@ impl TestVector {
         output: Encoding,
         words: Vec<u32>,
     ) -> Result<Self, Error> {
+        need_32_bits(key_set, "a function of real numbers")?;
         match key_set.test_vector_bytes() as usize / 4 {
             expected if expected == words.len() => Ok(Self { key_set, input, output, words }),
             expected => Err(Error::Length { expected, found: words.len() }),
@@ -79,6 +81,7 @@ impl TestVector {
         limit: f64,
         point: impl Fn(f64) -> (f64, f64),
     ) -> Result<Self, Error> {
+        need_32_bits(key_set, "a function of real numbers")?;
         let size = key_set.polynomial_size();
         let value = |step: f64| match point(step / (2 * size) as f64 * input.period()) {
             (_, y) if y.abs() <= limit => Ok(output.wrap(y)),

@@ -64,6 +64,18 @@ impl Type {
         }
     }
 
+    /// Fails unless `value` is one of its values.
+    pub fn check(&self, value: Plain) -> Result<(), Error> {
+        if let Self::Real(encoding) = self {
+            return encoding.encode(value.real()).map(drop);
+        }
+        let all = self.integers().ok_or_else(|| Error::UnknownType(self.to_string()))?;
+        match value.integer() {
+            Some(integer) if all.contains(&integer) => Ok(()),
+            _ => Err(Error::OutsideType { value, ty: *self, least: *all.start(), most: *all.end() }),
+        }
+    }
+
     /// The narrowest of `u8` to `u64`, or with a negative `least` of `i8` to `i64`, that holds these integers.
     pub fn holding(least: i128, most: i128) -> Option<Self> {
         let of_width = if least < 0 { Self::Int } else { Self::Uint };
@@ -96,7 +108,7 @@ impl Type {
             .ok_or_else(|| Error::UnknownType(format!("{bytes:02x?}")))
     }
 
-    fn exact() -> impl Iterator<Item = Self> {
+    pub(crate) fn exact() -> impl Iterator<Item = Self> {
         let integers = Self::WIDTHS.into_iter().flat_map(|bits| [Self::Uint(bits), Self::Int(bits)]);
         [Self::Bool, Self::Shortint].into_iter().chain(integers)
     }

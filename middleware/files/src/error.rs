@@ -30,10 +30,12 @@ impl Error {
 pub enum Problem {
     #[error(transparent)]
     Io(#[from] io::Error),
-    #[error("this is not a torusdrive file, or a text-mode copy has changed it; {0} was expected")]
+    #[error("this is not a torusdrive file or one from tfhe-rs's safe_serialize, or a text-mode copy has changed it; {0} was expected")]
     Foreign(Kind),
     #[error("this file holds {found}, but {expected} was expected")]
     WrongKind { expected: Kind, found: Kind },
+    #[error("this file holds tfhe-rs's {name}, which cannot serve as {expected} here")]
+    Stock { expected: Kind, name: String },
     #[error("this file has format version {0}, and this release reads version 1; use a later release")]
     Version(u16),
     #[error("this file is truncated: it has {found} of {expected} bytes; copy it again")]

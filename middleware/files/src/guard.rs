@@ -6,18 +6,31 @@ use std::path::Path;
 
 use torusdrive_protocol::{FormatError, Superblock};
 
-use crate::{Error, Kind, Problem, header};
+use crate::{Error, Kind, Problem, header, stock};
 
-/// What the file at `path` claims to hold, even if it is damaged.
+/// Enough for a superblock, and for the header of any tfhe-rs file.
+const START_BYTES: u64 = 256;
+
+/// What the file at `path` claims to hold, even if it is damaged. It may be one of tfhe-rs's.
 pub fn kind_of(path: &Path) -> Option<Kind> {
-    header::claimed_kind(&start_of(path))
+    let start = start_of(path);
+    header::claimed_kind(&start).or_else(|| stock::name_in(&start).map(stock::kind_named))
 }
 
-/// Fails if `path` holds a drive's image, or a key and `new` is not the same kind of key.
+/// Fails if `path` holds a drive's image, a key of tfhe-rs's, or one of ours and `new` is not the same kind of key.
 pub fn check_replaceable(path: &Path, new: Option<Kind>) -> Result<(), Error> {
+    check(path, new, false)
+}
+
+/// A key gives way only to one of its own kind and format: tfhe-rs could not read our copy of a server key.
+pub(crate) fn check(path: &Path, new: Option<Kind>, new_is_stock: bool) -> Result<(), Error> {
     let start = start_of(path);
-    let lost = match (header::claimed_kind(&start), Superblock::decode(&start)) {
-        (Some(key @ (Kind::SecretKey | Kind::EvaluationKey)), _) if Some(key) != new => key.to_string(),
+    let name = stock::name_in(&start);
+    let kind = header::claimed_kind(&start).or(name.map(stock::kind_named));
+    let lost = match (kind, Superblock::decode(&start[..start.len().min(Superblock::BYTES)])) {
+        (Some(key @ (Kind::SecretKey | Kind::EvaluationKey)), _) if (kind, name.is_some()) != (new, new_is_stock) => {
+            name.map_or_else(|| key.to_string(), |name| format!("{key}, tfhe-rs's {name}"))
+        }
         (_, Err(FormatError::Magic { .. } | FormatError::Truncated { .. })) => return Ok(()),
         _ => "a drive's image".to_owned(),
     };
@@ -25,10 +38,10 @@ pub fn check_replaceable(path: &Path, new: Option<Kind>) -> Result<(), Error> {
 }
 
 /// Empty for anything but a regular file, since opening a pipe could wait for ever.
-fn start_of(path: &Path) -> Vec<u8> {
+pub(crate) fn start_of(path: &Path) -> Vec<u8> {
     let mut start = Vec::new();
     if fs::metadata(path).is_ok_and(|metadata| metadata.is_file()) {
-        let _ = File::open(path).and_then(|file| file.take(Superblock::BYTES as u64).read_to_end(&mut start));
+        let _ = File::open(path).and_then(|file| file.take(START_BYTES).read_to_end(&mut start));
     }
     start
 }

@@ -6,7 +6,7 @@ use torusdrive_protocol::{KeySet, KeyTag};
 use xxhash_rust::xxh64::xxh64;
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
-use crate::{CHECKSUM_BYTES, FRAME_BYTES, Problem};
+use crate::{CHECKSUM_BYTES, FRAME_BYTES, Problem, stock};
 
 /// Its line ending shows a transfer that treated the file as text.
 const MAGIC: [u8; 8] = *b"\x89TORUS\r\n";
@@ -27,9 +27,11 @@ pub enum Kind {
     Ciphertext = 3,
     /// A program with its test vectors.
     Program = 4,
+    /// Named columns of encrypted values.
+    Table = 5,
 }
 
-const KINDS: [Kind; 4] = [Kind::SecretKey, Kind::EvaluationKey, Kind::Ciphertext, Kind::Program];
+const KINDS: [Kind; 5] = [Kind::SecretKey, Kind::EvaluationKey, Kind::Ciphertext, Kind::Program, Kind::Table];
 
 /// The kind that the start of a file names, whatever has become of its line ending and of the rest.
 pub(crate) fn claimed_kind(bytes: &[u8]) -> Option<Kind> {
@@ -39,7 +41,7 @@ pub(crate) fn claimed_kind(bytes: &[u8]) -> Option<Kind> {
 
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(["a secret key", "an evaluation key", "a ciphertext", "a program"][*self as usize - 1])
+        f.write_str(["a secret key", "an evaluation key", "a ciphertext", "a program", "an encrypted table"][*self as usize - 1])
     }
 }
 
@@ -90,7 +92,10 @@ impl Header {
     /// Reads the start of a file. `expected` only words the error for a file of no kind at all.
     pub(crate) fn decode(bytes: &[u8], expected: Kind) -> Result<Self, Problem> {
         if !MAGIC.starts_with(&bytes[..bytes.len().min(MAGIC.len())]) {
-            return Err(Problem::Foreign(expected));
+            return Err(match stock::name_in(bytes) {
+                Some(name) => Problem::Stock { expected, name: name.to_owned() },
+                None => Problem::Foreign(expected),
+            });
         }
         let Ok((raw, _)) = Raw::read_from_prefix(bytes) else {
             return Err(Problem::Truncated { expected: BYTES as u64, found: bytes.len() as u64 });

@@ -1,4 +1,4 @@
-//! The container of key, ciphertext and program files, as `docs/formats.md` specifies it.
+//! The container of key, ciphertext, table and program files, as `docs/formats.md` specifies it.
 //!
 //! The payload is cut into frames, each with a checksum, so a key of gigabytes streams through a small buffer
 //! and no damaged byte is ever handed on.
@@ -8,6 +8,7 @@ mod error;
 mod guard;
 mod header;
 mod reader;
+mod stock;
 mod writer;
 
 pub use draft::Draft;
@@ -15,6 +16,7 @@ pub use error::{Error, Problem};
 pub use guard::{check_replaceable, kind_of};
 pub use header::{Header, Kind};
 pub use reader::Reader;
+pub use stock::{open_stock, stock_name, write_stock};
 pub use writer::Writer;
 
 const FRAME_BYTES: u64 = 1 << 20;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use zeroize::Zeroizing;
 
-use crate::{Draft, Error, FRAME_BYTES, Header, Kind, check_replaceable, frame_checksum};
+use crate::{Draft, Error, FRAME_BYTES, Header, Kind, frame_checksum, guard};
 
 /// A file being written. Dropping it before [`Writer::finish`] leaves the destination as it was.
 pub struct Writer {
@@ -21,13 +21,13 @@ pub struct Writer {
 impl Writer {
     /// Fails if a file of this kind cannot be written to `path`. Call it before long work.
     pub fn check(path: &Path, kind: Kind) -> Result<(), Error> {
-        draft_for(path, kind).map(drop)
+        draft_for(path, kind, false).map(drop)
     }
 
     /// Starts a file. A secret key gets mode 0600. It never replaces a drive's image, or a key of
     /// another kind.
     pub fn create(path: &Path, header: Header) -> Result<Self, Error> {
-        let draft = draft_for(path, header.kind)?;
+        let draft = draft_for(path, header.kind, false)?;
         draft.file().write_all(&header.encode().0).map_err(|cause| Error::new(path, cause))?;
         let frame = Vec::with_capacity(header.payload_bytes.min(FRAME_BYTES) as usize).into();
         Ok(Self { draft, path: path.to_owned(), header, written: 0, frame })
@@ -62,14 +62,15 @@ impl Writer {
     }
 }
 
-fn draft_for(path: &Path, kind: Kind) -> Result<Draft, Error> {
+/// `stock` says that the new file is in tfhe-rs's format.
+pub(crate) fn draft_for(path: &Path, kind: Kind, stock: bool) -> Result<Draft, Error> {
     if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
         return Err(Error::new(
             path,
             io::Error::other("this is not a regular file, so it cannot be replaced"),
         ));
     }
-    check_replaceable(path, Some(kind))?;
+    guard::check(path, Some(kind), stock)?;
     Draft::create(path, if kind == Kind::SecretKey { 0o600 } else { 0o666 })
         .map_err(|cause| Error::new(path, cause))
 }
