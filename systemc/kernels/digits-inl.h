@@ -14,36 +14,29 @@
 HWY_BEFORE_NAMESPACE();
 namespace torusdrive::kernels::HWY_NAMESPACE {
 
-// All ones in the low `bits` bits, for fewer bits than a lane has.
-template <typename D>
-HWY_INLINE hn::Vec<D> LowBits(D d, int bits) {
-  return hn::Set(d, static_cast<hn::TFromD<D>>((uint64_t{1} << bits) - 1));
-}
-
-// For a value below 2^bits: 1 if it is over half of that, or exactly half with bit (bits - 1) of `tie` set.
-template <typename D, typename V>
-HWY_INLINE V OverHalf(D d, V value, V tie, int bits) {
-  return hn::ShiftRightSame(hn::And(hn::Or(hn::Sub(value, hn::Set(d, 1)), tie), value), bits - 1);
-}
-
 // Rounds each word to its top `bits` bits, as a signed number. Exactly half of the torus counts as negative
 // if it was reached by rounding up, which keeps the digits' mean at zero.
 template <typename D>
 HWY_INLINE hn::Vec<hn::RebindToSigned<D>> RoundForDigits(D d, hn::Vec<D> words, int bits) {
-  const auto one = hn::Set(d, 1);
-  const auto kept = hn::ShiftRightSame(words, kBitsOf<hn::TFromD<D>> - 1 - bits);
-  const auto rounded = hn::And(hn::ShiftRight<1>(hn::Add(kept, one)), LowBits(d, bits));
-  const auto negative = OverHalf(d, rounded, hn::ShiftLeftSame(hn::And(kept, one), bits - 1), bits);
-  return hn::BitCast(hn::RebindToSigned<D>(), hn::Sub(rounded, hn::ShiftLeftSame(negative, bits)));
+  using Word = hn::TFromD<D>;
+  const hn::RebindToSigned<D> numbers;
+  const int dropped = kBitsOf<Word> - bits;
+  const auto half_step = hn::Set(d, Word{1} << (dropped - 1));
+  const auto half_torus = hn::Set(d, Word{1} << (kBitsOf<Word> - 1));
+  const auto rounded = hn::ShiftRightSame(hn::BitCast(numbers, hn::Add(words, half_step)), dropped);
+  const auto down_to_half =
+      hn::Lt(hn::BitCast(numbers, words), hn::BitCast(numbers, hn::Add(half_torus, half_step)));
+  return hn::IfThenElse(down_to_half, hn::BitCast(numbers, hn::Set(d, Word{1} << (bits - 1))), rounded);
 }
 
 // Takes the least significant digit off `rest`. A digit of exactly half the base carries if the next
 // digit's top bit is set.
 template <typename D, typename V>
 HWY_INLINE V TakeDigit(D d, V& rest, int base_log) {
-  const V digit = hn::And(rest, LowBits(d, base_log));
+  const V digit = hn::And(rest, hn::Set(d, static_cast<hn::TFromD<D>>((uint64_t{1} << base_log) - 1)));
   const V above = hn::ShiftRightSame(rest, base_log);
-  const V carry = OverHalf(d, digit, above, base_log);
+  const V carry =
+      hn::ShiftRightSame(hn::And(hn::Or(hn::Sub(digit, hn::Set(d, 1)), above), digit), base_log - 1);
   rest = hn::Add(above, carry);
   return hn::Sub(digit, hn::ShiftLeftSame(carry, base_log));
 }

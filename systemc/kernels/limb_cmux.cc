@@ -14,13 +14,13 @@ namespace {
 // Below this, a polynomial's part of a CMux takes less time than handing it to another core.
 constexpr size_t kMinSharedRingDegree = 2048;
 
-// How far past the column in use the key is prefetched, which leaves most of the second-level cache alone.
-constexpr size_t kLookAheadDoubles = 16384;
+// A CMux prefetches this much of the next one's GGSW, so that the stream from memory stays ahead.
+constexpr size_t kLookAheadDoubles = 4096;
 
 }  // namespace
 
 size_t LimbCmux::Limbs(const Shape& shape) {
-  // The digits come from the top halves of words.
+  // The digits are taken from 32-bit numbers.
   if (shape.base_log * shape.levels > 31) return 0;
   const auto terms = static_cast<double>(shape.GgswRows() * shape.N);
   for (size_t limbs = kMinLimbs; limbs <= kMaxLimbs; ++limbs) {
@@ -38,8 +38,7 @@ LimbCmux::LimbCmux(const Shape& shape, const uint64_t* bkntt, ThreadPool& pool, 
       kernels_(LimbKernelsAt(ActiveSimdLevel(), limbs_)),
       tasks_(std::min<size_t>(pool.threads(), kMaxLanes * (shape.k + 1))),
       // The end is only ever prefetched.
-      key_((limbs_ * shape.BknttWords() + (shape.k + 1) * ColumnDoubles() + 2 * kLookAheadDoubles) *
-           sizeof(double)),
+      key_((limbs_ * shape.BknttWords() + 2 * kLookAheadDoubles) * sizeof(double)),
       workspaces_(tasks_ * TaskDoubles() * sizeof(double) + 2 * kHugePageBytes) {
   TransformKey(bkntt, checkpoint);
 }
@@ -87,9 +86,7 @@ void LimbCmux::TryRun(Operand* operands, size_t count, size_t index) {
 void LimbCmux::RunWhole(Operand* const* operands, size_t count, size_t index) {
   const size_t tasks = std::min(count, tasks_);
   pool_.Run(tasks, [&](unsigned task) {
-    // The CMux before has fetched the start.
-    Prefetcher prefetcher{Column(index, 0) + kLookAheadDoubles / 4,
-                          Column(index + 1, 0) + kLookAheadDoubles / 4};
+    Prefetcher prefetcher{Column(index, 0) + kLookAheadDoubles, Column(index + 1, 0) + kLookAheadDoubles};
     for (size_t lane = task; lane < count; lane += tasks) {
       Operand& operand = *operands[lane];
       for (size_t i = 0; i <= shape_.k; ++i) TransformDigits(operand, i, task, task, prefetcher);

@@ -82,38 +82,36 @@ void TransformKey(double* column, size_t row, uint64_t* residues, double* scratc
   }
 }
 
-// The top halves of the words of sign * rotated - in. A gadget of up to 31 bits looks no lower.
+// Rounds the words of rotated - in, or of -rotated - in, to their top `bits` bits, of which there are
+// under 32.
 template <bool kNegate>
-HWY_INLINE void TopHalves(uint32_t* out, const uint64_t* rotated, const uint64_t* in, size_t count) {
+HWY_INLINE void RoundDifferences(int32_t* out, const uint64_t* rotated, const uint64_t* in, size_t count,
+                                 int bits) {
   ForEachVector<uint64_t>(count, [=](auto d, size_t i) HWY_ATTR {
     const hn::Rebind<uint32_t, decltype(d)> narrow;
     const auto word = hn::LoadU(d, rotated + i);
     const auto difference = hn::Sub(kNegate ? hn::Sub(hn::Zero(d), word) : word, hn::LoadU(d, in + i));
-    hn::StoreU(hn::TruncateTo(narrow, hn::ShiftRight<32>(difference)), narrow, out + i);
+    hn::StoreU(hn::TruncateTo(narrow, hn::BitCast(d, RoundForDigits(d, difference, bits))), narrow,
+               reinterpret_cast<uint32_t*>(out) + i);
   });
 }
 
 void TransformDigits(double* spectra, const uint64_t* in, uint32_t rotation, double* scratch,
                      const Shape& shape, Prefetcher& prefetcher) {
-  const hn::ScalableTag<uint32_t> top_tag;
   const hn::ScalableTag<int32_t> digit_tag;
   const size_t N = shape.N;
   const size_t shift = rotation % N;
-  auto* tops = reinterpret_cast<uint32_t*>(scratch);
-  if (rotation % (2 * N) < N) {
-    TopHalves<true>(tops, in + N - shift, in, shift);
-    TopHalves<false>(tops + shift, in, in + shift, N - shift);
-  } else {
-    TopHalves<false>(tops, in + N - shift, in, shift);
-    TopHalves<true>(tops + shift, in, in + shift, N - shift);
-  }
-
-  auto* rests = reinterpret_cast<int32_t*>(scratch);
-  int32_t* digits = rests + N;
   const auto base_log = static_cast<int>(shape.base_log);
   const auto bits = static_cast<int>(shape.base_log * shape.levels);
-  for (size_t i = 0; i < N; i += kLanesOf<int32_t>) {
-    hn::Store(RoundForDigits(top_tag, hn::Load(top_tag, tops + i), bits), digit_tag, rests + i);
+  // Highway's loads and stores may alias any type.
+  auto* rests = reinterpret_cast<int32_t*>(scratch);
+  int32_t* digits = rests + N;
+  if (rotation % (2 * N) < N) {
+    RoundDifferences<true>(rests, in + N - shift, in, shift, bits);
+    RoundDifferences<false>(rests + shift, in, in + shift, N - shift, bits);
+  } else {
+    RoundDifferences<false>(rests, in + N - shift, in, shift, bits);
+    RoundDifferences<true>(rests + shift, in, in + shift, N - shift, bits);
   }
   for (size_t level = 1; level < shape.levels; ++level, spectra += shape.AccumulatorWords()) {
     for (size_t i = 0; i < N; i += kLanesOf<int32_t>) {

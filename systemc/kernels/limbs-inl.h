@@ -24,12 +24,11 @@ class LimbJoiner {
 
  public:
   // An implicit constructor would not be compiled for this SIMD level.
-  HWY_INLINE LimbJoiner() : changed_(hn::Zero(BitsTag())) {}
+  HWY_INLINE LimbJoiner() : in_any_(Origin()), in_all_(Origin()) {}
 
   // The residue of the sum over the limbs of round(sums[limb] * scale) 2^LimbShift(limb).
   HWY_INLINE Bits Join(const Reals (&sums)[kLimbs], Reals scale) {
     const BitsTag d;
-    const Bits origin = hn::BitCast(d, hn::Set(kTag, kOrigin));
     // The number is low + high 2^32. These add 2^31 p to it, which keeps both parts positive.
     Bits low = hn::Set(d, (uint64_t{1} << 63) + (uint64_t{1} << 31));
     Bits high = hn::Set(d, (uint64_t{1} << 63) - (uint64_t{1} << 32));
@@ -37,13 +36,14 @@ class LimbJoiner {
     Bits origin_low = hn::Zero(d);
     Bits origin_high = hn::Zero(d);
 #pragma GCC unroll 4
-    for (size_t limb = 0; limb < kLimbs; ++limb) Place(origin, limb, origin_low, origin_high);
+    for (size_t limb = 0; limb < kLimbs; ++limb) Place(Origin(), limb, origin_low, origin_high);
     low = hn::Sub(low, origin_low);
     high = hn::Sub(high, origin_high);
 #pragma GCC unroll 4
     for (size_t limb = 0; limb < kLimbs; ++limb) {
       const Bits fixed = hn::BitCast(d, hn::MulAdd(sums[limb], scale, hn::Set(kTag, kLimbBias)));
-      changed_ = hn::Or(changed_, hn::Xor(fixed, origin));
+      in_any_ = hn::Or(in_any_, fixed);
+      in_all_ = hn::And(in_all_, fixed);
       Place(fixed, limb, low, high);
     }
     high = hn::Add(high, hn::ShiftRight<32>(low));
@@ -54,7 +54,7 @@ class LimbJoiner {
   // Whether every sum so far was within the limit, and within about 1/8 of an integer.
   HWY_INLINE bool Passed() const {
     const BitsTag d;
-    return hn::AllTrue(d, hn::Eq(hn::And(changed_, hn::Set(d, kGuardedBits)), hn::Zero(d)));
+    return hn::AllTrue(d, hn::Eq(hn::And(hn::Xor(in_any_, in_all_), hn::Set(d, kGuardedBits)), hn::Zero(d)));
   }
 
  private:
@@ -65,6 +65,8 @@ class LimbJoiner {
   static constexpr int kFractionBits = 5;
   static constexpr uint64_t kGuardedBits = 0xFFF0'0000'0000'0000 | 3 << (kFractionBits - 2);
   static_assert(2 * kLimbSumLimit * (1 << kFractionBits) == 0x1p52);
+
+  static HWY_INLINE Bits Origin() { return hn::BitCast(BitsTag(), hn::Set(kTag, kOrigin)); }
 
   // No sum moves up by more than 16 bits, so none passes 2^62.
   static HWY_INLINE void Place(Bits fixed, size_t limb, Bits& low, Bits& high) {
@@ -80,7 +82,9 @@ class LimbJoiner {
     }
   }
 
-  Bits changed_;
+  // The bits that were set in the origin or any sum, and in all of them.
+  Bits in_any_;
+  Bits in_all_;
 };
 
 }  // namespace torusdrive::kernels::HWY_NAMESPACE
