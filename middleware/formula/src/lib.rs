@@ -1,8 +1,13 @@
 //! Arithmetic formulas, as the assembler and the compiler read them.
 
+mod evaluate;
 mod operators;
+mod parse;
+mod tokens;
 
+pub use evaluate::{FUNCTIONS, function};
 pub use operators::{Binary, Unary};
+pub use tokens::is_in_name;
 
 /// A formula, or a part of one.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,4 +43,10 @@ pub struct Error {
     pub column: usize,
     /// Why.
     pub reason: String,
+}
+
+impl Error {
+    fn at<T>(column: usize, reason: impl Into<String>) -> Result<T, Self> {
+        Err(Self { column, reason: reason.into() })
+    }
 }

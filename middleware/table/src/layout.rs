@@ -1,0 +1,186 @@
+//! Finds a table's separator, its header and its first row, from the start of its text.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
+use std::ops::RangeInclusive;
+
+use crate::Fault;
+use crate::cells::Cell;
+use crate::records::{Record, Records, Separator};
+
+/// In order of preference: a file with tabs or semicolons may have commas in its numbers, and any may have spaces.
+const SEPARATORS: [Separator; 5] =
+    [Separator::Char('\t'), Separator::Char(';'), Separator::Char(','), Separator::Blanks, Separator::None];
+/// The layout is judged from this many records, or from those that start within this many bytes.
+const SAMPLE: (usize, usize) = (1000, 1 << 20);
+
+#[derive(Clone, Debug)]
+pub(crate) struct Layout {
+    pub separator: Separator,
+    pub names: Vec<String>,
+    pub header: Header,
+    /// How many cells a row may have, apart from empty ones at its end.
+    pub cells: RangeInclusive<usize>,
+    /// The first row's offset and line.
+    start: (usize, usize),
+    first_column_is_text: bool,
+    /// The records of the sample that have numbers and this layout, and those that have numbers and another.
+    fitting: usize,
+    misfits: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Header {
+    /// With the line above the rows, if there is one.
+    Absent(Option<usize>),
+    /// This line has numbers too, so it could be a row.
+    Doubtful(usize),
+    /// On this line, or in a comment above it.
+    At(usize),
+}
+
+/// A record of the sample, with what its cells hold.
+struct Row<'a> {
+    record: Record<'a>,
+    kinds: Vec<Cell>,
+}
+
+impl<'a> Row<'a> {
+    fn new(record: Record<'a>) -> Self {
+        Self { kinds: record.cells.iter().map(|cell| Cell::of(cell)).collect(), record }
+    }
+
+    fn has_number(&self) -> bool {
+        self.kinds.iter().any(|kind| kind.is_number())
+    }
+
+    /// A cell such as `18.0  8  307.0` shows that blanks are the real separator.
+    fn has_list(&self) -> bool {
+        let is_list = |cell: &str| cell.split_whitespace().all(|part| Cell::of(part) != Cell::Text);
+        self.record.cells.iter().zip(&self.kinds).any(|(cell, kind)| *kind == Cell::Text && is_list(cell))
+    }
+
+    fn could_name_columns(&self) -> bool {
+        !self.has_number() && self.kinds.contains(&Cell::Text)
+    }
+
+    fn distinct_cells(&self) -> usize {
+        self.record.cells.iter().filter(|cell| !cell.is_empty()).collect::<HashSet<_>>().len()
+    }
+
+    fn is_units(&self) -> bool {
+        self.record.cells.iter().all(|cell| cell.is_empty() || cell.starts_with(['(', '[']))
+    }
+
+    /// As in `country,2019,2020`.
+    fn is_years(&self) -> bool {
+        let years: Vec<_> =
+            self.record.cells.iter().skip(1).map(|cell| cell.parse::<u16>().unwrap_or(0)).collect();
+        let follow = |pair: &[u16]| (1800..2200).contains(&pair[0]) && pair[0].abs_diff(pair[1]) == 1;
+        self.kinds[0] == Cell::Text && years.len() > 1 && years.windows(2).all(follow)
+    }
+}
+
+impl Layout {
+    pub fn find(text: &str) -> Result<Self, Fault> {
+        let mut first_line = text.lines().next().unwrap_or("").trim_start_matches('"').chars();
+        let stated = first_line.by_ref().take(4).collect::<String>().eq_ignore_ascii_case("sep=");
+        let separators = match first_line.next() {
+            Some(' ') if stated => &[Separator::Blanks],
+            Some(c) if stated => &[Separator::Char(c)],
+            _ => &SEPARATORS[..],
+        };
+        let sample = |separator| {
+            let records = Records::new(text, separator).skip(stated.into()).take(SAMPLE.0);
+            records
+                .map_while(Result::ok)
+                .take_while(|record| record.offset < SAMPLE.1)
+                .map(Row::new)
+                .collect()
+        };
+        let mut layouts: Vec<_> = separators.iter().filter_map(|&s| Self::judge(s, sample(s))).collect();
+        // Columns that are lined up with runs of tabs.
+        let blanks_fit = layouts.iter().any(|one| one.separator == Separator::Blanks && one.misfits == 0);
+        layouts.retain(|one| !(blanks_fit && one.separator == SEPARATORS[0] && one.misfits > 0));
+
+        let most = layouts.iter().map(|layout| layout.fitting).max().unwrap_or(0);
+        layouts.retain(|layout| 2 * layout.fitting >= most);
+        let best = layouts.into_iter().min_by_key(|layout| !matches!(layout.header, Header::At(_)));
+        best.ok_or_else(|| match Records::new(text, Separator::Char(',')).take(SAMPLE.0).last() {
+            Some(Err(fault)) => fault,
+            Some(Ok(_)) => {
+                Fault(None, "no row has a number between commas, semicolons, tabs or spaces".into())
+            }
+            None => Fault(None, "this file is empty, or has only comments".into()),
+        })
+    }
+
+    /// The rows.
+    pub fn records<'a>(&self, text: &'a str) -> Records<'a> {
+        let (offset, line) = self.start;
+        Records { text, offset, line, separator: self.separator, hash_is_text: self.first_column_is_text }
+    }
+
+    /// The layout that this separator gives, unless it gives no table of numbers.
+    fn judge(separator: Separator, rows: Vec<Row>) -> Option<Self> {
+        let is_body = |row: &&Row| row.has_number() && (row.kinds.len() > 1 || separator == Separator::None);
+        let mut widths = BTreeMap::new();
+        rows.iter().filter(is_body).for_each(|row| *widths.entry(row.kinds.len()).or_insert(0) += 1);
+        let (width, _) = widths.into_iter().max_by_key(|&(width, count)| (count, Reverse(width)))?;
+        let body: Vec<_> = rows.iter().filter(is_body).filter(|row| row.kinds.len() == width).collect();
+        let filled = body.iter().map(|row| row.record.filled()).max()?;
+        let fits = |row: &Row| row.kinds.len() >= filled && row.record.filled() <= width;
+
+        let count = |at: usize, is: fn(Cell) -> bool| body.iter().filter(|row| is(row.kinds[at])).count();
+        let numeric: Vec<_> = (0..width)
+            .map(|at| count(at, Cell::is_number) >= count(at, |kind| kind == Cell::Text).max(1))
+            .collect();
+        let is_clean = |row: &Row| row.kinds.iter().zip(&numeric).all(|(kind, n)| !n || *kind != Cell::Text);
+        let is_row = |row: &Row| row.has_number() && is_clean(row) && !row.is_years();
+        let first_row = rows.iter().position(|row| fits(row) && is_row(row));
+        let above =
+            &rows[..first_row.or_else(|| rows.iter().position(|row| fits(row) && row.has_number()))?];
+
+        // Of several, the one that names the most columns, and then the one nearest the rows.
+        let headers = (0..above.len()).filter(|&at| fits(&above[at]) && above[at].could_name_columns());
+        let header = headers.max_by_key(|&at| (!above[at].is_units(), above[at].distinct_cells()));
+        // A line that could be a damaged row is never passed over as a title.
+        let suspect = above.iter().position(|row| {
+            row.has_number() && !row.kinds.contains(&Cell::Text) || fits(row) && !row.could_name_columns()
+        });
+        let (header, names, start) = match (header, suspect) {
+            (Some(at), _) => {
+                let units = above[at + 1..].iter().take_while(|row| row.is_units()).count();
+                (Header::At(above[at].record.line), Some(above[at].record.clone()), at + 1 + units)
+            }
+            (None, Some(at)) if fits(&above[at]) && above[at].kinds.contains(&Cell::Text) => {
+                (Header::Doubtful(above[at].record.line), Some(above[at].record.clone()), at + 1)
+            }
+            (None, suspect) => {
+                let start = suspect.unwrap_or(above.len());
+                let first = &rows[start].record;
+                let comment = first.comment.and_then(|text| Records::new(text, separator).next()?.ok());
+                match comment.map(Row::new).filter(|row| fits(row) && row.could_name_columns()) {
+                    Some(row) if width > 1 => (Header::At(first.line - 1), Some(row.record), start),
+                    _ => (Header::Absent(above[..start].last().map(|row| row.record.line)), None, start),
+                }
+            }
+        };
+        let name = |at: usize| match names.as_ref().and_then(|record| record.cells.get(at)) {
+            Some(name) if !name.is_empty() => name.split(char::is_control).collect::<Vec<_>>().join(" "),
+            _ => format!("column{}", at + 1),
+        };
+        let lists_count = separator == SEPARATORS[0] || separator == SEPARATORS[2];
+        let is_sound = |row: &&&Row| !lists_count || matches!(header, Header::At(_)) || !row.has_list();
+        Some(Self {
+            separator,
+            names: (0..names.as_ref().map_or(0, Record::filled).max(filled)).map(name).collect(),
+            header,
+            cells: filled..=width,
+            start: (rows[start].record.offset, rows[start].record.line),
+            first_column_is_text: !numeric[0],
+            fitting: body.iter().filter(is_sound).count(),
+            misfits: rows[start..].iter().filter(|row| row.has_number() && !fits(row)).count(),
+        })
+    }
+}
