@@ -17,8 +17,10 @@ pub struct BlockNoise(Parameters);
 struct SelectorNoise {
     /// The variance of one level's error times its digits: a product of two normal variables.
     product: f64,
-    /// The variance of the rest, which is normal.
-    normal: f64,
+    /// The variance from the private key switch's key.
+    from_key: f64,
+    /// The variance of what the digits leave out, which only a selector of 1 adds.
+    rounding: f64,
 }
 
 impl BlockNoise {
@@ -32,12 +34,12 @@ impl BlockNoise {
         Noise(self.0).blind_rotation().sqrt()
     }
 
-    /// The deviation of a look-up's result when all its selectors are 1, which is the worst case. None if the
-    /// parameters have no look-ups.
-    pub fn lookup(self, bits: u8) -> Option<f64> {
-        let SelectorNoise { product, normal } = self.selector()?;
+    /// The deviation of a look-up's result, when `ones` of its selectors are 1. None if the parameters have no
+    /// look-ups.
+    pub fn lookup(self, selectors: u8, ones: u8) -> Option<f64> {
+        let SelectorNoise { product, from_key, rounding } = self.selector()?;
         let levels = f64::from(self.0.key_set().circuit_levels);
-        Some((f64::from(bits) * (levels * product + normal)).sqrt())
+        Some((f64::from(selectors) * (levels * product + from_key) + f64::from(ones) * rounding).sqrt())
     }
 
     /// log2 of a bound on the chance that a bootstrap misreads an argument with tfhe-rs's greatest noise level.
@@ -52,9 +54,9 @@ impl BlockNoise {
     /// parameters have no look-ups.
     pub fn log2_lookup_failure(self) -> Option<f64> {
         const STEPS: u32 = 1000;
-        let SelectorNoise { product, normal } = self.selector()?;
+        let SelectorNoise { product, from_key, rounding } = self.selector()?;
         let bits = f64::from(Instruction::MAX_SELECTORS);
-        let normal = bits * normal + self.switches();
+        let normal = bits * (from_key + rounding) + self.switches();
         // The errors from one blind rotation are correlated, so they count as one, which is the worst case.
         let rotation = 2.0 * f64::from(self.0.key_set().circuit_levels) * product;
         let exponent = |step| {
@@ -78,11 +80,12 @@ impl BlockNoise {
         // The body, and the key's ones.
         let in_phase = 1.0 + noise.ring_key_bits() / 2.0;
         let error = noise.blind_rotation() + private.rounding() * in_phase;
-        let from_key = (noise.ring_key_bits() + 1.0) * private.digit_squares() * self.0.glwe_noise().powi(2);
+        let in_row = (noise.ring_key_bits() + 1.0) * private.digit_squares() * self.0.glwe_noise().powi(2);
         let words = noise.ring_key_bits() + set.polynomial_size() as f64;
         Some(SelectorNoise {
             product: error * in_phase * circuit.digit_squares() / f64::from(set.circuit_levels),
-            normal: circuit.rounding() * in_phase + words * circuit.digit_squares() * from_key,
+            from_key: words * circuit.digit_squares() * in_row,
+            rounding: circuit.rounding() * in_phase,
         })
     }
 }

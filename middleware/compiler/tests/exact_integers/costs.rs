@@ -40,13 +40,6 @@ fn the_regression_takes_few_bootstraps_a_row_and_fits_a_drive() {
 fn the_failure_probability_is_near_tfhe_rss_own() {
     let [plain, with_lookups] =
         [Parameters::TFHE_RS, Parameters::TFHE_RS.with_lookups().unwrap()].map(BlockNoise::new);
-    println!(
-        "{} {:?} {} {:?}",
-        plain.log2_bootstrap_failure(),
-        with_lookups.log2_lookup_failure(),
-        plain.bootstrap().log2(),
-        with_lookups.lookup(16).map(f64::log2)
-    );
     // tfhe-rs states this for its default parameters.
     assert!((plain.log2_bootstrap_failure() + 129.581).abs() < 1.0);
     assert!(with_lookups.log2_lookup_failure().unwrap() < -128.0);

@@ -1,0 +1,123 @@
+//! What the compiler makes of real arithmetic, and what it refuses. Nothing here runs a program.
+
+use torusdrive_compiler::{Circuit, Compiled, Domain, Error, Options, Place};
+use torusdrive_crypto::{Encoding, Parameters, Plain, Type};
+use torusdrive_protocol::Instruction;
+
+fn compile(text: &str, domain: Domain, options: Options) -> Result<Compiled, Error> {
+    let circuit = Circuit::new();
+    circuit.input("x", domain.clone());
+    circuit.input("y", domain);
+    circuit.output("result", circuit.parse(text)?);
+    circuit.compile(options)
+}
+
+fn own(text: &str) -> Result<Compiled, Error> {
+    compile(text, Domain::Reals(-10.0..=10.0), Options::from(Parameters::PAPER).with_own_encodings())
+}
+
+#[test]
+fn bootstraps_are_placed_only_where_they_are_needed() {
+    for (text, bootstraps) in [
+        ("3 * x - y / 2 + 1", 0),
+        ("x - x + 4", 0),
+        ("sin(x) * cos(x) + abs(x)", 1),
+        ("max(x, y)", 1),
+        ("max(x + 30, y)", 0),
+        ("x * y", 2),
+        ("x * y + 2 * (x * y)", 2),
+        ("max(x * y, 0) + 1", 3),
+        ("x / (y + 11)", 3),
+    ] {
+        assert_eq!(own(text).unwrap().bootstraps(1), bootstraps, "{text}");
+    }
+}
+
+#[test]
+fn a_promise_that_the_product_is_in_range_shrinks_its_error() {
+    let [free, promised] = ["x * y", "within(x * y, -10, 10)"].map(|text| own(text).unwrap().accuracy()[0]);
+    assert_eq!(promised.range, (Plain::Real(-10.0), Plain::Real(10.0)));
+    assert!(promised.deviation < free.deviation / 2.0, "{promised:?} {free:?}");
+}
+
+#[test]
+fn no_instruction_writes_to_an_input() {
+    let paper = Domain::Typed(Type::Real(Encoding::PAPER));
+    for text in ["x", "-x", "abs(x)", "x + y", "x * y - x", "select(x < y, x, 2 * y)"] {
+        let compiled = compile(text, paper.clone(), Parameters::PAPER.into()).unwrap();
+        let inputs: Vec<_> = compiled.program().inputs().iter().map(|input| input.register).collect();
+        for instruction in compiled.program().instructions() {
+            use Instruction::*;
+            match *instruction {
+                Move(to, _) | HomAdd(to, _) | HomSub(to, _) | HomIntMult(to, _) | HomAddConst(to, _) | Bootstrap(_, to) => {
+                    assert!(!inputs.contains(&to), "{text}: {instruction}")
+                }
+                other => assert!(matches!(other, Return(_)), "{text}: {other}"),
+            }
+        }
+    }
+}
+
+#[test]
+fn a_refusal_names_its_kind_and_its_column() {
+    for (text, column, cause) in [
+        ("1 + x / y", 7, "could overflow: the divisor lies from -10 to 10"),
+        ("y + 1 / (x - 0.123)", 7, "could overflow: the divisor"),
+        ("y + ln(x)", 5, "could overflow: it is NaN where its argument is -10"),
+        ("exp(x * 40)", 1, "could overflow"),
+        ("y + sin(x * 4000)", 5, "drown in noise"),
+        ("x == y", 3, "equality needs integers"),
+        ("x == 3", 3, "equality needs integers"),
+        ("select(x, 1, 2)", 1, "equality needs integers"),
+        ("x & y", 3, "needs the tfhe-rs parameters"),
+        ("u8(x)", 1, "need the tfhe-rs parameters"),
+        ("x + w", 5, "w is not one of the inputs"),
+        ("x + foo(y)", 5, "there is no function foo"),
+        ("abs(x, y)", 1, "abs takes 1 argument, not 2"),
+        ("within(x, 20, 30)", 1, "the promise cannot hold"),
+        ("x - sum(x)", 3, "takes two scans"),
+        ("sum(x)", 1, "needs the number of rows"),
+    ] {
+        let error = own(text).err().unwrap_or_else(|| panic!("{text} compiles"));
+        assert!(error.to_string().contains(cause), "{text}: {error}");
+        assert_eq!(error.place(), Some(Place::Formula { index: 0, column }), "{text}: {error}");
+    }
+}
+
+#[test]
+fn a_refusal_in_rust_names_the_line() {
+    let circuit = Circuit::new();
+    let [x, y] = ["x", "y"].map(|name| circuit.input(name, Domain::Reals(-1.0..=1.0)));
+    let (quotient, line) = ((1.0 + x) / y, line!());
+    circuit.output("result", quotient.max(0) * 2);
+    let Some(Place::Source(place)) = circuit.compile(Parameters::SMALL).err().unwrap().place() else { panic!() };
+    assert_eq!((place.file(), place.line()), (file!(), line));
+}
+
+#[test]
+fn repeated_products_are_refused_once_noise_wins() {
+    let circuit = Circuit::new();
+    let [mut x, mut y] = ["x", "y"].map(|name| circuit.input(name, Domain::Reals(-1.0..=1.0)));
+    for _ in 0..200 {
+        (x, y) = (x * y, x);
+    }
+    circuit.output("result", x);
+    assert!(matches!(circuit.compile(Parameters::PAPER), Err(Error::Noise { .. })));
+}
+
+#[test]
+fn a_comparison_is_a_close_call_for_reals_and_sure_for_small_integers() {
+    let options = Options::from(Parameters::PAPER).with_own_encodings();
+    assert_eq!(compile("x < y", Domain::Integers(-10..=10), options).unwrap().close_calls(), []);
+    let reals = own("x < y").unwrap();
+    let close = |x: f64, y: f64| reals.close_calls_for(&[vec![x.into()], vec![y.into()]]).len();
+    assert_eq!((reals.close_calls().len(), close(3.0, 3.0), close(3.0, 3.5)), (1, 1, 0));
+}
+
+#[test]
+fn sizes_past_the_limits_are_refused() {
+    let circuit = Circuit::new();
+    let x = circuit.input("x", Domain::Reals(-1.0..=1.0));
+    circuit.output("result", (0..Circuit::MAX_NODES).fold(x, |sum, _| sum + x));
+    assert!(circuit.compile(Parameters::SMALL).err().unwrap().to_string().contains("operations, over 100000"));
+}

@@ -1,0 +1,59 @@
+//! Functions from 16 bits to 16 bits on a drive. `tests/full/integers.sh` runs these at tfhe-rs's size.
+
+mod blocks;
+
+use torusdrive::compiler::BlockNoise;
+use torusdrive::program::{Output, Parts};
+use torusdrive::protocol::{DataId, Instruction};
+use torusdrive::{Circuit, Compiled, Program, Type};
+
+use self::blocks::{Rig, assert_deviation, by_size, parameters};
+
+/// A program that looks its input up in a random table, and that table.
+fn random_function(random: &mut fastrand::Rng) -> (Compiled, Vec<u16>) {
+    let table: Vec<_> = (0..=u16::MAX).map(|_| random.u16(..)).collect();
+    let circuit = Circuit::new();
+    circuit.output("entry", circuit.input("x", Type::Uint(16)).lookup(table.iter().copied()));
+    (circuit.compile(parameters()).unwrap(), table)
+}
+
+#[test]
+fn a_random_table_is_right_for_seeded_inputs_and_both_ends() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let (compiled, table) = random_function(&mut random);
+    let inputs: Vec<_> = (0..by_size(30, 200)).map(|_| random.u16(..)).chain([0, u16::MAX]).collect();
+    let expected: Vec<_> = inputs.iter().map(|&x| i128::from(table[usize::from(x)])).collect();
+    let column = inputs.into_iter().map(i128::from).collect();
+    assert_eq!(Rig::new(compiled.parameters()).run(compiled.program(), &[column]), [expected]);
+}
+
+/// The compiler's circuit bootstraps, and then look-ups in random tables whose results are not cleaned.
+fn raw_lookups(compiled: &Compiled, random: &mut fastrand::Rng) -> Program {
+    const LOOKUPS: usize = 32;
+    let program = compiled.program();
+    let makes_selectors = |one: &Instruction| matches!(one, Instruction::CircuitBootstrap { .. });
+    let mut instructions: Vec<_> = program.instructions().iter().copied().filter(makes_selectors).collect();
+    let (mut tables, sample) = (program.tables().to_vec(), DataId(100));
+    for _ in 0..LOOKUPS {
+        let table = DataId(tables.len() as u32);
+        instructions.extend([Instruction::Lookup { table, sample, bits: 16 }, Instruction::Emit(sample)]);
+        tables.push((0..1 << 16).flat_map(|_| (random.u64(..4) << 61).to_le_bytes()).collect());
+    }
+    instructions.push(Instruction::Stop);
+    let (key_set, inputs) = (program.key_set(), program.inputs().to_vec());
+    let outputs = vec![Output::new("blocks", Type::Uint(2 * LOOKUPS as u8))];
+    Program::from_parts(Parts { key_set, inputs, outputs, tables, instructions, folds: None }).unwrap()
+}
+
+/// Selectors of 0 show their own errors alone, and those of 1 add the rounding.
+#[test]
+fn a_lookups_noise_is_as_predicted() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let compiled = random_function(&mut random).0;
+    let program = raw_lookups(&compiled, &mut random);
+    for (input, ones) in [(0, 0), (65_535, 16)] {
+        let predicted = BlockNoise::new(compiled.parameters()).lookup(16, ones).unwrap();
+        let measure = || Rig::new(compiled.parameters()).errors(&program, &[vec![input; by_size(2, 8)]], 1.0 / 8.0);
+        assert_deviation(&format!("a look-up of {input}"), predicted, measure);
+    }
+}
