@@ -8,6 +8,7 @@ mod demo;
 mod device;
 mod evaluation;
 mod explain;
+mod expression;
 mod info;
 mod keys;
 mod progress;
@@ -61,6 +62,10 @@ enum Command {
     Load(registers::Load),
     /// Free registers, and keep the blobs
     Release(registers::Release),
+    /// Compile an expression, encrypt its inputs, run it on the drive and decrypt the result
+    Eval(expression::Eval),
+    /// Compile an expression to a program, and estimate its cost; it needs no keys
+    Compile(expression::Compile),
     /// Run a program on encrypted files or stored columns; it needs no secret key
     Run(run::Run),
     /// Fit a line to two columns of a table, encrypted
@@ -82,6 +87,8 @@ fn run(Cli { command, json }: Cli) -> anyhow::Result<ExitCode> {
         Command::Blob(command) => command.run(),
         Command::Load(command) => command.run(),
         Command::Release(command) => command.run(),
+        Command::Eval(command) => command.run(),
+        Command::Compile(command) => command.run(),
         Command::Run(command) => command.run(),
         Command::Regress(command) => command.run(),
         Command::Column(command) => command.run(),

@@ -30,19 +30,20 @@ pub struct Compile {
     /// The rows to estimate for. A sum is right for up to this many, and a mean for just this many
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=Options::MAX_ROWS))]
     rows: Option<u64>,
-    /// paper or tfhe-rs; or small or tfhe-rs-small, which are not secure
-    #[arg(long = "params", value_name = "NAME", default_value = "paper")]
-    parameters: Parameters,
+    /// paper or tfhe-rs; or small or tfhe-rs-small, which are not secure [default: paper, or tfhe-rs for its types]
+    #[arg(long = "params", value_name = "NAME")]
+    parameters: Option<Parameters>,
     #[command(flatten)]
     device: Device,
 }
 
 impl Compile {
     pub fn run(self) -> anyhow::Result<Report> {
-        warn_if_insecure(self.parameters);
+        let parameters = self.parameters.unwrap_or_else(|| self.source.usual_parameters(&self.inputs));
+        warn_if_insecure(parameters);
         let (names, calls) = self.source.names()?;
-        let inputs = self.declared(names)?;
-        let mut options = Options::from(self.parameters);
+        let inputs = self.declared(names, parameters.key_set().torus)?;
+        let mut options = Options::from(parameters);
         let calls = |function: &str| calls.iter().any(|name| name == function);
         ensure!(self.rows.is_some() || !(calls("sum") || calls("mean")), "a sum or a mean over rows needs --rows");
         options.rows = self.rows.map(|rows| if calls("mean") { rows..=rows } else { 1..=rows });
@@ -73,13 +74,12 @@ impl Compile {
     }
 
     /// The inputs that are listed, and then the others that the expression uses.
-    fn declared(&self, used: Vec<String>) -> anyhow::Result<Vec<Declared>> {
-        let torus = self.parameters.key_set().torus;
+    fn declared(&self, used: Vec<String>, torus: Torus) -> anyhow::Result<Vec<Declared>> {
         let encoding = self.source.range.map(Encoding::new).transpose()?;
         let usual = match (self.source.ty, encoding, torus) {
             (Some(ty), ..) => Domain::Typed(ty),
             (_, _, Torus::Bits32) => Domain::Typed(Type::Real(encoding.unwrap_or(Encoding::PAPER))),
-            (_, Some(encoding), _) => Domain::Integers(-encoding.range() as i128..=encoding.range() as i128),
+            (_, Some(encoding), _) => domain::within(encoding.range(), torus),
             _ => Domain::Typed(Type::Uint(8)),
         };
         let ty = encoding.filter(|_| torus == Torus::Bits32).map(Type::Real);

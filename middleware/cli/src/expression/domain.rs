@@ -38,6 +38,14 @@ pub fn parse(text: &str, torus: Torus) -> anyhow::Result<Domain> {
     }
 }
 
+/// From `-range` to `range`.
+pub fn within(range: f64, torus: Torus) -> Domain {
+    match torus {
+        Torus::Bits32 => Domain::Reals(-range..=range),
+        _ => Domain::Integers(-range as i128..=range as i128),
+    }
+}
+
 /// A domain for values that came without one. It shows their size to within a power of two, and if it is `narrow`
 /// also their sign and their least size, which a quotient or a root may need.
 pub fn guess(values: &[Plain], torus: Torus, narrow: bool) -> Domain {

@@ -2,10 +2,11 @@
 
 use anyhow::{Context, anyhow, bail};
 use torusdrive::compiler::{self, Options, Place};
-use torusdrive::{Circuit, Compiled, Domain, Type};
+use torusdrive::protocol::Torus;
+use torusdrive::{Circuit, Compiled, Domain, Parameters, Type};
 use torusdrive_formula::{Formula, Term};
 
-use super::domain::is_name;
+use super::domain::{is_name, split};
 
 /// The characters that an error shows on each side of its place.
 const CONTEXT: usize = 60;
@@ -34,6 +35,14 @@ pub struct Declared {
 }
 
 impl Source {
+    /// The parameters where none are asked for: tfhe-rs's if one of its types is named.
+    pub fn usual_parameters(&self, inputs: &[String]) -> Parameters {
+        let parts = inputs.iter().filter_map(|input| split(input).ok());
+        let named = parts.filter_map(|(_, before, after)| before.or(after)?.parse::<Type>().ok());
+        let exact = named.chain(self.ty).any(|ty| ty.torus() != Torus::Bits32);
+        if exact { Parameters::TFHE_RS } else { Parameters::PAPER }
+    }
+
     /// Each output's name, and its formula with blanks for all that comes before, so that columns stay right.
     fn statements(&self) -> Vec<(String, String)> {
         let (mut statements, mut before) = (Vec::new(), 0);

@@ -1,0 +1,137 @@
+//! `eval`: compiles, encrypts, runs and decrypts.
+
+use anyhow::{Context, bail, ensure};
+use serde_json::{Value, json};
+use torusdrive::compiler::Options;
+use torusdrive::protocol::Torus;
+use torusdrive::{Compiled, Domain, Encoding, Parameters, Plain};
+
+use super::source::{Declared, Source};
+use super::{domain, merge, risks, to_json, to_text};
+use crate::compute::Compute;
+use crate::report::Report;
+
+#[derive(clap::Args)]
+pub struct Eval {
+    #[command(flatten)]
+    source: Source,
+    /// Such as x=3, x:u8=200, y:-10..10=2.5, or z=1,2,3 with a value for each row
+    #[arg(value_name = "NAME[:DOMAIN]=VALUE")]
+    inputs: Vec<String>,
+    #[command(flatten)]
+    how: Compute,
+}
+
+/// An input as it was typed.
+struct Given<'a> {
+    name: &'a str,
+    domain: Option<Domain>,
+    values: Vec<Plain>,
+}
+
+impl Eval {
+    pub fn run(self) -> anyhow::Result<Report> {
+        let parameters = self.how.keys.parameters_or(self.source.usual_parameters(&self.inputs))?;
+        let torus = parameters.key_set().torus;
+        let given = self.given(torus)?;
+        let rows = given.first().map_or(1, |input| input.values.len()) as u64;
+        let (compiled, declared) = self.compile(&given, parameters, rows)?;
+        let program = compiled.program();
+
+        let session = self.how.session_for(program, rows)?;
+        let (secret, evaluation) = self.how.keys.both_for(compiled.parameters())?;
+        let clear: Vec<_> = given.into_iter().map(|input| input.values).collect();
+        let columns = program.inputs().iter().zip(&clear).map(|(input, values)| secret.encrypt_column(input.ty, values));
+        let computed = self.how.run_columns(session, &evaluation, program, &columns.collect::<Result<Vec<_>, _>>()?)?;
+
+        let close_calls = compiled.close_calls_for(&clear);
+        let (mut lines, mut outputs) = (Vec::new(), Vec::new());
+        for (index, (output, accuracy)) in program.outputs().iter().zip(compiled.accuracy()).enumerate() {
+            let values = secret.decrypt_column(&computed.outcome.results[index])?;
+            let values: Vec<_> = values.into_iter().map(|value| compiled.decode(index, value)).collect();
+            // After a close call, a result can be anywhere in its range.
+            let width = if close_calls.is_empty() { 0.0 } else { accuracy.range.1.real() - accuracy.range.0.real() };
+            let bound = accuracy.bound + width;
+            let shown: Vec<_> = values.iter().map(|&value| to_text(value, accuracy.bound)).collect();
+            let error = match torus {
+                Torus::Bits32 => format!(" ± {}", to_text(bound.into(), accuracy.bound)),
+                _ => format!(", exact, as {}", output.ty),
+            };
+            lines.push((output.name.as_str(), shown.join(", ") + &error));
+            let result = match values[..] {
+                [only] => to_json(only),
+                _ => values.into_iter().map(to_json).collect(),
+            };
+            outputs.push(json!({"name": output.name, "result": result, "error_bound": bound, "sigma": accuracy.deviation}));
+        }
+        let domains = || declared.iter().map(|input| (input.name.as_str(), domain::show(&input.domain, torus)));
+        lines.push(("domains", domains().map(|(name, domain)| format!("{name}:{domain}")).collect::<Vec<_>>().join(" ")));
+        let (more, chances) = risks(&compiled, rows, &close_calls);
+        lines.extend(more);
+
+        let mut report = computed.report(lines);
+        merge(&mut report.json, chances);
+        merge(&mut report.json, summary(outputs));
+        merge(&mut report.json, json!({"rows": rows, "domains": domains().collect::<Value>()}));
+        Ok(report)
+    }
+
+    /// All have the same number of rows: a single value stands for itself in each.
+    fn given(&self, torus: Torus) -> anyhow::Result<Vec<Given<'_>>> {
+        let range = self.source.range.map(Encoding::new).transpose()?.map(|encoding| encoding.range());
+        let usual = self.source.ty.map(Domain::Typed).or(range.map(|range| domain::within(range, torus)));
+        let mut given = Vec::<Given>::new();
+        for argument in &self.inputs {
+            let (name, domain, values) = domain::split(argument)?;
+            let context = || format!("the input {name:.40}");
+            let values = values.with_context(|| format!("{} has no value; write {name:.40}=3", context()))?;
+            let values: Vec<_> = values.split(',').map(domain::number).collect::<Result<_, _>>().with_context(context)?;
+            let domain = domain.map(|text| domain::parse(text, torus)).transpose().with_context(context)?.or(usual.clone());
+            for &value in &values {
+                if torus != Torus::Bits32 && value.integer().is_none() {
+                    bail!("{} is {value}, but tfhe-rs holds integers; scale it, or use --params paper", context());
+                }
+                if let Some(domain) = domain.as_ref().filter(|domain| !domain::holds(domain, value)) {
+                    bail!("{} is {value}, which its domain, {}, does not hold", context(), domain::show(domain, torus));
+                }
+            }
+            ensure!(given.iter().all(|other| other.name != name), "{} is given twice", context());
+            given.push(Given { name, domain, values });
+        }
+        if let Some(name) = self.source.names()?.0.iter().find(|&name| given.iter().all(|input| input.name != name)) {
+            bail!("{name:.40} has no value; add {name:.40}=VALUE");
+        }
+        let rows = given.iter().map(|input| input.values.len()).max().unwrap_or(1);
+        for Given { name, values, .. } in &mut given {
+            let count = values.len();
+            ensure!(count == 1 || count == rows, "{name:.40} has {count} values, but another input has {rows}");
+            values.resize(rows, values[0]);
+        }
+        Ok(given)
+    }
+
+    /// A domain is public, so one that shows more of the values is used only if the program needs it.
+    fn compile(&self, given: &[Given], parameters: Parameters, rows: u64) -> anyhow::Result<(Compiled, Vec<Declared>)> {
+        let attempt = |narrow| {
+            let declare = |Given { name, domain, values }: &Given| {
+                let guess = || domain::guess(values, parameters.key_set().torus, narrow);
+                Declared { name: name.to_string(), domain: domain.clone().unwrap_or_else(guess), ty: None }
+            };
+            let declared: Vec<_> = given.iter().map(declare).collect();
+            let options = Options::from(parameters).with_own_encodings().for_rows(rows..=rows);
+            self.source.compile(&declared, options).map(|compiled| (compiled, declared))
+        };
+        let guesses = given.iter().any(|input| input.domain.is_none());
+        attempt(false).or_else(|refusal| if guesses { attempt(true) } else { Err(refusal) })
+    }
+}
+
+/// `result` is the only output's, or an object of all of them, and `error_bound` is the greatest.
+fn summary(outputs: Vec<Value>) -> Value {
+    let greatest = |field| outputs.iter().filter_map(|output| output[field].as_f64()).fold(0.0, f64::max);
+    let result = match &outputs[..] {
+        [only] => only["result"].clone(),
+        all => all.iter().map(|output| (output["name"].as_str().unwrap_or_default(), output["result"].clone())).collect(),
+    };
+    json!({"result": result, "error_bound": greatest("error_bound"), "sigma": greatest("sigma"), "outputs": outputs})
+}
