@@ -12,7 +12,7 @@ constexpr uint64_t kDescriptorStart = kDriveBytes / 4096 / 2;
 constexpr uint32_t kIntercept = 0x100;
 
 // N = 512, k = 1, n = 64, and two levels in each gadget.
-constexpr wire::KeySet kKeySet{1, 32, 0, 0, 0, 1, 1, 9, 64, 8, 2, 4, 2, wire::kNttModulus, {}};
+constexpr wire::KeySet kKeySet{1, 32, 0, 0, 0, 1, 1, 9, 64, 8, 2, 4, 2, wire::kNttModulus, 0, 0, 0, 0, {}};
 constexpr size_t kSampleBytes = 65 * 4;
 
 // Writes the descriptor of a register that is one extent.

@@ -175,6 +175,23 @@ TEST(Scans, AColumnMustBeWholeAndInOrder) {
   EXPECT_TRUE(old.Failed(old.Scan({kBootstrap[1]}), Status::kInvalidField, "does not list fetch"));
 }
 
+TEST(Scans, OneExtentListedAsManyColumnsCannotTakeMoreThanMainMemory) {
+  ScanHost host(Model::kCramped);
+  host.AddColumn(1000, 32768);
+  host.inputs.assign(1000, host.inputs[0]);
+  std::vector<Line> program;
+  for (uint64_t column = 0; column < host.inputs.size(); ++column)
+    program.push_back({Op::kFetch, {1, column}});
+  program.push_back({Op::kReturn, {1}});
+  host.Put(Type::kProgram, 0, Assemble(program));
+  const uint64_t memory = host.Counters().memory_used;
+  EXPECT_TRUE(host.Failed(host.Execute(host.inputs, host.outputs, wire::kModeScan), Status::kOutOfMemory,
+                          "an extent of column"));
+  EXPECT_EQ(host.Counters().memory_used, memory);
+  EXPECT_EQ(host.Written(), Bytes(7 << 12));
+  EXPECT_TRUE(host.Succeeded(host.Scan({program[999], program.back()}))) << "only named columns take memory";
+}
+
 TEST(Scans, ThatStopHalfwayWriteNothing) {
   for (const Status status : {Status::kAbortRequested, Status::kUnrecoveredReadError}) {
     ScanHost host;

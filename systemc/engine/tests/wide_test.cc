@@ -1,5 +1,6 @@
 // The 64-bit torus: its instructions, bootstraps, selectors and look-ups.
 #include "systemc/engine/tests/wide_host.h"
+#include "systemc/kernels/operations.h"
 
 namespace torusdrive::engine::test {
 namespace {
@@ -42,6 +43,24 @@ TEST(WideTorus, BootstrapsAsTheReferenceAtEveryFidelity) {
     EXPECT_EQ(counters.at(Model::kRtl).rtl_transforms, keys.n * (set.levels + 1) * (keys.k + 1));
     EXPECT_EQ(counters.at(Model::kRtl).extrapolated_cycles, counters.at(Model::kRtl).compute_cycles);
   }
+}
+
+TEST(WideTorus, AKeyCraftedAgainstTheFftGivesTheSameWordsAtEveryFidelity) {
+  // Every limb and every digit is nearly as large as it can be, and all have one sign.
+  WideKeys keys(Widened(KeySetOf(4, 11, 1, 23, 1, 4, 1)), 9);
+  const uint64_t inverse_of_n = Power(keys.N, wire::kNttModulus - 2);
+  for (uint64_t& word : keys.bkntt) word = Multiply(0x7FFF'7FFF'7FFF'7FFF - word % 16, inverse_of_n);
+  for (size_t start = 0; start < keys.bkntt.size(); start += keys.N) {
+    kernels::ForwardNtt(&keys.bkntt[start], keys.N);
+  }
+  const Wide tv(2 * keys.N, 0x3FFF'F000'0000'0000);
+  const auto counters = AtEveryFidelity([&](Model model) {
+    WideHost host(model, keys);
+    host.Put(Type::kTestVector, 0, BytesOf(tv));
+    EXPECT_EQ(host.Try(kBootstrap).data, BytesOf(keys.Bootstrap(tv, host.samples[0])));
+    return host.Counters();
+  });
+  EXPECT_GT(counters.at(Model::kNative).fallback_cmuxes, 0U);
 }
 
 TEST(WideTorus, AWordTakesTwoLanesOfA32BitUnit) {
@@ -95,6 +114,23 @@ TEST(LookUps, EqualTheReferenceAtEveryFidelity) {
   EXPECT_EQ(lockstep.shared_bootstraps, 4U);
   EXPECT_EQ(lockstep.cmuxes, 5 * keys.n + 1 + 9 + (1 + 9) + (7 + 9));
   EXPECT_EQ(lockstep.lockstep_checks, 3U) << "a look-up of one bit leaves the check due";
+}
+
+TEST(LookUps, TakeASelectorWithMoreLevelsThanBkntt) {
+  // Three levels are also no power of two, and the private gadget has the widest digit.
+  wire::KeySet set = Widened(KeySetOf(3, 9, 1, 23, 1, 4, 1));
+  set.circuit_base_log = 21;
+  set.circuit_levels = 3;
+  set.private_base_log = 31;
+  set.private_levels = 1;
+  const WideKeys keys(set, 10);
+  AtEveryFidelity([&](Model model) {
+    WideHost host(model, keys);
+    const Wide table = host.PutTable(2, keys.N);
+    EXPECT_EQ(host.Try(kLookUp).data,
+              BytesOf(keys.LookUp(table, keys.Selectors(host.tvs[0], host.samples[0], 2), 2)));
+    return host.Counters();
+  });
 }
 
 TEST(LookUps, AreSampledInLockstep) {
