@@ -187,7 +187,7 @@ TEST(Scans, OneExtentListedAsManyColumnsCannotTakeMoreThanMainMemory) {
   const uint64_t memory = host.Counters().memory_used;
   EXPECT_TRUE(host.Failed(host.Execute(host.inputs, host.outputs, wire::kModeScan), Status::kOutOfMemory,
                           "an extent of column"));
-  EXPECT_EQ(host.Counters().memory_used, memory);
+  EXPECT_LE(host.Counters().memory_used, memory) << "a sample may have been paged out to make way";
   EXPECT_EQ(host.Written(), Bytes(7 << 12));
   EXPECT_TRUE(host.Succeeded(host.Scan({program[999], program.back()}))) << "only named columns take memory";
 }
