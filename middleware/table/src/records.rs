@@ -66,7 +66,7 @@ impl<'a> Records<'a> {
         taken
     }
 
-    fn take(&mut self, c: char) -> bool {
+    fn skip_char(&mut self, c: char) -> bool {
         let found = self.rest().starts_with(c);
         self.offset += usize::from(found) * c.len_utf8();
         self.line += usize::from(found && c == '\n');
@@ -92,16 +92,16 @@ impl<'a> Records<'a> {
         let ends = |c| {
             c == '\n' || separator == Separator::Char(c) || separator == Separator::Blanks && is_padding(c)
         };
-        if !self.take('"') {
+        if !self.skip_char('"') {
             return Ok(self.take_until(ends).trim_end_matches(is_padding).into());
         }
         let mut cell = String::new();
         loop {
             cell += self.take_until(|c| c == '"');
-            if !self.take('"') {
+            if !self.skip_char('"') {
                 return Fault::at(self.line, "a quote is never closed; close it or remove it");
             }
-            if !self.take('"') {
+            if !self.skip_char('"') {
                 break;
             }
             cell.push('"');
@@ -121,11 +121,11 @@ impl<'a> Records<'a> {
         while cells.len() < Table::MAX_COLUMNS {
             cells.push(self.cell()?);
             self.skip_padding();
-            if self.rest().is_empty() || self.take('\n') {
+            if self.rest().is_empty() || self.skip_char('\n') {
                 return Ok(cells);
             }
             if let Separator::Char(c) = self.separator {
-                self.take(c);
+                self.skip_char(c);
                 self.skip_padding();
             }
         }
@@ -143,7 +143,7 @@ impl<'a> Iterator for Records<'a> {
             let whole = ahead.take_until(|c| c == '\n').trim_matches(is_padding);
             if whole.is_empty() || self.is_remark(whole) {
                 comment = whole.strip_prefix('#').or(comment);
-                ahead.take('\n');
+                ahead.skip_char('\n');
                 *self = ahead;
                 continue;
             }
