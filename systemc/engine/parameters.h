@@ -9,17 +9,20 @@
 
 namespace torusdrive::engine {
 
+inline kernels::Shape ShapeOf(const wire::KeySet& set) {
+  return {set.lwe_dimension,    1U << set.log_polynomial_size,
+          set.glwe_dimension,   set.base_log,
+          set.levels,           set.ks_base_log,
+          set.ks_levels,        set.torus_bits,
+          set.circuit_base_log, set.circuit_levels,
+          set.private_base_log, set.private_levels};
+}
+
 // Sizes mean something only for a key set that some board could take.
 struct Parameters : kernels::Shape {
   Parameters() : Shape{} {}
   explicit Parameters(const Shape& shape) : Shape(shape) {}
-  explicit Parameters(const wire::KeySet& set)
-      : Shape{set.lwe_dimension,    1U << set.log_polynomial_size,
-              set.glwe_dimension,   set.base_log,
-              set.levels,           set.ks_base_log,
-              set.ks_levels,        set.torus_bits,
-              set.circuit_base_log, set.circuit_levels,
-              set.private_base_log, set.private_levels} {}
+  explicit Parameters(const wire::KeySet& set) : Shape(ShapeOf(set)) {}
 
   // The 64-bit torus, on which the key switch comes first.
   bool IsWide() const { return torus_bits == 64; }

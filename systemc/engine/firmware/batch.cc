@@ -36,6 +36,7 @@ std::vector<Sample> Batch::Finish() {
   if (!parameters_.IsWide()) {
     for (Sample& ring : accumulators_) samples.push_back(Extracted<uint32_t>(ring, 0));
     std::vector<Sample*> extracted;
+    extracted.reserve(samples.size());
     for (Sample& sample : samples) extracted.push_back(&sample);
     return SwitchKeys<uint32_t>(extracted);
   }

@@ -1,8 +1,10 @@
 #include "systemc/kernels/blind_rotator.h"
 
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
 #include <new>
 #include <stdexcept>
 
@@ -315,8 +317,11 @@ TEST(RotatorErrors, NoMemoryForTheCopyOfTheKeyIsAnException) {
   ThreadPool pool(1);
   rlimit original{};
   ASSERT_EQ(getrlimit(RLIMIT_AS, &original), 0);
-  const rlimit lowered{std::min<rlim_t>(original.rlim_cur, kPaperShape.BknttWords() * sizeof(double)),
-                       original.rlim_max};
+  // ASan has mapped terabytes already, and ends the process if it cannot map the small buffers too.
+  rlim_t pages = 0;
+  ASSERT_TRUE(std::ifstream("/proc/self/statm") >> pages);
+  const rlim_t limit = pages * sysconf(_SC_PAGESIZE) + KeyCopyBytes(kPaperShape) / 2;
+  const rlimit lowered{std::min(original.rlim_cur, limit), original.rlim_max};
   ASSERT_EQ(setrlimit(RLIMIT_AS, &lowered), 0);
   EXPECT_THROW(BlindRotator(kPaperShape, nullptr, pool), std::bad_alloc);
   ASSERT_EQ(setrlimit(RLIMIT_AS, &original), 0);
