@@ -21,7 +21,7 @@ fn random_function(random: &mut fastrand::Rng) -> (Compiled, Vec<u16>) {
 fn a_random_table_is_right_for_seeded_inputs_and_both_ends() {
     let mut random = fastrand::Rng::with_seed(1);
     let (compiled, table) = random_function(&mut random);
-    let inputs: Vec<_> = (0..by_size(30, 200)).map(|_| random.u16(..)).chain([0, u16::MAX]).collect();
+    let inputs: Vec<_> = (0..200).map(|_| random.u16(..)).chain([0, u16::MAX]).collect();
     let expected: Vec<_> = inputs.iter().map(|&x| i128::from(table[usize::from(x)])).collect();
     let column = inputs.into_iter().map(i128::from).collect();
     assert_eq!(Rig::new(compiled.parameters()).run(compiled.program(), &[column]), [expected]);
@@ -53,7 +53,8 @@ fn a_lookups_noise_is_as_predicted() {
     let program = raw_lookups(&compiled, &mut random);
     for (input, ones) in [(0, 0), (65_535, 16)] {
         let predicted = BlockNoise::new(compiled.parameters()).lookup(16, ones).unwrap();
-        let measure = || Rig::new(compiled.parameters()).errors(&program, &[vec![input; by_size(2, 8)]], 1.0 / 8.0);
+        let measure =
+            || Rig::new(compiled.parameters()).errors(&program, &[vec![input; by_size(2, 8)]], 1.0 / 8.0);
         assert_deviation(&format!("a look-up of {input}"), predicted, measure);
     }
 }

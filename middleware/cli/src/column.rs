@@ -60,7 +60,8 @@ impl Column {
                 Writer::check(&output, Kind::Table)?;
                 device.check_spares(&output, "the output")?;
                 let (session, found) = find_all(&device, &names)?;
-                let columns = names.into_iter().map(|name| session.read_column(&name).map(|column| (name, column)));
+                let columns =
+                    names.into_iter().map(|name| session.read_column(&name).map(|column| (name, column)));
                 EncryptedTable::new(columns.collect::<Result<_, _>>()?)?.save(&output)?;
                 Ok(listing(&format!("wrote {}\n", output.display()), &found))
             }
@@ -78,14 +79,29 @@ impl Column {
     }
 }
 
-fn put(path: &Path, mut names: Vec<String>, replace: bool, device: &WritableDevice) -> anyhow::Result<Report> {
+fn put(
+    path: &Path,
+    mut names: Vec<String>,
+    replace: bool,
+    device: &WritableDevice,
+) -> anyhow::Result<Report> {
     let table = EncryptedTable::load(path)?;
     if names.is_empty() {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        names.extend(table.columns().iter().map(|(name, _)| if name.is_empty() { stem.to_string() } else { name.clone() }));
+        names.extend(
+            table
+                .columns()
+                .iter()
+                .map(|(name, _)| if name.is_empty() { stem.to_string() } else { name.clone() }),
+        );
     }
     let count = table.columns().len();
-    ensure!(names.len() == count, "{} has {count} columns, so --name takes that many, not {}", path.display(), names.len());
+    ensure!(
+        names.len() == count,
+        "{} has {count} columns, so --name takes that many, not {}",
+        path.display(),
+        names.len()
+    );
     let names: Vec<_> = names.iter().map(String::as_str).collect();
     StoredColumn::check_names(&names)?;
     device.device.check_spares(path, "the file to store")?;
@@ -96,13 +112,15 @@ fn put(path: &Path, mut names: Vec<String>, replace: bool, device: &WritableDevi
     let sizes = table.columns().iter().map(|(_, column)| column.bytes().len() as u64);
     let needed = sizes.map(|bytes| bytes.next_multiple_of(cluster_bytes.into())).sum();
     ensure!(needed <= free, store::Error::Full { needed, free });
-    let stored = names.iter().zip(table.columns()).map(|(name, (_, column))| session.store_column(name, column));
+    let stored =
+        names.iter().zip(table.columns()).map(|(name, (_, column))| session.store_column(name, column));
     Ok(listing("stored\n", &stored.collect::<Result<Vec<_>, _>>()?))
 }
 
 /// Before columns are stored under these names.
 pub fn check_free(session: &Session, names: &[&str], replace: bool, device: &Device) -> anyhow::Result<()> {
-    if let Some(taken) = session.columns()?.iter().find(|one| !replace && names.contains(&one.name.as_str())) {
+    if let Some(taken) = session.columns()?.iter().find(|one| !replace && names.contains(&one.name.as_str()))
+    {
         bail!("there is a column named {} already; give --replace or another name", taken.name);
     }
     if device.is_temporary() {

@@ -105,7 +105,12 @@ impl Compute {
             });
             work(&mut job)
         })?;
-        Ok(Computed { outcome, board: drive.capabilities().clone(), key_set: keys.key_set, explain: self.explain })
+        Ok(Computed {
+            outcome,
+            board: drive.capabilities().clone(),
+            key_set: keys.key_set,
+            explain: self.explain,
+        })
     }
 }
 
@@ -114,8 +119,12 @@ fn workload(program: &Program, rows: u64) -> (u64, u64) {
     let KeySet { lwe_dimension, log_polynomial_size: ring_bits, .. } = program.key_set();
     program.executed(rows).into_iter().fold((0, 0), |(bootstraps, cmuxes), (instruction, times)| {
         let (rotations, each) = match instruction {
-            Instruction::Bootstrap(..) | Instruction::CircuitBootstrap { .. } => (times, lwe_dimension.into()),
-            Instruction::Lookup { bits, .. } => (0, (1 << bits.saturating_sub(ring_bits)) - 1 + u64::from(bits.min(ring_bits))),
+            Instruction::Bootstrap(..) | Instruction::CircuitBootstrap { .. } => {
+                (times, lwe_dimension.into())
+            }
+            Instruction::Lookup { bits, .. } => {
+                (0, (1 << bits.saturating_sub(ring_bits)) - 1 + u64::from(bits.min(ring_bits)))
+            }
             _ => (0, 0),
         };
         (rotations.saturating_add(bootstraps), times.saturating_mul(each).saturating_add(cmuxes))
@@ -124,8 +133,9 @@ fn workload(program: &Program, rows: u64) -> (u64, u64) {
 
 /// A board need not have prices.
 fn announce(drive: &Drive, program: &Program, rows: u64, bootstraps: u64) {
-    let time = Estimate::new(drive, program, rows)
-        .map_or(String::new(), |estimate| format!(", and about {:.3} s of device time", estimate.device_seconds));
+    let time = Estimate::new(drive, program, rows).map_or(String::new(), |estimate| {
+        format!(", and about {:.3} s of device time", estimate.device_seconds)
+    });
     note(format!("this takes {bootstraps} bootstraps{time}"));
 }
 
@@ -152,7 +162,10 @@ impl<C> Computed<C> {
                     counters.transforms, counters.rtl_transforms, board.fidelity
                 ),
             ),
-            ("device time", format!("{:.3} ms, {source} the board \"{}\"", device_seconds * 1e3, board.board)),
+            (
+                "device time",
+                format!("{:.3} ms, {source} the board \"{}\"", device_seconds * 1e3, board.board),
+            ),
             ("wall time", format!("{:.3} ms, measured", wall_seconds * 1e3)),
         ]);
         let explanation = Explanation { counters, device_seconds: *device_seconds, board };

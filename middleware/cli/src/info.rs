@@ -31,8 +31,13 @@ impl Info {
             sets.filter(|set| board.takes(&set.key_set())).map(|set| set.to_string()).collect()
         };
         let (sets, lookup_sets) = (taken(Some), taken(Parameters::with_lookups));
-        let features: Vec<_> = Feature::ALL.iter().filter(|&&f| board.has(f)).map(ToString::to_string).collect();
-        let lookups = if lookup_sets.is_empty() { ABSENT.to_owned() } else { format!("with {}", lookup_sets.join(", ")) };
+        let features: Vec<_> =
+            Feature::ALL.iter().filter(|&&f| board.has(f)).map(ToString::to_string).collect();
+        let lookups = if lookup_sets.is_empty() {
+            ABSENT.to_owned()
+        } else {
+            format!("with {}", lookup_sets.join(", "))
+        };
         let scans = match board.has(Feature::Scan) {
             true => format!("of up to {} extents", drive.max_scan_extents()),
             false => ABSENT.to_owned(),

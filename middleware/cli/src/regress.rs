@@ -45,7 +45,12 @@ impl Regress {
 
         let session = self.how.session_for(regression.program(), points.rows() as u64)?;
         let (secret, evaluation) = self.how.keys.both_for(regression.parameters())?;
-        let computed = self.how.run_columns(session, &evaluation, regression.program(), &regression.encrypt(&secret)?)?;
+        let computed = self.how.run_columns(
+            session,
+            &evaluation,
+            regression.program(),
+            &regression.encrypt(&secret)?,
+        )?;
         let fit = regression.decrypt(&secret, &computed.outcome.results)?;
 
         let (Fit { line, slope_bound, intercept_bound, .. }, clear) = (fit, points.cleartext_line());
@@ -79,11 +84,13 @@ impl Regress {
             report.json[name] = value.clone();
         }
         if let Some(draft) = draft {
-            let written = draft.file().write_all(plot(&points, line).as_bytes()).and_then(|()| draft.publish());
+            let written =
+                draft.file().write_all(plot(&points, line).as_bytes()).and_then(|()| draft.publish());
             report.failure = written.err().map(|cause| format!("cannot write the plot: {cause}"));
         }
         if !points.confirms(&fit) {
-            report.failure = Some("the line is further from the cleartext one than its bounds allow".to_owned());
+            report.failure =
+                Some("the line is further from the cleartext one than its bounds allow".to_owned());
         }
         Ok(report)
     }
@@ -104,9 +111,15 @@ impl Regress {
 
     fn start_plot(&self, path: &Path) -> anyhow::Result<Draft> {
         let shown = path.display();
-        ensure!(!same_file(path, &self.file), "--plot {shown} would overwrite the table; choose another name");
+        ensure!(
+            !same_file(path, &self.file),
+            "--plot {shown} would overwrite the table; choose another name"
+        );
         let is_svg = path.extension().is_none_or(|extension| extension.eq_ignore_ascii_case("svg"));
-        ensure!(is_svg && !path.is_dir(), "--plot writes an SVG file, so {shown} will not do; end its name in .svg");
+        ensure!(
+            is_svg && !path.is_dir(),
+            "--plot writes an SVG file, so {shown} will not do; end its name in .svg"
+        );
         check_replaceable(path, None)?;
         self.how.device.device.check_spares(path, "the plot")?;
         Draft::create(path, 0o666).with_context(|| format!("cannot write {shown}"))

@@ -62,7 +62,11 @@ impl Run {
         for offer in &offers {
             let (wanted, found) = (name_of(key_set), name_of(offer.key_set()));
             let suits = offer.key_set().shares_samples(&key_set);
-            ensure!(suits, "{}: parameter mismatch: it is for {found}, and the program for {wanted}", offer.label);
+            ensure!(
+                suits,
+                "{}: parameter mismatch: it is for {found}, and the program for {wanted}",
+                offer.label
+            );
         }
         let evaluation = self.how.keys.evaluation_for(key_set)?;
         for offer in &offers {
@@ -77,7 +81,8 @@ impl Run {
         let pairs = || program.inputs().iter().zip(&offers);
         let mut lines = Vec::new();
         if rows > 1 || offers.iter().any(|offer| !offer.name.is_empty()) {
-            let each: Vec<_> = pairs().map(|(input, offer)| format!("{} = {}", input.name, offer.label)).collect();
+            let each: Vec<_> =
+                pairs().map(|(input, offer)| format!("{} = {}", input.name, offer.label)).collect();
             lines.extend([("inputs", each.join(", ")), ("rows", rows.to_string())]);
         }
         let mut report = if let Some(output) = &self.output {
@@ -91,7 +96,9 @@ impl Run {
             report
         } else {
             column::check_free(&session, &names, self.replace, &device.device)?;
-            let computed = self.how.with_job(session, &evaluation, &program, rows, |job| job.scan_into(&sources, &names))?;
+            let computed = self
+                .how
+                .with_job(session, &evaluation, &program, rows, |job| job.scan_into(&sources, &names))?;
             let stored: Vec<_> = names.iter().map(|name| format!("{}{name}", inputs::STORED)).collect();
             lines.push(("result", stored.join(", ")));
             let mut report = computed.report(lines);
@@ -100,7 +107,8 @@ impl Run {
             report
         };
         report.json["rows"] = json!(rows);
-        report.json["inputs"] = pairs().map(|(input, offer)| (input.name.clone(), offer.label.clone())).collect();
+        report.json["inputs"] =
+            pairs().map(|(input, offer)| (input.name.clone(), offer.label.clone())).collect();
         Ok(report)
     }
 
@@ -110,10 +118,16 @@ impl Run {
             return Ok(Program::load(&self.program)?);
         }
         let Type::Real(encoding) = first.ty() else {
-            bail!("multiply takes real numbers, and {} is {}; `torusdrive compile` makes a program for that", first.label, first.ty());
+            bail!(
+                "multiply takes real numbers, and {} is {}; `torusdrive compile` makes a program for that",
+                first.label,
+                first.ty()
+            );
         };
         let range = encoding.range();
-        note(format!("multiply is right only if the product lies in -{range} to {range}, which a drive cannot see"));
+        note(format!(
+            "multiply is right only if the product lies in -{range} to {range}, which a drive cannot see"
+        ));
         Ok(Program::multiply(first.key_set(), encoding)?)
     }
 
@@ -133,7 +147,8 @@ impl Run {
             _ => None,
         };
         let inputs: Option<Vec<_>> = sources.iter().map(single).collect();
-        let inputs = inputs.context("--via is for files of single real numbers; without it, these run as a scan")?;
+        let inputs =
+            inputs.context("--via is for files of single real numbers; without it, these run as a scan")?;
         let work = |job: &mut Job<'_>| job.run(&inputs, via.into()).map(Into::into);
         self.how.with_job(session, evaluation, program, rows, work)
     }

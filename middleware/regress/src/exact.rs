@@ -12,7 +12,8 @@ pub(crate) fn plan(points: &Points, parameters: Parameters) -> Result<Regression
     let rows = points.rows() as u64;
     // A sum of products has to fit 64 bits.
     let most_bits = MAX_BITS.min((u64::BITS - rows.next_power_of_two().ilog2()) / 2);
-    let [(x_grid, x_steps), (y_grid, y_steps)] = [points.x(), points.y()].map(|axis| Grid::under(axis, most_bits));
+    let [(x_grid, x_steps), (y_grid, y_steps)] =
+        [points.x(), points.y()].map(|axis| Grid::under(axis, most_bits));
 
     let circuit = Circuit::new();
     let (x, y) = (circuit.input("x", x_grid.domain()), circuit.input("y", y_grid.domain()));
@@ -21,15 +22,21 @@ pub(crate) fn plan(points: &Points, parameters: Parameters) -> Result<Regression
     }
     let compiled = circuit.compile(Options::from(parameters).for_rows(rows..=rows))?;
 
-    let rounded = [(points.x(), x_grid), (points.y(), y_grid)].into_iter().filter(|(_, grid)| grid.error > 0.0);
+    let rounded =
+        [(points.x(), x_grid), (points.y(), y_grid)].into_iter().filter(|(_, grid)| grid.error > 0.0);
     let notes = rounded.map(|(axis, Grid { step, .. })| {
-        format!("{:?} has more digits than {most_bits} bits hold, so it is rounded to steps of {step:e}", axis.name())
+        format!(
+            "{:?} has more digits than {most_bits} bits hold, so it is rounded to steps of {step:e}",
+            axis.name()
+        )
     });
     Ok(Regression {
         program: compiled.program().clone(),
         parameters: compiled.parameters(),
         inputs: vec![x_steps, y_steps],
-        method: "the drive sums x, y, x·y and x·x exactly, and the host decrypts them and does the last division".to_owned(),
+        method:
+            "the drive sums x, y, x·y and x·x exactly, and the host decrypts them and does the last division"
+                .to_owned(),
         notes: notes.collect(),
         finish: Box::new(move |sums| fit(x_grid, y_grid, rows, sums).ok_or(Error::BadResults)),
     })
@@ -71,13 +78,16 @@ impl Grid {
 }
 
 fn fit(x: Grid, y: Grid, rows: u64, sums: &[Plain]) -> Option<Fit> {
-    let [Some(sum_x), Some(sum_y), Some(sum_xy), Some(sum_xx)] = <[_; 4]>::try_from(sums).ok()?.map(Plain::integer)
+    let [Some(sum_x), Some(sum_y), Some(sum_xy), Some(sum_xx)] =
+        <[_; 4]>::try_from(sums).ok()?.map(Plain::integer)
     else {
         return None;
     };
     // n² times the covariance or the variance, in integers, where nothing cancels.
-    let moment = |products: i128, other| products.checked_mul(rows.into())?.checked_sub(sum_x.checked_mul(other)?);
-    let (covariance, variance) = (moment(sum_xy, sum_y)?, moment(sum_xx, sum_x).filter(|&moment| moment > 0)?);
+    let moment =
+        |products: i128, other| products.checked_mul(rows.into())?.checked_sub(sum_x.checked_mul(other)?);
+    let (covariance, variance) =
+        (moment(sum_xy, sum_y)?, moment(sum_xx, sum_x).filter(|&moment| moment > 0)?);
     let mean = |grid: Grid, sum: i128| grid.least + grid.step * sum as f64 / rows as f64;
     let slope = covariance as f64 / variance as f64 * y.step / x.step;
     let line = Line { slope, intercept: mean(y, sum_y) - slope * mean(x, sum_x) };

@@ -34,7 +34,9 @@ fn draw(
         ("encrypted fit", encrypted, ENCRYPTED.stroke_width(5)),
         ("cleartext fit", points.cleartext_line(), CLEARTEXT.stroke_width(1)),
     ];
-    let ends = |line: Line| [0.0, x.span()].map(|at| (at, line.slope * (x.least() + at) + line.intercept - y.least()));
+    let ends = |line: Line| {
+        [0.0, x.span()].map(|at| (at, line.slope * (x.least() + at) + line.intercept - y.least()))
+    };
     let heights = lines.iter().flat_map(|(_, line, _)| ends(*line)).map(|(_, height)| height);
     let (low, high) = heights.fold((0.0, y.span()), |(low, high), at| (at.min(low), at.max(high)));
     let (across, up) = (Scale::new(x, 0.0, x.span()), Scale::new(y, low, high));
@@ -50,14 +52,20 @@ fn draw(
         .build_cartesian_2d(across.range.clone(), up.range.clone())?;
     let mut mesh = chart.configure_mesh();
     mesh.max_light_lines(0).bold_line_style(BLACK.mix(0.1)).label_style(font.clone());
-    mesh.x_labels(8).x_label_formatter(&tick).y_label_formatter(&tick).x_desc(across.title).y_desc(up.title).draw()?;
+    mesh.x_labels(8)
+        .x_label_formatter(&tick)
+        .y_label_formatter(&tick)
+        .x_desc(across.title)
+        .y_desc(up.title)
+        .draw()?;
 
     let dots = x.offsets().iter().zip(y.offsets());
     chart.draw_series(dots.map(|(&x, &y)| Circle::new(place((x, y)), 3, DATA.mix(0.7).filled())))?;
     for ((label, line, style), top) in lines.into_iter().zip([12, 34]) {
         chart.draw_series([PathElement::new(ends(line).map(place), style)])?;
         legend.draw(&PathElement::new([(92, top + 6), (122, top + 6)], style))?;
-        let text = format!("{label}: slope {}, intercept {}", digits(line.slope, 6), digits(line.intercept, 6));
+        let text =
+            format!("{label}: slope {}, intercept {}", digits(line.slope, 6), digits(line.intercept, 6));
         legend.draw_text(&text, &font, (130, top))?;
     }
     area.present()
@@ -74,9 +82,11 @@ struct Scale {
 impl Scale {
     /// For offsets from `low` to `high`. Values that differ only in their last digits are shown as offsets.
     fn new(axis: &Axis, low: f64, high: f64) -> Self {
-        let printable = axis.name().chars().filter(|c| !c.is_control() && !matches!(c, '\u{fffe}' | '\u{ffff}'));
+        let printable =
+            axis.name().chars().filter(|c| !c.is_control() && !matches!(c, '\u{fffe}' | '\u{ffff}'));
         let mut title: String = printable.take(MAX_NAME_CHARS).collect();
-        let margin = if axis.span() > 0.0 { high - low } else { (high - low).max(axis.least().abs()).max(1.0) } / 20.0;
+        let margin =
+            if axis.span() > 0.0 { high - low } else { (high - low).max(axis.least().abs()).max(1.0) } / 20.0;
         let mut start = axis.least();
         if start.abs() > 1e6 * margin {
             (title, start) = (format!("{title}, less {start}"), 0.0);
@@ -92,5 +102,9 @@ fn tick(value: &f64) -> String {
 /// A number with at most this many significant digits, and at least one.
 pub fn digits(value: f64, count: usize) -> String {
     let rounded: f64 = format!("{value:.0$e}", count.saturating_sub(1)).parse().unwrap_or(value);
-    if rounded == 0.0 || (1e-4..1e9).contains(&rounded.abs()) { rounded.to_string() } else { format!("{rounded:e}") }
+    if rounded == 0.0 || (1e-4..1e9).contains(&rounded.abs()) {
+        rounded.to_string()
+    } else {
+        format!("{rounded:e}")
+    }
 }

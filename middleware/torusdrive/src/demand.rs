@@ -25,7 +25,11 @@ pub(crate) fn check_code(board: &Capabilities, code: &[Instruction]) -> Result<(
 }
 
 pub(crate) fn check_key_set(board: &Capabilities, key_set: &KeySet) -> Result<(), Error> {
-    if board.takes(key_set) { Ok(()) } else { Err(Error::unsupported(board, format!("the key set {key_set}"))) }
+    if board.takes(key_set) {
+        Ok(())
+    } else {
+        Err(Error::unsupported(board, format!("the key set {key_set}")))
+    }
 }
 
 pub(crate) fn check_feature(board: &Capabilities, feature: Feature) -> Result<(), Error> {
@@ -68,7 +72,12 @@ pub(crate) struct Demand<'a> {
 
 impl<'a> Demand<'a> {
     /// `may_skip_scan` says that the host has the inputs, and wants the result.
-    pub fn new(drive: &'a Drive, program: &'a Program, rows: u64, may_skip_scan: bool) -> Result<Self, Error> {
+    pub fn new(
+        drive: &'a Drive,
+        program: &'a Program,
+        rows: u64,
+        may_skip_scan: bool,
+    ) -> Result<Self, Error> {
         let (board, key_set) = (drive.capabilities(), program.key_set());
         let allowed = program.folds().unwrap_or(1..=u64::MAX);
         if rows == 0 {
@@ -168,7 +177,11 @@ impl<'a> Demand<'a> {
 }
 
 fn within(board: &Capabilities, what: &'static str, needed: u64, limit: u64) -> Result<(), Error> {
-    if needed <= limit { Ok(()) } else { Err(Error::BeyondBoard { board: board.board.clone(), what, needed, limit }) }
+    if needed <= limit {
+        Ok(())
+    } else {
+        Err(Error::BeyondBoard { board: board.board.clone(), what, needed, limit })
+    }
 }
 
 /// What a run keeps besides its registers.
@@ -190,8 +203,15 @@ impl Scratch {
                     depth = depth.saturating_sub(1);
                     scratch.written.insert(n.0);
                 }
-                Move(n, _) | Bootstrap(_, n) | HomAdd(n, _) | HomSub(n, _) | HomIntMult(n, _) | Const(n, _)
-                | HomAddConst(n, _) | Fetch(n, _) | Lookup { sample: n, .. } => _ = scratch.written.insert(n.0),
+                Move(n, _)
+                | Bootstrap(_, n)
+                | HomAdd(n, _)
+                | HomSub(n, _)
+                | HomIntMult(n, _)
+                | Const(n, _)
+                | HomAddConst(n, _)
+                | Fetch(n, _)
+                | Lookup { sample: n, .. } => _ = scratch.written.insert(n.0),
                 CircuitBootstrap { first, count, .. } => {
                     scratch.selectors = scratch.selectors.max(u64::from(first) + u64::from(count));
                 }

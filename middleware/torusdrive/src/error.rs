@@ -40,7 +40,9 @@ pub enum Error {
     Unsupported { board: String, what: String },
     #[error("the program needs {needed} {what}, and the board \"{board}\" has room for {limit}")]
     BeyondBoard { board: String, what: &'static str, needed: u64, limit: u64 },
-    #[error("the board's memory and extent lists take {most} rows of this program in one scan, not {rows}; split the table")]
+    #[error(
+        "the board's memory and extent lists take {most} rows of this program in one scan, not {rows}; split the table"
+    )]
     TooManyRows { rows: u64, most: u64 },
     #[error("the program takes {expected} inputs, not {found}")]
     InputCount { expected: usize, found: usize },

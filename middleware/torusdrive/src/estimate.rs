@@ -58,7 +58,9 @@ impl Estimate {
         let (mut bootstraps, mut device_seconds) = (0u64, 0.0);
         for (rows, times) in [(batch, rows / batch), (rows % batch, u64::from(!rows.is_multiple_of(batch)))] {
             let (executed, moving) = match demand.scans {
-                true => (program.executed(rows), tariff.scan(demand.input_bytes(rows), demand.result_bytes(rows))),
+                true => {
+                    (program.executed(rows), tariff.scan(demand.input_bytes(rows), demand.result_bytes(rows)))
+                }
                 false => (
                     program.instructions().iter().map(|&one| (one, 1)).collect(),
                     tariff.compute_on_read(key_set.sample_bytes()),
@@ -116,7 +118,9 @@ impl Tariff {
 
     fn compute_on_read(&self, sample_bytes: u64) -> f64 {
         let Prices { descriptor, ssd, host, .. } = self.prices;
-        self.times((!self.in_metadata).into(), descriptor) + self.blob(ssd, sample_bytes) + self.blob(host, sample_bytes)
+        self.times((!self.in_metadata).into(), descriptor)
+            + self.blob(ssd, sample_bytes)
+            + self.blob(host, sample_bytes)
     }
 
     /// A scan reads every descriptor before it starts, which takes a block in either layout.
@@ -131,7 +135,8 @@ impl Tariff {
     /// An intercepted Write for each extent, and in layout 0 an ordinary one before it, for its descriptor.
     fn upload(&self, bytes: u64) -> f64 {
         let Prices { command, descriptor, ssd, host, .. } = self.prices;
-        let describing = self.times(1, command + descriptor) + host.seconds(1, BLOCK_BYTES as u64, self.clock_hz);
+        let describing =
+            self.times(1, command + descriptor) + host.seconds(1, BLOCK_BYTES as u64, self.clock_hz);
         let each = self.times(1, command) + if self.in_metadata { 0.0 } else { describing };
         extents(bytes) as f64 * each + self.blob(host, bytes) + self.blob(ssd, bytes)
     }

@@ -40,7 +40,8 @@ pub struct Job<'a> {
 impl<'a> Job<'a> {
     pub(crate) fn new(store: &'a Store, keys: LoadedKeys, program: &'a Program) -> Result<Self, Error> {
         let can_scan = !is_single_sample(program);
-        let mut job = Self { store, keys, program, blobs: Vec::new(), fixed_blobs: 0, trigger: None, can_scan };
+        let mut job =
+            Self { store, keys, program, blobs: Vec::new(), fixed_blobs: 0, trigger: None, can_scan };
         fixed_parts(store.drive(), keys, program)?.iter().try_for_each(|part| job.load_part(part))?;
         Ok(job)
     }

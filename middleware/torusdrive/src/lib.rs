@@ -25,8 +25,8 @@ pub use session::{LoadedKeys, Session, StoredColumn};
 pub use split::Share;
 pub use torusdrive_compiler::{self as compiler, Circuit, Compiled, Domain};
 pub use torusdrive_crypto::{
-    self as crypto, Ciphertext, Column, Encoding, EncryptedTable, EvaluationKey, KeyFolder, Parameters, Plain, SecretKey,
-    TestVector, TfheValue, Type, tfhe,
+    self as crypto, Ciphertext, Column, Encoding, EncryptedTable, EvaluationKey, KeyFolder, Parameters,
+    Plain, SecretKey, TestVector, TfheValue, Type, tfhe,
 };
 pub use torusdrive_program::{self as program, Program, ProgramBuilder};
 pub use {

@@ -113,7 +113,9 @@ impl Session {
                 Ok(blob) => stored.extend(blob),
                 Err(error) => {
                     // A part of a key is no use, and may be what has filled the drive.
-                    stored.into_iter().for_each(|blob| drop((self.release_keys(keys), self.store.delete(blob))));
+                    stored
+                        .into_iter()
+                        .for_each(|blob| drop((self.release_keys(keys), self.store.delete(blob))));
                     return Err(error);
                 }
             }
@@ -185,7 +187,8 @@ impl Session {
 /// results do, and suit columns that another evaluation key of the same secret has made.
 fn secret_tag(key: &EvaluationKey) -> KeyTag {
     let blank = vec![0; key.key_set().sample_bytes() as usize];
-    Column::from_bytes(key.key_set(), key.key_tag(), Type::Bool, blank).map_or(key.key_tag(), |one| one.key_tag())
+    Column::from_bytes(key.key_set(), key.key_tag(), Type::Bool, blank)
+        .map_or(key.key_tag(), |one| one.key_tag())
 }
 
 /// The registers of an evaluation key, with their sizes.

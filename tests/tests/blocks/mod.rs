@@ -26,7 +26,10 @@ pub struct Rig {
 impl Rig {
     pub fn new(parameters: Parameters) -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let folder = by_size(KeyFolder::new(scratch.path()), KeyFolder::cached(parameters).unwrap());
+        let folder = match parameters.is_secure() {
+            true => KeyFolder::cached(parameters).unwrap(),
+            false => KeyFolder::new(scratch.path()),
+        };
         let (secret, evaluation) = folder.open_or_generate(parameters, |_, _| ()).unwrap();
         let emulator = Emulator::start(&["--fidelity", "native"]);
         let session = emulator.session();
@@ -63,6 +66,11 @@ impl Rig {
 pub fn assert_deviation(what: &str, predicted: f64, measure: impl Fn() -> Vec<f64>) {
     let errors: Vec<_> = (0..by_size(4, 1)).flat_map(|_| measure()).collect();
     let measured = (errors.iter().map(|error| error * error).sum::<f64>() / errors.len() as f64).sqrt();
-    println!("{what}: σ = 2^{:.2} over {} samples, 2^{:.2} predicted", measured.log2(), errors.len(), predicted.log2());
+    println!(
+        "{what}: σ = 2^{:.2} over {} samples, 2^{:.2} predicted",
+        measured.log2(),
+        errors.len(),
+        predicted.log2()
+    );
     assert!((measured / predicted - 1.0).abs() <= 0.25, "{what} has another deviation than predicted");
 }

@@ -71,7 +71,9 @@ impl Argument {
             return Ok(Self { input: None, offers: in_file(argument)? });
         };
         let (input, text) = match text.split_once('=') {
-            Some((input, rest)) if !text.starts_with(STORED) && split_column(text).is_none() => (Some(input), rest),
+            Some((input, rest)) if !text.starts_with(STORED) && split_column(text).is_none() => {
+                (Some(input), rest)
+            }
             _ => (None, text),
         };
         let offers = match (Path::new(text).exists(), text.strip_prefix(STORED), split_column(text)) {
@@ -82,11 +84,18 @@ impl Argument {
                 let stored = column::find(session.as_ref(), name)?;
                 vec![Offer { name: name.to_owned(), label: printable(text), place: Place::Drive(stored) }]
             }
-            (false, _, Some((file, name))) => vec![pick(in_file(file)?, name).with_context(|| file.display().to_string())?],
+            (false, _, Some((file, name))) => {
+                vec![pick(in_file(file)?, name).with_context(|| file.display().to_string())?]
+            }
             _ => in_file(Path::new(text))?,
         };
         if let Some(input) = input {
-            ensure!(offers.len() == 1, "{text} has {} columns; choose one, as in {input}={}", offers.len(), offers[0].label);
+            ensure!(
+                offers.len() == 1,
+                "{text} has {} columns; choose one, as in {input}={}",
+                offers.len(),
+                offers[0].label
+            );
         }
         Ok(Self { input: input.map(str::to_owned), offers })
     }
@@ -101,14 +110,19 @@ fn split_column(text: &str) -> Option<(&Path, &str)> {
 fn in_file(path: &Path) -> anyhow::Result<Vec<Offer>> {
     let offer = |(name, column): (String, Column)| {
         let colon = if name.is_empty() { "" } else { ":" };
-        Offer { label: printable(&format!("{}{colon}{name}", path.display())), name, place: Place::Host(column) }
+        Offer {
+            label: printable(&format!("{}{colon}{name}", path.display())),
+            name,
+            place: Place::Host(column),
+        }
     };
     Ok(EncryptedTable::load(path)?.into_columns().into_iter().map(offer).collect())
 }
 
 /// The column with this name, or else this number from 1.
 fn pick(mut offers: Vec<Offer>, wanted: &str) -> anyhow::Result<Offer> {
-    let numbered = wanted.parse().ok().filter(|number| (1..=offers.len()).contains(number)).map(|n: usize| n - 1);
+    let numbered =
+        wanted.parse().ok().filter(|number| (1..=offers.len()).contains(number)).map(|n: usize| n - 1);
     match offers.iter().position(|offer| offer.name == wanted).or(numbered) {
         Some(index) => Ok(offers.swap_remove(index)),
         None => bail!("there is no column {wanted:?}, only {}", labels(&offers)),

@@ -17,7 +17,10 @@ pub fn assign<'a>(program: &Program, arguments: &'a [Argument]) -> anyhow::Resul
             free.extend(offers);
             continue;
         };
-        let index = names.iter().position(|name| name == input).with_context(|| format!("{takes}, and no {input}"))?;
+        let index = names
+            .iter()
+            .position(|name| name == input)
+            .with_context(|| format!("{takes}, and no {input}"))?;
         ensure!(chosen[index].replace(&offers[0]).is_none(), "the input {input} is given twice");
     }
 
@@ -27,11 +30,24 @@ pub fn assign<'a>(program: &Program, arguments: &'a [Argument]) -> anyhow::Resul
         named.into_iter().flatten().collect()
     } else {
         let given = names.len() - open.len() + free.len();
-        let advice = if given > names.len() && free.iter().any(|offer| !offer.name.is_empty()) { ADVICE } else { "give one for each" };
-        ensure!(given == names.len(), "{takes}, not {given} ({}); {advice}", labels(arguments.iter().flat_map(|one| &one.offers)));
-        if let Some((place, found)) = named.iter().enumerate().find_map(|(place, at)| Some((place, at.filter(|&at| at != place)?))) {
+        let advice = if given > names.len() && free.iter().any(|offer| !offer.name.is_empty()) {
+            ADVICE
+        } else {
+            "give one for each"
+        };
+        ensure!(
+            given == names.len(),
+            "{takes}, not {given} ({}); {advice}",
+            labels(arguments.iter().flat_map(|one| &one.offers))
+        );
+        if let Some((place, found)) =
+            named.iter().enumerate().find_map(|(place, at)| Some((place, at.filter(|&at| at != place)?)))
+        {
             let (by_name, by_order) = (&free[found].label, &free[place].label);
-            bail!("the input {} is ambiguous: {by_name} by name, but {by_order} in order; {ADVICE}", names[open[place]]);
+            bail!(
+                "the input {} is ambiguous: {by_name} by name, but {by_order} in order; {ADVICE}",
+                names[open[place]]
+            );
         }
         (0..open.len()).collect()
     };
@@ -58,7 +74,11 @@ fn by_name(names: &[&str], offers: &[&Offer]) -> anyhow::Result<Vec<Option<usize
         let mut places = (0..offers.len()).filter(|&place| !name.is_empty() && fits(&offers[place].name));
         match (places.next(), places.next()) {
             (Some(one), Some(other)) => {
-                bail!("the input {name} is ambiguous: {} and {} both have its name; {ADVICE}", offers[one].label, offers[other].label)
+                bail!(
+                    "the input {name} is ambiguous: {} and {} both have its name; {ADVICE}",
+                    offers[one].label,
+                    offers[other].label
+                )
             }
             (only, _) => Ok(only),
         }

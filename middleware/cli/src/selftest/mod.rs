@@ -102,7 +102,8 @@ impl Selftest {
             }
             let test = TestKeys::new(parameters)?;
             let result = test.load(&session).and_then(|keys| {
-                (check.run)(&mut session, keys, &test.secret, &test.evaluation).and(test.remove(&session, keys))
+                (check.run)(&mut session, keys, &test.secret, &test.evaluation)
+                    .and(test.remove(&session, keys))
             });
             results.add(check.name, result);
         }
@@ -121,9 +122,13 @@ impl Selftest {
             .map(|(name, r)| json!({"name": name, "passed": r.is_ok(), "error": r.as_ref().err()}))
             .collect();
         let (passed, layout) = (checked.len() - failed, layout as u8);
-        let mut text = format!("{}\n{passed} of {} checks passed, in layout {layout}", table(&rows), checked.len());
+        let mut text =
+            format!("{}\n{passed} of {} checks passed, in layout {layout}", table(&rows), checked.len());
         if !unlisted.is_empty() {
-            text += &format!("; {} were not made, and programs that need those parts will be refused", unlisted.len());
+            text += &format!(
+                "; {} were not made, and programs that need those parts will be refused",
+                unlisted.len()
+            );
         }
         let json = json!({
             "passed": failed == 0,

@@ -55,9 +55,15 @@ fn long_column(rig: &Rig<'_>) -> Vec<u32> {
     bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
 }
 
-fn scan(rig: &Rig<'_>, code: &[Instruction], columns: &[&[u8]], result_bytes: usize) -> Result<Vec<u8>, Error> {
+fn scan(
+    rig: &Rig<'_>,
+    code: &[Instruction],
+    columns: &[&[u8]],
+    result_bytes: usize,
+) -> Result<Vec<u8>, Error> {
     rig.load(Program, PROGRAM, &Instruction::encode_all(code))?;
-    let put = |column: &&[u8]| rig.put(rig.register(ComputeOnRead, EMPTY, column), column, Transfer::ordinary());
+    let put =
+        |column: &&[u8]| rig.put(rig.register(ComputeOnRead, EMPTY, column), column, Transfer::ordinary());
     let columns = columns.iter().map(put).collect::<Result<Vec<_>, _>>()?;
     let output = NewBlob::plain(Session::SCRATCH, result_bytes as u64);
     Ok(rig.read(rig.store().scan(rig.program(), &columns, output)?.0, Transfer::ordinary())?.0)

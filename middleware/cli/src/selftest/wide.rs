@@ -30,13 +30,21 @@ pub const CHECKS: &[Check] = &[
 
 impl Check {
     pub fn suits(&self, board: &Capabilities, parameters: Parameters) -> bool {
-        board.takes(&parameters.key_set()) && board.has(Feature::Scan) && self.opcodes.iter().all(|&one| board.runs(one))
+        board.takes(&parameters.key_set())
+            && board.has(Feature::Scan)
+            && self.opcodes.iter().all(|&one| board.runs(one))
     }
 }
 
-fn bootstrap(session: &mut Session, keys: LoadedKeys, secret: &SecretKey, evaluation: &EvaluationKey) -> Result<()> {
+fn bootstrap(
+    session: &mut Session,
+    keys: LoadedKeys,
+    secret: &SecretKey,
+    evaluation: &EvaluationKey,
+) -> Result<()> {
     let (key_set, r0) = (keys.key_set, DataId(0));
-    let table: Vec<_> = (0..key_set.test_vector_bytes() / 8).map(|i| i.wrapping_mul(0x9E37_79B9_7F4A_7C15)).collect();
+    let table: Vec<_> =
+        (0..key_set.test_vector_bytes() / 8).map(|i| i.wrapping_mul(0x9E37_79B9_7F4A_7C15)).collect();
     let program = Program::from_parts(Parts {
         key_set,
         inputs: vec![Input::new("x", Type::Shortint, r0)],

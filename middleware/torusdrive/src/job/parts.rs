@@ -69,6 +69,7 @@ pub(crate) fn fixed_parts(drive: &Drive, keys: LoadedKeys, program: &Program) ->
         false => Part::scan(drive, keys, program)?,
     };
     let tables = (0..).zip(program.tables());
-    let tables = tables.map(|(id, table)| Part::new(keys, RegisterType::TestVector, DataId(id), table.clone()));
+    let tables =
+        tables.map(|(id, table)| Part::new(keys, RegisterType::TestVector, DataId(id), table.clone()));
     Ok(tables.chain([code]).collect())
 }

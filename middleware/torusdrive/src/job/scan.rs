@@ -35,7 +35,12 @@ impl From<Outcome> for TableOutcome {
 
 impl<C> TableOutcome<C> {
     pub(super) fn new() -> Self {
-        Self { results: Vec::new(), device_seconds: 0.0, wall_time: Duration::ZERO, counters: Counters::default() }
+        Self {
+            results: Vec::new(),
+            device_seconds: 0.0,
+            wall_time: Duration::ZERO,
+            counters: Counters::default(),
+        }
     }
 }
 
@@ -52,10 +57,12 @@ impl Job<'_> {
     /// Stored columns must fit one scan.
     pub fn scan(&mut self, sources: &[Source<'_>]) -> Result<TableOutcome, Error> {
         let (sources, rows) = self.check_sources(sources)?;
-        let on_host = sources.iter().map(|source| if let Checked::Host(bytes) = source { Some(*bytes) } else { None });
+        let on_host =
+            sources.iter().map(|source| if let Checked::Host(bytes) = source { Some(*bytes) } else { None });
         let on_host: Option<Vec<_>> = on_host.collect();
         let demand = Demand::new(self.store.drive(), self.program, rows, on_host.is_some())?;
-        let batch = if on_host.is_some() { demand.batch_rows()? } else { demand.check_at_once().map(|()| rows)? };
+        let batch =
+            if on_host.is_some() { demand.batch_rows()? } else { demand.check_at_once().map(|()| rows)? };
         if let Some(samples) = on_host.filter(|_| !demand.scans) {
             return self.run_samples(&samples, Trigger::Read).map(Into::into);
         }
@@ -86,7 +93,11 @@ impl Job<'_> {
 
     /// As [`Job::scan`], but the results stay on the drive, as stored columns of these names. They replace others of
     /// those names, inputs too, once all are whole. With several outputs, a further scan for each picks it out.
-    pub fn scan_into(&mut self, sources: &[Source<'_>], names: &[&str]) -> Result<TableOutcome<StoredColumn>, Error> {
+    pub fn scan_into(
+        &mut self,
+        sources: &[Source<'_>],
+        names: &[&str],
+    ) -> Result<TableOutcome<StoredColumn>, Error> {
         let (key_set, outputs) = (self.keys.key_set, self.program.outputs());
         if names.len() != outputs.len() {
             return Err(Error::OutputCount { expected: outputs.len(), found: names.len() });
@@ -97,7 +108,8 @@ impl Job<'_> {
         demand.check_at_once()?;
         let (inputs, bytes) = (self.stage(&sources, 0..rows)?, demand.result_bytes(rows));
         let named = outputs.iter().zip(names);
-        let named: Vec<_> = named.map(|(o, name)| (o.ty, StoredColumn::blob_name(name, o.ty, key_set))).collect();
+        let named: Vec<_> =
+            named.map(|(o, name)| (o.ty, StoredColumn::blob_name(name, o.ty, key_set))).collect();
 
         let mut outcome = TableOutcome::new();
         let made = match &named[..] {
@@ -105,7 +117,10 @@ impl Job<'_> {
             _ => self.scan_and_split(&mut outcome, &inputs, &named, bytes)?,
         };
         self.discard_samples()?;
-        outcome.results = made.into_iter().map(|blob| StoredColumn::supersede(self.store, blob)).collect::<Result<_, _>>()?;
+        outcome.results = made
+            .into_iter()
+            .map(|blob| StoredColumn::supersede(self.store, blob))
+            .collect::<Result<_, _>>()?;
         Ok(outcome)
     }
 
@@ -132,7 +147,8 @@ impl Job<'_> {
         for (ty, name) in outputs {
             let part = Part::code(self.keys, SPLIT, &picking(start..start + ty.samples(), width));
             self.put_register(part.register, &part.bytes, self.intercepted())?;
-            let blob = self.scan_once(outcome, SPLIT, &[joined], name, bytes / width as u64 * ty.samples() as u64);
+            let blob =
+                self.scan_once(outcome, SPLIT, &[joined], name, bytes / width as u64 * ty.samples() as u64);
             self.discard_from(first_made)?;
             match blob {
                 Ok(blob) => made.push(blob),
@@ -176,7 +192,8 @@ impl Job<'_> {
         name: &str,
         bytes: u64,
     ) -> Result<BlobId, Error> {
-        let (program, output) = (ProgramName { data_id, ..self.name() }, column_blob(name, self.keys.key_tag, bytes));
+        let (program, output) =
+            (ProgramName { data_id, ..self.name() }, column_blob(name, self.keys.key_tag, bytes));
         self.measure(outcome, || self.store.scan(program, inputs, output))
     }
 }

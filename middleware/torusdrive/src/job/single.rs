@@ -93,7 +93,11 @@ impl Job<'_> {
     }
 
     /// Replaces the previous run's samples. Returns the last input's register and bytes.
-    fn put_all_but_last<'i>(&mut self, samples: &[&'i [u8]], load: bool) -> Result<(DataId, &'i [u8]), Error> {
+    fn put_all_but_last<'i>(
+        &mut self,
+        samples: &[&'i [u8]],
+        load: bool,
+    ) -> Result<(DataId, &'i [u8]), Error> {
         self.discard_samples()?;
         let mut samples = self.program.inputs().iter().zip(samples).map(|(to, &bytes)| (to.register, bytes));
         let last = samples.next_back().expect("a program has an input");

@@ -33,7 +33,9 @@ impl Job<'_> {
         for (input, &source) in inputs.iter().zip(sources) {
             let name = input.name.clone();
             let (place, ty, rows, key) = match source {
-                Source::Host(c) => (Checked::Host(c.bytes()), c.ty(), c.rows() as u64, (c.key_set(), c.key_tag())),
+                Source::Host(c) => {
+                    (Checked::Host(c.bytes()), c.ty(), c.rows() as u64, (c.key_set(), c.key_tag()))
+                }
                 Source::Stored(column) => {
                     let c = StoredColumn::named_in(self.store, column)?;
                     (Checked::Stored(c.blob), c.ty, c.rows, (c.key_set, c.key_tag))
@@ -45,7 +47,12 @@ impl Job<'_> {
             check_type(&name, input.ty, ty)?;
             let expected = *first_rows.get_or_insert(rows);
             if rows != expected {
-                return Err(Error::UnequalRows { first: inputs[0].name.clone(), expected, name, found: rows });
+                return Err(Error::UnequalRows {
+                    first: inputs[0].name.clone(),
+                    expected,
+                    name,
+                    found: rows,
+                });
             }
             checked.push(place);
         }

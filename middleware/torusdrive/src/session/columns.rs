@@ -45,7 +45,8 @@ impl StoredColumn {
         let (ty, key_set) = bytes.split_first_chunk()?;
         let (ty, key_set) = (Type::decode(*ty).ok()?, KeySet::decode(key_set).ok()?);
         let (key_tag, row_bytes) = (blob.register?.key_tag, column_bytes(&key_set, ty, 1));
-        let column = Self { name: name.to_owned(), ty, rows: blob.size / row_bytes, key_set, key_tag, blob: blob.id };
+        let column =
+            Self { name: name.to_owned(), ty, rows: blob.size / row_bytes, key_set, key_tag, blob: blob.id };
         (blob.written && blob.size.is_multiple_of(row_bytes)).then_some(column)
     }
 
@@ -99,7 +100,8 @@ pub(crate) fn column_blob(name: &str, key_tag: KeyTag, bytes: u64) -> NewBlob {
 /// Oldest first, so that a crash brings no older one back.
 fn delete_named(store: &Store, name: &str, spared: Option<BlobId>) -> Result<(), Error> {
     let blobs = store.list()?;
-    let mut doomed = blobs.iter().filter_map(StoredColumn::of).filter(|c| c.name == name && Some(c.blob) != spared);
+    let mut doomed =
+        blobs.iter().filter_map(StoredColumn::of).filter(|c| c.name == name && Some(c.blob) != spared);
     Ok(doomed.try_for_each(|column| store.delete(column.blob))?)
 }
 
