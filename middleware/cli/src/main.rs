@@ -1,5 +1,6 @@
 //! The `torusdrive` command.
 
+mod assembly;
 mod blob;
 mod client;
 mod column;
@@ -66,6 +67,10 @@ enum Command {
     Eval(expression::Eval),
     /// Compile an expression to a program, and estimate its cost; it needs no keys
     Compile(expression::Compile),
+    /// Assemble a text of instructions into a program file
+    Asm(assembly::Asm),
+    /// Print a program file as assembly text
+    Disasm(assembly::Disasm),
     /// Run a program on encrypted files or stored columns; it needs no secret key
     Run(run::Run),
     /// Fit a line to two columns of a table, encrypted
@@ -89,6 +94,8 @@ fn run(Cli { command, json }: Cli) -> anyhow::Result<ExitCode> {
         Command::Release(command) => command.run(),
         Command::Eval(command) => command.run(),
         Command::Compile(command) => command.run(),
+        Command::Asm(command) => command.run(),
+        Command::Disasm(command) => command.run(),
         Command::Run(command) => command.run(),
         Command::Regress(command) => command.run(),
         Command::Column(command) => command.run(),

@@ -115,7 +115,7 @@ impl Run {
     /// `first` gives the parameters to a program that does not have its own.
     fn program(&self, first: &Offer) -> anyhow::Result<Program> {
         if self.program.as_os_str() != "multiply" || self.program.is_file() {
-            return Ok(Program::load(&self.program)?);
+            return crate::assembly::program_at(&self.program, first.key_set(), first.ty());
         }
         let Type::Real(encoding) = first.ty() else {
             bail!(

@@ -44,8 +44,8 @@ impl Input {
         (self.register.0..=u32::MAX).take(self.ty.samples()).map(DataId)
     }
 
-    /// Its bounds as values of its own type.
-    pub(crate) fn typed_bounds(&self) -> Result<Option<(Plain, Plain)>, String> {
+    /// Its bounds as values of its own type, or why they are not.
+    pub fn typed_bounds(&self) -> Result<Option<(Plain, Plain)>, String> {
         let Some((least, most)) = self.bounds else { return Ok(None) };
         let typed = match self.ty.integers() {
             Some(all) => (least.integer().zip(most.integer()))
@@ -66,10 +66,13 @@ impl Output {
     }
 }
 
-pub(crate) fn check_name(name: &str) -> Result<(), String> {
-    match name.len() > MAX_NAME_BYTES || name.contains(char::is_control) {
-        true => Err(format!("name has a control character or over {MAX_NAME_BYTES} bytes")),
-        false => Ok(()),
+impl Program {
+    /// Says why an input or an output cannot have this name, if it cannot.
+    pub fn check_name(name: &str) -> Result<(), String> {
+        match name.len() > MAX_NAME_BYTES || name.contains(char::is_control) {
+            true => Err(format!("name has a control character or over {MAX_NAME_BYTES} bytes")),
+            false => Ok(()),
+        }
     }
 }
 
@@ -88,7 +91,7 @@ pub(crate) fn settle(parts: &mut Parts) -> Result<(), Error> {
         check_count(&format!("{what}s"), values.len(), 1, Program::MAX_OPERANDS)?;
         let mut names = HashSet::new();
         for (name, ty) in values {
-            check_name(name).map_err(|reason| Error::Invalid(format!("has an {what} whose {reason}")))?;
+            Program::check_name(name).map_err(|reason| Error::Invalid(format!("has an {what} whose {reason}")))?;
             if !names.insert(name) {
                 return Err(Error::Invalid(format!("has two {what}s named \"{name}\"")));
             }

@@ -21,7 +21,6 @@ use torusdrive_protocol::{Instruction, KeySet};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Program {
     parts: Parts,
-    /// For each table, the text that defined it in assembly, or nothing. It is only for people.
     formulas: Vec<String>,
 }
 
@@ -68,9 +67,35 @@ impl Program {
     /// Checks all that a drive would, that types suit the key set, that names are distinct, and that the result has
     /// the outputs' samples. It does not check encodings, values or noise.
     pub fn from_parts(mut parts: Parts) -> Result<Self, Error> {
+        // Its fields are public, so it may be one that no file can hold.
+        if KeySet::decode(&parts.key_set.encode()).ok() != Some(parts.key_set) {
+            return Err(Error::Invalid(format!("is for {}, which is no key set", parts.key_set)));
+        }
         interface::settle(&mut parts)?;
         check::check(&parts)?;
         Ok(Self { formulas: vec![String::new(); parts.tables.len()], parts })
+    }
+
+    /// Gives each table the text that defined it in assembly, or an empty one.
+    pub fn with_formulas(self, formulas: Vec<String>) -> Result<Self, Error> {
+        interface::check_count("formulas", formulas.len(), self.tables().len(), self.tables().len())?;
+        for (table, formula) in self.tables().iter().zip(&formulas) {
+            Self::check_table(self.key_set(), table, formula)?;
+        }
+        Ok(Self { formulas, ..self })
+    }
+
+    /// Fails unless some instruction could use this table, and a file can hold its formula.
+    pub fn check_table(key_set: KeySet, table: &[u8], formula: &str) -> Result<(), Error> {
+        if formula.len() > u16::MAX.into() || formula.contains(char::is_control) {
+            return Err(Error::Invalid(format!("has a formula with a control character or over {} bytes", u16::MAX)));
+        }
+        check::check_table_bytes(key_set, table.len() as u64).map_err(Error::Invalid)
+    }
+
+    /// For each table, the text that defined it in assembly, or an empty one. It is only for people.
+    pub fn formulas(&self) -> &[String] {
+        &self.formulas
     }
 
     /// The parameters that it is for.

@@ -23,6 +23,7 @@ pub use job::{Job, Outcome, Source, TableOutcome, Trigger};
 pub use same_file::same_file;
 pub use session::{LoadedKeys, Session, StoredColumn};
 pub use split::Share;
+pub use torusdrive_assembly::{self as assembly, assemble, disassemble};
 pub use torusdrive_compiler::{self as compiler, Circuit, Compiled, Domain};
 pub use torusdrive_crypto::{
     self as crypto, Ciphertext, Column, Encoding, EncryptedTable, EvaluationKey, KeyFolder, Parameters,
