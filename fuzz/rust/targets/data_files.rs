@@ -1,5 +1,6 @@
 //! Ciphertext and program files.
 
+use torusdrive_assembly::{assemble, disassemble};
 use torusdrive_crypto::{Ciphertext, Encoding, TestVector};
 use torusdrive_program::{Program, ProgramBuilder};
 use torusdrive_protocol::{Instruction, KeySet, KeyTag};
@@ -21,15 +22,18 @@ fn check_ciphertext(file: &Specimen, ciphertext: &Ciphertext) {
 fn check_program(file: &Specimen, program: &Program) {
     // The header may differ, since a program's key tag is ignored.
     let copy = file.saved(|path| program.save(path).unwrap());
-    assert!(file.is_sound() && payload_of(&copy) == file.payload(), "saving changed the program");
+    // The first layout, which does not start with 0, is saved in the second.
+    let is_same = payload_of(&copy) == file.payload() || !file.payload().starts_with(&[0; 4]);
+    assert!(file.is_sound() && is_same, "saving changed the program");
+    assert_eq!(&assemble(&disassemble(program), program.key_set()).unwrap().program, program);
     assert_eq!(&Program::load(file.beside("copy")).unwrap(), program);
 
     let (last, body) = program.instructions().split_last().unwrap();
-    assert!(matches!(last, Instruction::Return(_)));
+    assert!(matches!(last, Instruction::Return(_) | Instruction::Stop));
     let mut depth = 0usize;
     for instruction in body {
         match *instruction {
-            Instruction::Return(_) => panic!("a return is not last"),
+            Instruction::Return(_) | Instruction::Stop => panic!("a return or stop is not last"),
             Instruction::Push(_) => depth += 1,
             Instruction::Pop(_) => depth = depth.checked_sub(1).expect("the stack underflows"),
             Instruction::Bootstrap(table, _) => assert!((table.0 as usize) < program.tables().len()),
@@ -38,7 +42,7 @@ fn check_program(file: &Specimen, program: &Program) {
     }
 }
 
-/// It has every instruction.
+/// It has each of the paper's instructions.
 pub fn example_program() -> Program {
     let (set, wide) = (KeySet::torus32(3, 1, 1, (8, 2), (4, 3)), Encoding::new(100.0).unwrap());
     let mut program = ProgramBuilder::new(set);
@@ -51,6 +55,8 @@ pub fn example_program() -> Program {
 pub fn seeds() -> Vec<Vec<u8>> {
     let program = example_program();
     let sample = Ciphertext::from_words(program.key_set(), KeyTag(7), Encoding::PAPER, vec![1, 2, 3, 4]);
-    [seeds_of(|path| program.save(path).unwrap()), seeds_of(|path| sample.unwrap().save(path).unwrap())]
-        .concat()
+    let text = ".fold 1..9\n.input x: i4 in -3..3\n.table f(z: bits(1)) = z\nfetch r1, x\nemit r1\nstop\n.output y: bool";
+    let fold = assemble(text, KeySet::torus64(3, 1, 1, (8, 2), (4, 3))).unwrap().program;
+    let programs = [program, fold].map(|program| seeds_of(|path| program.save(path).unwrap()));
+    [programs.concat(), seeds_of(|path| sample.unwrap().save(path).unwrap()).into()].concat()
 }

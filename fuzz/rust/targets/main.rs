@@ -4,6 +4,7 @@ mod container;
 mod data_files;
 mod files;
 mod key_files;
+mod texts;
 mod wire;
 
 use std::ffi::c_int;
@@ -18,8 +19,11 @@ struct Target {
     seeds: fn() -> Vec<Vec<u8>>,
 }
 
-static TARGETS: [Target; 2] = [
+static TARGETS: [Target; 5] = [
     Target { name: "files", run: files::run, seeds: files::seeds },
+    Target { name: "assembly", run: texts::assembly, seeds: texts::assembly_seeds },
+    Target { name: "formula", run: texts::formula, seeds: texts::formula_seeds },
+    Target { name: "table", run: texts::table, seeds: texts::table_seeds },
     Target { name: "wire", run: wire::run, seeds: wire::seeds },
 ];
 

@@ -116,9 +116,13 @@ pub(crate) fn checked(
         )));
     }
     let (mut state, mut inputs, mut names) = (Encodings::default(), Vec::new(), HashSet::new());
-    for (mut name, register, encoding) in named {
+    let mut repeats = 1;
+    for (given, register, encoding) in named {
+        let mut name = given.clone();
         while !names.insert(name.clone()) {
-            name = format!("{name}_{register}");
+            repeats += 1;
+            // The longest names must have room for the number too.
+            name = format!("{given:.60}_{repeats}");
         }
         state.registers.insert(register, encoding);
         inputs.push(Input::new(name, Type::Real(encoding), register));
