@@ -55,6 +55,21 @@ fn a_saved_program_loads_equal() {
     assert_eq!(Program::load(folder.path().join("p")).unwrap(), multiply());
 }
 
+/// The builder of the release before layout 2 wrote this file.
+#[test]
+fn a_file_of_the_first_layout_still_opens() {
+    let program = Program::load(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/layout-1.program")).unwrap();
+    let text: Vec<_> = program.instructions().iter().map(ToString::to_string).collect();
+    assert_eq!(
+        text.join("; "),
+        "push r1; bootstrap tv0, r1; homadd r1, r2; pop r3; homintmult r3, -3; move r3, r1; homsub r3, r2; return r3"
+    );
+    let inputs = program.inputs().iter().map(|input| format!("{} {} r{}", input.name, input.ty, input.register));
+    assert_eq!(inputs.collect::<Vec<_>>(), ["é real(10) r1", "é_2 real(100) r2"]);
+    assert_eq!(program.outputs()[0].ty.to_string(), "real(100)");
+    assert_eq!(program.tables(), [[0, 0, 7, 0x8000_0001].map(u32::to_le_bytes).concat()]);
+}
+
 #[test]
 fn changed_contents_with_good_checksums_never_load_as_the_same_program() {
     let folder = tempfile::tempdir().unwrap();

@@ -1,12 +1,13 @@
 //! Finds a table's separator, its header and its first row, from the start of its text.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use crate::Fault;
 use crate::cells::Cell;
 use crate::records::{Record, Records, Separator};
+use crate::row::Row;
 
 /// In order of preference: a file with tabs or semicolons may have commas in its numbers, and any may have spaces.
 const SEPARATORS: [Separator; 5] =
@@ -18,6 +19,8 @@ const SAMPLE: (usize, usize) = (1000, 1 << 20);
 pub(crate) struct Layout {
     pub separator: Separator,
     pub names: Vec<String>,
+    /// From the line above the header, which has the names if the header is really their units.
+    pub upper_names: Vec<String>,
     pub header: Header,
     /// How many cells a row may have, apart from empty ones at its end.
     pub cells: RangeInclusive<usize>,
@@ -39,48 +42,6 @@ pub(crate) enum Header {
     At(usize),
 }
 
-/// A record of the sample, with what its cells hold.
-struct Row<'a> {
-    record: Record<'a>,
-    kinds: Vec<Cell>,
-}
-
-impl<'a> Row<'a> {
-    fn new(record: Record<'a>) -> Self {
-        Self { kinds: record.cells.iter().map(|cell| Cell::of(cell)).collect(), record }
-    }
-
-    fn has_number(&self) -> bool {
-        self.kinds.iter().any(|kind| kind.is_number())
-    }
-
-    /// A cell such as `18.0  8  307.0` shows that blanks are the real separator.
-    fn has_list(&self) -> bool {
-        let is_list = |cell: &str| cell.split_whitespace().all(|part| Cell::of(part) != Cell::Text);
-        self.record.cells.iter().zip(&self.kinds).any(|(cell, kind)| *kind == Cell::Text && is_list(cell))
-    }
-
-    fn could_name_columns(&self) -> bool {
-        !self.has_number() && self.kinds.contains(&Cell::Text)
-    }
-
-    fn distinct_cells(&self) -> usize {
-        self.record.cells.iter().filter(|cell| !cell.is_empty()).collect::<HashSet<_>>().len()
-    }
-
-    fn is_units(&self) -> bool {
-        self.record.cells.iter().all(|cell| cell.is_empty() || cell.starts_with(['(', '[']))
-    }
-
-    /// As in `country,2019,2020`.
-    fn is_years(&self) -> bool {
-        let years: Vec<_> =
-            self.record.cells.iter().skip(1).map(|cell| cell.parse::<u16>().unwrap_or(0)).collect();
-        let follow = |pair: &[u16]| (1800..2200).contains(&pair[0]) && pair[0].abs_diff(pair[1]) == 1;
-        self.kinds[0] == Cell::Text && years.len() > 1 && years.windows(2).all(follow)
-    }
-}
-
 impl Layout {
     pub fn find(text: &str) -> Result<Self, Fault> {
         let mut first_line = text.lines().next().unwrap_or("").trim_start_matches('"').chars();
@@ -90,22 +51,26 @@ impl Layout {
             Some(c) if stated => &[Separator::Char(c)],
             _ => &SEPARATORS[..],
         };
-        let sample = |separator| {
-            let records = Records::new(text, separator).skip(stated.into()).take(SAMPLE.0);
+        let sample = |separator, hash_is_text| {
+            let records = Records { hash_is_text, ..Records::new(text, separator) }.skip(stated.into()).take(SAMPLE.0);
             records
                 .map_while(Result::ok)
                 .take_while(|record| record.offset < SAMPLE.1)
                 .map(Row::new)
                 .collect()
         };
-        let mut layouts: Vec<_> = separators.iter().filter_map(|&s| Self::judge(s, sample(s))).collect();
+        let judge = |&separator: &Separator| match Self::judge(separator, sample(separator, false))? {
+            layout if layout.first_column_is_text => Self::judge(separator, sample(separator, true)),
+            layout => Some(layout),
+        };
+        let mut layouts: Vec<_> = separators.iter().filter_map(judge).collect();
         // Columns that are lined up with runs of tabs.
         let blanks_fit = layouts.iter().any(|one| one.separator == Separator::Blanks && one.misfits == 0);
         layouts.retain(|one| !(blanks_fit && one.separator == SEPARATORS[0] && one.misfits > 0));
 
         let most = layouts.iter().map(|layout| layout.fitting).max().unwrap_or(0);
         layouts.retain(|layout| 2 * layout.fitting >= most);
-        let best = layouts.into_iter().min_by_key(|layout| !matches!(layout.header, Header::At(_)));
+        let best = layouts.into_iter().min_by_key(|layout| matches!(layout.header, Header::Absent(_)));
         best.ok_or_else(|| match Records::new(text, Separator::Char(',')).take(SAMPLE.0).last() {
             Some(Err(fault)) => fault,
             Some(Ok(_)) => {
@@ -143,14 +108,15 @@ impl Layout {
 
         // Of several, the one that names the most columns, and then the one nearest the rows.
         let headers = (0..above.len()).filter(|&at| fits(&above[at]) && above[at].could_name_columns());
-        let header = headers.max_by_key(|&at| (!above[at].is_units(), above[at].distinct_cells()));
+        let header = headers.clone().max_by_key(|&at| (!above[at].is_units(), above[at].distinct_cells()));
+        let upper = headers.into_iter().find(|&at| Some(at + 1) == header).map(|at| &above[at].record.cells);
         // A line that could be a damaged row is never passed over as a title.
         let suspect = above.iter().position(|row| {
             row.has_number() && !row.kinds.contains(&Cell::Text) || fits(row) && !row.could_name_columns()
         });
         let (header, names, start) = match (header, suspect) {
             (Some(at), _) => {
-                let units = above[at + 1..].iter().take_while(|row| row.is_units()).count();
+                let units = above[at + 1..].iter().take_while(|row| row.continues_header()).count();
                 (Header::At(above[at].record.line), Some(above[at].record.clone()), at + 1 + units)
             }
             (None, Some(at)) if fits(&above[at]) && above[at].kinds.contains(&Cell::Text) => {
@@ -170,11 +136,15 @@ impl Layout {
             Some(name) if !name.is_empty() => name.split(char::is_control).collect::<Vec<_>>().join(" "),
             _ => format!("column{}", at + 1),
         };
-        let lists_count = separator == SEPARATORS[0] || separator == SEPARATORS[2];
-        let is_sound = |row: &&&Row| !lists_count || matches!(header, Header::At(_)) || !row.has_list();
+        let is_sound = |row: &&&Row| match separator {
+            Separator::Char('\t' | ',') => matches!(header, Header::At(_)) || !row.has_list(),
+            Separator::Blanks => !row.has_cut_list(),
+            _ => true,
+        };
         Some(Self {
             separator,
             names: (0..names.as_ref().map_or(0, Record::filled).max(filled)).map(name).collect(),
+            upper_names: upper.into_iter().flatten().map(|name| name.to_string()).collect(),
             header,
             cells: filled..=width,
             start: (rows[start].record.offset, rows[start].record.line),

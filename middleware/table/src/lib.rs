@@ -4,6 +4,7 @@ mod cells;
 mod decimal;
 mod layout;
 mod records;
+mod row;
 mod select;
 mod text;
 mod write;

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use crate::{Fault, Table};
 
 /// Spreadsheets' error values, which look like comments when they start a line.
-const ERROR_VALUES: &[&str] =
+pub(crate) const ERROR_VALUES: &[&str] =
     &["#N/A", "#DIV/0", "#VALUE", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

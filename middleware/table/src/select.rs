@@ -103,7 +103,13 @@ impl Table {
     /// A column's index, and whether its name found it.
     fn find(&self, wanted: &str) -> Result<(usize, bool), Fault> {
         let names = self.names();
-        for form in [str::to_owned, str::to_lowercase, folded] {
+        // A number comes first, or a damaged first row that holds it would pass as the header.
+        if let Some(number) = wanted.parse::<usize>().ok().filter(|number| (1..=names.len()).contains(number)) {
+            return Ok((number - 1, false));
+        }
+        let upper = &self.layout.upper_names[..self.layout.upper_names.len().min(names.len())];
+        let forms = [str::to_owned, str::to_lowercase, folded];
+        for (names, form) in [names, upper].into_iter().flat_map(|names| forms.map(|form| (names, form))) {
             let key = form(wanted);
             let mut matching = (0..names.len()).filter(|&at| !key.is_empty() && form(&names[at]) == key);
             match (matching.next(), matching.next()) {
@@ -116,9 +122,6 @@ impl Table {
                 }
                 (Some(only), None) => return Ok((only, true)),
                 _ => {}
-            }
-            if let Some(number) = wanted.parse().ok().filter(|number| (1..=names.len()).contains(number)) {
-                return Ok((number - 1, false));
             }
         }
         let (name, count) = (shown(wanted), names.len());
