@@ -12,7 +12,8 @@ const TABLE_5: &str = "No.\tInstruction\tArgument(s)\n1\tmov\tr1, r2\n2\thomadd\
 fn user_with_examples() -> User {
     let user = User::default();
     for name in ["multiply.asm", "count.asm"] {
-        fs::copy(Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples").join(name), user.path(name)).unwrap();
+        fs::copy(Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples").join(name), user.path(name))
+            .unwrap();
     }
     fs::write(user.path("table5"), TABLE_5).unwrap();
     user
@@ -62,7 +63,8 @@ fn a_disassembly_assembles_to_the_same_file_and_no_source_is_overwritten() {
 #[test]
 fn a_fold_and_a_look_up_are_exact_on_the_64_bit_torus() {
     let user = user_with_examples();
-    let (secret, _) = KeyFolder::new(user.path("keys")).generate(Parameters::TFHE_RS_SMALL, false, |_, _| ()).unwrap();
+    let (secret, _) =
+        KeyFolder::new(user.path("keys")).generate(Parameters::TFHE_RS_SMALL, false, |_, _| ()).unwrap();
     let run = |program: &str, ty: Type, values: &[u8]| {
         let values: Vec<_> = values.iter().copied().map(Plain::from).collect();
         EncryptedTable::from(secret.encrypt_column(ty, &values).unwrap()).save(user.path("in")).unwrap();
@@ -72,7 +74,8 @@ fn a_fold_and_a_look_up_are_exact_on_the_64_bit_torus() {
     };
     assert_eq!(run("count.asm", Type::Uint(4), &[2, 13, 15, 11, 7]), [Plain::Integer(4)]);
 
-    let manual = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/assembly.md")).unwrap();
+    let manual =
+        fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/assembly.md")).unwrap();
     let lookup = manual.split("```").find(|block| block.contains("circuitbootstrap bits, x[0]")).unwrap();
     fs::write(user.path("lookup.asm"), lookup).unwrap();
     let values = [0, 1, 2, 7, 100, 201, 255];

@@ -33,8 +33,11 @@ pub fn assembly_seeds() -> Vec<Vec<u8>> {
 
 pub fn formula(input: &[u8]) -> bool {
     let text = String::from_utf8_lossy(input);
-    let value = Formula::parse(&text).and_then(|formula| formula.evaluate(&|name| (name == "x").then_some(3.0)));
-    value.inspect_err(|error| assert!((1..=text.chars().count() + 1).contains(&error.column), "{error}")).is_ok()
+    let value =
+        Formula::parse(&text).and_then(|formula| formula.evaluate(&|name| (name == "x").then_some(3.0)));
+    value
+        .inspect_err(|error| assert!((1..=text.chars().count() + 1).contains(&error.column), "{error}"))
+        .is_ok()
 }
 
 pub fn formula_seeds() -> Vec<Vec<u8>> {
@@ -47,11 +50,16 @@ pub fn table(input: &[u8]) -> bool {
     assert!(chosen.lines.is_sorted() && chosen.lines.len() == chosen.columns[0].len());
     let mut written = Vec::new();
     write_csv(&mut written, &["x", "y"], chosen.columns[0].iter().map(|value| [value; 2])).unwrap();
-    assert_eq!(first_column(written).unwrap().columns, chosen.columns, "the numbers changed in a file of ours");
+    assert_eq!(
+        first_column(written).unwrap().columns,
+        chosen.columns,
+        "the numbers changed in a file of ours"
+    );
     true
 }
 
 pub fn table_seeds() -> Vec<Vec<u8>> {
-    let texts = ["Title\n\nx,y\n1.5,\"a, b\"\n?,c\n-2e3,d\n", "sep=;\r\na;b\r\n1.234,5;7\r\n", "# x y\n1  2\n3\t4\n"];
+    let texts =
+        ["Title\n\nx,y\n1.5,\"a, b\"\n?,c\n-2e3,d\n", "sep=;\r\na;b\r\n1.234,5;7\r\n", "# x y\n1  2\n3\t4\n"];
     texts.map(Vec::from).into()
 }

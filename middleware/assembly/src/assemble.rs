@@ -81,7 +81,9 @@ impl<'a> Assembler<'a> {
             })?,
             kind if Tabulator::KINDS.contains(&kind) => self.tables.define(kind, &mut line)?,
             "data" => self.tables.data(&mut line)?,
-            other => return start.fail(format!("there is no directive .{other:.40}; there are {DIRECTIVES}")),
+            other => {
+                return start.fail(format!("there is no directive .{other:.40}; there are {DIRECTIVES}"));
+            }
         }
         line.finish()
     }
@@ -90,7 +92,8 @@ impl<'a> Assembler<'a> {
         let (start, name) = (*line, line.name("an instruction")?);
         let Some(mnemonic) = mnemonics::find(name) else {
             let known = MNEMONICS.iter().map(|mnemonic| mnemonic.names[0]).collect::<Vec<_>>().join(", ");
-            return start.fail(format!("there is no instruction `{name:.40}`; there are {known}, and # comments"));
+            return start
+                .fail(format!("there is no instruction `{name:.40}`; there are {known}, and # comments"));
         };
         let (mut operands, mut target) = (Vec::new(), None);
         for &operand in mnemonic.operands {
@@ -108,7 +111,9 @@ impl<'a> Assembler<'a> {
         self.interface.filled.extend(target);
         match (line.is_done(), operands.len()) {
             (true, _) => Ok((mnemonic.build)(&operands)),
-            (_, count) => line.unexpected(format!("the end of the line, since {name} takes {count} operands,")),
+            (_, count) => {
+                line.unexpected(format!("the end of the line, since {name} takes {count} operands,"))
+            }
         }
     }
 
@@ -127,11 +132,16 @@ impl<'a> Assembler<'a> {
     fn complete_interface(&mut self, last: Cursor, instructions: &[Instruction]) -> Result<(), Error> {
         let Interface { usual, inputs, outputs, untyped, .. } = &mut self.interface;
         for (&register, name) in &self.inferred {
-            inputs.push(Input::new(name.map_or_else(|| format!("r{register}"), str::to_owned), *usual, register));
+            inputs.push(Input::new(
+                name.map_or_else(|| format!("r{register}"), str::to_owned),
+                *usual,
+                register,
+            ));
         }
         let is_mixed = self.tables.tabulator.rescales || inputs.iter().any(|input| input.ty != *usual);
         if let Some(at) = untyped.or(outputs.is_empty().then_some(last)).filter(|_| is_mixed) {
-            return at.fail("there are several types or scales, so declare the result's: `.output NAME: TYPE`");
+            return at
+                .fail("there are several types or scales, so declare the result's: `.output NAME: TYPE`");
         }
         if outputs.is_empty() {
             let gives = |one: &&Instruction| matches!(one, Instruction::Emit(_) | Instruction::Return(_));
@@ -147,7 +157,9 @@ impl<'a> Assembler<'a> {
 /// Some put `;` between instructions, and the second must not vanish as a comment.
 fn check_comment(mut line: Cursor) -> Result<(), Error> {
     let semicolon = line;
-    let Some(mnemonic) = line.take(";").then(|| mnemonics::find(line.word()?)).flatten() else { return Ok(()) };
+    let Some(mnemonic) = line.take(";").then(|| mnemonics::find(line.word()?)).flatten() else {
+        return Ok(());
+    };
     let mut first = line;
     let is_operand = first.word().is_some_and(|word| numbered(word, "r").is_some() || first.take(","));
     match is_operand && !mnemonic.operands.is_empty() {
@@ -157,7 +169,10 @@ fn check_comment(mut line: Cursor) -> Result<(), Error> {
 }
 
 /// Items with commas between them.
-fn list<'a>(line: &mut Cursor<'a>, mut item: impl FnMut(&mut Cursor<'a>) -> Result<(), Error>) -> Result<(), Error> {
+fn list<'a>(
+    line: &mut Cursor<'a>,
+    mut item: impl FnMut(&mut Cursor<'a>) -> Result<(), Error>,
+) -> Result<(), Error> {
     item(line)?;
     while line.take(",") {
         item(line)?;

@@ -66,7 +66,9 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn word(&mut self) -> Option<&'a str> {
-        self.rest.starts_with(|c: char| is_in_name(c) && !c.is_ascii_digit()).then(|| self.take_while(is_in_name))
+        self.rest
+            .starts_with(|c: char| is_in_name(c) && !c.is_ascii_digit())
+            .then(|| self.take_while(is_in_name))
     }
 
     pub fn name(&mut self, wanted: &str) -> Result<&'a str, Error> {

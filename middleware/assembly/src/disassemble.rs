@@ -37,9 +37,11 @@ fn write(text: &mut String, program: &Program) -> fmt::Result {
     }
 
     // Data comes last, since it can be long. But tables are numbered as they are first named.
-    let (mut tabulator, mut data) = (Tabulator::new(key_set, Scale::usual(key_set.torus, Encoding::PAPER)), Vec::new());
+    let (mut tabulator, mut data) =
+        (Tabulator::new(key_set, Scale::usual(key_set.torus, Encoding::PAPER)), Vec::new());
     let tables = program.tables().iter().zip(program.formulas());
-    let directives: Vec<_> = tables.map(|(bytes, formula)| directive(&mut tabulator, bytes, formula)).collect();
+    let directives: Vec<_> =
+        tables.map(|(bytes, formula)| directive(&mut tabulator, bytes, formula)).collect();
     let last_formula = directives.iter().rposition(Option::is_some);
     for (id, (directive, formula)) in directives.iter().zip(program.formulas()).enumerate() {
         match directive {
@@ -76,7 +78,8 @@ fn directive<'a>(tabulator: &mut Tabulator, bytes: &[u8], formula: &'a str) -> O
 /// As runs of signed numbers, without the low bits that are 0 in all of them.
 fn write_words(text: &mut String, key_set: KeySet, id: usize, bytes: &[u8]) -> fmt::Result {
     let unused = 64 - key_set.torus as u32;
-    let signed = |word: &[u8]| word.iter().rfold(0, |all, &byte| all << 8 | i64::from(byte)) << unused >> unused;
+    let signed =
+        |word: &[u8]| word.iter().rfold(0, |all, &byte| all << 8 | i64::from(byte)) << unused >> unused;
     let words: Vec<_> = bytes.chunks(key_set.word_bytes() as usize).map(signed).collect();
     let shift = words.iter().fold(0, |all, word| all | word).trailing_zeros() % 64;
     let shifted = if shift == 0 { String::new() } else { format!(" << {shift}") };

@@ -1,7 +1,7 @@
 //! The instructions, as they are written.
 
-use torusdrive_protocol::Instruction::{self, *};
 use torusdrive_protocol::DataId;
+use torusdrive_protocol::Instruction::{self, *};
 
 use self::Operand::*;
 

@@ -44,7 +44,10 @@ impl<'a> Registers<'a> {
             Some(number) => number.into(),
             None if line.keyword("at") => {
                 let at = *line;
-                line.word().and_then(|word| numbered(word, "r")).map_or_else(|| at.unexpected("rN"), Ok)?.into()
+                line.word()
+                    .and_then(|word| numbered(word, "r"))
+                    .map_or_else(|| at.unexpected("rN"), Ok)?
+                    .into()
             }
             None => {
                 self.free += samples as u64;

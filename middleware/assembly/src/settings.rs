@@ -35,7 +35,9 @@ impl Settings {
         }
         let mut key_set = key_set.unwrap_or(defaults.key_set);
         if looks_up {
-            key_set = Parameters::of(&key_set).and_then(Parameters::with_lookups).map_or(key_set, |set| set.key_set());
+            key_set = Parameters::of(&key_set)
+                .and_then(Parameters::with_lookups)
+                .map_or(key_set, |set| set.key_set());
         }
         let declared = |mut line: Cursor| {
             (line.take(".") && line.keyword("input")).then_some(())?;
@@ -44,7 +46,8 @@ impl Settings {
                 _ => None,
             }
         };
-        let usual = Scale::usual(key_set.torus, statements(text).find_map(declared).unwrap_or(defaults.encoding));
+        let usual =
+            Scale::usual(key_set.torus, statements(text).find_map(declared).unwrap_or(defaults.encoding));
         Ok(Self { key_set, usual, folds })
     }
 }
@@ -53,7 +56,8 @@ impl Settings {
 fn read_key_set(line: &mut Cursor) -> Result<KeySet, Error> {
     let (start, name) = (*line, line.take_while(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '+')));
     let bytes = name.as_bytes().chunks(2).map(|pair| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok());
-    let key_set = match (name.len() == 2 * KeySet::BYTES).then(|| bytes.collect::<Option<Vec<_>>>()).flatten() {
+    let key_set = match (name.len() == 2 * KeySet::BYTES).then(|| bytes.collect::<Option<Vec<_>>>()).flatten()
+    {
         Some(bytes) => KeySet::decode(&bytes).map_err(|error| start.error(error))?,
         None => {
             let parameters = format!("{name:.40}").to_ascii_lowercase().parse::<Parameters>();

@@ -83,7 +83,8 @@ impl<'a> Tables<'a> {
                 let Tabulated { bytes, definition, .. } = (self.tabulator)
                     .read("table", &mut Cursor::new(start.line, &PAPERS_TABLE["tv".len()..]))
                     .map_err(|error| start.error(error.reason))?;
-                self.notes.push(format!("no table is declared, so this has the paper's `.table {PAPERS_TABLE}`"));
+                self.notes
+                    .push(format!("no table is declared, so this has the paper's `.table {PAPERS_TABLE}`"));
                 self.add("tv", Table { start, bytes, definition, is_data: false })?
             }
             None => {

@@ -61,7 +61,11 @@ impl Function<'_> {
             Ok(table) => Ok(table.words().iter().flat_map(|word| word.to_le_bytes()).collect()),
             Err(crypto::Error::FunctionOutOfRange { input: z, output: value, .. }) => {
                 let limit = input.bootstrap_limit();
-                self.refuse(z, value, &format!("a table runs from -{limit} to {limit}, so use clamp or a wider scale"))
+                self.refuse(
+                    z,
+                    value,
+                    &format!("a table runs from -{limit} to {limit}, so use clamp or a wider scale"),
+                )
             }
             Err(other) => self.start.fail(other),
         }
@@ -122,7 +126,9 @@ impl Tabulator {
                 words.resize(points.max(key_set.polynomial_size()), 0);
                 words.into_iter().flat_map(u64::to_le_bytes).collect()
             }
-            (Scale::Bits(input), Scale::Bits(output)) => self.boxes(start, &function.words(input, output)?)?,
+            (Scale::Bits(input), Scale::Bits(output)) => {
+                self.boxes(start, &function.words(input, output)?)?
+            }
             _ => unreachable!("a torus has one kind of scale"),
         };
         self.rescales |= output.ty() != self.usual.ty();
@@ -140,7 +146,9 @@ impl Tabulator {
         }
         let base_log = self.key_set.circuit_base_log;
         let quarters = [(0, 2), (0, 1), (1, 2), (1, 1)].into_iter();
-        let quarter = |(bit, level)| (0..4u64).map(move |value| (value >> bit & 1) << (64 - level * base_log));
+        let quarter = |(bit, level): (u8, u8)| {
+            (0..4u64).map(move |value| (value >> bit & 1) << (64 - level * base_log))
+        };
         let bytes = self.boxes(start, &quarters.flat_map(quarter).collect::<Vec<_>>())?;
         Ok(Tabulated { bytes, definition: "selectors ".to_owned(), wraps: None })
     }
@@ -149,7 +157,8 @@ impl Tabulator {
     fn boxes(&self, start: Cursor, words: &[u64]) -> Result<Vec<u8>, Error> {
         let size = self.key_set.polynomial_size();
         let Some(each) = Some(size / words.len()).filter(|&each| each > 0) else {
-            return start.fail(format!("a test vector has only {size} points; a wider function needs .lookup"));
+            return start
+                .fail(format!("a test vector has only {size} points; a wider function needs .lookup"));
         };
         let mut body: Vec<_> = words.iter().flat_map(|&word| [word].repeat(each)).collect();
         // X^N = -1.

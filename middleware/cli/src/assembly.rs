@@ -38,13 +38,20 @@ pub struct Disasm {
 impl Asm {
     pub fn run(self) -> anyhow::Result<Report> {
         let (file, output) = (self.file.display(), self.output.display());
-        ensure!(!same_file(&self.file, &self.output), "-o {output} would overwrite the text; choose another name");
+        ensure!(
+            !same_file(&self.file, &self.output),
+            "-o {output} would overwrite the text; choose another name"
+        );
         if let Some(kind) = kind_of(&self.file) {
             anyhow::bail!("{file}: this is {kind}, not assembly text");
         }
         let program = read(&self.file, self.parameters.unwrap_or(Parameters::PAPER).into())?;
-        if let Some(chosen) = self.parameters.filter(|set| !set.key_set().shares_samples(&program.key_set())) {
-            anyhow::bail!("parameter mismatch: --params is {chosen}, but {file} says {}", name_of(program.key_set()));
+        if let Some(chosen) = self.parameters.filter(|set| !set.key_set().shares_samples(&program.key_set()))
+        {
+            anyhow::bail!(
+                "parameter mismatch: --params is {chosen}, but {file} says {}",
+                name_of(program.key_set())
+            );
         }
         Parameters::of(&program.key_set()).into_iter().for_each(warn_if_insecure);
         program.save(&self.output)?;
@@ -113,7 +120,8 @@ fn describe(program: &Program) -> Value {
 
 fn summary(program: &Program, written: &Path) -> Report {
     let one = |(name, ty): (&str, Type)| format!("{name}: {ty}");
-    let [inputs, outputs] = values(program).map(|all| all.into_iter().map(one).collect::<Vec<_>>().join(", "));
+    let [inputs, outputs] =
+        values(program).map(|all| all.into_iter().map(one).collect::<Vec<_>>().join(", "));
     let key = if program.key_set().has_circuit_bootstrap() { ", with the look-up key" } else { "" };
     let lines = [
         ("parameters", name_of(program.key_set()) + key),

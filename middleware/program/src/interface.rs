@@ -91,7 +91,8 @@ pub(crate) fn settle(parts: &mut Parts) -> Result<(), Error> {
         check_count(&format!("{what}s"), values.len(), 1, Program::MAX_OPERANDS)?;
         let mut names = HashSet::new();
         for (name, ty) in values {
-            Program::check_name(name).map_err(|reason| Error::Invalid(format!("has an {what} whose {reason}")))?;
+            Program::check_name(name)
+                .map_err(|reason| Error::Invalid(format!("has an {what} whose {reason}")))?;
             if !names.insert(name) {
                 return Err(Error::Invalid(format!("has two {what}s named \"{name}\"")));
             }

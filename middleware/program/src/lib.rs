@@ -88,7 +88,10 @@ impl Program {
     /// Fails unless some instruction could use this table, and a file can hold its formula.
     pub fn check_table(key_set: KeySet, table: &[u8], formula: &str) -> Result<(), Error> {
         if formula.len() > u16::MAX.into() || formula.contains(char::is_control) {
-            return Err(Error::Invalid(format!("has a formula with a control character or over {} bytes", u16::MAX)));
+            return Err(Error::Invalid(format!(
+                "has a formula with a control character or over {} bytes",
+                u16::MAX
+            )));
         }
         check::check_table_bytes(key_set, table.len() as u64).map_err(Error::Invalid)
     }

@@ -64,7 +64,8 @@ fn a_file_of_the_first_layout_still_opens() {
         text.join("; "),
         "push r1; bootstrap tv0, r1; homadd r1, r2; pop r3; homintmult r3, -3; move r3, r1; homsub r3, r2; return r3"
     );
-    let inputs = program.inputs().iter().map(|input| format!("{} {} r{}", input.name, input.ty, input.register));
+    let inputs =
+        program.inputs().iter().map(|input| format!("{} {} r{}", input.name, input.ty, input.register));
     assert_eq!(inputs.collect::<Vec<_>>(), ["é real(10) r1", "é_2 real(100) r2"]);
     assert_eq!(program.outputs()[0].ty.to_string(), "real(100)");
     assert_eq!(program.tables(), [[0, 0, 7, 0x8000_0001].map(u32::to_le_bytes).concat()]);

@@ -52,7 +52,8 @@ impl Layout {
             _ => &SEPARATORS[..],
         };
         let sample = |separator, hash_is_text| {
-            let records = Records { hash_is_text, ..Records::new(text, separator) }.skip(stated.into()).take(SAMPLE.0);
+            let records =
+                Records { hash_is_text, ..Records::new(text, separator) }.skip(stated.into()).take(SAMPLE.0);
             records
                 .map_while(Result::ok)
                 .take_while(|record| record.offset < SAMPLE.1)

@@ -31,7 +31,11 @@ impl<'a> Row<'a> {
 
     /// A cell such as `1.5,` shows that blanks are not the real separator.
     pub fn has_cut_list(&self) -> bool {
-        self.record.cells.iter().filter_map(|cell| cell.strip_suffix([',', ';'])).any(|cell| Cell::of(cell).is_number())
+        self.record
+            .cells
+            .iter()
+            .filter_map(|cell| cell.strip_suffix([',', ';']))
+            .any(|cell| Cell::of(cell).is_number())
     }
 
     /// It has text, and nothing like `5`, `$5`, `inf` or `#DIV/0!`.

@@ -104,7 +104,8 @@ impl Table {
     fn find(&self, wanted: &str) -> Result<(usize, bool), Fault> {
         let names = self.names();
         // A number comes first, or a damaged first row that holds it would pass as the header.
-        if let Some(number) = wanted.parse::<usize>().ok().filter(|number| (1..=names.len()).contains(number)) {
+        if let Some(number) = wanted.parse::<usize>().ok().filter(|number| (1..=names.len()).contains(number))
+        {
             return Ok((number - 1, false));
         }
         let upper = &self.layout.upper_names[..self.layout.upper_names.len().min(names.len())];

@@ -43,7 +43,13 @@ fn table_5_is_the_built_in_product_however_it_is_typed() {
         for text in &texts {
             let found = assemble(text, parameters).unwrap_or_else(|error| panic!("{error}")).program;
             assert!(listing(&found) == listing(&expected) && found.tables() == expected.tables(), "{text}");
-            assert!(found.inputs().iter().map(|input| (&*input.name, input.register.0)).eq([("r2", 2), ("r3", 3)]));
+            assert!(
+                found
+                    .inputs()
+                    .iter()
+                    .map(|input| (&*input.name, input.register.0))
+                    .eq([("r2", 2), ("r3", 3)])
+            );
             assert_eq!(found.outputs(), expected.outputs());
         }
     }
@@ -62,10 +68,14 @@ fn names_take_registers_that_no_number_does() {
 
 #[test]
 fn a_decimal_constant_is_a_value_and_a_hexadecimal_one_a_word() {
-    let real = program(".input x: real(20)\nconst r1, 12.5\nconst r1, -25 as real(40)\nconst r1, 0x10\nreturn r1");
+    let real =
+        program(".input x: real(20)\nconst r1, 12.5\nconst r1, -25 as real(40)\nconst r1, 0x10\nreturn r1");
     assert_eq!(listing(&real), "const r1, 0x20000000; const r1, 0xe0000000; const r1, 0x10; return r1");
     let exact = program(".params tfhe-rs\nhomaddconst r1, 3\nhomaddconst r1, −1 as bits(1)\nreturn r1");
-    assert_eq!(listing(&exact), "homaddconst r1, 0x1800000000000000; homaddconst r1, 0xc000000000000000; return r1");
+    assert_eq!(
+        listing(&exact),
+        "homaddconst r1, 0x1800000000000000; homaddconst r1, 0xc000000000000000; return r1"
+    );
 }
 
 #[test]
@@ -78,8 +88,14 @@ fn tables_of_the_64_bit_torus_have_their_words_in_place() {
         runs.iter().flat_map(|&(value, count)| vec![(value << shift) as u64; count]).collect()
     };
     assert_eq!(words(f), runs(&[(0, 512), (2, 128), (3, 256), (-2, 128)], 59));
-    assert_eq!(words(g), runs(&[(0, 1), (1, 1), (2, 1), (3, 1), (4, 1), (5, 1), (6, 1), (7, 1), (0, 504)], 61));
+    assert_eq!(
+        words(g),
+        runs(&[(0, 1), (1, 1), (2, 1), (3, 1), (4, 1), (5, 1), (6, 1), (7, 1), (0, 504)], 61)
+    );
     assert_eq!(words(h), runs(&[(1, 510), (-1, 1), (3, 1)], 60));
     assert!(assembled.program.key_set().has_circuit_bootstrap());
-    assert_eq!(assembled.notes, ["line 3: g gives 4.000 at x = 4.000, outside bits(2); values wrap on the torus"]);
+    assert_eq!(
+        assembled.notes,
+        ["line 3: g gives 4.000 at x = 4.000, outside bits(2); values wrap on the torus"]
+    );
 }

@@ -5,8 +5,22 @@ use torusdrive_crypto::{Encoding, Parameters, Plain, Type};
 use torusdrive_program::{Input, Output, Parts, Program};
 use torusdrive_protocol::{DataId, Instruction, KeySet, Torus};
 
-const NAMES: [&str; 14] =
-    ["x", "", "r1", "R_7", "c1", "tv", "at", "in", "a b", "\"#;\"\"", " $`", "größe₁", "2x", "\u{2028}\u{feff}"];
+const NAMES: [&str; 14] = [
+    "x",
+    "",
+    "r1",
+    "R_7",
+    "c1",
+    "tv",
+    "at",
+    "in",
+    "a b",
+    "\"#;\"\"",
+    " $`",
+    "größe₁",
+    "2x",
+    "\u{2028}\u{feff}",
+];
 /// None of these gives a random table, so each must come back as a remark on its data.
 const FORMULAS: [&str; 5] = ["", "", "table (z: real(10)): real(10) = z", "selectors ", "\"a\" # b"];
 
@@ -23,7 +37,8 @@ fn ty(random: &mut Rng, torus: Torus) -> Type {
 }
 
 fn table(random: &mut Rng, key_set: KeySet, bytes: u64) -> Vec<u8> {
-    let (width, longest, shift) = (key_set.word_bytes() as usize, pick(random, &[1, 9, 999]), random.u32(..70));
+    let (width, longest, shift) =
+        (key_set.word_bytes() as usize, pick(random, &[1, 9, 999]), random.u32(..70));
     let mut table = Vec::new();
     while table.len() < bytes as usize {
         let word = random.u64(..).unbounded_shl(shift).to_le_bytes();
@@ -35,7 +50,10 @@ fn table(random: &mut Rng, key_set: KeySet, bytes: u64) -> Vec<u8> {
 pub fn program(random: &mut Rng) -> Program {
     use Instruction::*;
     let wide = KeySet::torus64(5, 2, 4, (9, 2), (3, 4));
-    let lookups = [wide.with_circuit_bootstrap((7, 3), (8, 2)), Parameters::TFHE_RS_SMALL.with_lookups().unwrap().key_set()];
+    let lookups = [
+        wide.with_circuit_bootstrap((7, 3), (8, 2)),
+        Parameters::TFHE_RS_SMALL.with_lookups().unwrap().key_set(),
+    ];
     let others = [KeySet::torus32(3, 1, 1, (8, 2), (4, 3)), Parameters::SMALL.key_set(), wide];
     let key_set = pick(random, &[&lookups[..], &others].concat());
     let folds = random.bool().then(|| random.u64(..3)..=pick(random, &[3, u64::MAX]));
@@ -63,7 +81,12 @@ pub fn program(random: &mut Rng) -> Program {
         let (a, b, tv) = (pick(random, &filled), pick(random, &filled), DataId(random.u32(..2)));
         let (any, factor) = (random.u64(..), pick(random, &[i64::MIN, -1, i64::MAX]));
         let single = [Move(a, b), Bootstrap(tv, a), HomAdd(a, b), HomSub(a, b), HomIntMult(a, factor)];
-        body.extend([Push(a), pick(random, &single), pick(random, &[Const(a, any), HomAddConst(a, any)]), Pop(b)]);
+        body.extend([
+            Push(a),
+            pick(random, &single),
+            pick(random, &[Const(a, any), HomAddConst(a, any)]),
+            Pop(b),
+        ]);
     }
     if key_set.has_circuit_bootstrap() {
         let (table_id, sample) = (DataId(0), filled[0]);
@@ -76,7 +99,10 @@ pub fn program(random: &mut Rng) -> Program {
         body = start.chain([While(0, inputs[0].ty.samples() as u32)]).chain(body).chain([End]).collect();
     }
     random.shuffle(&mut names);
-    let outputs: Vec<_> = names[..random.usize(1..4)].iter().map(|&name| Output::new(name, ty(random, key_set.torus))).collect();
+    let outputs: Vec<_> = names[..random.usize(1..4)]
+        .iter()
+        .map(|&name| Output::new(name, ty(random, key_set.torus)))
+        .collect();
     body.extend(outputs.iter().flat_map(|output| vec![Emit(filled[0]); output.ty.samples()]));
     if random.bool() {
         body.push(Stop);

@@ -63,7 +63,8 @@ fn a_random_16_bit_function_survives_in_under_three_bytes_an_entry() {
 #[test]
 fn formulas_come_back_as_formulas_and_tables_keep_their_order() {
     assert!(assert_survives(&program(TABLE_5)).contains(".table tv0(z: real(10)): real(10) = z^2/4\n"));
-    let mixed = ".params tfhe-rs-small\n.data a = 7*1024\n.selectors b\n.lookup c(n) = n\t% 3 # why\nreturn r1";
+    let mixed =
+        ".params tfhe-rs-small\n.data a = 7*1024\n.selectors b\n.lookup c(n) = n\t% 3 # why\nreturn r1";
     let text = assert_survives(&program(mixed));
     assert!(text.contains(".selectors tv1\n.lookup tv2(n: bits(4)): bits(2) = n % 3\n"), "{text}");
 }
