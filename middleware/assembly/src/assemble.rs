@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use torusdrive_program::{self as program, Input, Output, Parts, Program};
 use torusdrive_protocol::{DataId, Instruction};
 
-use crate::cursor::{Cursor, numbered, statements};
+use crate::cursor::{Cursor, statements};
 use crate::interface::Interface;
 use crate::mnemonics::{self, MNEMONICS, Operand};
 use crate::registers::Registers;
@@ -37,7 +37,7 @@ pub fn assemble(text: &str, defaults: impl Into<Defaults>) -> Result<Assembled, 
             return line.fail(format!("there are over {} instructions", instructions.len()));
         }
         instructions.push(assembler.instruction(&mut line)?);
-        check_comment(line)?;
+        check_comment(line, &assembler.registers)?;
     }
     let last = code().last().ok_or_else(|| Cursor::new(1, "").error("there are no instructions"))?;
     assembler.complete_interface(last, &instructions)?;
@@ -155,14 +155,13 @@ impl<'a> Assembler<'a> {
 }
 
 /// Some put `;` between instructions, and the second must not vanish as a comment.
-fn check_comment(mut line: Cursor) -> Result<(), Error> {
+fn check_comment<'a>(mut line: Cursor<'a>, registers: &Registers<'a>) -> Result<(), Error> {
     let semicolon = line;
-    let Some(mnemonic) = line.take(";").then(|| mnemonics::find(line.word()?)).flatten() else {
+    if !line.take(";") || line.word().and_then(mnemonics::find).is_none() {
         return Ok(());
-    };
+    }
     let mut first = line;
-    let is_operand = first.word().is_some_and(|word| numbered(word, "r").is_some() || first.take(","));
-    match is_operand && !mnemonic.operands.is_empty() {
+    match first.word().is_some() && first.take(",") || registers.read(&mut line).is_ok() {
         true => semicolon.fail("give the next instruction its own line, or start a comment with #"),
         false => Ok(()),
     }

@@ -13,6 +13,10 @@ const MINUS: [char; 3] = ['-', '−', '–'];
 /// An error shows this many characters on each side of its caret.
 const SHOWN: usize = 60;
 
+fn is_blank(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}')
+}
+
 /// A place in a line, which is never at a blank.
 #[derive(Clone, Copy)]
 pub(crate) struct Cursor<'a> {
@@ -33,13 +37,13 @@ impl<'a> Cursor<'a> {
     }
 
     fn advance(&mut self, bytes: usize) -> &'a str {
-        let is_blank = |c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}');
         let (taken, mut rest) = self.rest.split_at(bytes);
         loop {
             self.rest = rest.trim_start_matches(is_blank);
             match MARKUP.iter().find_map(|mark| self.rest.strip_prefix(mark)) {
-                Some(after) => rest = after,
-                None => return taken,
+                // Other assemblers read `$10` as hexadecimal.
+                Some(after) if !(self.rest.starts_with('$') && after.starts_with(char::is_numeric)) => rest = after,
+                _ => return taken,
             }
         }
     }
@@ -167,12 +171,12 @@ pub(crate) fn statements(text: &str) -> impl Iterator<Item = Cursor<'_>> {
     (1..).zip(text.lines()).filter_map(|(number, text)| {
         let mut line = Cursor::new(number, text);
         let mut ahead = line;
-        let is_fence = text.trim_start().starts_with("```");
+        let is_fence = text.trim_start_matches(is_blank).starts_with("```");
         let is_heading = ahead.keyword("no") && (ahead.take("."), ahead.keyword("instruction")).1;
         let mut ahead = line;
         if !line.take_while(|c| c.is_ascii_digit()).is_empty() {
-            _ = line.take(":") || line.take(")") || line.rest.starts_with(". ") && line.take(".");
-            _ = line.rest.starts_with(".\t") && line.take(".");
+            let has_point = line.rest.strip_prefix('.').is_some_and(|rest| rest.starts_with(is_blank));
+            _ = line.take(":") || line.take(")") || has_point && line.take(".");
         } else if ahead.word().is_some() && ahead.take(":") {
             line = ahead;
         }

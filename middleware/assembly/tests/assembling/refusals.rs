@@ -29,6 +29,8 @@ fn each_mistake_is_named_at_its_place() {
         ("homintmult r1, 1,000", (1, 17), "takes 2 operands"),
         ("const r1, 11", (1, 11), "real(10) does not hold"),
         ("mov r1, r2; homadd r1, r3\nreturn r1", (1, 11), "its own line"),
+        (".input a, b\nemit a; emit b\nstop", (2, 7), "its own line"),
+        ("homintmult r1, $10", (1, 16), "`$10` stands"),
         ("homadd r1, r2", (1, 1), "no return or stop"),
         ("return r1\n\npush r1", (3, 1), "comes after the return"),
         ("push r1\npop r1\n  pop r1\nreturn r1", (3, 3), "underflows"),
