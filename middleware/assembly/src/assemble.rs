@@ -161,7 +161,8 @@ fn check_comment<'a>(mut line: Cursor<'a>, registers: &Registers<'a>) -> Result<
         return Ok(());
     }
     let mut first = line;
-    match first.word().is_some() && first.take(",") || registers.read(&mut line).is_ok() {
+    let is_register = registers.read(&mut line).is_ok() && (line.is_done() || line.take(","));
+    match is_register || first.word().is_some() && first.take(",") {
         true => semicolon.fail("give the next instruction its own line, or start a comment with #"),
         false => Ok(()),
     }
