@@ -42,7 +42,9 @@ impl<'a> Cursor<'a> {
             self.rest = rest.trim_start_matches(is_blank);
             match MARKUP.iter().find_map(|mark| self.rest.strip_prefix(mark)) {
                 // Other assemblers read `$10` as hexadecimal.
-                Some(after) if !(self.rest.starts_with('$') && after.starts_with(char::is_numeric)) => rest = after,
+                Some(after) if !(self.rest.starts_with('$') && after.starts_with(char::is_numeric)) => {
+                    rest = after
+                }
                 _ => return taken,
             }
         }
