@@ -1,19 +1,12 @@
-//! Finds a table's separator, its header and its first row, from the start of its text.
+//! Finds a table's header and its first row, for one separator.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use crate::Fault;
 use crate::cells::Cell;
 use crate::records::{Record, Records, Separator};
 use crate::row::Row;
-
-/// In order of preference: a file with tabs or semicolons may have commas in its numbers, and any may have spaces.
-const SEPARATORS: [Separator; 5] =
-    [Separator::Char('\t'), Separator::Char(';'), Separator::Char(','), Separator::Blanks, Separator::None];
-/// The layout is judged from this many records, or from those that start within this many bytes.
-const SAMPLE: (usize, usize) = (1000, 1 << 20);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Layout {
@@ -25,11 +18,15 @@ pub(crate) struct Layout {
     /// How many cells a row may have, apart from empty ones at its end.
     pub cells: RangeInclusive<usize>,
     /// The first row's offset and line.
-    start: (usize, usize),
-    first_column_is_text: bool,
+    pub start: (usize, usize),
+    pub first_column_is_text: bool,
     /// The records of the sample that have numbers and this layout, and those that have numbers and another.
-    fitting: usize,
-    misfits: usize,
+    pub fitting: usize,
+    pub misfits: usize,
+    /// Those with this layout whose cells suggest another separator. They do not count as fitting.
+    pub unsound: usize,
+    /// A row has a comma in a word, which no decimal comma explains.
+    pub has_commas_in_text: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,44 +40,6 @@ pub(crate) enum Header {
 }
 
 impl Layout {
-    pub fn find(text: &str) -> Result<Self, Fault> {
-        let mut first_line = text.lines().next().unwrap_or("").trim_start_matches('"').chars();
-        let stated = first_line.by_ref().take(4).collect::<String>().eq_ignore_ascii_case("sep=");
-        let separators = match first_line.next() {
-            Some(' ') if stated => &[Separator::Blanks],
-            Some(c) if stated => &[Separator::Char(c)],
-            _ => &SEPARATORS[..],
-        };
-        let sample = |separator, hash_is_text| {
-            let records =
-                Records { hash_is_text, ..Records::new(text, separator) }.skip(stated.into()).take(SAMPLE.0);
-            records
-                .map_while(Result::ok)
-                .take_while(|record| record.offset < SAMPLE.1)
-                .map(Row::new)
-                .collect()
-        };
-        let judge = |&separator: &Separator| match Self::judge(separator, sample(separator, false))? {
-            layout if layout.first_column_is_text => Self::judge(separator, sample(separator, true)),
-            layout => Some(layout),
-        };
-        let mut layouts: Vec<_> = separators.iter().filter_map(judge).collect();
-        // Columns that are lined up with runs of tabs.
-        let blanks_fit = layouts.iter().any(|one| one.separator == Separator::Blanks && one.misfits == 0);
-        layouts.retain(|one| !(blanks_fit && one.separator == SEPARATORS[0] && one.misfits > 0));
-
-        let most = layouts.iter().map(|layout| layout.fitting).max().unwrap_or(0);
-        layouts.retain(|layout| 2 * layout.fitting >= most);
-        let best = layouts.into_iter().min_by_key(|layout| matches!(layout.header, Header::Absent(_)));
-        best.ok_or_else(|| match Records::new(text, Separator::Char(',')).take(SAMPLE.0).last() {
-            Some(Err(fault)) => fault,
-            Some(Ok(_)) => {
-                Fault(None, "no row has a number between commas, semicolons, tabs or spaces".into())
-            }
-            None => Fault(None, "this file is empty, or has only comments".into()),
-        })
-    }
-
     /// The rows.
     pub fn records<'a>(&self, text: &'a str) -> Records<'a> {
         let (offset, line) = self.start;
@@ -88,7 +47,7 @@ impl Layout {
     }
 
     /// The layout that this separator gives, unless it gives no table of numbers.
-    fn judge(separator: Separator, rows: Vec<Row>) -> Option<Self> {
+    pub fn judge(separator: Separator, rows: Vec<Row>) -> Option<Self> {
         let is_body = |row: &&Row| row.has_number() && (row.kinds.len() > 1 || separator == Separator::None);
         let mut widths = BTreeMap::new();
         rows.iter().filter(is_body).for_each(|row| *widths.entry(row.kinds.len()).or_insert(0) += 1);
@@ -108,19 +67,24 @@ impl Layout {
             &rows[..first_row.or_else(|| rows.iter().position(|row| fits(row) && row.has_number()))?];
 
         // Of several, the one that names the most columns, and then the one nearest the rows.
-        let headers = (0..above.len()).filter(|&at| fits(&above[at]) && above[at].could_name_columns());
-        let header = headers.clone().max_by_key(|&at| (!above[at].is_units(), above[at].distinct_cells()));
+        let lacks_values = |row: &Row| is_clean(row) && row.has_missing_mark();
+        let could_be_header = |row: &Row| fits(row) && row.could_name_columns() && !lacks_values(row);
+        let headers = (0..above.len()).filter(|&at| could_be_header(&above[at]));
+        let header = headers
+            .clone()
+            .max_by_key(|&at| (!is_clean(&above[at]), !above[at].is_units(), above[at].distinct_cells()));
         let upper = headers.into_iter().find(|&at| Some(at + 1) == header).map(|at| &above[at].record.cells);
         // A line that could be a damaged row is never passed over as a title.
         let suspect = above.iter().position(|row| {
-            row.has_number() && !row.kinds.contains(&Cell::Text) || fits(row) && !row.could_name_columns()
+            row.has_number() && !row.kinds.contains(&Cell::Text) || fits(row) && !could_be_header(row)
         });
         let (header, names, start) = match (header, suspect) {
             (Some(at), _) => {
-                let units = above[at + 1..].iter().take_while(|row| row.continues_header()).count();
+                let continues = |row: &&Row| row.is_units() || !is_clean(row) && row.is_wordy();
+                let units = above[at + 1..].iter().take_while(continues).count();
                 (Header::At(above[at].record.line), Some(above[at].record.clone()), at + 1 + units)
             }
-            (None, Some(at)) if fits(&above[at]) && above[at].kinds.contains(&Cell::Text) => {
+            (None, Some(at)) if fits(&above[at]) && (!is_clean(&above[at]) || above[at].is_years()) => {
                 (Header::Doubtful(above[at].record.line), Some(above[at].record.clone()), at + 1)
             }
             (None, suspect) => {
@@ -142,6 +106,7 @@ impl Layout {
             Separator::Blanks => !row.has_cut_list(),
             _ => true,
         };
+        let fitting = body.iter().filter(is_sound).count();
         Some(Self {
             separator,
             names: (0..names.as_ref().map_or(0, Record::filled).max(filled)).map(name).collect(),
@@ -150,7 +115,9 @@ impl Layout {
             cells: filled..=width,
             start: (rows[start].record.offset, rows[start].record.line),
             first_column_is_text: !numeric[0],
-            fitting: body.iter().filter(is_sound).count(),
+            fitting,
+            unsound: body.len() - fitting,
+            has_commas_in_text: body.iter().any(|row| row.has_comma_in_word()),
             misfits: rows[start..].iter().filter(|row| row.has_number() && !fits(row)).count(),
         })
     }

@@ -6,6 +6,7 @@ mod layout;
 mod records;
 mod row;
 mod select;
+mod separator;
 mod text;
 mod write;
 

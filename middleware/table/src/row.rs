@@ -61,10 +61,22 @@ impl<'a> Row<'a> {
         self.record.cells.iter().all(|cell| is_unit(cell))
     }
 
-    /// Below a header, it says more about the columns, as `kg,kg` does.
-    pub fn continues_header(&self) -> bool {
-        let has_digit = self.record.cells.iter().any(|cell| cell.contains(char::is_numeric));
-        self.is_units() || self.could_name_columns() && !has_digit
+    /// Below a header, such a line says more about the columns, as `kg,kg` does.
+    pub fn is_wordy(&self) -> bool {
+        self.could_name_columns() && !self.record.cells.iter().any(|cell| cell.contains(char::is_numeric))
+    }
+
+    pub fn has_missing_mark(&self) -> bool {
+        self.record
+            .cells
+            .iter()
+            .zip(&self.kinds)
+            .any(|(cell, kind)| *kind == Cell::Missing && !cell.is_empty())
+    }
+
+    pub fn has_comma_in_word(&self) -> bool {
+        let is_word = |cell: &str| cell.contains(',') && !cell.contains(' ');
+        self.record.cells.iter().zip(&self.kinds).any(|(cell, kind)| *kind == Cell::Text && is_word(cell))
     }
 
     /// As in `country,2019,2020`.
