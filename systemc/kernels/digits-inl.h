@@ -26,7 +26,7 @@ HWY_INLINE hn::Vec<hn::RebindToSigned<D>> RoundForDigits(D d, hn::Vec<D> words, 
   const auto rounded = hn::ShiftRightSame(hn::BitCast(numbers, hn::Add(words, half_step)), dropped);
   const auto down_to_half =
       hn::Lt(hn::BitCast(numbers, words), hn::BitCast(numbers, hn::Add(half_torus, half_step)));
-  return hn::IfThenElse(down_to_half, hn::BitCast(numbers, hn::Set(d, Word{1} << (bits - 1))), rounded);
+  return hn::IfThenElse(down_to_half, hn::BitCast(numbers, hn::ShiftRightSame(half_torus, dropped)), rounded);
 }
 
 // Takes the least significant digit off `rest`. A digit of exactly half the base carries if the next

@@ -125,7 +125,7 @@ TEST(Scans, BadLoopsAreRefusedBeforeTheFirstInstruction) {
   host.AddColumn(4, 4096, 1);
   host.AddColumn(1, 4096, 2);
   host.inputs.push_back(host.Reserve(Describe(Type::kComputeOnRead, 0, 0, 32)));
-  const Line loop = kCopy[0], fetch = kCopy[1], other{Op::kFetch, {1, 1}};
+  const Line &loop = kCopy[0], &fetch = kCopy[1], other{Op::kFetch, {1, 1}};
   const std::tuple<std::vector<Line>, Status, const char*> cases[] = {
       {{loop, fetch, kStop}, Status::kBadProgram, "while at 0 has no end"},
       {{kEnd, kStop}, Status::kBadProgram, "no while"},
