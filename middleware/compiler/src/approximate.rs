@@ -1,5 +1,6 @@
 //! Approximate real numbers on the 32-bit torus.
 
+mod blur;
 mod bootstraps;
 mod clear;
 mod curve;

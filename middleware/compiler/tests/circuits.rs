@@ -41,6 +41,13 @@ fn a_promise_that_the_product_is_in_range_shrinks_its_error() {
 }
 
 #[test]
+fn the_blur_of_one_argument_adds_up_whatever_its_sign() {
+    // Both are steepest where x = y, and there the modulus switch is nearly all of their noise.
+    let [once, twice] = ["sin(9 * (x - y))", "sin(9 * (x - y)) - sin(9 * (y - x))"].map(|text| own(text).unwrap().accuracy()[0]);
+    assert!(twice.deviation > 1.9 * once.deviation, "{once:?} {twice:?}");
+}
+
+#[test]
 fn no_instruction_writes_to_an_input() {
     let paper = Domain::Typed(Type::Real(Encoding::PAPER));
     for text in ["x", "-x", "abs(x)", "x + y", "x * y - x", "select(x < y, x, 2 * y)"] {
@@ -65,7 +72,9 @@ fn a_refusal_names_its_kind_and_its_column() {
         ("y + 1 / (x - 0.123)", 7, "could overflow: the divisor"),
         ("y + ln(x)", 5, "could overflow: it is NaN where its argument is -10"),
         ("exp(x * 40)", 1, "could overflow"),
-        ("y + sin(x * 4000)", 5, "drown in noise"),
+        ("sin(x * 4000)", 1, "drown in noise"),
+        // One period for each entry of the table.
+        ("sin(x * 2 * pi * 16384 / 20)", 1, "drown in noise"),
         ("x == y", 3, "equality needs integers"),
         ("x == 3", 3, "equality needs integers"),
         ("select(x, 1, 2)", 1, "equality needs integers"),

@@ -1,13 +1,15 @@
 //! The two things that bootstraps compute: a function of one number, and the product of two.
 
-use super::curve::{Curve, grid, true_points};
+use std::f64::consts::FRAC_1_SQRT_2;
+
+use super::curve::{Curve, between, grid, true_points};
 use super::interval::Interval;
 use super::lowering::{Lowering, Site};
 use super::number::Number;
 use super::reading::{Jumps, Probe};
-use super::samples::{Atom, Kind, Sample};
+use super::samples::{Atom, Kind, Sample, Samples};
 use super::scale::Room;
-use super::uncertainty::{DEVIATIONS, Source, Uncertainty};
+use super::uncertainty::{DEVIATIONS, Uncertainty};
 use crate::{CloseCall, Error};
 
 /// A bootstrap reads half of the torus.
@@ -69,7 +71,7 @@ impl Lowering<'_> {
             );
             return Err(Error::Noise { place: graph.places[site.node], reason });
         } else {
-            let mut curve = Curve::new(range, &values_at(&mut grid(range, steps))?);
+            let mut curve = Curve::new(range, &values_at(&mut grid(range, steps))?, &values_at(&mut between(range, steps))?);
             let window = blurred.bound() + curve.step();
             let at = curve.remove_jumps(window);
             if !at.is_empty() {
@@ -107,14 +109,26 @@ impl Lowering<'_> {
         error.add(&b.error, x.range);
         error.bias += a.error.bound() * b.error.bound();
 
-        let pieces = [1, -1].map(|sign| {
-            let wire = self.samples.netlists[site.stage].linear([(a.wire, 1), (b.wire, sign)], 0);
-            let square = sign as f64 / (4.0 * a.scale * b.scale);
-            let slope = (b.centre / a.scale + sign as f64 * a.centre / b.scale) / 2.0;
-            let slopes = Interval::new(-BOOTSTRAP_SPAN, BOOTSTRAP_SPAN) * square.into() + slope.into();
-            error.add_source(Source::Blur(site.stage, wire), slopes * self.samples.blur.into());
-            error.bias += square.abs() * (DEVIATIONS * self.samples.blur).powi(2);
-            (wire, self.samples.tabulate(|u| (square * u + slope) * u + a.centre * b.centre / 2.0))
+        let Samples { netlists, blurs, blur, .. } = &mut self.samples;
+        let (netlist, blur) = (&mut netlists[site.stage], *blur);
+        let wires = [1, -1].map(|sign| netlist.linear([(a.wire, 1), (b.wire, sign)], 0));
+        // The slopes of the two functions are half of the sum and half of the difference of these.
+        let (along_a, along_b) = (y.range * (blur / a.scale).into(), x.range * (blur / b.scale).into());
+        if let Some([p, q]) = blurs.of_pair(site.stage, netlist, wires) {
+            // Both functions cannot be at their steepest at once, which this form shows.
+            error.add_source(p, along_a * FRAC_1_SQRT_2.into());
+            error.add_source(q, along_b * FRAC_1_SQRT_2.into());
+        } else {
+            for (wire, half) in wires.into_iter().zip([0.5, -0.5]) {
+                error.add(&blurs.of(site.stage, netlist, wire), along_a * 0.5.into() + along_b * half.into());
+            }
+        }
+        let (square, reach) = (1.0 / (4.0 * a.scale * b.scale), DEVIATIONS * blur);
+        error.bias += square * reach * (reach + 4.0 * (a.error.bound() * a.scale + b.error.bound() * b.scale));
+
+        let pieces = [(wires[0], 1.0), (wires[1], -1.0)].map(|(wire, sign)| {
+            let slope = (b.centre / a.scale + sign * a.centre / b.scale) / 2.0;
+            (wire, self.samples.tabulate(|u| (sign * square * u + slope) * u + a.centre * b.centre / 2.0))
         });
         let atom = Atom { stage: site.stage, error, kind: Kind::Free(pieces.into()) };
         Ok(self.samples.add(atom, x.range * y.range, x.whole && y.whole))

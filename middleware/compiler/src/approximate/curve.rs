@@ -15,22 +15,33 @@ pub(super) fn true_points(range: Interval, whole: bool, steps: usize) -> Vec<f64
         let least = range.least.ceil();
         return (0..=(range.most - least) as usize).map(|offset| least + offset as f64).collect();
     }
-    grid(range, steps).chain(Some(0.0).filter(|&zero| range.holds(zero))).collect()
+    grid(range, steps).chain(between(range, steps)).chain(Some(0.0).filter(|&zero| range.holds(zero))).collect()
 }
 
 pub(super) fn grid(range: Interval, steps: usize) -> impl Iterator<Item = f64> {
     (0..=steps).map(move |step| range.clamp(range.least + range.width() * (step as f64 / steps as f64)))
 }
 
+/// A point within each step of the grid, placed unevenly, so that no period hides a function from both.
+pub(super) fn between(range: Interval, steps: usize) -> impl Iterator<Item = f64> {
+    let part = |step: f64| (step * std::f64::consts::SQRT_2).fract();
+    (0..steps).map(move |step| range.clamp(range.least + range.width() * ((step as f64 + part(step as f64)) / steps as f64)))
+}
+
 pub(super) struct Curve {
     range: Interval,
     /// Between neighbours on the grid.
     rises: Vec<f64>,
+    /// How far the function was seen to stray from its neighbours on the grid.
+    stray: f64,
 }
 
 impl Curve {
-    pub fn new(range: Interval, values: &[f64]) -> Self {
-        Self { range, rises: values.windows(2).map(|pair| pair[1] - pair[0]).collect() }
+    pub fn new(range: Interval, values: &[f64], between: &[f64]) -> Self {
+        let strays = values.windows(2).zip(between);
+        let strays = strays.map(|(pair, &inner)| (inner - Interval::around(pair.iter().copied()).clamp(inner)).abs());
+        let rises = values.windows(2).map(|pair| pair[1] - pair[0]).collect();
+        Self { range, rises, stray: strays.fold(0.0, f64::max) }
     }
 
     pub fn step(&self) -> f64 {
@@ -67,6 +78,7 @@ impl Curve {
         } else {
             error.bias = swing;
         }
+        error.bias += 2.0 * self.stray;
         error
     }
 

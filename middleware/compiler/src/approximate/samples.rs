@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use torusdrive_protocol::KeySet;
 
+use super::blur::Blurs;
 use super::interval::Interval;
 use super::number::{Form, Number};
 use super::uncertainty::{Source, Uncertainty};
@@ -41,6 +42,7 @@ pub(super) struct Samples {
     /// Deviations, in turns: of a bootstrap's result, and of what it does to its argument.
     pub bootstrap_noise: f64,
     pub blur: f64,
+    pub blurs: Blurs,
     /// The values in all free atoms, which are most of the compiler's memory.
     pub tabulated: usize,
     key_set: KeySet,
@@ -56,6 +58,7 @@ impl Samples {
             tables: Tables::default(),
             bootstrap_noise: (noise.blind_rotation() + noise.key_switch()).sqrt(),
             blur: noise.modulus_switch().sqrt(),
+            blurs: Blurs::default(),
             tabulated: 0,
             key_set: noise.0.key_set(),
             refreshed: HashMap::new(),
@@ -82,9 +85,9 @@ impl Samples {
     }
 
     /// The error of a sample as a bootstrap reads it.
-    pub fn blurred(&self, stage: usize, sample: &Sample) -> Uncertainty {
+    pub fn blurred(&mut self, stage: usize, sample: &Sample) -> Uncertainty {
         let mut error = sample.error.clone();
-        error.add_source(Source::Blur(stage, sample.wire), self.blur / sample.scale);
+        error.add(&self.blurs.of(stage, &self.netlists[stage], sample.wire), self.blur / sample.scale);
         error
     }
 

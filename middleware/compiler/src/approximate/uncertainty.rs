@@ -13,8 +13,8 @@ pub(super) const DEVIATIONS: f64 = 6.0;
 pub(super) enum Source {
     /// The noise in an input or in a bootstrap's result, in a stage.
     Sample(usize, Wire),
-    /// What the modulus switch does to a bootstrap's argument.
-    Blur(usize, Wire),
+    /// A part of what the modulus switch does to bootstraps' arguments.
+    Blur(usize),
 }
 
 /// A bounded part, and a sum of sources. A source's weight can depend on the data, so it is an interval.
