@@ -17,6 +17,8 @@ pub(crate) struct Layout {
     pub header: Header,
     /// How many cells a row may have, apart from empty ones at its end.
     pub cells: RangeInclusive<usize>,
+    /// The last column, if it is text that has blanks and no quotes.
+    pub words_from: Option<usize>,
     /// The first row's offset and line.
     pub start: (usize, usize),
     pub first_column_is_text: bool,
@@ -47,7 +49,8 @@ impl Layout {
     }
 
     /// The layout that this separator gives, unless it gives no table of numbers.
-    pub fn judge(separator: Separator, rows: Vec<Row>) -> Option<Self> {
+    pub fn judge(separator: Separator, mut rows: Vec<Row>) -> Option<Self> {
+        let words_from = (separator == Separator::Blanks).then(|| cut_trailing_words(&mut rows)).flatten();
         let is_body = |row: &&Row| row.has_number() && (row.kinds.len() > 1 || separator == Separator::None);
         let mut widths = BTreeMap::new();
         rows.iter().filter(is_body).for_each(|row| *widths.entry(row.kinds.len()).or_insert(0) += 1);
@@ -113,6 +116,7 @@ impl Layout {
             upper_names: upper.into_iter().flatten().map(|name| name.to_string()).collect(),
             header,
             cells: filled..=width,
+            words_from,
             start: (rows[start].record.offset, rows[start].record.line),
             first_column_is_text: !numeric[0],
             fitting,
@@ -121,4 +125,20 @@ impl Layout {
             misfits: rows[start..].iter().filter(|row| row.has_number() && !fits(row)).count(),
         })
     }
+}
+
+/// Where rows differ in length only after the same count of numbers, as with `18.0 8 ford torino`, leaves each its first
+/// word, and gives that word's place.
+fn cut_trailing_words(rows: &mut [Row]) -> Option<usize> {
+    let first_word = |row: &Row| row.kinds.iter().position(|kind| *kind == Cell::Text);
+    let mut body: Vec<_> =
+        rows.iter_mut().filter(|row| row.has_number() && first_word(row) != Some(0)).collect();
+    let at = first_word(body.first()?)?;
+    let is_ragged = body.iter().any(|row| row.kinds.len() != body[0].kinds.len());
+    (is_ragged && body.iter().all(|row| first_word(row) == Some(at))).then_some(())?;
+    for row in &mut body {
+        row.kinds.truncate(at + 1);
+        row.record.cells.truncate(at + 1);
+    }
+    Some(at)
 }

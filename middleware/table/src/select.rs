@@ -166,7 +166,13 @@ impl Table {
         let (least, most) = (*self.layout.cells.start(), *self.layout.cells.end());
         let (mut footnote, mut last) = (None, None);
         for record in self.layout.records(&self.text) {
-            let record = record?;
+            let mut record = record?;
+            if let (Some(at), 2..) = (self.layout.words_from, record.cells.len()) {
+                if record.cells.iter().position(|cell| Cell::of(cell) == Cell::Text) != Some(at) {
+                    return Fault::at(record.line, format!("the other rows have {at} numbers and then text"));
+                }
+                record.cells.truncate(at + 1);
+            }
             let misfit = |line, cells| {
                 let advice = "mend it, put text that has a separator in quotes, or start the line with #";
                 Fault::at(line, format!("this row has {cells} cells where the others have {most}; {advice}"))
