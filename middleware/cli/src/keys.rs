@@ -24,17 +24,20 @@ pub struct Keys {
 
 impl Keys {
     /// The set of `--params`, or else that of `--keys`, or else `default`. It makes no keys.
-    #[allow(dead_code)]
     pub fn parameters_or(&self, default: Parameters) -> anyhow::Result<Parameters> {
-        let key_set = match (self.parameters, &self.path[..]) {
+        let key_set = match (self.parameters, self.quickest()) {
             (Some(chosen), _) => return Ok(chosen),
-            (None, []) => return Ok(default),
-            (None, [first, ..]) if holds_secret(first) => secret_at(first)?.key_set(),
-            (None, [first, ..]) if first.is_file() => EvaluationKey::open(first)?.key_set(),
-            (None, [first, ..]) => KeyFolder::new(first).evaluation()?.key_set(),
+            (None, None) => return Ok(default),
+            (None, Some(path)) => key_set_at(path)?,
         };
         let named = Parameters::of(&key_set).map(Parameters::without_lookups);
         named.with_context(|| format!("the keys are for {key_set}, which is not a named parameter set"))
+    }
+
+    /// The torus of [`Keys::for_encrypting`]'s key. It makes no keys.
+    pub fn torus_or(&self, default: Parameters) -> anyhow::Result<Torus> {
+        let given = self.given_secret()?.map(|secret| secret.key_set());
+        Ok(given.unwrap_or(self.parameters.unwrap_or(default).key_set()).torus)
     }
 
     /// The secret key to encrypt with. Without options it is for `default`. Cached keys are made on first use.
@@ -66,7 +69,6 @@ impl Keys {
     }
 
     /// Both keys for these parameters. Cached keys, and a folder's look-up key, are made on first use.
-    #[allow(dead_code)]
     pub fn both_for(&self, parameters: Parameters) -> anyhow::Result<(SecretKey, EvaluationKey)> {
         self.pair(parameters.key_set())
     }
@@ -101,13 +103,17 @@ impl Keys {
         Ok((secret, evaluation))
     }
 
+    /// Of `--keys`, one with a secret key if there is one, since that is small.
+    fn quickest(&self) -> Option<&PathBuf> {
+        self.path.iter().find(|path| holds_secret(path)).or(self.path.first())
+    }
+
     /// The secret key of `--keys`, if that is given.
     fn given_secret(&self) -> anyhow::Result<Option<SecretKey>> {
-        let mut secrets = self.path.iter().filter(|path| holds_secret(path));
+        let secrets = self.path.iter().filter(|path| holds_secret(path)).count();
+        ensure!(secrets < 2, "--keys names two secret keys; give one");
         // Without one, the first path gives the error.
-        let path = secrets.next().or(self.path.first());
-        ensure!(secrets.next().is_none(), "--keys names two secret keys; give one");
-        path.map(|path| secret_at(path)).transpose()
+        self.quickest().map(|path| secret_at(path)).transpose()
     }
 
     /// From the first of `--keys` that has it, or from the cache.
@@ -160,11 +166,20 @@ pub fn name_of(key_set: KeySet) -> String {
     Parameters::of(&key_set).map_or_else(|| key_set.to_string(), |parameters| parameters.to_string())
 }
 
-fn named(key_set: KeySet) -> anyhow::Result<Parameters> {
+pub fn named(key_set: KeySet) -> anyhow::Result<Parameters> {
     Parameters::of(&key_set).with_context(|| format!("no keys are cached for {key_set}; give --keys"))
 }
 
-fn holds_secret(path: &Path) -> bool {
+/// Of a key file, or of a folder's keys.
+pub fn key_set_at(path: &Path) -> anyhow::Result<KeySet> {
+    Ok(match path {
+        _ if holds_secret(path) => secret_at(path)?.key_set(),
+        _ if path.is_dir() => KeyFolder::new(path).evaluation()?.key_set(),
+        _ => EvaluationKey::open(path)?.key_set(),
+    })
+}
+
+pub fn holds_secret(path: &Path) -> bool {
     if path.is_file() { kind_of(path) == Some(Kind::SecretKey) } else { KeyFolder::new(path).secret_path().exists() }
 }
 

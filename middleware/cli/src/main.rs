@@ -47,11 +47,11 @@ enum Command {
     Info(info::Info),
     /// Check that a drive keeps the protocol, feature by feature
     Selftest(selftest::Selftest),
-    /// Make a secret key and its evaluation key
+    /// Make a secret key and its evaluation key, or import tfhe-rs's
     Keygen(client::Keygen),
-    /// Encrypt a number into a file
+    /// Encrypt a number, or columns of a table, into a file
     Encrypt(client::Encrypt),
-    /// Decrypt a file
+    /// Decrypt a number, or a table as CSV
     Decrypt(client::Decrypt),
     /// Store, fetch, list and delete blobs
     #[command(subcommand)]

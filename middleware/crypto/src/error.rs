@@ -57,6 +57,8 @@ pub enum Error {
     NoRows,
     #[error("{} and {} are both keys of one kind; name the one to use, or keep one in the folder", .0.display(), .1.display())]
     TwoKeys(PathBuf, PathBuf),
+    #[error("an import takes a CompressedServerKey, a ClientKey or one of each, from tfhe-rs's safe_serialize{0}")]
+    BadImport(String),
     #[error("key mismatch: the two key files are not a pair")]
     NotAPair,
     #[error("the values are of type {found}, not {expected}")]

@@ -1,5 +1,6 @@
 //! A folder with a secret key and its evaluation key, and the cache of such folders.
 
+mod import;
 mod names;
 
 use std::env;

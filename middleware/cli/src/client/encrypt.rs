@@ -1,0 +1,162 @@
+//! `encrypt`: one number, or columns of a table.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail, ensure};
+use serde_json::{Value, json};
+use torusdrive::protocol::Torus;
+use torusdrive::{Encoding, EncryptedTable, Parameters, Plain, Type, same_file};
+use torusdrive_files::{Kind, Writer};
+use torusdrive_table::{Decimal, Table};
+
+use super::check_range;
+use crate::blob::printable;
+use crate::keys::{Keys, name_of};
+use crate::report::{Report, table};
+
+#[derive(clap::Args)]
+pub struct Encrypt {
+    /// A number, or a table of numbers: CSV, TSV or aligned with spaces, with or without a header
+    #[arg(allow_hyphen_values = true, value_name = "NUMBER|TABLE")]
+    input: PathBuf,
+    /// The file to write. One integer is written as tfhe-rs's safe_serialize writes it
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// bool, shortint, u4 to u64, i4 to i64, or real(RANGE) [default: with paper, real(10); with tfhe-rs, the narrowest
+    /// of u8 to u64 or i8 to i64 that holds the values]
+    #[arg(long = "type", value_name = "TYPE", conflicts_with = "range")]
+    ty: Option<Type>,
+    /// The largest magnitude that real numbers will have. Noise grows with it [default: 10]
+    #[arg(long)]
+    range: Option<f64>,
+    /// The table's columns, each by its name or its number from 1, and perhaps its own type, as in age:u8,3. A row
+    /// with a missing value in one of them is dropped [default: all]
+    #[arg(long, visible_alias = "column", value_name = "COLUMN[:TYPE],...", value_delimiter = ',')]
+    columns: Vec<String>,
+    /// Take only the first N complete rows [default: all]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    rows: Option<u64>,
+    #[command(flatten)]
+    keys: Keys,
+}
+
+/// What is to be encrypted.
+#[derive(Default)]
+struct Clear {
+    /// Each column's name, the type that was asked for it, and its values.
+    columns: Vec<(String, Option<Type>, Vec<Plain>)>,
+    /// Each row's line in the table. A lone number has none.
+    lines: Vec<usize>,
+    dropped: usize,
+}
+
+impl Encrypt {
+    pub fn run(self) -> anyhow::Result<Report> {
+        let usual = self.range.map(Encoding::new).transpose()?.map(Type::Real).or(self.ty);
+        let clear = self.read(usual)?;
+        Writer::check(&self.output, Kind::Ciphertext)?;
+        let exact = clear.columns.iter().any(|(_, ty, _)| ty.is_some_and(|ty| ty.torus() == Torus::Bits64));
+        let default = if exact { Parameters::TFHE_RS } else { Parameters::PAPER };
+
+        // Keys can take a while to make, so the values are checked first.
+        let torus = self.keys.torus_or(default)?;
+        let mut types = Vec::new();
+        for (name, ty, values) in &clear.columns {
+            let ty = ty.unwrap_or_else(|| usual_type(values, torus));
+            for (row, &value) in values.iter().enumerate() {
+                check(ty, value).map_err(|error| match clear.lines.get(row) {
+                    Some(line) => error.context(format!("{}, line {line}, column {name:?}", self.input.display())),
+                    None => error,
+                })?;
+            }
+            types.push(ty);
+        }
+        let secret = self.keys.for_encrypting(default)?;
+        let columns = clear.columns.iter().zip(&types).map(|((name, _, values), &ty)| {
+            secret.encrypt_column(ty, values).map(|column| (name.clone(), column))
+        });
+        let encrypted = EncryptedTable::new(columns.collect::<Result<_, _>>()?)?;
+        encrypted.save(&self.output)?;
+        Ok(self.report(&encrypted, &clear))
+    }
+
+    /// What reads as a number is one, so a table of such a name needs `./` before it.
+    fn read(&self, usual: Option<Type>) -> anyhow::Result<Clear> {
+        let text = self.input.to_string_lossy().trim().replace('−', "-");
+        let Some(value) = text.parse().map(Plain::Integer).or_else(|_| text.parse().map(Plain::Real)).ok() else {
+            ensure!(self.input.exists(), "{} is neither a number nor a file", self.input.display());
+            return self.read_table(&self.input, usual);
+        };
+        ensure!(self.columns.is_empty() && self.rows.is_none(), "--columns and --rows are for a table, not a number");
+        Ok(Clear { columns: vec![(String::new(), usual, vec![value])], ..Clear::default() })
+    }
+
+    fn read_table(&self, path: &Path, usual: Option<Type>) -> anyhow::Result<Clear> {
+        let file = path.display();
+        ensure!(!same_file(path, &self.output), "the output would overwrite {file}; choose another name");
+        let table = Table::read(path)?;
+        let (wanted, types): (Vec<_>, Vec<_>) = match &self.columns[..] {
+            [] => (1..=table.names().len()).map(|number| (number.to_string(), None)).unzip(),
+            given => given.iter().map(|text| split_type(text, table.names())).collect::<Result<_, _>>()?,
+        };
+        let selection = match table.select(&wanted.iter().map(String::as_str).collect::<Vec<_>>()) {
+            Err(error) if self.columns.is_empty() => bail!("{error}. All columns were read; --columns picks some"),
+            other => other?,
+        };
+        let complete = selection.lines.len();
+        let rows = self.rows.map_or(complete, |rows| rows as usize);
+        ensure!(rows <= complete, "--rows is {rows}, but {file} has only {complete} complete rows");
+        let plain = |value: &Decimal| value.scaled(0).map_or_else(|| Plain::Real(value.to_f64()), Plain::Integer);
+        let mut clear = Clear { columns: Vec::new(), lines: selection.lines, dropped: selection.dropped };
+        for ((name, ty), values) in selection.names.into_iter().zip(types).zip(&selection.columns) {
+            clear.columns.push((name, ty.or(usual), values[..rows].iter().map(plain).collect()));
+        }
+        Ok(clear)
+    }
+
+    fn report(&self, encrypted: &EncryptedTable, clear: &Clear) -> Report {
+        let (output, rows) = (self.output.display().to_string(), encrypted.rows());
+        let types = || encrypted.columns().iter().map(|(name, column)| (name, column.ty()));
+        let mut json = json!({"output": output, "params": name_of(encrypted.key_set()), "rows": rows});
+        if let (true, Some((_, ty))) = (clear.lines.is_empty(), types().next()) {
+            json["type"] = json!(ty.to_string());
+            if let Type::Real(encoding) = ty {
+                json["range"] = json!(encoding.range());
+            }
+            return Report::new(format!("wrote {output}, as {ty}"), json);
+        }
+        json["dropped"] = json!(clear.dropped);
+        json["columns"] = types().map(|(name, ty)| json!({"name": name, "type": ty.to_string()})).collect::<Value>();
+        let columns: Vec<_> = types().map(|(name, ty)| format!("{}: {ty}", printable(name))).collect();
+        let rows = format!("{rows}; {} dropped from the file for a missing value", clear.dropped);
+        Report::new(table(&[("wrote", output), ("columns", columns.join(", ")), ("rows", rows)]), json)
+    }
+}
+
+/// `COLUMN[:TYPE]`, where a column's name may have colons of its own.
+fn split_type(text: &str, names: &[String]) -> anyhow::Result<(String, Option<Type>)> {
+    match text.rsplit_once(':').filter(|_| !names.iter().any(|name| name.eq_ignore_ascii_case(text.trim()))) {
+        Some((name, ty)) => Ok((name.to_owned(), Some(ty.parse().with_context(|| format!("--columns {text}"))?))),
+        None => Ok((text.to_owned(), None)),
+    }
+}
+
+/// If no type holds them all, the widest, whose check then names the value at fault.
+fn usual_type(values: &[Plain], torus: Torus) -> Type {
+    if torus == Torus::Bits32 {
+        return Type::Real(Encoding::PAPER);
+    }
+    let whole = || values.iter().map(|value| value.integer().unwrap_or(value.real() as i128));
+    let (least, most) = (whole().min().unwrap_or(0), whole().max().unwrap_or(0));
+    Type::holding(least, most).unwrap_or(if least < 0 { Type::Int(64) } else { Type::Uint(64) })
+}
+
+fn check(ty: Type, value: Plain) -> anyhow::Result<()> {
+    match (ty, value) {
+        (Type::Real(encoding), _) => check_range(encoding, value.real()),
+        (_, Plain::Real(real)) if real.fract() != 0.0 => {
+            bail!("{real} is not a whole number, as {ty} needs; multiply by a power of 10 first, or use --params paper")
+        }
+        _ => Ok(ty.check(value)?),
+    }
+}

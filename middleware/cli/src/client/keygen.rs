@@ -1,0 +1,98 @@
+//! `keygen`: new keys, the missing keys of a folder, or a tfhe-rs user's own.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, anyhow, ensure};
+use serde_json::json;
+use torusdrive::protocol::KeySet;
+use torusdrive::{KeyFolder, Parameters, crypto};
+
+use crate::keys::{holds_secret, key_set_at, named, warn_if_insecure};
+use crate::progress;
+use crate::report::{Report, table};
+
+#[derive(clap::Args)]
+pub struct Keygen {
+    /// paper (real numbers) or tfhe-rs (exact integers); small and tfhe-rs-small are quick, and not secure
+    /// [default: that of the keys at hand, or else paper; with --lookups, tfhe-rs]
+    #[arg(long = "params", value_name = "NAME")]
+    parameters: Option<Parameters>,
+    /// The folder for the keys. If it has a secret key alone, that is kept [default: your cache]
+    #[arg(short, long, visible_alias = "keys", value_name = "FOLDER")]
+    output: Option<PathBuf>,
+    /// Also make the look-up key, for functions of 9 to 16 bits. The folder's other keys are kept
+    #[arg(long)]
+    lookups: bool,
+    /// Check and copy tfhe-rs's safe-serialized CompressedServerKey, or its ClientKey; repeat it for both
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["force", "parameters"])]
+    import: Vec<PathBuf>,
+    /// Replace the folder's keys. What they encrypted can then never be decrypted
+    #[arg(long)]
+    force: bool,
+}
+
+impl Keygen {
+    pub fn run(self) -> anyhow::Result<Report> {
+        let asked = self.parameters()?;
+        let parameters = asked.without_lookups();
+        let no_lookups = || format!("{parameters} has no look-up key; --lookups is for tfhe-rs's parameters");
+        let lookups = (self.lookups || asked != parameters).then(|| parameters.with_lookups());
+        let lookups = lookups.map(|set| set.with_context(no_lookups)).transpose()?;
+        let lacks_secret = !self.import.is_empty() && !self.import.iter().any(|path| holds_secret(path));
+        ensure!(!(self.lookups && lacks_secret), "the look-up key is made from the secret key; import the ClientKey too");
+        warn_if_insecure(parameters);
+        let folder = self.output.as_ref().map_or_else(|| KeyFolder::cached(parameters), |path| Ok(KeyFolder::new(path)))?;
+
+        let show = progress::show("making keys");
+        // An interrupted keygen leaves a secret key alone, which is completed and not replaced.
+        let completes = folder.secret_path().exists() && (lookups.is_some() || !folder.evaluation_path().exists());
+        let made = match &self.import[..] {
+            [] if completes && !self.force => folder.open_or_generate(parameters, show).map(|keys| keys.1),
+            [] => folder.generate(parameters, self.force, show).map(|keys| keys.1),
+            files => folder.import(files),
+        };
+        let evaluation = made.map_err(|error| self.explain(error, &folder))?;
+        if let Some(lookups) = lookups {
+            folder.open_or_generate(lookups, progress::show("making the look-up key"))?;
+        }
+        Ok(report(&folder, parameters, evaluation.key_tag().0, lookups.map(|set| set.key_set())))
+    }
+
+    fn parameters(&self) -> anyhow::Result<Parameters> {
+        let kept = self.output.as_ref().filter(|path| !self.force && KeyFolder::new(path).secret_path().exists());
+        match (self.parameters, self.import.first().or(kept)) {
+            (Some(chosen), _) => Ok(chosen),
+            (None, Some(path)) => named(key_set_at(path)?),
+            (None, None) => Ok(if self.lookups { Parameters::TFHE_RS } else { Parameters::PAPER }),
+        }
+    }
+
+    fn explain(&self, error: crypto::Error, folder: &KeyFolder) -> anyhow::Error {
+        let evaluation = folder.evaluation_path();
+        let name = evaluation.file_name().unwrap_or_default().display();
+        match error {
+            crypto::Error::KeysExist(_) if self.import.is_empty() => {
+                anyhow!("{error}. To make only {name} anew, remove it and run keygen again; --force replaces both")
+            }
+            crypto::Error::KeysExist(_) => anyhow!("{error}. Import into another folder, with -o FOLDER"),
+            _ => error.into(),
+        }
+    }
+}
+
+fn report(folder: &KeyFolder, parameters: Parameters, tag: u64, lookups: Option<KeySet>) -> Report {
+    let tag = format!("{tag:016x}");
+    let mut lines = vec![("key", format!("{tag}, {parameters} parameters"))];
+    let mut json = json!({"key": tag, "params": parameters.to_string()});
+    let public = "copy it to the drive's machine";
+    for (label, field, path, advice) in [
+        ("secret key", "secret_key", Some(folder.secret_path()), "keep it to yourself"),
+        ("evaluation key", "evaluation_key", Some(folder.evaluation_path()), public),
+        ("look-up key", "lookup_key", lookups.map(|set| folder.evaluation_path_for(set)), public),
+    ] {
+        let path = path.filter(|path| path.exists()).map(|path| path.display().to_string());
+        lines.extend(path.iter().map(|path| (label, format!("{path} ({advice})"))));
+        json[field] = json!(path);
+    }
+    Report::new(table(&lines), json)
+}
