@@ -6,6 +6,7 @@ mod rig;
 mod rounds;
 mod rows;
 mod table;
+mod wide;
 
 use std::fs;
 use std::path::Path;
@@ -24,17 +25,28 @@ const THREADS: usize = 2;
 /// Measures the rows whose names match `filter`, prints them, and writes them as JSON in `folder`.
 pub fn run(parameters: Parameters, filter: &str, folder: &Path) -> Result<()> {
     let filter = Regex::new(filter).context("the filter is not a regular expression")?;
-    let picked = ["keygen", "latency", "throughput", "lockstep", "one-thread", "rtl"]
+    let picked = ["keygen", "latency", "throughput", "lockstep", "one-thread", "rtl", "64-bit"]
         .map(|name| filter.is_match(&format!("{}/{name}", table::GROUP)));
     if !picked.contains(&true) {
         eprintln!("No row of the speed table matches \"{filter}\".");
         return Ok(());
     }
-    let [keygen, latency, throughput, lockstep, one_thread, rtl] = picked;
+    let [narrow @ .., wide] = picked;
     rayon::ThreadPoolBuilder::new().num_threads(THREADS).build_global()?;
     fs::create_dir_all(folder).with_context(|| format!("making {}", folder.display()))?;
     let mut table = Table::new(parameters, folder, !picked.contains(&false));
+    if narrow.contains(&true) {
+        add_32_bit_rows(&mut table, parameters, narrow, folder)?;
+    }
+    if wide {
+        table.add(wide::rows(if parameters.is_secure() { Parameters::TFHE_RS } else { Parameters::TFHE_RS_SMALL })?)?;
+    }
+    table.print();
+    Ok(())
+}
 
+fn add_32_bit_rows(table: &mut Table, parameters: Parameters, picked: [bool; 6], folder: &Path) -> Result<()> {
+    let [keygen, latency, throughput, lockstep, one_thread, rtl] = picked;
     // Keys that were just timed serve the other rows, whose decryptions so check them.
     let (secret, evaluation) = if keygen {
         let (row, keys) = rows::key_generation(parameters, folder)?;
@@ -64,6 +76,5 @@ pub fn run(parameters: Parameters, filter: &str, folder: &Path) -> Result<()> {
     if rtl {
         table.add([rows::rtl(&Rig::start(&secret, &evaluation, THREADS, Some("rtl"))?, &peer)?])?;
     }
-    table.print();
     Ok(())
 }

@@ -27,6 +27,12 @@ pub fn keys_under_test() -> (SecretKey, EvaluationKey) {
     }
 }
 
+/// `tfhe-rs` if `TORUSDRIVE_PARAMS` names it, as the long checks do, or else `tfhe-rs-small`.
+pub fn parameters_on_64_bits() -> Parameters {
+    let full = env::var("TORUSDRIVE_PARAMS").is_ok_and(|name| name.parse::<Parameters>().unwrap() == Parameters::TFHE_RS);
+    if full { Parameters::TFHE_RS } else { Parameters::TFHE_RS_SMALL }
+}
+
 /// New `small` keys. The evaluation key's file lives on, with no name, for as long as it is open.
 pub fn small_keys() -> (SecretKey, EvaluationKey) {
     let folder = tempfile::tempdir().unwrap();

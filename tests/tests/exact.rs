@@ -1,10 +1,14 @@
-//! A drive's answers against tfhe-rs and cleartext. `make test-paper` runs these at the paper's size.
+//! A drive's answers against tfhe-rs and cleartext. `make test-paper` runs these at the paper's size, and
+//! `tests/full/stock.sh` the one on 64 bits at tfhe-rs's.
 
 use std::collections::HashSet;
 
-use torusdrive::crypto::reference::{Method, Reference};
-use torusdrive::{Encoding, Program, ProgramBuilder, TestVector, Trigger};
-use torusdrive_tests::{Emulator, keys_under_test};
+use torusdrive::crypto::reference::{Method, Reference, Reference64};
+use torusdrive::program::{Input, Output, Parts};
+use torusdrive::protocol::{DataId, Instruction};
+use torusdrive::{Column, Encoding, EvaluationKey, KeyFolder, Program, ProgramBuilder, TestVector, Trigger, Type};
+use torusdrive_tests::{Emulator, keys_under_test, parameters_on_64_bits};
+use zerocopy::IntoBytes;
 
 /// The levels that this CPU has. The emulator must refuse no other.
 fn simd_levels() -> Vec<&'static str> {
@@ -25,25 +29,59 @@ fn a_bootstrap_equals_tfhe_rs_in_every_word_at_every_fidelity_and_simd_level() {
     let mut random = fastrand::Rng::with_seed(1);
     let words = (0..key_set.test_vector_bytes() / 4).map(|_| random.u32(..)).collect();
     let table = TestVector::from_words(key_set, Encoding::PAPER, Encoding::PAPER, words).unwrap();
-    let input = [secret.encrypt(-7.0, Encoding::PAPER).unwrap()];
-    let expected = Reference::new(&evaluation, Method::Exact).unwrap().bootstrap(&input[0], &table).unwrap();
+    let input = secret.encrypt(-7.0, Encoding::PAPER).unwrap();
+    let expected = Reference::new(&evaluation, Method::Exact).unwrap().bootstrap(&input, &table).unwrap();
 
     let mut builder = ProgramBuilder::new(key_set);
     let (x, table) = (builder.input("x", Encoding::PAPER), builder.table(table));
     builder.bootstrap(table, x);
-    let program = builder.finish(x).unwrap();
+    assert_same_everywhere(&evaluation, &builder.finish(x).unwrap(), (&input).into(), Column::from(&expected).bytes());
+}
 
+#[test]
+fn a_64_bit_bootstrap_equals_its_oracle_in_every_word_at_every_fidelity_and_simd_level() {
+    let (scratch, parameters) = (tempfile::tempdir().unwrap(), parameters_on_64_bits());
+    // The look-up key's gadget has two levels. The small set is enough to cover that.
+    let variant = parameters.with_lookups().filter(|_| !parameters.is_secure());
+    for parameters in [parameters].into_iter().chain(variant) {
+        let (_, evaluation) = KeyFolder::new(scratch.path()).open_or_generate(parameters, |_, _| ()).unwrap();
+        let (key_set, mut random) = (evaluation.key_set(), fastrand::Rng::with_seed(1));
+        let mut words = |bytes: u64| (0..bytes / 8).map(|_| random.u64(..)).collect::<Vec<_>>();
+        let (table, size) = (words(key_set.test_vector_bytes()), key_set.sample_bytes());
+        // Two random samples, and a trivial one, whose CMuxes all rotate by 0.
+        let trivial = [vec![0; size as usize / 8 - 1], words(8)].concat();
+        let samples = [words(size), words(size), trivial];
+        let oracle = Reference64::new(&evaluation, Method::Exact).unwrap();
+        let expected = samples.each_ref().map(|sample| oracle.bootstrap(sample, &table).unwrap());
+
+        let (x, ty) = (DataId(0), Type::Shortint);
+        let program = Program::from_parts(Parts {
+            key_set,
+            inputs: vec![Input::new("x", ty, x)],
+            outputs: vec![Output::new("y", ty)],
+            tables: vec![table.as_bytes().to_vec()],
+            instructions: vec![Instruction::Bootstrap(DataId(0), x), Instruction::Return(x)],
+            folds: None,
+        });
+        let input = Column::from_bytes(key_set, evaluation.key_tag(), ty, samples.concat().as_bytes().to_vec());
+        assert_same_everywhere(&evaluation, &program.unwrap(), input.unwrap(), expected.concat().as_bytes());
+    }
+}
+
+/// Runs a program of one bootstrap on each row, which must give these bytes and one device time.
+fn assert_same_everywhere(evaluation: &EvaluationKey, program: &Program, input: Column, expected: &[u8]) {
+    let (key_set, rows, input) = (evaluation.key_set(), input.rows() as u64, [input]);
     let per_cmux = (u64::from(key_set.levels) + 1) * (u64::from(key_set.glwe_dimension) + 1);
-    let all = per_cmux * u64::from(key_set.lwe_dimension);
+    let all = rows * per_cmux * u64::from(key_set.lwe_dimension);
     let mut device_cycles = HashSet::new();
     for simd in simd_levels() {
         for fidelity in ["native", "lockstep", "rtl"] {
             let emulator = Emulator::start(&["--fidelity", fidelity, "--simd", simd]);
             let mut session = emulator.session();
             assert_eq!(session.drive().capabilities().kernels, simd);
-            let keys = session.load_keys(&evaluation, |_, _| ()).unwrap();
-            let outcome = session.job(keys, &program).unwrap().run(&input, Trigger::Read).unwrap();
-            assert!(outcome.result == expected, "{fidelity} on {simd} differs from tfhe-rs");
+            let keys = session.load_keys(evaluation, |_, _| ()).unwrap();
+            let outcome = session.job(keys, program).unwrap().run_columns(&input).unwrap();
+            assert!(outcome.results[0].bytes() == expected, "{fidelity} on {simd} differs from tfhe-rs");
 
             let counters = outcome.counters;
             let on_rtl = match fidelity {

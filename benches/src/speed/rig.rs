@@ -34,11 +34,7 @@ impl<'a> Rig<'a> {
         threads: usize,
         fidelity: Option<&str>,
     ) -> Result<Self> {
-        eprintln!("Loading the keys into a new emulator");
-        let mut options = Options::default();
-        options.emulator.threads = Some(threads.try_into()?);
-        options.emulator.fidelity = fidelity.map(str::to_owned);
-        let session = Session::open(&options)?;
+        let session = private_emulator(threads, fidelity)?;
         let (keys, store) = (session.load_keys(evaluation, |_, _| ())?, session.store());
 
         // A `Job` holds one input at a time, so the blobs are laid out here.
@@ -83,6 +79,14 @@ impl<'a> Rig<'a> {
         words.truncate(self.key_set().sample_bytes() as usize / 4);
         Ok(Ciphertext::from_words(self.key_set(), self.secret.key_tag(), Encoding::PAPER, words)?)
     }
+}
+
+pub fn private_emulator(threads: usize, fidelity: Option<&str>) -> Result<Session> {
+    eprintln!("Loading the keys into a new emulator");
+    let mut options = Options::default();
+    options.emulator.threads = Some(threads.try_into()?);
+    options.emulator.fidelity = fidelity.map(str::to_owned);
+    Ok(Session::open(&options)?)
 }
 
 pub fn encrypt_inputs(secret: &SecretKey) -> Result<Vec<Ciphertext>> {

@@ -1,0 +1,7 @@
+//! A user of unmodified tfhe-rs, whose files a drive computes on. `tests/full/stock.sh` repeats `arithmetic` at
+//! tfhe-rs's default parameters.
+
+mod arithmetic;
+mod keys;
+mod owner;
+mod tables;
