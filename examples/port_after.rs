@@ -6,7 +6,11 @@ use torusdrive::compiler::Value;
 use torusdrive::{Circuit, Column, EvaluationKey, Options, Parameters, Session, Type};
 
 /// Ten or more items are an eighth cheaper.
-#[allow(clippy::op_ref, clippy::needless_borrows_for_generic_args, reason = "the body stays as tfhe-rs needs it")]
+#[allow(
+    clippy::op_ref,
+    clippy::needless_borrows_for_generic_args,
+    reason = "the body stays as tfhe-rs needs it"
+)]
 fn amount_due<'c>(price: &Value<'c>, quantity: &Value<'c>) -> Value<'c> {
     let total = price * quantity;
     let discounted = &total - (&total >> 3u8);

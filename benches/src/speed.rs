@@ -39,13 +39,22 @@ pub fn run(parameters: Parameters, filter: &str, folder: &Path) -> Result<()> {
         add_32_bit_rows(&mut table, parameters, narrow, folder)?;
     }
     if wide {
-        table.add(wide::rows(if parameters.is_secure() { Parameters::TFHE_RS } else { Parameters::TFHE_RS_SMALL })?)?;
+        table.add(wide::rows(if parameters.is_secure() {
+            Parameters::TFHE_RS
+        } else {
+            Parameters::TFHE_RS_SMALL
+        })?)?;
     }
     table.print();
     Ok(())
 }
 
-fn add_32_bit_rows(table: &mut Table, parameters: Parameters, picked: [bool; 6], folder: &Path) -> Result<()> {
+fn add_32_bit_rows(
+    table: &mut Table,
+    parameters: Parameters,
+    picked: [bool; 6],
+    folder: &Path,
+) -> Result<()> {
     let [keygen, latency, throughput, lockstep, one_thread, rtl] = picked;
     // Keys that were just timed serve the other rows, whose decryptions so check them.
     let (secret, evaluation) = if keygen {

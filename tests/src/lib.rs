@@ -29,7 +29,8 @@ pub fn keys_under_test() -> (SecretKey, EvaluationKey) {
 
 /// `tfhe-rs` if `TORUSDRIVE_PARAMS` names it, as the long checks do, or else `tfhe-rs-small`.
 pub fn parameters_on_64_bits() -> Parameters {
-    let full = env::var("TORUSDRIVE_PARAMS").is_ok_and(|name| name.parse::<Parameters>().unwrap() == Parameters::TFHE_RS);
+    let full = env::var("TORUSDRIVE_PARAMS")
+        .is_ok_and(|name| name.parse::<Parameters>().unwrap() == Parameters::TFHE_RS);
     if full { Parameters::TFHE_RS } else { Parameters::TFHE_RS_SMALL }
 }
 

@@ -6,7 +6,9 @@ use std::collections::HashSet;
 use torusdrive::crypto::reference::{Method, Reference, Reference64};
 use torusdrive::program::{Input, Output, Parts};
 use torusdrive::protocol::{DataId, Instruction};
-use torusdrive::{Column, Encoding, EvaluationKey, KeyFolder, Program, ProgramBuilder, TestVector, Trigger, Type};
+use torusdrive::{
+    Column, Encoding, EvaluationKey, KeyFolder, Program, ProgramBuilder, TestVector, Trigger, Type,
+};
 use torusdrive_tests::{Emulator, keys_under_test, parameters_on_64_bits};
 use zerocopy::IntoBytes;
 
@@ -35,7 +37,12 @@ fn a_bootstrap_equals_tfhe_rs_in_every_word_at_every_fidelity_and_simd_level() {
     let mut builder = ProgramBuilder::new(key_set);
     let (x, table) = (builder.input("x", Encoding::PAPER), builder.table(table));
     builder.bootstrap(table, x);
-    assert_same_everywhere(&evaluation, &builder.finish(x).unwrap(), (&input).into(), Column::from(&expected).bytes());
+    assert_same_everywhere(
+        &evaluation,
+        &builder.finish(x).unwrap(),
+        (&input).into(),
+        Column::from(&expected).bytes(),
+    );
 }
 
 #[test]
@@ -63,7 +70,8 @@ fn a_64_bit_bootstrap_equals_its_oracle_in_every_word_at_every_fidelity_and_simd
             instructions: vec![Instruction::Bootstrap(DataId(0), x), Instruction::Return(x)],
             folds: None,
         });
-        let input = Column::from_bytes(key_set, evaluation.key_tag(), ty, samples.concat().as_bytes().to_vec());
+        let input =
+            Column::from_bytes(key_set, evaluation.key_tag(), ty, samples.concat().as_bytes().to_vec());
         assert_same_everywhere(&evaluation, &program.unwrap(), input.unwrap(), expected.concat().as_bytes());
     }
 }

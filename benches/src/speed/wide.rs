@@ -26,12 +26,18 @@ pub fn rows(parameters: Parameters) -> Result<[Row; 2]> {
     let input = [secret.encrypt_column(Type::Shortint, &[INPUT.into()])?];
     let (sample, table) = (words(input[0].bytes()), words(&program.tables()[0]));
 
-    let (oracle, fft) = (Reference64::new(&evaluation, Method::Exact)?, Reference64::new(&evaluation, Method::Fft)?);
+    let (oracle, fft) =
+        (Reference64::new(&evaluation, Method::Exact)?, Reference64::new(&evaluation, Method::Fft)?);
     let expected = oracle.bootstrap(&sample, &table)?;
     let peer = |reference: &Reference64| {
         let (results, seconds) = timed_on_threads(1, EACH, |_| Ok(reference.bootstrap(&sample, &table)?))?;
         let bytes = results.concat().concat().as_bytes().to_vec();
-        let values = secret.decrypt_column(&Column::from_bytes(secret.key_set(), secret.key_tag(), Type::Shortint, bytes)?)?;
+        let values = secret.decrypt_column(&Column::from_bytes(
+            secret.key_set(),
+            secret.key_tag(),
+            Type::Shortint,
+            bytes,
+        )?)?;
         ensure!(values == [Plain::from(TABLE[usize::from(INPUT)]); EACH], "tfhe-rs gave {values:?}");
         Ok(seconds)
     };

@@ -180,7 +180,11 @@ pub fn key_set_at(path: &Path) -> anyhow::Result<KeySet> {
 }
 
 pub fn holds_secret(path: &Path) -> bool {
-    if path.is_file() { kind_of(path) == Some(Kind::SecretKey) } else { KeyFolder::new(path).secret_path().exists() }
+    if path.is_file() {
+        kind_of(path) == Some(Kind::SecretKey)
+    } else {
+        KeyFolder::new(path).secret_path().exists()
+    }
 }
 
 fn secret_at(path: &Path) -> anyhow::Result<SecretKey> {
@@ -189,7 +193,9 @@ fn secret_at(path: &Path) -> anyhow::Result<SecretKey> {
 
 /// Whether a look-up key is wanted that the folder lacks and can make.
 fn lacks_lookups(folder: &KeyFolder, key_set: KeySet) -> bool {
-    key_set.has_circuit_bootstrap() && !folder.evaluation_path_for(key_set).exists() && folder.secret_path().exists()
+    key_set.has_circuit_bootstrap()
+        && !folder.evaluation_path_for(key_set).exists()
+        && folder.secret_path().exists()
 }
 
 fn evaluation_at(path: &Path, key_set: KeySet) -> anyhow::Result<EvaluationKey> {

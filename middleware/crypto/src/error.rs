@@ -51,13 +51,17 @@ pub enum Error {
     /// `row` counts from 1.
     #[error("row {row}: {cause}")]
     InRow { row: usize, cause: Box<Error> },
-    #[error("it does not decrypt: it was made with another key, or is damaged, or a program left carries in it")]
+    #[error(
+        "it does not decrypt: it was made with another key, or is damaged, or a program left carries in it"
+    )]
     Garbled,
     #[error("a column needs at least one value")]
     NoRows,
     #[error("{} and {} are both keys of one kind; name the one to use, or keep one in the folder", .0.display(), .1.display())]
     TwoKeys(PathBuf, PathBuf),
-    #[error("an import takes a CompressedServerKey, a ClientKey or one of each, from tfhe-rs's safe_serialize{0}")]
+    #[error(
+        "an import takes a CompressedServerKey, a ClientKey or one of each, from tfhe-rs's safe_serialize{0}"
+    )]
     BadImport(String),
     #[error("key mismatch: the two key files are not a pair")]
     NotAPair,

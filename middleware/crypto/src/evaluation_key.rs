@@ -65,9 +65,13 @@ impl EvaluationKey {
         let refusal = || Error::Needs64Bits { what: "a look-up key", key_set: secret.key_set() };
         let client = secret.client().ok_or_else(refusal)?;
         let key_set = Parameters::of_stock(client.set()).with_lookups().ok_or_else(refusal)?.key_set();
-        write(path.as_ref(), key_set, tag::for_evaluation(secret.key_tag(), tag::random), &mut progress, &mut |put| {
-            generation::lookups::generate(client, key_set, &mut |words| put(words.as_bytes()))
-        })?;
+        write(
+            path.as_ref(),
+            key_set,
+            tag::for_evaluation(secret.key_tag(), tag::random),
+            &mut progress,
+            &mut |put| generation::lookups::generate(client, key_set, &mut |words| put(words.as_bytes())),
+        )?;
         Self::open(path)
     }
 
@@ -137,8 +141,10 @@ impl EvaluationKey {
         T: UnsignedInteger + FromBytes + IntoBytes,
     {
         let (s, modulus) = (Sizes::from(self.key_set), CiphertextModulus::new_native());
-        let mut bootstrap = LweBootstrapKey::new(T::ZERO, s.glwe, s.polynomial, s.base_log, s.levels, s.lwe, modulus);
-        let mut switch = LweKeyswitchKey::new(T::ZERO, s.ks_base_log, s.ks_levels, s.extracted, s.lwe, modulus);
+        let mut bootstrap =
+            LweBootstrapKey::new(T::ZERO, s.glwe, s.polynomial, s.base_log, s.levels, s.lwe, modulus);
+        let mut switch =
+            LweKeyswitchKey::new(T::ZERO, s.ks_base_log, s.ks_levels, s.extracted, s.lwe, modulus);
         self.part(Part::Bootstrap).fill(bootstrap.as_mut().as_mut_bytes())?;
         self.part(Part::Keyswitch).fill(switch.as_mut().as_mut_bytes())?;
         Ok((bootstrap, switch))
@@ -184,7 +190,8 @@ fn write(
     contents: &mut dyn FnMut(Put<'_>) -> Result<(), Error>,
 ) -> Result<(), Error> {
     let (mut done, total) = (0, payload_bytes(key_set));
-    let mut file = Writer::create(path, Header { kind: Kind::EvaluationKey, key_set, key_tag, payload_bytes: total })?;
+    let mut file =
+        Writer::create(path, Header { kind: Kind::EvaluationKey, key_set, key_tag, payload_bytes: total })?;
     contents(&mut |bytes| {
         done += bytes.len() as u64;
         Ok(file.put(bytes).map(|()| progress(done, total))?)

@@ -52,7 +52,9 @@ impl KeyFolder {
     pub fn evaluation(&self) -> Result<EvaluationKey, Error> {
         match self.existing(self.evaluation_path(), CompressedServerKey::NAME) {
             // Opening an uncompressed key says why it will not do.
-            Err(error @ Error::NoKey(_)) => EvaluationKey::open(self.all(ServerKey::NAME).pop().ok_or(error)?),
+            Err(error @ Error::NoKey(_)) => {
+                EvaluationKey::open(self.all(ServerKey::NAME).pop().ok_or(error)?)
+            }
             found => EvaluationKey::open(found?),
         }
     }
@@ -94,7 +96,11 @@ impl KeyFolder {
         self.complete(parameters, &mut progress)
     }
 
-    fn complete(&self, parameters: Parameters, progress: Progress) -> Result<(SecretKey, EvaluationKey), Error> {
+    fn complete(
+        &self,
+        parameters: Parameters,
+        progress: Progress,
+    ) -> Result<(SecretKey, EvaluationKey), Error> {
         let _lock = self.lock()?;
         if !self.holds_keys() {
             return self.create(parameters, progress);
@@ -105,13 +111,19 @@ impl KeyFolder {
         }
         let evaluation = match self.evaluation_path_for(key_set) {
             path if !is_missing(&path) => self.evaluation_for(key_set)?,
-            path if key_set.has_circuit_bootstrap() => EvaluationKey::generate_with_lookups(&secret, path, progress)?,
+            path if key_set.has_circuit_bootstrap() => {
+                EvaluationKey::generate_with_lookups(&secret, path, progress)?
+            }
             path => EvaluationKey::generate(&secret, path, progress)?,
         };
         secret.check_pair(&evaluation).map(|()| (secret, evaluation))
     }
 
-    fn create(&self, parameters: Parameters, progress: Progress) -> Result<(SecretKey, EvaluationKey), Error> {
+    fn create(
+        &self,
+        parameters: Parameters,
+        progress: Progress,
+    ) -> Result<(SecretKey, EvaluationKey), Error> {
         let (secret, key_set) = (SecretKey::generate(parameters), parameters.key_set());
         let ([secret_path, evaluation_path], stale) = self.new_and_stale(key_set.torus);
         // An evaluation key can be made again from its secret key, so a lone secret key is the safe thing
@@ -124,11 +136,14 @@ impl KeyFolder {
         if replacing {
             secret.save(&secret_path)?;
         }
-        for path in stale.iter().filter(|path| matches!(kind_of(path), Some(Kind::SecretKey | Kind::EvaluationKey))) {
+        for path in
+            stale.iter().filter(|path| matches!(kind_of(path), Some(Kind::SecretKey | Kind::EvaluationKey)))
+        {
             fs::remove_file(path).map_err(|cause| torusdrive_files::Error::new(path, cause))?;
         }
         if key_set.has_circuit_bootstrap() {
-            evaluation = EvaluationKey::generate_with_lookups(&secret, self.evaluation_path_for(key_set), progress)?;
+            evaluation =
+                EvaluationKey::generate_with_lookups(&secret, self.evaluation_path_for(key_set), progress)?;
         }
         Ok((secret, evaluation))
     }

@@ -124,7 +124,9 @@ impl Parameters {
 
 /// The set of tfhe-rs's whose ciphertexts suit this key set.
 pub(crate) fn stock_set(key_set: KeySet) -> Option<Set> {
-    [Set::Default, Set::Small].into_iter().find(|&set| Parameters::of_stock(set).key_set.shares_samples(&key_set))
+    [Set::Default, Set::Small]
+        .into_iter()
+        .find(|&set| Parameters::of_stock(set).key_set.shares_samples(&key_set))
 }
 
 /// Fails unless the key set is on the 32-bit torus.
@@ -143,7 +145,8 @@ impl FromStr for Parameters {
 
     fn from_str(name: &str) -> Result<Self, Error> {
         let named = |name| Self::ALL.iter().find(|set| set.name.eq_ignore_ascii_case(name)).copied();
-        let found = name.strip_suffix("+lookups").map_or_else(|| named(name), |name| named(name)?.with_lookups());
+        let found =
+            name.strip_suffix("+lookups").map_or_else(|| named(name), |name| named(name)?.with_lookups());
         found.ok_or_else(|| Error::UnknownParameters(name.to_owned()))
     }
 }

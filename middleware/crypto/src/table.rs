@@ -36,17 +36,25 @@ impl EncryptedTable {
         let ((first_name, first), mut names) = (&columns[0], HashSet::new());
         for (name, column) in &columns {
             if name.len() > Self::MAX_NAME_BYTES {
-                return bad(format!("a name has {} bytes, and may have {}", name.len(), Self::MAX_NAME_BYTES));
+                return bad(format!(
+                    "a name has {} bytes, and may have {}",
+                    name.len(),
+                    Self::MAX_NAME_BYTES
+                ));
             }
             if !names.insert(name) {
                 return bad(format!("two are named {name:?}"));
             }
             if column.rows() != first.rows() {
-                return bad(format!("{name:?} has {} rows, and {first_name:?} {}", column.rows(), first.rows()));
+                return bad(format!(
+                    "{name:?} has {} rows, and {first_name:?} {}",
+                    column.rows(),
+                    first.rows()
+                ));
             }
             if column.bytes().len() as u64 > Column::MAX_BYTES {
- return Err(Error::TooLarge(column.bytes().len() as u64));
- }
+                return Err(Error::TooLarge(column.bytes().len() as u64));
+            }
             column.check_key(first.key_set(), first.key_tag())?;
         }
         let key_tag = tag::common(columns.iter().map(|(_, column)| column.key_tag()))?;
@@ -91,7 +99,8 @@ impl EncryptedTable {
         }
         let parts = || [&head[..]].into_iter().chain(self.columns.iter().map(|(_, column)| column.bytes()));
         let payload_bytes = parts().map(|part| part.len() as u64).sum();
-        let header = Header { kind: Kind::Table, key_set: self.key_set(), key_tag: self.key_tag, payload_bytes };
+        let header =
+            Header { kind: Kind::Table, key_set: self.key_set(), key_tag: self.key_tag, payload_bytes };
         let mut file = Writer::create(path, header)?;
         parts().try_for_each(|part| file.put(part))?;
         Ok(file.finish()?)
@@ -133,7 +142,8 @@ impl EncryptedTable {
             }
             let mut bytes = vec![0; bytes as usize];
             file.fill(&mut bytes)?;
-            columns.push((name, Column::from_bytes(key_set, key_tag, ty, bytes).map_err(|e| file.invalid(e))?));
+            columns
+                .push((name, Column::from_bytes(key_set, key_tag, ty, bytes).map_err(|e| file.invalid(e))?));
         }
         Ok(Self::new(columns).map_err(|error| file.invalid(error))?)
     }
@@ -148,7 +158,11 @@ impl From<Column> for EncryptedTable {
 
 /// None unless the file has one of tfhe-rs's ciphertext types.
 fn stock_value(path: &Path) -> Result<Option<Value>, Error> {
-    let Some(name) = stock_name(path).filter(|_| kind_of(path) == Some(Kind::Ciphertext)) else { return Ok(None) };
+    let Some(name) = stock_name(path).filter(|_| kind_of(path) == Some(Kind::Ciphertext)) else {
+        return Ok(None);
+    };
     let (file, bytes) = open_stock(path, MAX_VALUE_BYTES)?;
-    Value::read(&name, &mut BufReader::new(file), bytes).transpose().map_err(|cause| Error::in_file(path, cause))
+    Value::read(&name, &mut BufReader::new(file), bytes)
+        .transpose()
+        .map_err(|cause| Error::in_file(path, cause))
 }

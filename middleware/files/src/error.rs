@@ -30,7 +30,9 @@ impl Error {
 pub enum Problem {
     #[error(transparent)]
     Io(#[from] io::Error),
-    #[error("this is not a torusdrive file or one from tfhe-rs's safe_serialize, or a text-mode copy has changed it; {0} was expected")]
+    #[error(
+        "this is not a torusdrive file or one from tfhe-rs's safe_serialize, or a text-mode copy has changed it; {0} was expected"
+    )]
     Foreign(Kind),
     #[error("this file holds {found}, but {expected} was expected")]
     WrongKind { expected: Kind, found: Kind },

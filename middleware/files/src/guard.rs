@@ -28,7 +28,9 @@ pub(crate) fn check(path: &Path, new: Option<Kind>, new_is_stock: bool) -> Resul
     let name = stock::name_in(&start);
     let kind = header::claimed_kind(&start).or(name.map(stock::kind_named));
     let lost = match (kind, Superblock::decode(&start[..start.len().min(Superblock::BYTES)])) {
-        (Some(key @ (Kind::SecretKey | Kind::EvaluationKey)), _) if (kind, name.is_some()) != (new, new_is_stock) => {
+        (Some(key @ (Kind::SecretKey | Kind::EvaluationKey)), _)
+            if (kind, name.is_some()) != (new, new_is_stock) =>
+        {
             name.map_or_else(|| key.to_string(), |name| format!("{key}, tfhe-rs's {name}"))
         }
         (_, Err(FormatError::Magic { .. } | FormatError::Truncated { .. })) => return Ok(()),

@@ -41,7 +41,10 @@ pub(crate) fn claimed_kind(bytes: &[u8]) -> Option<Kind> {
 
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(["a secret key", "an evaluation key", "a ciphertext", "a program", "an encrypted table"][*self as usize - 1])
+        f.write_str(
+            ["a secret key", "an evaluation key", "a ciphertext", "a program", "an encrypted table"]
+                [*self as usize - 1],
+        )
     }
 }
 

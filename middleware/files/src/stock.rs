@@ -30,7 +30,9 @@ fn string(bytes: &[u8]) -> Option<(&str, &[u8])> {
 /// The nearest of our kinds. Every public key counts as an evaluation key.
 pub(crate) fn kind_named(name: &str) -> Kind {
     match name {
-        _ if ["ClientKey", "PrivateKey", "SecretKey", "Plain"].iter().any(|word| name.contains(word)) => Kind::SecretKey,
+        _ if ["ClientKey", "PrivateKey", "SecretKey", "Plain"].iter().any(|word| name.contains(word)) => {
+            Kind::SecretKey
+        }
         _ if name.contains("Key") => Kind::EvaluationKey,
         _ => Kind::Ciphertext,
     }

@@ -4,7 +4,9 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use tfhe::prelude::*;
-use tfhe::shortint::parameters::{CarryModulus, ClassicPBSParameters, DecompositionLevelCount, ModulusSwitchType};
+use tfhe::shortint::parameters::{
+    CarryModulus, ClassicPBSParameters, DecompositionLevelCount, ModulusSwitchType,
+};
 use tfhe::{ClientKey, CompressedServerKey, ConfigBuilder, FheInt8, FheUint8, FheUint16};
 use torusdrive::Parameters;
 
@@ -42,7 +44,8 @@ fn tfhe_rs_computes_with_the_keys_of_keygen() {
     assert_eq!(fs::metadata(user.path("keys/client.key")).unwrap().permissions().mode() & 0o777, 0o600);
     user.json("encrypt 200 -o x --keys keys");
     tfhe::set_server_key(owner.fetch::<CompressedServerKey>("keys/server.key").decompress());
-    let sum = owner.fetch::<FheUint8>("x") + FheUint8::encrypt(100u8, &owner.fetch::<ClientKey>("keys/client.key"));
+    let sum =
+        owner.fetch::<FheUint8>("x") + FheUint8::encrypt(100u8, &owner.fetch::<ClientKey>("keys/client.key"));
     owner.send("sum", &sum);
     assert_eq!(user.json("decrypt sum --keys keys")["result"], 44);
 
@@ -85,7 +88,8 @@ fn unsupported_keys_and_types_are_named() {
     }));
     owner.send("other-client", &other);
     owner.send("other-server", &CompressedServerKey::new(&other));
-    let named = "carry modulus 8 (not 4), key-switch levels 3 (not 4), modulus switch Standard (not CenteredMean)";
+    let named =
+        "carry modulus 8 (not 4), key-switch levels 3 (not 4), modulus switch Standard (not CenteredMean)";
     for file in ["other-client", "other-server"] {
         owner.server.fails(&format!("keygen --import {file} -o keys"), named);
     }

@@ -34,7 +34,10 @@ fn integer_columns_come_back_without_their_incomplete_rows_and_names_stay_text()
 #[test]
 fn real_columns_come_back_within_their_noise() {
     let user = user("small");
-    user.fails("encrypt t.csv --columns weight -o t --keys keys", "line 2, column \"weight\": 61.5 is outside");
+    user.fails(
+        "encrypt t.csv --columns weight -o t --keys keys",
+        "line 2, column \"weight\": 61.5 is outside",
+    );
     user.json("encrypt t.csv --columns weight --range 100 -o t --keys keys");
     let json = user.json("decrypt t --keys keys");
     for (row, expected) in [61.5, 80.0].into_iter().enumerate() {

@@ -50,7 +50,8 @@ impl Decrypt {
             _ => {
                 let shown = String::from_utf8(csv(&columns, printable)?)?;
                 let result: Value = columns.iter().map(|one| (one.heading(), one.json())).collect();
-                let types = columns.iter().map(|one| json!({"name": one.heading(), "type": one.ty.to_string()}));
+                let types =
+                    columns.iter().map(|one| json!({"name": one.heading(), "type": one.ty.to_string()}));
                 (shown.trim_end().to_owned(), json!({"result": result, "columns": types.collect::<Value>()}))
             }
         };
@@ -105,7 +106,9 @@ impl Clear {
         // Noise may carry a value at the very end of the range a little past it.
         if let Some(row) = self.values.iter().position(|value| value.real().abs() > 1.1 * range) {
             let value = self.text(row);
-            note(format!("{place}: {value} is outside the encoding's range, -{range} to {range}, so it may have wrapped"));
+            note(format!(
+                "{place}: {value} is outside the encoding's range, -{range} to {range}, so it may have wrapped"
+            ));
         }
     }
 }

@@ -65,7 +65,9 @@ impl Encrypt {
             let ty = ty.unwrap_or_else(|| usual_type(values, torus));
             for (row, &value) in values.iter().enumerate() {
                 check(ty, value).map_err(|error| match clear.lines.get(row) {
-                    Some(line) => error.context(format!("{}, line {line}, column {name:?}", self.input.display())),
+                    Some(line) => {
+                        error.context(format!("{}, line {line}, column {name:?}", self.input.display()))
+                    }
                     None => error,
                 })?;
             }
@@ -83,11 +85,15 @@ impl Encrypt {
     /// What reads as a number is one, so a table of such a name needs `./` before it.
     fn read(&self, usual: Option<Type>) -> anyhow::Result<Clear> {
         let text = self.input.to_string_lossy().trim().replace('−', "-");
-        let Some(value) = text.parse().map(Plain::Integer).or_else(|_| text.parse().map(Plain::Real)).ok() else {
+        let Some(value) = text.parse().map(Plain::Integer).or_else(|_| text.parse().map(Plain::Real)).ok()
+        else {
             ensure!(self.input.exists(), "{} is neither a number nor a file", self.input.display());
             return self.read_table(&self.input, usual);
         };
-        ensure!(self.columns.is_empty() && self.rows.is_none(), "--columns and --rows are for a table, not a number");
+        ensure!(
+            self.columns.is_empty() && self.rows.is_none(),
+            "--columns and --rows are for a table, not a number"
+        );
         Ok(Clear { columns: vec![(String::new(), usual, vec![value])], ..Clear::default() })
     }
 
@@ -100,13 +106,16 @@ impl Encrypt {
             given => given.iter().map(|text| split_type(text, table.names())).collect::<Result<_, _>>()?,
         };
         let selection = match table.select(&wanted.iter().map(String::as_str).collect::<Vec<_>>()) {
-            Err(error) if self.columns.is_empty() => bail!("{error}. All columns were read; --columns picks some"),
+            Err(error) if self.columns.is_empty() => {
+                bail!("{error}. All columns were read; --columns picks some")
+            }
             other => other?,
         };
         let complete = selection.lines.len();
         let rows = self.rows.map_or(complete, |rows| rows as usize);
         ensure!(rows <= complete, "--rows is {rows}, but {file} has only {complete} complete rows");
-        let plain = |value: &Decimal| value.scaled(0).map_or_else(|| Plain::Real(value.to_f64()), Plain::Integer);
+        let plain =
+            |value: &Decimal| value.scaled(0).map_or_else(|| Plain::Real(value.to_f64()), Plain::Integer);
         let mut clear = Clear { columns: Vec::new(), lines: selection.lines, dropped: selection.dropped };
         for ((name, ty), values) in selection.names.into_iter().zip(types).zip(&selection.columns) {
             clear.columns.push((name, ty.or(usual), values[..rows].iter().map(plain).collect()));
@@ -126,7 +135,8 @@ impl Encrypt {
             return Report::new(format!("wrote {output}, as {ty}"), json);
         }
         json["dropped"] = json!(clear.dropped);
-        json["columns"] = types().map(|(name, ty)| json!({"name": name, "type": ty.to_string()})).collect::<Value>();
+        json["columns"] =
+            types().map(|(name, ty)| json!({"name": name, "type": ty.to_string()})).collect::<Value>();
         let columns: Vec<_> = types().map(|(name, ty)| format!("{}: {ty}", printable(name))).collect();
         let rows = format!("{rows}; {} dropped from the file for a missing value", clear.dropped);
         Report::new(table(&[("wrote", output), ("columns", columns.join(", ")), ("rows", rows)]), json)
@@ -136,7 +146,9 @@ impl Encrypt {
 /// `COLUMN[:TYPE]`, where a column's name may have colons of its own.
 fn split_type(text: &str, names: &[String]) -> anyhow::Result<(String, Option<Type>)> {
     match text.rsplit_once(':').filter(|_| !names.iter().any(|name| name.eq_ignore_ascii_case(text.trim()))) {
-        Some((name, ty)) => Ok((name.to_owned(), Some(ty.parse().with_context(|| format!("--columns {text}"))?))),
+        Some((name, ty)) => {
+            Ok((name.to_owned(), Some(ty.parse().with_context(|| format!("--columns {text}"))?)))
+        }
         None => Ok((text.to_owned(), None)),
     }
 }
@@ -155,7 +167,9 @@ fn check(ty: Type, value: Plain) -> anyhow::Result<()> {
     match (ty, value) {
         (Type::Real(encoding), _) => check_range(encoding, value.real()),
         (_, Plain::Real(real)) if real.fract() != 0.0 => {
-            bail!("{real} is not a whole number, as {ty} needs; multiply by a power of 10 first, or use --params paper")
+            bail!(
+                "{real} is not a whole number, as {ty} needs; multiply by a power of 10 first, or use --params paper"
+            )
         }
         _ => Ok(ty.check(value)?),
     }

@@ -39,13 +39,20 @@ impl Keygen {
         let lookups = (self.lookups || asked != parameters).then(|| parameters.with_lookups());
         let lookups = lookups.map(|set| set.with_context(no_lookups)).transpose()?;
         let lacks_secret = !self.import.is_empty() && !self.import.iter().any(|path| holds_secret(path));
-        ensure!(!(self.lookups && lacks_secret), "the look-up key is made from the secret key; import the ClientKey too");
+        ensure!(
+            !(self.lookups && lacks_secret),
+            "the look-up key is made from the secret key; import the ClientKey too"
+        );
         warn_if_insecure(parameters);
-        let folder = self.output.as_ref().map_or_else(|| KeyFolder::cached(parameters), |path| Ok(KeyFolder::new(path)))?;
+        let folder = self
+            .output
+            .as_ref()
+            .map_or_else(|| KeyFolder::cached(parameters), |path| Ok(KeyFolder::new(path)))?;
 
         let show = progress::show("making keys");
         // An interrupted keygen leaves a secret key alone, which is completed and not replaced.
-        let completes = folder.secret_path().exists() && (lookups.is_some() || !folder.evaluation_path().exists());
+        let completes =
+            folder.secret_path().exists() && (lookups.is_some() || !folder.evaluation_path().exists());
         let made = match &self.import[..] {
             [] if completes && !self.force => folder.open_or_generate(parameters, show).map(|keys| keys.1),
             [] => folder.generate(parameters, self.force, show).map(|keys| keys.1),
@@ -59,7 +66,8 @@ impl Keygen {
     }
 
     fn parameters(&self) -> anyhow::Result<Parameters> {
-        let kept = self.output.as_ref().filter(|path| !self.force && KeyFolder::new(path).secret_path().exists());
+        let kept =
+            self.output.as_ref().filter(|path| !self.force && KeyFolder::new(path).secret_path().exists());
         match (self.parameters, self.import.first().or(kept)) {
             (Some(chosen), _) => Ok(chosen),
             (None, Some(path)) => named(key_set_at(path)?),
@@ -72,7 +80,9 @@ impl Keygen {
         let name = evaluation.file_name().unwrap_or_default().display();
         match error {
             crypto::Error::KeysExist(_) if self.import.is_empty() => {
-                anyhow!("{error}. To make only {name} anew, remove it and run keygen again; --force replaces both")
+                anyhow!(
+                    "{error}. To make only {name} anew, remove it and run keygen again; --force replaces both"
+                )
             }
             crypto::Error::KeysExist(_) => anyhow!("{error}. Import into another folder, with -o FOLDER"),
             _ => error.into(),

@@ -42,7 +42,9 @@ impl KeyFolder {
             copy(path, &secret_path, Kind::SecretKey)?;
         }
         match (server, client) {
-            (Some((path, evaluation)), _) => copy(path, &evaluation_path, Kind::EvaluationKey).map(|()| evaluation),
+            (Some((path, evaluation)), _) => {
+                copy(path, &evaluation_path, Kind::EvaluationKey).map(|()| evaluation)
+            }
             (None, Some((_, secret))) => EvaluationKey::generate(&secret, evaluation_path, |_, _| ()),
             (None, None) => Err(Error::BadImport(String::new())),
         }

@@ -32,8 +32,13 @@ impl Reference64 {
         let bootstrap = match method {
             Method::Exact => {
                 let prime = CiphertextModulus::new(NTT_MODULUS.into());
-                let mut ntt = NttLweBootstrapKey::new(0, s.lwe, s.glwe, s.polynomial, s.base_log, s.levels, prime);
-                convert_standard_lwe_bootstrap_key_to_ntt64(&standard, &mut ntt, NttLweBootstrapKeyOption::Raw);
+                let mut ntt =
+                    NttLweBootstrapKey::new(0, s.lwe, s.glwe, s.polynomial, s.base_log, s.levels, prime);
+                convert_standard_lwe_bootstrap_key_to_ntt64(
+                    &standard,
+                    &mut ntt,
+                    NttLweBootstrapKeyOption::Raw,
+                );
                 BootstrapKey::Ntt(ntt)
             }
             Method::Fft => BootstrapKey::Fft(fourier(&standard, s)),
@@ -46,7 +51,9 @@ impl Reference64 {
     ///
     /// tfhe-rs's `programmable_bootstrap_ntt64_bnf_lwe_ciphertext` will not do: its modulus switch is not centred.
     pub fn bootstrap(&self, sample: &[u64], test_vector: &[u64]) -> Result<Vec<u64>, Error> {
-        for (words, bytes) in [(sample, self.key_set.sample_bytes()), (test_vector, self.key_set.test_vector_bytes())] {
+        for (words, bytes) in
+            [(sample, self.key_set.sample_bytes()), (test_vector, self.key_set.test_vector_bytes())]
+        {
             if words.len() != bytes as usize / 8 {
                 return Err(Error::Length { expected: bytes as usize / 8, found: words.len() });
             }

@@ -17,8 +17,8 @@ impl SecretKey {
     pub fn encrypt_column(&self, ty: Type, values: &[Plain]) -> Result<Column, Error> {
         self.check_type(ty)?;
         if values.is_empty() {
- return Err(Error::NoRows);
-}
+            return Err(Error::NoRows);
+        }
         let row_bytes = ty.samples() * self.key_set.sample_bytes() as usize;
         let total = (row_bytes as u64).saturating_mul(values.len() as u64);
         if total > Column::MAX_BYTES {
@@ -28,7 +28,10 @@ impl SecretKey {
             ty.check(value).map_err(|error| error.in_row(index, values.len()))?;
         }
         let mut bytes = vec![0; total as usize];
-        bytes.par_chunks_mut(row_bytes).zip(values).try_for_each(|(row, &value)| self.fill(row, ty, value))?;
+        bytes
+            .par_chunks_mut(row_bytes)
+            .zip(values)
+            .try_for_each(|(row, &value)| self.fill(row, ty, value))?;
         Column::from_bytes(self.key_set, self.key_tag, ty, bytes)
     }
 
@@ -38,7 +41,9 @@ impl SecretKey {
         let (ty, phases) = (column.ty(), self.whole_phases(column)?);
         let value = |(index, phases): (usize, &[u64])| match ty {
             Type::Real(encoding) => Ok(Plain::Real(encoding.decode((phases[0] >> 32) as u32))),
-            _ => integer(ty, phases).map(Plain::Integer).ok_or_else(|| Error::Garbled.in_row(index, column.rows())),
+            _ => integer(ty, phases)
+                .map(Plain::Integer)
+                .ok_or_else(|| Error::Garbled.in_row(index, column.rows())),
         };
         phases.chunks(ty.samples()).enumerate().map(value).collect()
     }
@@ -65,12 +70,18 @@ impl SecretKey {
     }
 
     pub(super) fn check_type(&self, ty: Type) -> Result<(), Error> {
-        if ty.torus() == self.key_set.torus { Ok(()) } else { Err(Error::WrongTorus { ty, key_set: self.key_set }) }
+        if ty.torus() == self.key_set.torus {
+            Ok(())
+        } else {
+            Err(Error::WrongTorus { ty, key_set: self.key_set })
+        }
     }
 
     fn fill(&self, row: &mut [u8], ty: Type, value: Plain) -> Result<(), Error> {
         match (ty, self.client(), value.integer()) {
-            (Type::Real(encoding), ..) => row.copy_from_slice(self.encrypt(value.real(), encoding)?.words().as_bytes()),
+            (Type::Real(encoding), ..) => {
+                row.copy_from_slice(self.encrypt(value.real(), encoding)?.words().as_bytes())
+            }
             (_, Some(client), Some(value)) => {
                 for (index, block) in row.chunks_mut(self.key_set.sample_bytes() as usize).enumerate() {
                     block.copy_from_slice(client.encrypt_block((value >> (2 * index)) as u64 & 3).as_bytes());
@@ -121,7 +132,8 @@ fn opens(client: &Client, evaluation: &EvaluationKey) -> Result<bool, Error> {
     let start = evaluation.start_of_ksk(BITS * levels * words)?;
     Ok(start.chunks(levels * words).zip(client.ring_bits()).all(|(samples, bit)| {
         // The last level is the most significant.
-        let error = phase(client.lwe_bits(), &samples[(levels - 1) * words..]).wrapping_sub(bit << (64 - set.ks_base_log));
+        let error = phase(client.lwe_bits(), &samples[(levels - 1) * words..])
+            .wrapping_sub(bit << (64 - set.ks_base_log));
         error.cast_signed().unsigned_abs() < TOLERANCE
     }))
 }
