@@ -54,7 +54,7 @@ fn the_examples_on_real_numbers_are_right() {
     assert!((numbers(&product)[2] + 6.0).abs() < 1.0, "{product}");
 
     let printed = run(&user, "expression", &[]);
-    let rows: Vec<_> = printed.lines().filter_map(|line| numbers(line).try_into().ok()).collect();
+    let rows: Vec<[f64; 4]> = printed.lines().filter_map(|line| numbers(line).try_into().ok()).collect();
     assert_eq!(rows.len(), 3, "{printed}");
     for [x, y, z, bound] in rows {
         assert!((z - (x * y).max(0.0) - x.tanh()).abs() <= bound && bound < 4.0, "{printed}");

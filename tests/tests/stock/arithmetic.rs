@@ -44,8 +44,8 @@ macro_rules! check {
     ($rig:expr, $fhe:ty, $expected:expr, $x:expr, $clear_x:expr) => {{
         let (z, key, expected): ($fhe, _, _) = ($rig.owner.fetch("z"), &$rig.owner.key, $expected);
         assert!(z.is_conformant(&$rig.parameters.tfhe().unwrap().into()));
-        let found = [z.decrypt(key), (&z + $x).decrypt(key)];
-        assert_eq!([expected, expected.wrapping_add($clear_x)], found, "{}", stringify!($fhe, $expected));
+        let found: [u64; 2] = [z.decrypt(key), (&z + $x).decrypt(key)];
+        assert_eq!(found, [expected, expected.wrapping_add($clear_x)].map(u64::from), "{}", stringify!($fhe, $expected));
     }};
 }
 
