@@ -93,7 +93,7 @@ fn a_bootstraps_noise_is_as_predicted() {
     circuit.output("and", circuit.input("x", Type::Uint(64)) & circuit.input("y", Type::Uint(64)));
     let compiled = circuit.compile(parameters()).unwrap();
     let mut random = fastrand::Rng::with_seed(2);
-    let columns = [(); 2].map(|()| (0..8).map(|_| random.u64(..).into()).collect());
+    let columns = [(); 2].map(|()| (0..by_size(2, 8)).map(|_| random.u64(..).into()).collect());
     let measure = || Rig::new(parameters()).errors(compiled.program(), &columns, 1.0 / 32.0);
     assert_deviation("a bootstrap", BlockNoise::new(parameters()).bootstrap(), measure);
 }

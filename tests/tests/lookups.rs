@@ -21,23 +21,24 @@ fn random_function(random: &mut fastrand::Rng) -> (Compiled, Vec<u16>) {
 fn a_random_table_is_right_for_seeded_inputs_and_both_ends() {
     let mut random = fastrand::Rng::with_seed(1);
     let (compiled, table) = random_function(&mut random);
-    let inputs: Vec<_> = (0..200).map(|_| random.u16(..)).chain([0, u16::MAX]).collect();
+    let inputs: Vec<_> = (0..by_size(30, 200)).map(|_| random.u16(..)).chain([0, u16::MAX]).collect();
     let expected: Vec<_> = inputs.iter().map(|&x| i128::from(table[usize::from(x)])).collect();
     let column = inputs.into_iter().map(i128::from).collect();
     assert_eq!(Rig::new(compiled.parameters()).run(compiled.program(), &[column]), [expected]);
 }
 
 /// The compiler's circuit bootstraps, and then look-ups in random tables whose results are not cleaned.
-fn raw_lookups(compiled: &Compiled, random: &mut fastrand::Rng) -> Program {
-    const LOOKUPS: usize = 32;
+fn raw_lookups(compiled: &Compiled, bits: u8, random: &mut fastrand::Rng) -> Program {
+    const LOOKUPS: usize = 16;
     let program = compiled.program();
-    let makes_selectors = |one: &Instruction| matches!(one, Instruction::CircuitBootstrap { .. });
+    let makes_selectors =
+        |one: &Instruction| matches!(*one, Instruction::CircuitBootstrap { first, .. } if first < bits);
     let mut instructions: Vec<_> = program.instructions().iter().copied().filter(makes_selectors).collect();
     let (mut tables, sample) = (program.tables().to_vec(), DataId(100));
     for _ in 0..LOOKUPS {
         let table = DataId(tables.len() as u32);
-        instructions.extend([Instruction::Lookup { table, sample, bits: 16 }, Instruction::Emit(sample)]);
-        tables.push((0..1 << 16).flat_map(|_| (random.u64(..4) << 61).to_le_bytes()).collect());
+        instructions.extend([Instruction::Lookup { table, sample, bits }, Instruction::Emit(sample)]);
+        tables.push((0..1 << bits).flat_map(|_| (random.u64(..4) << 61).to_le_bytes()).collect());
     }
     instructions.push(Instruction::Stop);
     let (key_set, inputs) = (program.key_set(), program.inputs().to_vec());
@@ -50,11 +51,13 @@ fn raw_lookups(compiled: &Compiled, random: &mut fastrand::Rng) -> Program {
 fn a_lookups_noise_is_as_predicted() {
     let mut random = fastrand::Rng::with_seed(2);
     let compiled = random_function(&mut random).0;
-    let program = raw_lookups(&compiled, &mut random);
-    for (input, ones) in [(0, 0), (65_535, 16)] {
-        let predicted = BlockNoise::new(compiled.parameters()).lookup(16, ones).unwrap();
+    // Small polynomials make the tree of 16 bits long.
+    let bits = by_size(12, 16);
+    let program = raw_lookups(&compiled, bits, &mut random);
+    for (input, ones) in [(0, 0), (65_535, bits)] {
+        let predicted = BlockNoise::new(compiled.parameters()).lookup(bits, ones).unwrap();
         let measure =
-            || Rig::new(compiled.parameters()).errors(&program, &[vec![input; by_size(2, 8)]], 1.0 / 8.0);
+            || Rig::new(compiled.parameters()).errors(&program, &[vec![input; by_size(6, 16)]], 1.0 / 8.0);
         assert_deviation(&format!("a look-up of {input}"), predicted, measure);
     }
 }

@@ -26,7 +26,7 @@ fn read(user: &User, secret: &SecretKey, file: &str) -> Vec<i128> {
 #[test]
 fn run_takes_columns_by_name_by_number_or_as_told_and_asks_when_in_doubt() {
     let (user, secret) = user();
-    let run = |inputs| format!("run minus {inputs} -o out --keys keys/evaluation.key --fidelity native");
+    let run = |inputs| format!("run minus {inputs} -o out --keys keys --fidelity native");
     for (inputs, xs, ys) in [("t", XS, YS), ("t:other t:1", [1; 3], YS), ("y=t:X x=t:Y", YS, XS)] {
         assert_eq!(user.json(&run(inputs))["rows"], 3);
         assert_eq!(read(&user, &secret, "out"), each(&xs, &ys, u8::wrapping_sub), "{inputs}");

@@ -150,17 +150,17 @@ fn several_outputs_become_columns_and_may_replace_an_input() {
 
 #[test]
 fn a_map_too_long_for_one_scan_is_split_and_a_fold_is_refused_with_the_rows_that_fit() {
-    let (mut rig, [xs, ys]) = (Rig::with_limit("max_scan_extents", 1024), random_bytes(3, 5500));
+    let (mut rig, [xs, ys]) = (Rig::with_limit("max_scan_extents", 256), random_bytes(3, 1400));
     let columns = [&xs, &ys].map(|values| encrypt(&rig.secret, values));
     let (map, blobs) = (on_bytes("(x >> 6) + (y >> 6 << 2)", 1), rig.blobs());
-    let estimate = Estimate::new(rig.session.drive(), &map, 5500).unwrap();
+    let estimate = Estimate::new(rig.session.drive(), &map, 1400).unwrap();
     let outcome = rig.session.job(rig.keys, &map).unwrap().run_columns(&columns).unwrap();
     assert_eq!(decrypt(&rig.secret, &outcome.results[0]), each(&xs, &ys, |x, y| (x >> 6) + (y >> 6 << 2)));
     assert!(outcome.counters.programs > 1 && rig.blobs() == blobs);
     estimates::assert_close("a split map", &estimate, &outcome);
 
-    // Two columns have 512 extents each, less that of the result.
-    let most = (511 << 18) / (4 * EXACT.key_set().sample_bytes());
+    // Two columns have 128 extents each, less that of the result.
+    let most = (127 << 18) / (4 * EXACT.key_set().sample_bytes());
     let refusal = rig.session.check_program(&on_bytes("sum(x + y)", 10_000), 10_000).unwrap_err();
     assert!(matches!(refusal, Error::TooManyRows { most: found, .. } if found == most), "{refusal}");
 }

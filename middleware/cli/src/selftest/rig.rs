@@ -6,7 +6,7 @@ use torusdrive::protocol::{
 };
 use torusdrive::store::{BlobId, NewBlob, Store, Transfer};
 use torusdrive::transport::Drive;
-use torusdrive::{Ciphertext, Encoding, Error, EvaluationKey, LoadedKeys, Parameters, SecretKey, Session};
+use torusdrive::{Ciphertext, Encoding, Error, EvaluationKey, KeyFolder, LoadedKeys, Parameters, SecretKey, Session};
 use zerocopy::IntoBytes;
 
 /// The registers of the two samples, and one that starts empty.
@@ -123,9 +123,8 @@ impl<'a> Rig<'a> {
 
 /// Keys whose files have no name, and so end with this process.
 pub fn new_keys(parameters: Parameters) -> anyhow::Result<(SecretKey, EvaluationKey)> {
-    let (secret, folder) = (SecretKey::generate(parameters), tempfile::tempdir()?);
-    let evaluation = EvaluationKey::generate(&secret, folder.path().join("key"), |_, _| ())?;
-    Ok((secret, evaluation))
+    let folder = tempfile::tempdir()?;
+    Ok(KeyFolder::new(folder.path()).generate(parameters, false, |_, _| ())?)
 }
 
 pub fn bytes(sample: &Ciphertext) -> &[u8] {
