@@ -37,7 +37,7 @@ test-sanitized:
 	tools/sanitize.sh
 
 test-paper: all
-	TORUSDRIVE_PARAMS=paper $(cargo) test --release --locked --workspace --test exact --test table6 -- \
+	TORUSDRIVE_PARAMS=paper $(cargo) test --release --locked --workspace --test exact --test table6 --test approximate -- \
 		--test-threads=1 --nocapture
 
 test-full: all

@@ -1,4 +1,4 @@
-//! `regress` with exact sums.
+//! `regress`, with exact sums and by the paper's method.
 
 use std::fs;
 
@@ -123,5 +123,19 @@ fn data_with_no_line_and_bad_options_are_refused_with_the_cause() {
         fs::write(user.path("data"), file).unwrap();
         user.fails(&format!("regress data {options} {QUICK}"), cause);
         assert_eq!(fs::read_to_string(user.path("data")).unwrap(), file);
+    }
+}
+
+#[test]
+fn the_approximate_line_meets_its_bound() {
+    let user = User::default();
+    let far = points(5, 6).iter().map(|(x, y)| (1e9 + x, -1e-6 * y)).collect();
+    let outlier = [points(6, 20), vec![(400.0, 0.0)]].concat();
+    for (points, most_share) in [(points(4, 2), 0.2), (points(4, 15), 0.3), (points(4, 150), 0.3), (far, 0.3), (outlier, 0.5)] {
+        fs::write(user.path("data"), written(&points, |x, y| format!("{x} {y}\n"))).unwrap();
+        let json = user.json("regress data --x 1 --y 2 --params small --fidelity native");
+        assert_line(&json, &points);
+        let bound = json["slope_bound"].as_f64().unwrap();
+        assert!(bound > 0.0 && bound < most_share * line(&points).0.abs(), "{json}");
     }
 }
