@@ -58,6 +58,8 @@ fn what_cannot_be_encrypted_is_named_and_nothing_is_overwritten() {
         ("t.cvs", "neither a number nor a file"),
         ("256 --type u8", "outside u8"),
         ("18446744073709551616", "outside u64"),
+        ("4503599627370497.5", "not a whole number"),
+        ("1e50", "outside u64"),
         ("nan", "not a whole number"),
         ("3 --range 5", "no real(5) values"),
         ("3 --columns age", "for a table"),

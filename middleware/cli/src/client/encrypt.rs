@@ -84,9 +84,7 @@ impl Encrypt {
 
     /// What reads as a number is one, so a table of such a name needs `./` before it.
     fn read(&self, usual: Option<Type>) -> anyhow::Result<Clear> {
-        let text = self.input.to_string_lossy().trim().replace('−', "-");
-        let Some(value) = text.parse().map(Plain::Integer).or_else(|_| text.parse().map(Plain::Real)).ok()
-        else {
+        let Some(value) = self.input.to_str().and_then(number) else {
             ensure!(self.input.exists(), "{} is neither a number nor a file", self.input.display());
             return self.read_table(&self.input, usual);
         };
@@ -114,8 +112,6 @@ impl Encrypt {
         let complete = selection.lines.len();
         let rows = self.rows.map_or(complete, |rows| rows as usize);
         ensure!(rows <= complete, "--rows is {rows}, but {file} has only {complete} complete rows");
-        let plain =
-            |value: &Decimal| value.scaled(0).map_or_else(|| Plain::Real(value.to_f64()), Plain::Integer);
         let mut clear = Clear { columns: Vec::new(), lines: selection.lines, dropped: selection.dropped };
         for ((name, ty), values) in selection.names.into_iter().zip(types).zip(&selection.columns) {
             clear.columns.push((name, ty.or(usual), values[..rows].iter().map(plain).collect()));
@@ -143,6 +139,18 @@ impl Encrypt {
     }
 }
 
+/// Read as a table's cell is, since an `f64` would round a long integer that is written as 1.0 or 1e3 is.
+fn number(text: &str) -> Option<Plain> {
+    let text = text.trim().replace('−', "-");
+    let real = text.parse().ok()?;
+    let cell = Table::from_bytes("", text.into_bytes()).and_then(|table| table.select(&["1"]));
+    Some(cell.map_or(Plain::Real(real), |cell| plain(&cell.columns[0][0])))
+}
+
+fn plain(value: &Decimal) -> Plain {
+    value.scaled(0).map_or_else(|| Plain::Real(value.to_f64()), Plain::Integer)
+}
+
 /// `COLUMN[:TYPE]`, where a column's name may have colons of its own.
 fn split_type(text: &str, names: &[String]) -> anyhow::Result<(String, Option<Type>)> {
     match text.rsplit_once(':').filter(|_| !names.iter().any(|name| name.eq_ignore_ascii_case(text.trim()))) {
@@ -166,7 +174,8 @@ fn usual_type(values: &[Plain], torus: Torus) -> Type {
 fn check(ty: Type, value: Plain) -> anyhow::Result<()> {
     match (ty, value) {
         (Type::Real(encoding), _) => check_range(encoding, value.real()),
-        (_, Plain::Real(real)) if real.fract() != 0.0 => {
+        // It had a fraction, even if the `f64` has lost that.
+        (_, Plain::Real(real)) if real.is_nan() || real.abs() < 2f64.powi(64) => {
             bail!(
                 "{real} is not a whole number, as {ty} needs; multiply by a power of 10 first, or use --params paper"
             )
