@@ -45,7 +45,12 @@ macro_rules! check {
         let (z, key, expected): ($fhe, _, _) = ($rig.owner.fetch("z"), &$rig.owner.key, $expected);
         assert!(z.is_conformant(&$rig.parameters.tfhe().unwrap().into()));
         let found: [u64; 2] = [z.decrypt(key), (&z + $x).decrypt(key)];
-        assert_eq!(found, [expected, expected.wrapping_add($clear_x)].map(u64::from), "{}", stringify!($fhe, $expected));
+        assert_eq!(
+            found,
+            [expected, expected.wrapping_add($clear_x)].map(u64::from),
+            "{}",
+            stringify!($fhe, $expected)
+        );
     }};
 }
 
