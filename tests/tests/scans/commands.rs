@@ -71,3 +71,14 @@ fn stored_columns_outlive_the_emulator_and_are_replaced_only_when_asked() {
     user.json(&on_drive("column rm other Y"));
     assert_eq!(names(), ["X"]);
 }
+
+#[test]
+fn compile_prints_what_run_then_takes() {
+    let (user, _) = user();
+    let estimate = user.json("compile sum(x*y) --params tfhe-rs-small --rows 3 -o dot");
+    let ran = user.json("run dot t -o out --keys keys --fidelity native");
+    let [estimated, taken] = [&estimate, &ran].map(|json| json["device_seconds"].as_f64().unwrap());
+    assert!((estimated / taken - 1.0).abs() <= 0.05, "{estimate} {ran}");
+    assert_eq!(estimate["bootstraps"], ran["bootstraps"]);
+    assert_eq!(user.json("decrypt out --keys keys")["result"], (200 * 3 + 7 * 9) % 256);
+}
