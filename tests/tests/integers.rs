@@ -11,7 +11,7 @@ use tfhe::{CompressedServerKey, FheInt8, FheUint8};
 use torusdrive::compiler::{BlockNoise, Options, Value};
 use torusdrive::{Circuit, Domain, Parameters, SecretKey, Type};
 
-use self::blocks::{Rig, assert_deviation, by_size, parameters};
+use self::blocks::{Rig, assert_deviation, by_size, parameters, rigs};
 use self::random::{Generator, sample};
 
 #[test]
@@ -94,6 +94,6 @@ fn a_bootstraps_noise_is_as_predicted() {
     let compiled = circuit.compile(parameters()).unwrap();
     let mut random = fastrand::Rng::with_seed(2);
     let columns = [(); 2].map(|()| (0..by_size(2, 8)).map(|_| random.u64(..).into()).collect());
-    let measure = || Rig::new(parameters()).errors(compiled.program(), &columns, 1.0 / 32.0);
-    assert_deviation("a bootstrap", BlockNoise::new(parameters()).bootstrap(), measure);
+    let errors = rigs(parameters()).flat_map(|mut rig| rig.errors(compiled.program(), &columns, 1.0 / 32.0));
+    assert_deviation("a bootstrap", BlockNoise::new(parameters()).bootstrap(), &errors.collect::<Vec<_>>());
 }

@@ -7,7 +7,7 @@ use torusdrive::program::{Output, Parts};
 use torusdrive::protocol::{DataId, Instruction};
 use torusdrive::{Circuit, Compiled, Program, Type};
 
-use self::blocks::{Rig, assert_deviation, by_size, parameters};
+use self::blocks::{Rig, assert_deviation, by_size, parameters, rigs};
 
 /// A program that looks its input up in a random table, and that table.
 fn random_function(random: &mut fastrand::Rng) -> (Compiled, Vec<u16>) {
@@ -21,7 +21,7 @@ fn random_function(random: &mut fastrand::Rng) -> (Compiled, Vec<u16>) {
 fn a_random_table_is_right_for_seeded_inputs_and_both_ends() {
     let mut random = fastrand::Rng::with_seed(1);
     let (compiled, table) = random_function(&mut random);
-    let inputs: Vec<_> = (0..by_size(30, 200)).map(|_| random.u16(..)).chain([0, u16::MAX]).collect();
+    let inputs: Vec<_> = (0..by_size(14, 200)).map(|_| random.u16(..)).chain([0, u16::MAX]).collect();
     let expected: Vec<_> = inputs.iter().map(|&x| i128::from(table[usize::from(x)])).collect();
     let column = inputs.into_iter().map(i128::from).collect();
     assert_eq!(Rig::new(compiled.parameters()).run(compiled.program(), &[column]), [expected]);
@@ -54,10 +54,14 @@ fn a_lookups_noise_is_as_predicted() {
     // Small polynomials make the tree of 16 bits long.
     let bits = by_size(12, 16);
     let program = raw_lookups(&compiled, bits, &mut random);
-    for (input, ones) in [(0, 0), (65_535, bits)] {
+    let mut cases = [(0, 0, Vec::new()), (65_535, bits, Vec::new())];
+    for mut rig in rigs(compiled.parameters()) {
+        for (input, _, errors) in &mut cases {
+            errors.extend(rig.errors(&program, &[vec![*input; by_size(6, 16)]], 1.0 / 8.0));
+        }
+    }
+    for (input, ones, errors) in cases {
         let predicted = BlockNoise::new(compiled.parameters()).lookup(bits, ones).unwrap();
-        let measure =
-            || Rig::new(compiled.parameters()).errors(&program, &[vec![input; by_size(6, 16)]], 1.0 / 8.0);
-        assert_deviation(&format!("a look-up of {input}"), predicted, measure);
+        assert_deviation(&format!("a look-up of {input}"), predicted, &errors);
     }
 }

@@ -61,10 +61,13 @@ impl Rig {
     }
 }
 
-/// Asserts that errors have the predicted deviation, within 25%. A small key has so few bits that its noise depends on
-/// how many are 1, so `measure` is called for several keys.
-pub fn assert_deviation(what: &str, predicted: f64, measure: impl Fn() -> Vec<f64>) {
-    let errors: Vec<_> = (0..by_size(8, 1)).flat_map(|_| measure()).collect();
+/// Drives to measure noise on. A small key has so few bits that its noise depends on how many are 1, so it takes several.
+pub fn rigs(parameters: Parameters) -> impl Iterator<Item = Rig> {
+    (0..by_size(8, 1)).map(move |_| Rig::new(parameters))
+}
+
+/// Asserts that errors have the predicted deviation, within 25%.
+pub fn assert_deviation(what: &str, predicted: f64, errors: &[f64]) {
     let measured = (errors.iter().map(|error| error * error).sum::<f64>() / errors.len() as f64).sqrt();
     println!(
         "{what}: σ = 2^{:.2} over {} samples, 2^{:.2} predicted",

@@ -6,7 +6,9 @@ use torusdrive::protocol::{
 };
 use torusdrive::store::{BlobId, NewBlob, Store, Transfer};
 use torusdrive::transport::Drive;
-use torusdrive::{Ciphertext, Encoding, Error, EvaluationKey, KeyFolder, LoadedKeys, Parameters, SecretKey, Session};
+use torusdrive::{
+    Ciphertext, Encoding, Error, EvaluationKey, KeyFolder, LoadedKeys, Parameters, SecretKey, Session,
+};
 use zerocopy::IntoBytes;
 
 /// The registers of the two samples, and one that starts empty.
