@@ -14,7 +14,9 @@ pub use self::eval::Eval;
 
 fn to_json(value: Plain) -> Value {
     match value {
-        Plain::Integer(whole) => i64::try_from(whole).map_or_else(|_| json!(whole as u64), |small| json!(small)),
+        Plain::Integer(whole) => {
+            i64::try_from(whole).map_or_else(|_| json!(whole as u64), |small| json!(small))
+        }
         Plain::Real(real) => json!(real),
     }
 }
@@ -38,10 +40,17 @@ fn risks(compiled: &Compiled, rows: u64, close_calls: &[CloseCall]) -> (Vec<(&'s
     let mut lines = vec![("failure", format!("{event} has a chance of at most 2^{log2:.1}, modelled"))];
     for CloseCall { place, window, .. } in close_calls {
         let window = to_text(Plain::Real(*window), *window);
-        lines.push(("close call", format!("the step at {place} can go either way within {window} of its edge")));
+        lines.push((
+            "close call",
+            format!("the step at {place} can go either way within {window} of its edge"),
+        ));
     }
-    let calls = close_calls.iter().map(|call| json!({"place": call.place.to_string(), "window": call.window}));
-    (lines, json!({"log2_failure": log2, "failure_probability": log2.exp2(), "close_calls": calls.collect::<Value>()}))
+    let calls =
+        close_calls.iter().map(|call| json!({"place": call.place.to_string(), "window": call.window}));
+    (
+        lines,
+        json!({"log2_failure": log2, "failure_probability": log2.exp2(), "close_calls": calls.collect::<Value>()}),
+    )
 }
 
 fn merge(into: &mut Value, other: Value) {

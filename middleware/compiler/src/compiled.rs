@@ -21,6 +21,9 @@ pub struct Options {
     /// Lets the compiler choose the encodings of real inputs and outputs for the least noise. Inputs must then be
     /// encrypted as the program says, and outputs read with [`Compiled::decode`].
     pub own_encodings: bool,
+    /// The deviation of the error in each real input, if it is not newly encrypted: the [`Accuracy::deviation`] of
+    /// the program that made it. Inputs are taken to be independent.
+    pub input_noise: f64,
 }
 
 impl Options {
@@ -40,7 +43,7 @@ impl Options {
 
 impl From<Parameters> for Options {
     fn from(parameters: Parameters) -> Self {
-        Self { parameters, rows: None, own_encodings: false }
+        Self { parameters, rows: None, own_encodings: false, input_noise: 0.0 }
     }
 }
 
@@ -162,6 +165,9 @@ fn prepare(graph: &mut Graph, options: &Options) -> Result<Option<RangeInclusive
     }
     if let Some(input) = graph.inputs.iter().find(|input| input.domain.bounds().is_none()) {
         return refuse(format!("has an input, {}, whose range is empty or not finite", input.name));
+    }
+    if !(0.0..f64::INFINITY).contains(&options.input_noise) {
+        return refuse(format!("cannot have inputs whose noise is {}", options.input_noise));
     }
     let levels = graph.levels()?;
     let output_at = |level| graph.outputs.iter().map(|&(_, id)| id).find(|&id| levels[id] == Some(level));

@@ -49,6 +49,8 @@ pub(crate) enum Node {
     Cast(Type, Id),
     /// The operand, which the user promises to lie between these two.
     Within(Plain, Plain, Id),
+    /// The operand without its type, so that what follows does not wrap.
+    Widen(Id),
     /// Over all rows.
     Sum(Id),
     /// The number of rows, which the options must fix.
@@ -64,6 +66,7 @@ impl Node {
             | Self::Function(_, a)
             | Self::Cast(_, a)
             | Self::Within(_, _, a)
+            | Self::Widen(a)
             | Self::Sum(a) => vec![a],
             Self::Binary(_, a, b) => vec![a, b],
             Self::Select(c, a, b) => vec![c, a, b],

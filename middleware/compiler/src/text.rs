@@ -81,11 +81,10 @@ impl Reader<'_> {
             "abs" => Node::Abs(one()?),
             "relu" => Node::Binary(Binary::Max, one()?, self.add(Node::Constant(Plain::Integer(0)), column)),
             "sum" => Node::Sum(one()?),
-            "mean" => Node::Binary(
-                Binary::Divide,
-                self.add(Node::Sum(one()?), column),
-                self.add(Node::Rows, column),
-            ),
+            "mean" => {
+                let sum = self.add(Node::Sum(self.add(Node::Widen(one()?), column)), column);
+                Node::Binary(Binary::Divide, sum, self.add(Node::Rows, column))
+            }
             "select" | "if" => three().map(|[condition, yes, no]| Node::Select(condition, yes, no))?,
             "pow" => {
                 self.arguments(name, operands, column).map(|[a, b]| Node::Binary(Binary::Power, a, b))?

@@ -128,10 +128,10 @@ impl<'c> Value<'c> {
         self.then(Node::Sum(self.id))
     }
 
-    /// Its sum over the number of rows, which the options must then fix.
+    /// Its sum over the number of rows, which the options must then fix. It never wraps.
     #[track_caller]
     pub fn mean(self) -> Self {
-        self.sum().binary(Binary::Divide, self.then(Node::Rows))
+        self.then(Node::Widen(self.id)).sum().binary(Binary::Divide, self.then(Node::Rows))
     }
 
     #[track_caller]

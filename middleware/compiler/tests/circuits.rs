@@ -43,7 +43,8 @@ fn a_promise_that_the_product_is_in_range_shrinks_its_error() {
 #[test]
 fn the_blur_of_one_argument_adds_up_whatever_its_sign() {
     // Both are steepest where x = y, and there the modulus switch is nearly all of their noise.
-    let [once, twice] = ["sin(9 * (x - y))", "sin(9 * (x - y)) - sin(9 * (y - x))"].map(|text| own(text).unwrap().accuracy()[0]);
+    let [once, twice] = ["sin(9 * (x - y))", "sin(9 * (x - y)) - sin(9 * (y - x))"]
+        .map(|text| own(text).unwrap().accuracy()[0]);
     assert!(twice.deviation > 1.9 * once.deviation, "{once:?} {twice:?}");
 }
 
@@ -56,7 +57,12 @@ fn no_instruction_writes_to_an_input() {
         for instruction in compiled.program().instructions() {
             use Instruction::*;
             match *instruction {
-                Move(to, _) | HomAdd(to, _) | HomSub(to, _) | HomIntMult(to, _) | HomAddConst(to, _) | Bootstrap(_, to) => {
+                Move(to, _)
+                | HomAdd(to, _)
+                | HomSub(to, _)
+                | HomIntMult(to, _)
+                | HomAddConst(to, _)
+                | Bootstrap(_, to) => {
                     assert!(!inputs.contains(&to), "{text}: {instruction}")
                 }
                 other => assert!(matches!(other, Return(_)), "{text}: {other}"),
@@ -71,6 +77,8 @@ fn a_refusal_names_its_kind_and_its_column() {
         ("1 + x / y", 7, "could overflow: the divisor lies from -10 to 10"),
         ("y + 1 / (x - 0.123)", 7, "could overflow: the divisor"),
         ("y + ln(x)", 5, "could overflow: it is NaN where its argument is -10"),
+        ("y + tan(x)", 5, "could overflow: it grows without bound"),
+        ("ln(abs(x - 0.123456789))", 1, "could overflow: it grows without bound near 0.12345"),
         ("exp(x * 40)", 1, "could overflow"),
         ("sin(x * 4000)", 1, "drown in noise"),
         // One period for each entry of the table.
@@ -99,7 +107,9 @@ fn a_refusal_in_rust_names_the_line() {
     let [x, y] = ["x", "y"].map(|name| circuit.input(name, Domain::Reals(-1.0..=1.0)));
     let (quotient, line) = ((1.0 + x) / y, line!());
     circuit.output("result", quotient.max(0) * 2);
-    let Some(Place::Source(place)) = circuit.compile(Parameters::SMALL).err().unwrap().place() else { panic!() };
+    let Some(Place::Source(place)) = circuit.compile(Parameters::SMALL).err().unwrap().place() else {
+        panic!()
+    };
     assert_eq!((place.file(), place.line()), (file!(), line));
 }
 
@@ -124,9 +134,49 @@ fn a_comparison_is_a_close_call_for_reals_and_sure_for_small_integers() {
 }
 
 #[test]
+fn a_test_that_is_narrower_than_the_table_is_never_folded_to_a_constant() {
+    let options = Options::from(Parameters::PAPER).with_own_encodings();
+    let wide = |text| compile(text, Domain::Integers(0..=1_000_000), options.clone());
+    for text in ["x == 50001", "!(x - 50001)", "x - 50001 ? 2 : 3"] {
+        assert!(matches!(wide(text), Err(Error::Noise { .. })), "{text}");
+    }
+    // It may be refused, or else must show that its result can be 1 and is in doubt there.
+    for text in ["x >= 50001 && x <= 50002", "x + 1e7 * (x > 50001 && x < 50001.5)"] {
+        match wide(text) {
+            Err(error) => assert!(matches!(error, Error::Noise { .. }), "{text}: {error}"),
+            Ok(compiled) => {
+                assert!(compiled.accuracy()[0].range.1.real() >= 1.0, "{text}");
+                assert_eq!(
+                    compiled.close_calls_for(&[vec![50001.into()], vec![0.into()]]).len(),
+                    1,
+                    "{text}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn the_noise_of_computed_inputs_is_carried() {
+    let noisy = |text, input_noise| {
+        let mut options = Options::from(Parameters::PAPER);
+        options.input_noise = input_noise;
+        compile(text, Domain::Integers(-10..=10), options)
+    };
+    assert!(noisy("3 * x - 4 * y", 0.3).unwrap().accuracy()[0].deviation >= 0.3 * 3f64.hypot(4.0));
+    assert!(noisy("x == 5", 0.05).is_ok());
+    for (text, input_noise) in [("x == 5", 0.1), ("x", 1.0)] {
+        assert!(matches!(noisy(text, input_noise), Err(Error::Noise { .. })), "{text}");
+    }
+    assert!(noisy("x", f64::NAN).is_err());
+}
+
+#[test]
 fn sizes_past_the_limits_are_refused() {
     let circuit = Circuit::new();
     let x = circuit.input("x", Domain::Reals(-1.0..=1.0));
     circuit.output("result", (0..Circuit::MAX_NODES).fold(x, |sum, _| sum + x));
-    assert!(circuit.compile(Parameters::SMALL).err().unwrap().to_string().contains("operations, over 100000"));
+    assert!(
+        circuit.compile(Parameters::SMALL).err().unwrap().to_string().contains("operations, over 100000")
+    );
 }

@@ -30,6 +30,9 @@ pub struct Compile {
     /// The rows to estimate for. A sum is right for up to this many, and a mean for just this many
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=Options::MAX_ROWS))]
     rows: Option<u64>,
+    /// The σ of real inputs that another program computed, as compile printed it [default: newly encrypted]
+    #[arg(long, value_name = "SIGMA")]
+    noise: Option<f64>,
     /// paper or tfhe-rs; or small or tfhe-rs-small, which are not secure [default: paper, or tfhe-rs for its types]
     #[arg(long = "params", value_name = "NAME")]
     parameters: Option<Parameters>,
@@ -45,8 +48,12 @@ impl Compile {
         let inputs = self.declared(names, parameters.key_set().torus)?;
         let mut options = Options::from(parameters);
         let calls = |function: &str| calls.iter().any(|name| name == function);
-        ensure!(self.rows.is_some() || !(calls("sum") || calls("mean")), "a sum or a mean over rows needs --rows");
+        ensure!(
+            self.rows.is_some() || !(calls("sum") || calls("mean")),
+            "a sum or a mean over rows needs --rows"
+        );
         options.rows = self.rows.map(|rows| if calls("mean") { rows..=rows } else { 1..=rows });
+        options.input_noise = self.noise.unwrap_or(0.0);
         let compiled = self.source.compile(&inputs, options)?;
 
         if let Some(path) = &self.output {
@@ -88,9 +95,14 @@ impl Compile {
             let (name, before, after) = domain::split(argument)?;
             let hint = || format!("the input {argument:.60}; compile takes domains, and eval takes values");
             ensure!(before.is_none() || after.is_none(), hint());
-            let domain = before.or(after).map(|text| domain::parse(text, torus)).transpose().with_context(hint)?;
+            let domain =
+                before.or(after).map(|text| domain::parse(text, torus)).transpose().with_context(hint)?;
             let domain = domain.unwrap_or_else(|| usual.clone());
-            inputs.push(Declared { name: name.to_owned(), ty: ty.filter(|_| !matches!(domain, Domain::Typed(_))), domain });
+            inputs.push(Declared {
+                name: name.to_owned(),
+                ty: ty.filter(|_| !matches!(domain, Domain::Typed(_))),
+                domain,
+            });
         }
         for name in used {
             if inputs.iter().all(|input| input.name != name) {
@@ -119,7 +131,12 @@ fn interface(compiled: &Compiled, declared: &[Declared]) -> (Lines, Value) {
         let ((least, most), bound) = (accuracy.range, accuracy.bound);
         let show = |value| to_text(value, bound);
         let error = match output.ty {
-            Type::Real(_) => format!("± {} (σ {})", show(Plain::Real(bound)), to_text(accuracy.deviation.into(), accuracy.deviation)),
+            Type::Real(encoding) => format!(
+                "± {} (σ {}), with --range {}",
+                show(Plain::Real(bound)),
+                to_text(accuracy.deviation.into(), accuracy.deviation),
+                encoding.range()
+            ),
             ty => format!("exact, as {ty}"),
         };
         lines.push(("output", format!("{}: {} to {}, {error}", output.name, show(least), show(most))));
@@ -131,7 +148,10 @@ fn interface(compiled: &Compiled, declared: &[Declared]) -> (Lines, Value) {
     let (instructions, tables) = (program.instructions().len(), program.tables().len());
     let lookups = program.key_set().has_circuit_bootstrap();
     let key = if lookups { " and their look-up key" } else { "" };
-    lines.push(("program", format!("{instructions} instructions and {tables} tables, for the {parameters} parameters{key}")));
+    lines.push((
+        "program",
+        format!("{instructions} instructions and {tables} tables, for the {parameters} parameters{key}"),
+    ));
     let error_bound = compiled.accuracy().iter().map(|one| one.bound).fold(0.0, f64::max);
     let json = json!({
         "params": parameters.to_string(), "lookups": lookups, "instructions": instructions, "tables": tables,
@@ -150,13 +170,17 @@ fn costs(estimate: &Estimate, rows: u64, board: &str) -> (Lines, Value) {
     ];
     let beyond = if estimate.extrapolated { ", beyond what the paper measured" } else { "" };
     let paging = if estimate.pages { ", without the paging that it would need" } else { "" };
-    let validity = if estimate.energy_valid { "" } else { ", at a power that was not measured for this board" };
+    let validity =
+        if estimate.energy_valid { "" } else { ", at a power that was not measured for this board" };
     let energy = |joules: f64| format!("{} J, modelled{validity}", to_text(joules.into(), joules / 100.0));
     let lines = vec![
         ("bootstraps", format!("{bootstraps}, for {rows} {}", if rows == 1 { "row" } else { "rows" })),
         ("device time", format!("{device_seconds:.4} s, modelled for the board \"{board}\"{beyond}{paging}")),
         ("energy", estimate.energy_joules.map_or("not known for this board".to_owned(), energy)),
-        ("key upload", format!("{} in {key_upload_seconds:.3} s of device time, once", DecimalBytes(key_upload_bytes))),
+        (
+            "key upload",
+            format!("{} in {key_upload_seconds:.3} s of device time, once", DecimalBytes(key_upload_bytes)),
+        ),
         ("storage", stored.map(|(what, bytes)| format!("{what} {}", DecimalBytes(bytes))).join(", ")),
     ];
     let json = json!({

@@ -41,8 +41,13 @@ impl Eval {
         let session = self.how.session_for(program, rows)?;
         let (secret, evaluation) = self.how.keys.both_for(compiled.parameters())?;
         let clear: Vec<_> = given.into_iter().map(|input| input.values).collect();
-        let columns = program.inputs().iter().zip(&clear).map(|(input, values)| secret.encrypt_column(input.ty, values));
-        let computed = self.how.run_columns(session, &evaluation, program, &columns.collect::<Result<Vec<_>, _>>()?)?;
+        let columns = program
+            .inputs()
+            .iter()
+            .zip(&clear)
+            .map(|(input, values)| secret.encrypt_column(input.ty, values));
+        let computed =
+            self.how.run_columns(session, &evaluation, program, &columns.collect::<Result<Vec<_>, _>>()?)?;
 
         let close_calls = compiled.close_calls_for(&clear);
         let (mut lines, mut outputs) = (Vec::new(), Vec::new());
@@ -50,7 +55,8 @@ impl Eval {
             let values = secret.decrypt_column(&computed.outcome.results[index])?;
             let values: Vec<_> = values.into_iter().map(|value| compiled.decode(index, value)).collect();
             // After a close call, a result can be anywhere in its range.
-            let width = if close_calls.is_empty() { 0.0 } else { accuracy.range.1.real() - accuracy.range.0.real() };
+            let width =
+                if close_calls.is_empty() { 0.0 } else { accuracy.range.1.real() - accuracy.range.0.real() };
             let bound = accuracy.bound + width;
             let shown: Vec<_> = values.iter().map(|&value| to_text(value, accuracy.bound)).collect();
             let error = match torus {
@@ -64,8 +70,12 @@ impl Eval {
             };
             outputs.push(json!({"name": output.name, "result": result, "error_bound": bound, "sigma": accuracy.deviation}));
         }
-        let domains = || declared.iter().map(|input| (input.name.as_str(), domain::show(&input.domain, torus)));
-        lines.push(("domains", domains().map(|(name, domain)| format!("{name}:{domain}")).collect::<Vec<_>>().join(" ")));
+        let domains =
+            || declared.iter().map(|input| (input.name.as_str(), domain::show(&input.domain, torus)));
+        lines.push((
+            "domains",
+            domains().map(|(name, domain)| format!("{name}:{domain}")).collect::<Vec<_>>().join(" "),
+        ));
         let (more, chances) = risks(&compiled, rows, &close_calls);
         lines.extend(more);
 
@@ -85,33 +95,55 @@ impl Eval {
             let (name, domain, values) = domain::split(argument)?;
             let context = || format!("the input {name:.40}");
             let values = values.with_context(|| format!("{} has no value; write {name:.40}=3", context()))?;
-            let values: Vec<_> = values.split(',').map(domain::number).collect::<Result<_, _>>().with_context(context)?;
-            let domain = domain.map(|text| domain::parse(text, torus)).transpose().with_context(context)?.or(usual.clone());
+            let values: Vec<_> =
+                values.split(',').map(domain::number).collect::<Result<_, _>>().with_context(context)?;
+            let domain = domain
+                .map(|text| domain::parse(text, torus))
+                .transpose()
+                .with_context(context)?
+                .or(usual.clone());
             for &value in &values {
                 if torus != Torus::Bits32 && value.integer().is_none() {
-                    bail!("{} is {value}, but tfhe-rs holds integers; scale it, or use --params paper", context());
+                    bail!(
+                        "{} is {value}, but tfhe-rs holds integers; scale it, or use --params paper",
+                        context()
+                    );
                 }
                 if let Some(domain) = domain.as_ref().filter(|domain| !domain::holds(domain, value)) {
-                    bail!("{} is {value}, which its domain, {}, does not hold", context(), domain::show(domain, torus));
+                    bail!(
+                        "{} is {value}, which its domain, {}, does not hold",
+                        context(),
+                        domain::show(domain, torus)
+                    );
                 }
             }
             ensure!(given.iter().all(|other| other.name != name), "{} is given twice", context());
             given.push(Given { name, domain, values });
         }
-        if let Some(name) = self.source.names()?.0.iter().find(|&name| given.iter().all(|input| input.name != name)) {
+        if let Some(name) =
+            self.source.names()?.0.iter().find(|&name| given.iter().all(|input| input.name != name))
+        {
             bail!("{name:.40} has no value; add {name:.40}=VALUE");
         }
         let rows = given.iter().map(|input| input.values.len()).max().unwrap_or(1);
         for Given { name, values, .. } in &mut given {
             let count = values.len();
-            ensure!(count == 1 || count == rows, "{name:.40} has {count} values, but another input has {rows}");
+            ensure!(
+                count == 1 || count == rows,
+                "{name:.40} has {count} values, but another input has {rows}"
+            );
             values.resize(rows, values[0]);
         }
         Ok(given)
     }
 
     /// A domain is public, so one that shows more of the values is used only if the program needs it.
-    fn compile(&self, given: &[Given], parameters: Parameters, rows: u64) -> anyhow::Result<(Compiled, Vec<Declared>)> {
+    fn compile(
+        &self,
+        given: &[Given],
+        parameters: Parameters,
+        rows: u64,
+    ) -> anyhow::Result<(Compiled, Vec<Declared>)> {
         let attempt = |narrow| {
             let declare = |Given { name, domain, values }: &Given| {
                 let guess = || domain::guess(values, parameters.key_set().torus, narrow);
@@ -131,7 +163,10 @@ fn summary(outputs: Vec<Value>) -> Value {
     let greatest = |field| outputs.iter().filter_map(|output| output[field].as_f64()).fold(0.0, f64::max);
     let result = match &outputs[..] {
         [only] => only["result"].clone(),
-        all => all.iter().map(|output| (output["name"].as_str().unwrap_or_default(), output["result"].clone())).collect(),
+        all => all
+            .iter()
+            .map(|output| (output["name"].as_str().unwrap_or_default(), output["result"].clone()))
+            .collect(),
     };
     json!({"result": result, "error_bound": greatest("error_bound"), "sigma": greatest("sigma"), "outputs": outputs})
 }

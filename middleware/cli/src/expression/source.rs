@@ -48,11 +48,14 @@ impl Source {
         let (mut statements, mut before) = (Vec::new(), 0);
         for text in self.expression.split(';') {
             let named = text.split_once('=').filter(|(name, rest)| is_name(name) && !rest.starts_with('='));
-            let (name, formula) = named.map_or((None, text), |(name, rest)| (Some(name.trim().to_owned()), rest));
+            let (name, formula) =
+                named.map_or((None, text), |(name, rest)| (Some(name.trim().to_owned()), rest));
             before += text.chars().count() + 1;
             if !text.trim().is_empty() || self.expression.trim().is_empty() {
                 let number = statements.len() + 1;
-                let name = name.unwrap_or_else(|| if number == 1 { "result".to_owned() } else { format!("result{number}") });
+                let name = name.unwrap_or_else(|| {
+                    if number == 1 { "result".to_owned() } else { format!("result{number}") }
+                });
                 statements.push((name, " ".repeat(before - 1 - formula.chars().count()) + formula));
             }
         }
@@ -118,8 +121,11 @@ fn define(circuit: &Circuit, text: &str) -> anyhow::Result<()> {
     let Ok(Formula { term: Term::Call(name, arguments), .. }) = Formula::parse(head) else {
         bail!("write a function as f(z) = FORMULA");
     };
-    let [Formula { term: Term::Name(argument), .. }] = &arguments[..] else { bail!("{name} must have one argument") };
-    let (argument, body) = (argument.clone(), Formula::parse(&(" ".repeat(head.chars().count() + 1) + body))?);
+    let [Formula { term: Term::Name(argument), .. }] = &arguments[..] else {
+        bail!("{name} must have one argument")
+    };
+    let (argument, body) =
+        (argument.clone(), Formula::parse(&(" ".repeat(head.chars().count() + 1) + body))?);
     let call = move |z| body.evaluate(&|name| (name == argument).then_some(z));
     call(0.0)?;
     circuit.define(&name, move |z| call(z).unwrap_or(f64::NAN));

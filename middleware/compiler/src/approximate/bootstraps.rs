@@ -2,7 +2,7 @@
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
-use super::curve::{Curve, between, grid, true_points};
+use super::curve::{Curve, between, find_pole, grid, is_countable, true_points};
 use super::interval::Interval;
 use super::lowering::{Lowering, Site};
 use super::number::Number;
@@ -22,6 +22,8 @@ pub(super) struct Function<'a> {
     pub probe: Probe,
     /// Whether it can differ at one point, so that only an exact argument will do.
     pub tests_equality: bool,
+    /// Neighbouring arguments between which it is known that it may jump.
+    pub edges: &'a [[f64; 2]],
 }
 
 impl Lowering<'_> {
@@ -43,7 +45,7 @@ impl Lowering<'_> {
     }
 
     pub fn apply(&mut self, site: Site, number: &Number, function: Function) -> Result<Number, Error> {
-        let Function { call, probe, tests_equality } = function;
+        let Function { call, probe, tests_equality, edges } = function;
         let (graph, range, steps) = (self.graph, number.range, self.samples.steps());
         let values_at = |points: &mut dyn Iterator<Item = f64>| {
             let checked = |z| match call(z) {
@@ -52,10 +54,16 @@ impl Lowering<'_> {
             };
             points.map(checked).collect::<Result<Vec<f64>, Error>>()
         };
-        let values = values_at(&mut true_points(range, number.whole, steps).into_iter())?;
+        let exhaustive = is_countable(range, number.whole) || number.known().is_some();
+        let mut points = true_points(range, number.whole, steps);
+        points.extend(edges.iter().flatten().filter(|_| !exhaustive));
+        let values = values_at(&mut points.iter().copied())?;
+        if !exhaustive && let Some(pole) = find_pole(call, range, steps, &points, &values) {
+            return Err(graph.overflow(site.node, format!("it grows without bound near {pole:.6}")));
+        }
         let (result, whole) =
             (Interval::around(values.iter().copied()), values.iter().all(|v| v.fract() == 0.0));
-        if result.width() == 0.0 && (!tests_equality || number.whole || number.known().is_some()) {
+        if result.width() == 0.0 && (exhaustive || !tests_equality) {
             return Ok(Number::constant(result.least));
         }
 
@@ -65,15 +73,28 @@ impl Lowering<'_> {
         let error = if rounds {
             Uncertainty::default()
         } else if tests_equality {
-            let reason = format!(
-                "equality needs integers with errors below 0.5, but these can be off by {:.2e}",
-                blurred.bound()
-            );
+            let reason = match number.whole {
+                true => format!(
+                    "equality needs integers with errors below 0.5, but these can be off by {:.2e}",
+                    blurred.bound()
+                ),
+                false => {
+                    "equality needs integers, and these are real numbers; declare int(…), or compare with <"
+                        .to_owned()
+                }
+            };
             return Err(Error::Noise { place: graph.places[site.node], reason });
         } else {
-            let mut curve = Curve::new(range, &values_at(&mut grid(range, steps))?, &values_at(&mut between(range, steps))?);
+            let mut curve = Curve::new(
+                range,
+                &values_at(&mut grid(range, steps))?,
+                &values_at(&mut between(range, steps))?,
+            );
             let window = blurred.bound() + curve.step();
-            let at = curve.remove_jumps(window);
+            let mut at = curve.remove_jumps(window);
+            let is_jump =
+                |&&[below, above]: &&[f64; 2]| (call(above) - call(below)).abs() > 1e-9 * result.width();
+            at.extend(edges.iter().filter(is_jump).map(|edge| edge[0]));
             if !at.is_empty() {
                 self.jumps.push(Jumps {
                     call: CloseCall { place: graph.places[site.node], window },
@@ -124,7 +145,8 @@ impl Lowering<'_> {
             }
         }
         let (square, reach) = (1.0 / (4.0 * a.scale * b.scale), DEVIATIONS * blur);
-        error.bias += square * reach * (reach + 4.0 * (a.error.bound() * a.scale + b.error.bound() * b.scale));
+        error.bias +=
+            square * reach * (reach + 4.0 * (a.error.bound() * a.scale + b.error.bound() * b.scale));
 
         let pieces = [(wires[0], 1.0), (wires[1], -1.0)].map(|(wire, sign)| {
             let slope = (b.centre / a.scale + sign * a.centre / b.scale) / 2.0;

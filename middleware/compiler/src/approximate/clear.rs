@@ -15,7 +15,7 @@ pub(super) fn evaluate(graph: &Graph, id: Id, value: impl Fn(Id) -> f64) -> f64 
         Node::Abs(a) => value(a).abs(),
         Node::Select(condition, yes, no) => value(if value(condition) != 0.0 { yes } else { no }),
         Node::Function(function, a) => graph.functions[function](value(a)),
-        Node::Within(.., a) => value(a),
+        Node::Within(.., a) | Node::Widen(a) => value(a),
         Node::Input(_) | Node::Sum(_) | Node::Cast(..) | Node::Rows => f64::NAN,
     }
 }
@@ -44,7 +44,9 @@ pub(super) fn dependences(graph: &Graph) -> Vec<Dependence> {
         };
         let roots: BTreeSet<_> = node.operands().into_iter().filter_map(root).collect();
         let straight = match *node {
-            Node::Unary(Unary::Negate, _) | Node::Binary(Binary::Add | Binary::Subtract, ..) => true,
+            Node::Widen(_)
+            | Node::Unary(Unary::Negate, _)
+            | Node::Binary(Binary::Add | Binary::Subtract, ..) => true,
             Node::Binary(Binary::Multiply, a, b) => constant(a).or(constant(b)).is_some(),
             Node::Binary(Binary::Divide, _, b) => constant(b).is_some(),
             _ => false,

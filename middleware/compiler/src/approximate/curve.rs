@@ -5,17 +5,27 @@ use super::uncertainty::Uncertainty;
 
 /// A step this many times those near it is a jump.
 const JUMP: f64 = 4.0;
+/// Enough to narrow a step of a grid to a double's precision.
+pub(super) const HALVINGS: usize = 60;
 /// The most integers in a range whose every value is tried.
 const MAX_INTEGERS: f64 = 65_536.0;
+
+/// Whether an argument has so few values that each is tried.
+pub(super) fn is_countable(range: Interval, whole: bool) -> bool {
+    whole && range.width() <= MAX_INTEGERS
+}
 
 /// The points at which a function's values are checked: every integer if the argument is whole, and else an even grid
 /// with 0, where poles and corners mostly are.
 pub(super) fn true_points(range: Interval, whole: bool, steps: usize) -> Vec<f64> {
-    if whole && range.width() <= MAX_INTEGERS {
+    if is_countable(range, whole) {
         let least = range.least.ceil();
         return (0..=(range.most - least) as usize).map(|offset| least + offset as f64).collect();
     }
-    grid(range, steps).chain(between(range, steps)).chain(Some(0.0).filter(|&zero| range.holds(zero))).collect()
+    grid(range, steps)
+        .chain(between(range, steps))
+        .chain(Some(0.0).filter(|&zero| range.holds(zero)))
+        .collect()
 }
 
 pub(super) fn grid(range: Interval, steps: usize) -> impl Iterator<Item = f64> {
@@ -25,7 +35,41 @@ pub(super) fn grid(range: Interval, steps: usize) -> impl Iterator<Item = f64> {
 /// A point within each step of the grid, placed unevenly, so that no period hides a function from both.
 pub(super) fn between(range: Interval, steps: usize) -> impl Iterator<Item = f64> {
     let part = |step: f64| (step * std::f64::consts::SQRT_2).fract();
-    (0..steps).map(move |step| range.clamp(range.least + range.width() * ((step as f64 + part(step as f64)) / steps as f64)))
+    (0..steps).map(move |step| {
+        range.clamp(range.least + range.width() * ((step as f64 + part(step as f64)) / steps as f64))
+    })
+}
+
+/// The neighbouring doubles between which a truth value changes, wherever a grid shows that it does.
+pub(super) fn edges(truth: impl Fn(f64) -> f64, range: Interval, steps: usize) -> Vec<[f64; 2]> {
+    let points: Vec<_> = grid(range, steps).map(|z| (z, truth(z))).collect();
+    let halve = |pair: &[(f64, f64)]| {
+        (0..HALVINGS).fold([pair[0].0, pair[1].0], |[below, above], _| {
+            let middle = below.midpoint(above);
+            if truth(middle) == pair[0].1 { [middle, above] } else { [below, middle] }
+        })
+    };
+    points.windows(2).filter(|pair| pair[0].1 != pair[1].1).map(halve).collect()
+}
+
+/// Looks ever closer at the least and the greatest of a function's values, and says where one runs far beyond them.
+pub(super) fn find_pole(
+    call: &dyn Fn(f64) -> f64,
+    range: Interval,
+    steps: usize,
+    points: &[f64],
+    values: &[f64],
+) -> Option<f64> {
+    let seen = Interval::around(values.iter().copied());
+    [(1.0, seen.most), (-1.0, seen.least)].into_iter().find_map(|(sign, extreme)| {
+        let mut best = points[values.iter().position(|&value| value == extreme)?];
+        for zoom in 0..HALVINGS / 3 {
+            let reach = range.width() / steps as f64 / 8f64.powi(zoom as i32);
+            let near = grid(Interval::new(range.clamp(best - reach), range.clamp(best + reach)), 16);
+            best = near.chain([best]).max_by(|&a, &b| (sign * call(a)).total_cmp(&(sign * call(b))))?;
+        }
+        (sign * (call(best) - extreme) > seen.width() + 1e-9 * extreme.abs()).then_some(best)
+    })
 }
 
 pub(super) struct Curve {
@@ -39,7 +83,8 @@ pub(super) struct Curve {
 impl Curve {
     pub fn new(range: Interval, values: &[f64], between: &[f64]) -> Self {
         let strays = values.windows(2).zip(between);
-        let strays = strays.map(|(pair, &inner)| (inner - Interval::around(pair.iter().copied()).clamp(inner)).abs());
+        let strays =
+            strays.map(|(pair, &inner)| (inner - Interval::around(pair.iter().copied()).clamp(inner)).abs());
         let rises = values.windows(2).map(|pair| pair[1] - pair[0]).collect();
         Self { range, rises, stray: strays.fold(0.0, f64::max) }
     }

@@ -118,7 +118,7 @@ impl<'a> Lowering<'a> {
         {
             let site = Site { node, stage };
             let number = match (self.graph.nodes[node], &self.analysis.folds) {
-                (Node::Input(input), _) => self.input(stage, input, row),
+                (Node::Input(input), _) => self.input(site, input, row)?,
                 (Node::Sum(term), Some(rows)) => self.sum(site, term, rows, loops)?,
                 _ => self.operate(site, &numbers)?,
             };
@@ -132,15 +132,19 @@ impl<'a> Lowering<'a> {
         Ok(numbers)
     }
 
-    fn input(&mut self, stage: usize, input: usize, row: u32) -> Number {
+    fn input(&mut self, site: Site, input: usize, row: u32) -> Result<Number, Error> {
+        let (stage, options) = (site.stage, self.analysis.options);
         let wire = self.samples.netlists[stage].add(Op::Input { input, row, sample: 0 });
         let (scale, (range, whole)) = (self.encodings[input].period().recip(), self.analysis.inputs[input]);
         let mut error = Uncertainty::default();
-        error.add_source(
-            Source::Sample(stage, wire),
-            Noise(self.analysis.options.parameters).fresh().sqrt() / scale,
-        );
-        self.samples.add(Atom { stage, error, kind: Kind::Fixed { wire, scale, range } }, range, whole)
+        let deviation = options.input_noise.max(Noise(options.parameters).fresh().sqrt() / scale);
+        error.add_source(Source::Sample(stage, wire), deviation);
+        let spread = 2.0 * DEVIATIONS * self.samples.blur.hypot(deviation * scale);
+        if range.width() * scale + spread > BOOTSTRAP_SPAN {
+            let reason = format!("with a noise of {deviation}, it can leave its encoding");
+            return Err(Error::Noise { place: self.graph.places[site.node], reason });
+        }
+        Ok(self.samples.add(Atom { stage, error, kind: Kind::Fixed { wire, scale, range } }, range, whole))
     }
 
     /// The rows of a pass are added at a scale of their own, and one bootstrap brings them to the total's. So fewer

@@ -4,7 +4,7 @@ use torusdrive_formula::Binary;
 
 use super::bootstraps::Function;
 use super::clear::{Chain, Dependence};
-use super::curve::grid;
+use super::curve::{self, HALVINGS, grid};
 use super::interval::Interval;
 use super::lowering::{Lowering, Numbers, Site};
 use super::number::Number;
@@ -38,7 +38,8 @@ impl Lowering<'_> {
                 let (mut truth, yes, no) = (numbers[&condition].clone(), &numbers[&yes], &numbers[&no]);
                 if !truth.is_truth_value() {
                     let call = &|z| f64::from(z != 0.0);
-                    let function = Function { call, probe: Probe(condition, None), tests_equality: true };
+                    let function =
+                        Function { call, probe: Probe(condition, None), tests_equality: true, edges: &[] };
                     truth = self.apply(site, &truth, function)?;
                 }
                 Ok(no
@@ -61,7 +62,7 @@ impl Lowering<'_> {
     fn curve(&mut self, site: Site, root: Id, argument: &Number) -> Result<Number, Error> {
         let chain = Chain::new(self.graph, root, site.node);
         self.spend(site, chain.steps.len() * self.samples.steps())?;
-        let mut tests_equality = false;
+        let (mut tests_equality, mut edges) = (false, Vec::new());
         for &step in &chain.steps {
             let range = |id| Interval::around(grid(argument.range, INNER_STEPS).map(|z| chain.value(id, z)));
             match self.graph.nodes[step] {
@@ -70,16 +71,24 @@ impl Lowering<'_> {
                     self.check_divisor(step, range(divisor))?;
                 }
                 Node::Binary(Binary::Equal | Binary::NotEqual, ..) => tests_equality = true,
+                // Two comparisons can enclose less than a step of the table.
+                Node::Binary(operator, ..) if operator.compares() => {
+                    let found = curve::edges(|z| chain.value(step, z), argument.range, INNER_STEPS);
+                    self.spend(site, chain.steps.len() * (INNER_STEPS + found.len() * HALVINGS))?;
+                    edges.extend(found);
+                }
                 Node::Select(condition, ..) | Node::Unary(torusdrive_formula::Unary::Not, condition) => {
                     let compares = matches!(self.graph.nodes[condition], Node::Binary(operator, ..) if operator.compares());
                     let values = grid(argument.range, INNER_STEPS).map(|z| chain.value(condition, z));
-                    tests_equality |= !compares && { values }.any(|value| value.fract() != 0.0);
+                    // Such a condition can be 0 at a single point.
+                    let varies = |value: f64| value.fract() != 0.0 || argument.whole && value.abs() > 1.0;
+                    tests_equality |= !compares && { values }.any(varies);
                 }
                 _ => {}
             }
         }
         let call = &|z| chain.value(site.node, z);
-        self.apply(site, argument, Function { call, probe: Probe(root, None), tests_equality })
+        self.apply(site, argument, Function { call, probe: Probe(root, None), tests_equality, edges: &edges })
     }
 
     fn binary(
@@ -92,7 +101,7 @@ impl Lowering<'_> {
         let (probe, x, y) = (Probe(a.0, Some(b.0)), a.1, b.1);
         let difference = x.plus(-1.0, y);
         let mut of_difference = |call: &dyn Fn(f64) -> f64, tests_equality| {
-            self.apply(site, &difference, Function { call, probe, tests_equality })
+            self.apply(site, &difference, Function { call, probe, tests_equality, edges: &[] })
         };
         let truths = x.is_truth_value() && y.is_truth_value();
         let operator = match operator {
@@ -107,7 +116,12 @@ impl Lowering<'_> {
             Binary::Multiply => self.product(site, x, y),
             Binary::Divide => {
                 self.check_divisor(site.node, y.range)?;
-                let function = Function { call: &f64::recip, probe: Probe(b.0, None), tests_equality: false };
+                let function = Function {
+                    call: &f64::recip,
+                    probe: Probe(b.0, None),
+                    tests_equality: false,
+                    edges: &[],
+                };
                 let reciprocal = self.apply(site, y, function)?;
                 self.product(site, x, &reciprocal)
             }

@@ -45,7 +45,11 @@ impl Uncertainty {
     }
 
     pub fn deviation(&self) -> f64 {
-        self.weights.values().map(|weight| weight.magnitude().powi(2)).sum::<f64>().sqrt()
+        self.weights
+            .values()
+            .map(|weight| weight.magnitude().powi(2))
+            .fold(0.0, |sum, square| sum + square)
+            .sqrt()
     }
 
     pub fn bound(&self) -> f64 {

@@ -182,6 +182,7 @@ fn sums_in<'s>(source: &'s Source) -> impl Iterator<Item = (Id, Id)> + 's {
 fn factors(source: &Source, id: Id) -> Option<[Id; 2]> {
     let nodes = &source.graph.nodes;
     match nodes[id] {
+        Node::Widen(a) => factors(source, a),
         Node::Binary(Binary::Multiply, a, b) => Some([a, b]),
         Node::Binary(Binary::Power, a, b) if matches!(nodes[b], Node::Constant(two) if two.real() == 2.0) => {
             Some([a, a])

@@ -123,7 +123,8 @@ impl<'w, 'l> Walk<'w, 'l> {
                 (Digits::new(blocks, stored.span).into(), stored.wraps_in)
             }
             Node::Constant(value) => (Number::constant(self.whole(id, value)?), None),
-            Node::Unary(Unary::Not, a) if self.value(a).ty == Some(Type::Bool) => {
+            // Only a type says how many bits there are to complement.
+            Node::Unary(Unary::Not, a) if arithmetic(self.value(a).ty).is_none() => {
                 let flag = self.truth(a);
                 (self.builder.not(flag).into(), Some(Type::Bool))
             }
@@ -154,6 +155,8 @@ impl<'w, 'l> Walk<'w, 'l> {
                 }
                 (self.take(a).number, Some(ty))
             }
+            Node::Widen(a) if self.value(a).ty.is_some() => (self.digits(a).into(), None),
+            Node::Widen(a) => (self.take(a).number, None),
             Node::Within(least, most, a) => {
                 let Typed { number, ty } = self.take(a);
                 let end =
@@ -196,6 +199,8 @@ impl<'w, 'l> Walk<'w, 'l> {
 
     fn function(&mut self, id: Id, f: &dyn Fn(f64) -> f64, argument: Id) -> Result<Digits, Stop> {
         const EXACT_REALS: Span = Span::new(-(1 << f64::MANTISSA_DIGITS), 1 << f64::MANTISSA_DIGITS);
+        const ROUNDING: f64 = 16.0 * f64::EPSILON;
+        let constant = self.source.levels[id] == Some(Level::Constant);
         let (graph, argument) = (self.source.graph, self.digits(argument));
         let span = argument.span;
         if span.width() >= MAX_ARGUMENTS || !EXACT_REALS.holds(span) {
@@ -206,6 +211,13 @@ impl<'w, 'l> Walk<'w, 'l> {
             return Err(graph.invalid(id, reason).into());
         }
         let value = |x: i128| match f(x as f64) {
+            y if y.abs() >= EXACT_REALS.most as f64 && y.is_finite() => {
+                let reason = format!("the function is {y:e} at {x}, but functions are exact only below 2^53");
+                Err(graph.invalid(id, reason))
+            }
+            // 29 / 100 * 100 is a little under 29 in floating point.
+            y if (y - y.round()).abs() <= (ROUNDING * y.abs()).min(1e-6) => Ok(y.round() as i128),
+            y if y.is_finite() && constant => self.whole(id, y.into()),
             y if y.is_finite() => Ok(y as i128),
             y => Err(graph.invalid(id, format!("the function is {y} at {x}, and its argument is {span}"))),
         };

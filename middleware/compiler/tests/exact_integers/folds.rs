@@ -56,3 +56,11 @@ fn a_typed_sum_wraps_and_a_mean_rounds_towards_zero() {
     let expected = [squares.into(), ys.iter().sum::<i128>() / 100];
     assert_eq!(run(&compiled, &[xs.into_iter().map(i128::from).collect(), ys]).concat(), expected);
 }
+
+#[test]
+fn a_mean_does_not_wrap_in_its_columns_type() {
+    let domains = [Type::Uint(8).into(), Type::Int(8).into()];
+    let compiled = circuit(&domains, &["mean(x)", "mean(y)", "mean(x * x)"]).compile(over(3..=3)).unwrap();
+    let square = 200u8.wrapping_mul(200).into();
+    assert_eq!(run(&compiled, &[vec![200; 3], vec![-100, -101, -102]]).concat(), [200, -101, square]);
+}
