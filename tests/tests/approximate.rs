@@ -2,7 +2,9 @@
 
 use fastrand::Rng;
 use torusdrive::compiler::{Error, Options};
-use torusdrive::{Circuit, Compiled, Domain, Encoding, LoadedKeys, Parameters, Plain, SecretKey, Session, Type};
+use torusdrive::{
+    Circuit, Compiled, Domain, Encoding, LoadedKeys, Parameters, Plain, SecretKey, Session, Type,
+};
 use torusdrive_tests::{Emulator, keys_under_test};
 
 struct Rig {
@@ -15,10 +17,17 @@ struct Rig {
 
 impl Rig {
     fn new() -> Self {
-        let ((secret, evaluation), emulator) = (keys_under_test(), Emulator::start(&["--fidelity", "native"]));
+        let ((secret, evaluation), emulator) =
+            (keys_under_test(), Emulator::start(&["--fidelity", "native"]));
         let session = emulator.session();
         let keys = session.load_keys(&evaluation, |_, _| ()).unwrap();
-        Self { session, keys, parameters: Parameters::of(&secret.key_set()).unwrap(), secret, _emulator: emulator }
+        Self {
+            session,
+            keys,
+            parameters: Parameters::of(&secret.key_set()).unwrap(),
+            secret,
+            _emulator: emulator,
+        }
     }
 
     /// Full-size bootstraps take a hundred times as long.
@@ -37,7 +46,9 @@ impl Rig {
 
     fn run(&mut self, compiled: &Compiled, columns: &[Vec<f64>]) -> Vec<f64> {
         let inputs = compiled.program().inputs().iter().zip(columns);
-        let inputs: Vec<_> = inputs.map(|(input, column)| self.secret.encrypt_column(input.ty, &plain(column)).unwrap()).collect();
+        let inputs: Vec<_> = inputs
+            .map(|(input, column)| self.secret.encrypt_column(input.ty, &plain(column)).unwrap())
+            .collect();
         let outcome = self.session.job(self.keys, compiled.program()).unwrap().run_columns(&inputs).unwrap();
         assert_eq!(outcome.counters.bootstraps, compiled.bootstraps(columns[0].len() as u64));
         let values = self.secret.decrypt_column(&outcome.results[0]).unwrap();
@@ -92,7 +103,10 @@ fn random_input(rng: &mut Rng, rows: usize) -> (Domain, Vec<f64>) {
     let value = |_| (low + (rng.f64() * 1.4 - 0.2) * (high - low)).clamp(low, high);
     let values: Vec<f64> = (0..rows).map(value).collect();
     match whole {
-        true => (Domain::Integers(least.into()..=(least + width).into()), values.iter().map(|v| v.round()).collect()),
+        true => (
+            Domain::Integers(least.into()..=(least + width).into()),
+            values.iter().map(|v| v.round()).collect(),
+        ),
         false => (Domain::Reals(low..=high), values),
     }
 }
@@ -106,7 +120,11 @@ fn random_expressions_stay_within_their_bounds() {
         let (text, meaning) = random_formula(&mut rng, 1 + index as u32 % 3);
         let (domains, columns): (Vec<_>, Vec<_>) = (0..3).map(|_| random_input(&mut rng, rows)).unzip();
         let options = Options::from(rig.parameters);
-        let compiled = match rig.compile(&text, &domains, if rng.bool() { options.with_own_encodings() } else { options }) {
+        let compiled = match rig.compile(
+            &text,
+            &domains,
+            if rng.bool() { options.with_own_encodings() } else { options },
+        ) {
             Ok(compiled) => compiled,
             Err(error) => {
                 assert!(matches!(error, Error::Noise { .. } | Error::Overflow { .. }), "{text}: {error}");
@@ -119,12 +137,17 @@ fn random_expressions_stay_within_their_bounds() {
             let single: Vec<_> = inputs.iter().map(|&value| plain(&[value])).collect();
             if compiled.close_calls_for(&single).is_empty() {
                 let (error, bound) = ((found - meaning(&inputs)).abs(), compiled.accuracy()[0].bound);
-                assert!(error <= bound, "{text} at {inputs:?} in {domains:?} is off by {error}, over {bound}");
+                assert!(
+                    error <= bound,
+                    "{text} at {inputs:?} in {domains:?} is off by {error}, over {bound}"
+                );
                 (checked, worst) = (checked + 1, worst.max(error / bound));
             }
         }
     }
-    println!("{refused} of {formulas} refused; {checked} results checked; the worst error was {worst:.2} of its bound");
+    println!(
+        "{refused} of {formulas} refused; {checked} results checked; the worst error was {worst:.2} of its bound"
+    );
     assert!(refused * 8 < formulas && checked * 3 > formulas * rows * 2);
 }
 
@@ -144,9 +167,13 @@ fn measured_noise_is_near_the_predicted_deviation() {
     ] {
         let compiled = rig.compile(text, &[domain.clone(), domain.clone()], options.clone()).unwrap();
         let found = rig.run(&compiled, &[vec![x; rows], vec![y; rows]]);
-        let measured = (found.iter().map(|value| (value - expected).powi(2)).sum::<f64>() / rows as f64).sqrt();
+        let measured =
+            (found.iter().map(|value| (value - expected).powi(2)).sum::<f64>() / rows as f64).sqrt();
         let predicted = compiled.accuracy()[0].deviation;
-        println!("{text}: σ measured {measured:.3e}, predicted {predicted:.3e}, ratio {:.2}", measured / predicted);
+        println!(
+            "{text}: σ measured {measured:.3e}, predicted {predicted:.3e}, ratio {:.2}",
+            measured / predicted
+        );
         assert!((measured / predicted - 1.0).abs() <= 0.25, "{text}: {measured} against {predicted}");
     }
 }
@@ -178,6 +205,9 @@ fn folds_stay_within_their_bounds_for_any_count_of_rows() {
         let columns = [(); 2].map(|()| (0..rows).map(|_| -rng.f64().sqrt()).collect::<Vec<_>>());
         let expected: f64 = columns[0].iter().zip(&columns[1]).map(|(x, y)| x * y + 0.25 - x).sum();
         let found = rig.run(&compiled, &columns);
-        assert!(found.len() == 1 && (found[0] - expected).abs() <= bound, "{rows}: {found:?}, not {expected} ± {bound}");
+        assert!(
+            found.len() == 1 && (found[0] - expected).abs() <= bound,
+            "{rows}: {found:?}, not {expected} ± {bound}"
+        );
     }
 }

@@ -5,7 +5,10 @@ use torusdrive_tests::User;
 
 fn assert_within_bound(json: &Value, expected: f64, most_bound: f64) {
     let [result, bound] = ["result", "error_bound"].map(|field| json[field].as_f64().unwrap());
-    assert!((result - expected).abs() <= bound && bound <= most_bound, "{json} is not {expected} ± {most_bound}");
+    assert!(
+        (result - expected).abs() <= bound && bound <= most_bound,
+        "{json} is not {expected} ± {most_bound}"
+    );
 }
 
 #[test]
@@ -23,7 +26,11 @@ fn eval_gives_reals_within_their_bound() {
     ] {
         let json = user.json(&format!("eval {line} --params small"));
         assert_within_bound(&json, expected, most_bound);
-        assert!(["bootstraps", "rtl_transforms", "device_seconds", "wall_seconds"].iter().all(|field| json[field].is_number()));
+        assert!(
+            ["bootstraps", "rtl_transforms", "device_seconds", "wall_seconds"]
+                .iter()
+                .all(|field| json[field].is_number())
+        );
     }
 }
 
@@ -37,6 +44,9 @@ fn eval_gives_integers_exactly_and_wraps_only_in_a_type() {
         ("x+y x=13 y=7", json!(20)),
         ("x/y x=-7 y=2", json!(-7 / 2)),
         ("x+1 x=18446744073709551614 --type u64", json!(u64::MAX)),
+        ("sum(!x) x=1,0,0,-2", json!(2)),
+        ("!x x:u8=1", json!(!1u8)),
+        ("f(x) x=29 --function f(z)=z/100*100", json!(29)),
         ("x-y x=1,5,9 y=4", json!([-3, 1, 5])),
         ("s=sum(x*y);t=s+sum(x) x=1,2,3 y=4,5,6", json!({"s": 32, "t": 38})),
     ] {
@@ -80,7 +90,8 @@ fn bad_expressions_and_inputs_are_named() {
 #[test]
 fn compile_needs_no_keys_and_its_estimate_grows_with_the_rows() {
     let user = User::default();
-    let [one, many] = [1, 1_000_000].map(|rows| user.json(&format!("compile x*y x:u8 y:u8 --rows {rows} --board paper")));
+    let [one, many] =
+        [1, 1_000_000].map(|rows| user.json(&format!("compile x*y x:u8 y:u8 --rows {rows} --board paper")));
     assert!(!user.path(".cache/torusdrive/keys").exists());
     assert_eq!((&one["params"], &one["key_upload_bytes"]), (&json!("tfhe-rs"), &many["key_upload_bytes"]));
     for field in ["/bootstraps", "/device_seconds", "/energy_joules", "/storage_bytes/inputs"] {
@@ -96,6 +107,9 @@ fn a_compiled_program_runs_as_it_was_estimated() {
     user.json("encrypt 3 -o x.ct --params small");
     user.json("encrypt -2 -o y.ct --params small");
     let ran = user.json("run f.program x.ct y.ct -o z.ct");
+    user.fails("run f.program x.ct y.ct -o ./y.ct", "would overwrite an input");
+    user.fails("run f.program x=x.ct y=y.ct:1 -o y.ct", "would overwrite an input");
+    user.fails("run f.program x.ct y.ct -o f.program", "would overwrite the program");
     let mut decrypted = user.json("decrypt z.ct");
     decrypted["error_bound"] = compiled["error_bound"].clone();
     assert_within_bound(&decrypted, -10.0, 20.0);

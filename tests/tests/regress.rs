@@ -131,7 +131,9 @@ fn the_approximate_line_meets_its_bound() {
     let user = User::default();
     let far = points(5, 6).iter().map(|(x, y)| (1e9 + x, -1e-6 * y)).collect();
     let outlier = [points(6, 20), vec![(400.0, 0.0)]].concat();
-    for (points, most_share) in [(points(4, 2), 0.2), (points(4, 15), 0.3), (points(4, 150), 0.3), (far, 0.3), (outlier, 0.5)] {
+    for (points, most_share) in
+        [(points(4, 2), 0.2), (points(4, 15), 0.3), (points(4, 150), 0.3), (far, 0.3), (outlier, 0.5)]
+    {
         fs::write(user.path("data"), written(&points, |x, y| format!("{x} {y}\n"))).unwrap();
         let json = user.json("regress data --x 1 --y 2 --params small --fidelity native");
         assert_line(&json, &points);

@@ -67,7 +67,8 @@ impl Blob {
                 let blobs = open(&device)?.map_or(Ok(Vec::new()), |store| store.list())?;
                 let mut text = format!("{:>8} {:>12}  {:<24} NAME", "ID", "BYTES", "REGISTER");
                 for blob @ BlobInfo { id, size, register, name, written, .. } in &blobs {
-                    let name = &StoredColumn::of(blob).map_or(name.clone(), |one| format!("(column) {}", one.name));
+                    let name =
+                        &StoredColumn::of(blob).map_or(name.clone(), |one| format!("(column) {}", one.name));
                     let register = register.map_or("-".to_owned(), |register| register.name.to_string());
                     let state = if *written { "" } else { " (not written)" };
                     text += &format!("\n{id:>8} {size:>12}  {register:<24} {}{state}", printable(name));

@@ -16,8 +16,7 @@ impl Explanation<'_> {
         let counters = self.counters;
         let mut rows = Vec::new();
         if counters.extrapolated_cycles > 0 {
-            let text =
-                "this goes beyond the paper's board, which has no figure for this board, key set, program or paging";
+            let text = "this goes beyond the paper's board, which has no figure for this board, key set, program or paging";
             rows.push(("extrapolated", text.to_owned()));
         }
         if counters.late_commands > 0 {

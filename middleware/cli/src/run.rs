@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use anyhow::{Context, bail, ensure};
 use serde_json::json;
 use torusdrive::crypto::EncryptedTable;
-use torusdrive::{Job, Program, Source, StoredColumn, Type};
+use torusdrive::{Job, Program, Source, StoredColumn, Type, same_file};
 use torusdrive_files::{Kind, Writer};
 
 use self::inputs::{Argument, Offer};
@@ -56,6 +56,13 @@ impl Run {
         let mut session = None;
         let arguments = self.inputs.iter().map(|text| Argument::read(text, &device.device, &mut session));
         let arguments = arguments.collect::<anyhow::Result<Vec<_>>>()?;
+        if let Some(output) = &self.output {
+            let is_input =
+                arguments.iter().flat_map(|argument| &argument.offers).any(|offer| offer.is_in(output));
+            let lost = if is_input { "an input" } else { "the program" };
+            let spares = !is_input && !same_file(output, &self.program);
+            ensure!(spares, "-o {} would overwrite {lost}; choose another name", output.display());
+        }
         let program = self.program(&arguments[0].offers[0])?;
         let offers = matching::assign(&program, &arguments)?;
         let (key_set, rows) = (program.key_set(), offers[0].rows());

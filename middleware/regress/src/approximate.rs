@@ -15,8 +15,10 @@ const PROMISED_SQUARES: [f64; 3] = [LEAST_SQUARE, 0.5, 0.3];
 pub(crate) fn plan(points: &Points, parameters: Parameters) -> Result<Regression, Error> {
     let rows = points.rows() as u64;
     let [(x, xs), (y, ys)] = [points.x(), points.y()].map(Frame::around);
-    let attempts = PROMISED_SQUARES.map(|square| compile([domain(&xs), domain(&ys)], square, rows, parameters));
-    let compiled = attempts.into_iter().flatten().min_by(|a, b| a.accuracy()[0].bound.total_cmp(&b.accuracy()[0].bound));
+    let attempts =
+        PROMISED_SQUARES.map(|square| compile([domain(&xs), domain(&ys)], square, rows, parameters));
+    let compiled =
+        attempts.into_iter().flatten().min_by(|a, b| a.accuracy()[0].bound.total_cmp(&b.accuracy()[0].bound));
     let compiled = compiled.ok_or_else(|| {
         Error::Unsuitable(format!(
             "the sums of these {rows} rows would drown in noise; take fewer with --rows, or use --params tfhe-rs"
@@ -44,12 +46,21 @@ pub(crate) fn plan(points: &Points, parameters: Parameters) -> Result<Regression
 }
 
 /// The steps of the paper's Table 20. Each promise follows from the frames, by Cauchy-Schwarz.
-fn compile([x, y]: [Domain; 2], least_square: f64, rows: u64, parameters: Parameters) -> Result<Compiled, compiler::Error> {
+fn compile(
+    [x, y]: [Domain; 2],
+    least_square: f64,
+    rows: u64,
+    parameters: Parameters,
+) -> Result<Compiled, compiler::Error> {
     let (circuit, count) = (Circuit::new(), rows as f64);
     let (x, y) = (circuit.input("x", x), circuit.input("y", y));
-    let [mean_x, mean_y, mean_xy, mean_xx] =
-        [(x, -MOST_MEAN, MOST_MEAN), (y, -MOST_MEAN, MOST_MEAN), (x * y, -1.0, 1.0), (x * x, least_square, 1.0)]
-            .map(|(term, least, most)| term.sum().within(least * count, most * count) / count);
+    let [mean_x, mean_y, mean_xy, mean_xx] = [
+        (x, -MOST_MEAN, MOST_MEAN),
+        (y, -MOST_MEAN, MOST_MEAN),
+        (x * y, -1.0, 1.0),
+        (x * x, least_square, 1.0),
+    ]
+    .map(|(term, least, most)| term.sum().within(least * count, most * count) / count);
     let covariance = (mean_xy - mean_x * mean_y).within(-1, 1);
     let steepest = (LEAST_SQUARE - MOST_MEAN * MOST_MEAN).sqrt().recip();
     let slope = (covariance / (mean_xx - mean_x * mean_x)).within(-steepest, steepest);
@@ -87,6 +98,7 @@ impl Frame {
 
 /// It is public, so its ends are rounded to halves.
 fn domain(values: &[f64]) -> Domain {
-    let (least, most) = values.iter().fold((-1f64, 1f64), |(least, most), &value| (least.min(value), most.max(value)));
+    let (least, most) =
+        values.iter().fold((-1f64, 1f64), |(least, most), &value| (least.min(value), most.max(value)));
     Domain::Reals((2.0 * least).floor() / 2.0..=(2.0 * most).ceil() / 2.0)
 }

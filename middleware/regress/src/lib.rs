@@ -101,7 +101,8 @@ impl Regression {
 
     /// The line, from the program's results.
     pub fn decrypt(&self, secret: &SecretKey, results: &[Column]) -> Result<Fit, Error> {
-        let outputs = results.iter().map(|column| secret.decrypt_column(column)).collect::<Result<Vec<_>, _>>()?;
+        let outputs =
+            results.iter().map(|column| secret.decrypt_column(column)).collect::<Result<Vec<_>, _>>()?;
         if outputs.len() != self.program.outputs().len() || outputs.iter().any(|rows| rows.len() != 1) {
             return Err(Error::BadResults);
         }

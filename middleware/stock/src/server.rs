@@ -10,7 +10,8 @@ use tfhe::safe_serialization::safe_deserialize;
 use tfhe::shortint::PBSOrder;
 use tfhe::shortint::atomic_pattern::compressed::CompressedAtomicPatternServerKey;
 use tfhe::shortint::server_key::{
-    CompressedModulusSwitchConfiguration, ShortintCompressedBootstrappingKey, ShortintExpandedBootstrappingKey,
+    CompressedModulusSwitchConfiguration, ShortintCompressedBootstrappingKey,
+    ShortintExpandedBootstrappingKey,
 };
 use tfhe::{CompressedServerKey, ServerKey, integer, shortint};
 

@@ -38,7 +38,11 @@ impl Set {
     /// The set to compare a key of these dimensions with.
     pub(crate) fn nearest(lwe: LweDimension, polynomial: PolynomialSize) -> Self {
         let small = Self::Small.parameters();
-        if (lwe, polynomial) == (small.lwe_dimension, small.polynomial_size) { Self::Small } else { Self::Default }
+        if (lwe, polynomial) == (small.lwe_dimension, small.polynomial_size) {
+            Self::Small
+        } else {
+            Self::Default
+        }
     }
 }
 

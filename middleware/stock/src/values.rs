@@ -9,9 +9,7 @@ use tfhe::prelude::Tagged;
 use tfhe::safe_serialization::{safe_deserialize, safe_serialize};
 use tfhe::shortint::Ciphertext;
 use tfhe::shortint::ciphertext::{Degree, NoiseLevel};
-use tfhe::{
-    FheBool, FheInt, FheInt8, FheIntId, FheUint, FheUint8, FheUintId, ReRandomizationMetadata, Tag,
-};
+use tfhe::{FheBool, FheInt, FheInt8, FheIntId, FheUint, FheUint8, FheUintId, ReRandomizationMetadata, Tag};
 
 use crate::set::Differences;
 use crate::{Error, Set, deserialized, number_of, tag_of, written};
@@ -156,7 +154,8 @@ impl Value {
     }
 
     fn checked(shape: Shape, blocks: &[Ciphertext], tag: &Tag) -> Result<Self, Error> {
-        let is_small = blocks.first().is_some_and(|block| block.ct.as_ref().len() == Set::Small.block_words());
+        let is_small =
+            blocks.first().is_some_and(|block| block.ct.as_ref().len() == Set::Small.block_words());
         let set = if is_small { Set::Small } else { Set::Default };
         let (wanted, most) = (set.parameters(), shape.degree());
         for (index, block) in blocks.iter().enumerate() {

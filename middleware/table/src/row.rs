@@ -38,10 +38,10 @@ impl<'a> Row<'a> {
             .any(|cell| Cell::of(cell).is_number())
     }
 
-    /// It has text, and nothing like `5`, `$5`, `inf` or `#DIV/0!`.
+    /// It has text, and nothing like `5`, `$5`, `<5`, `inf` or `#DIV/0!`.
     pub fn could_name_columns(&self) -> bool {
         let is_value = |cell: &str| {
-            let bare = cell.trim_matches(|c| SYMBOLS.contains(c) || "()- ".contains(c));
+            let bare = cell.trim_matches(|c| SYMBOLS.contains(c) || "()- <>=≤≥≈~±*".contains(c));
             Cell::of(bare).is_number()
                 || ["inf", "infinity"].iter().any(|word| word.eq_ignore_ascii_case(bare))
                 || ERROR_VALUES.iter().any(|value| cell.starts_with(value))

@@ -48,7 +48,9 @@ impl Table {
 
     fn read_columns(&self, wanted: &[&str]) -> Result<Selection, Fault> {
         let found = wanted.iter().map(|name| self.find(name.trim())).collect::<Result<Vec<_>, _>>()?;
-        if let (Header::Doubtful(line), false) = (self.layout.header, found.iter().any(|&(_, named)| named)) {
+        if let (Header::Doubtful(line), false) =
+            (self.layout.header, found.iter().any(|(_, name)| name.is_some()))
+        {
             let reason = "this line has both text and numbers, so it could be the header or a row; choose columns by \
                           name if it is the header, or else mend it or put a header above it";
             return Fault::at(line, reason);
@@ -68,7 +70,8 @@ impl Table {
         })?;
         let marks: Vec<_> = found.iter().map(|&(column, _)| self.marks_for(column, &marks)).collect();
 
-        let names: Vec<_> = found.iter().map(|&(column, _)| self.names()[column].clone()).collect();
+        let names: Vec<_> =
+            found.iter().map(|&(column, name)| name.unwrap_or(&self.names()[column]).clone()).collect();
         let (mut columns, mut dropped, mut lines) = (vec![Vec::new(); found.len()], 0, Vec::new());
         self.each_row(|record| {
             let values = found.iter().zip(&marks).zip(&names).map(|((&(column, _), &marks), name)| {
@@ -100,13 +103,13 @@ impl Table {
         Ok(Selection { names, columns, dropped, lines })
     }
 
-    /// A column's index, and whether its name found it.
-    fn find(&self, wanted: &str) -> Result<(usize, bool), Fault> {
+    /// A column's index, and the name that found it.
+    fn find(&self, wanted: &str) -> Result<(usize, Option<&String>), Fault> {
         let names = self.names();
         // A number comes first, or a damaged first row that holds it would pass as the header.
         if let Some(number) = wanted.parse::<usize>().ok().filter(|number| (1..=names.len()).contains(number))
         {
-            return Ok((number - 1, false));
+            return Ok((number - 1, None));
         }
         let upper = &self.layout.upper_names[..self.layout.upper_names.len().min(names.len())];
         let forms = [str::to_owned, str::to_lowercase, folded];
@@ -121,7 +124,7 @@ impl Table {
                         format!("columns {first} and {second} are both {name}; give a number"),
                     ));
                 }
-                (Some(only), None) => return Ok((only, true)),
+                (Some(only), None) => return Ok((only, Some(&names[only]))),
                 _ => {}
             }
         }

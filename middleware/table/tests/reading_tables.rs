@@ -109,6 +109,7 @@ fn what_is_wrong_or_ambiguous_is_named_with_its_line() {
         ("x,y\n1e99,1\n", "x", "over 38 digits"),
         ("abc,2\n3,4\n5,6\n", "2", "line 1: this line has both text and numbers"),
         ("about 1,2\n3,4\n5,6\n", "2", "line 1: this line has both"),
+        ("dose\n<5\n1\n2\n", "dose", "line 2: column \"dose\" has \"<5\""),
         ("x,y\n$5,$6\n3,4\n", "1", "line 2: column \"x\" has \"$5\""),
         ("1 234,5\n2 345,6\n", "1", "line 1: commas or blanks"),
         ("1 2 a b\n3 4 c\nd 5 e\n", "2", "line 3: the other rows have 2 numbers"),

@@ -68,6 +68,8 @@ fn a_server_key_imports_alone_and_whole() {
     assert!(fs::read(server.path("keys/server.key")).unwrap() == key);
     server.fails("keygen --import server.bin -o keys", "already holds keys");
     server.fails("keygen --import server.bin --lookups -o more", "secret key");
+    server.json("keygen --import server.bin -o alone");
+    server.fails("keygen --lookups -o alone", "without its secret key");
     assert!(!server.path("more").exists());
 
     let mut random = fastrand::Rng::with_seed(1);

@@ -79,6 +79,13 @@ impl Keygen {
         let evaluation = folder.evaluation_path();
         let name = evaluation.file_name().unwrap_or_default().display();
         match error {
+            crypto::Error::KeysExist(_) if self.import.is_empty() && !folder.secret_path().exists() => {
+                anyhow!(
+                    "{} is there without its secret key, from which all other keys are made; add that with --import, or \
+                 choose another folder",
+                    evaluation.display()
+                )
+            }
             crypto::Error::KeysExist(_) if self.import.is_empty() => {
                 anyhow!(
                     "{error}. To make only {name} anew, remove it and run keygen again; --force replaces both"

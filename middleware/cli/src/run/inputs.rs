@@ -1,11 +1,11 @@
 //! The columns that `run`'s arguments name.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use torusdrive::crypto::EncryptedTable;
 use torusdrive::protocol::KeySet;
-use torusdrive::{Column, Session, Source, StoredColumn, Type};
+use torusdrive::{Column, Session, Source, StoredColumn, Type, same_file};
 
 use crate::blob::printable;
 use crate::column;
@@ -24,16 +24,20 @@ pub struct Offer {
 }
 
 enum Place {
-    Host(Column),
+    Host(Column, PathBuf),
     Drive(StoredColumn),
 }
 
 impl Offer {
     pub fn source(&self) -> Source<'_> {
         match &self.place {
-            Place::Host(column) => Source::Host(column),
+            Place::Host(column, _) => Source::Host(column),
             Place::Drive(column) => Source::Stored(&column.name),
         }
+    }
+
+    pub fn is_in(&self, file: &Path) -> bool {
+        matches!(&self.place, Place::Host(_, own) if same_file(own, file))
     }
 
     pub fn ty(&self) -> Type {
@@ -50,7 +54,7 @@ impl Offer {
 
     fn shape(&self) -> (Type, KeySet, u64) {
         match &self.place {
-            Place::Host(column) => (column.ty(), column.key_set(), column.rows() as u64),
+            Place::Host(column, _) => (column.ty(), column.key_set(), column.rows() as u64),
             Place::Drive(column) => (column.ty, column.key_set, column.rows),
         }
     }
@@ -113,7 +117,7 @@ fn in_file(path: &Path) -> anyhow::Result<Vec<Offer>> {
         Offer {
             label: printable(&format!("{}{colon}{name}", path.display())),
             name,
-            place: Place::Host(column),
+            place: Place::Host(column, path.to_owned()),
         }
     };
     Ok(EncryptedTable::load(path)?.into_columns().into_iter().map(offer).collect())
