@@ -165,7 +165,7 @@ impl<'a> Demand<'a> {
         }
         let swap = if board.has(Feature::Paging) { board.swap_bytes } else { 0 };
         let needed = self.pinned(rows).saturating_add(self.working.saturating_sub(swap));
-        within(board, "bytes of memory", needed, board.memory_bytes)
+        within(board, "bytes of memory with its keys", needed, board.memory_bytes)
     }
 
     /// A scan holds its result, and an extent of each column.

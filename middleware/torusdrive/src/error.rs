@@ -38,7 +38,9 @@ pub enum Error {
     Emulator(String),
     #[error("the board \"{board}\" does not list {what}")]
     Unsupported { board: String, what: String },
-    #[error("the program needs {needed} {what}, and the board \"{board}\" has room for {limit}")]
+    #[error(
+        "the program needs {needed} {what}, and the board \"{board}\" has room for {limit}; use smaller parameters, a smaller program or a larger board"
+    )]
     BeyondBoard { board: String, what: &'static str, needed: u64, limit: u64 },
     #[error(
         "the board's memory and extent lists take {most} rows of this program in one scan, not {rows}; split the table"
