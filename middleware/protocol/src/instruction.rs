@@ -148,7 +148,9 @@ impl Instruction {
     fn decode(bytes: &[u8]) -> Result<(Self, usize), String> {
         let cut_short = |_| "is cut short".to_owned();
         let header: raw::InstructionHeader = raw::read("", bytes).map_err(cut_short)?;
-        let operand = |index: usize| raw::read::<u64>("", &bytes[8 * index..]).map_err(cut_short);
+        let operand = |index: usize| {
+            raw::read::<u64>("", bytes.get(8 * index..).unwrap_or_default()).map_err(cut_short)
+        };
         let register = |index| {
             let value = operand(index)?;
             u32::try_from(value)

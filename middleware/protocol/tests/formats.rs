@@ -177,6 +177,15 @@ fn instruction() -> impl Strategy<Value = Instruction> {
             HomAdd(a, b),
             HomSub(a, b),
             HomIntMult(a, v),
+            Const(a, v as u64),
+            HomAddConst(a, v as u64),
+            Emit(a),
+            Stop,
+            Fetch(a, b.0),
+            While(a.0, b.0.max(1)),
+            End,
+            CircuitBootstrap { table: a, sample: b, first: v as u8 % 13, count: 1 + v as u8 % 4 },
+            Lookup { table: a, sample: b, bits: 1 + v as u8 % 16 },
         ])
     })
 }
@@ -187,6 +196,15 @@ proptest! {
     #[test]
     fn programs_round_trip(program in prop::collection::vec(instruction(), 0..20)) {
         prop_assert_eq!(Instruction::decode_all(&Instruction::encode_all(&program)), Ok(program));
+    }
+
+    #[test]
+    fn an_instruction_that_ends_early_is_cut_short(instruction in instruction()) {
+        let bytes = Instruction::encode_all(&[instruction]);
+        for length in 1..bytes.len() {
+            let error = Instruction::decode_all(&bytes[..length]).unwrap_err();
+            prop_assert_eq!(error.to_string(), "instruction 1 of the program is cut short");
+        }
     }
 
     #[test]
