@@ -31,10 +31,20 @@ tools/configure.sh
 # It needs the headers that Verilator and Meson generate.
 meson compile -C build/meson
 meson compile -C build/meson rtl-benches
+plugin_flags=(-std=c++17 -isystem "$(llvm-config --includedir)")
+g++ "${plugin_flags[@]}" -shared -fPIC -o build/own_code_only.so tools/own_code_only.cc
+# The analyzer's default of 225,000 states for each function would double the time.
+clang_tidy=(clang-tidy --quiet --load build/own_code_only.so '--extra-arg='{-Xclang,-analyzer-config,-Xclang,max-nodes=50000})
 tidy() {
-  xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet "$@" 2>&1 | sed '/^[0-9]* warnings\? generated\.$/d'
+  xargs -0 -n 1 -P "$(nproc)" "${clang_tidy[@]}" "$@" 2>&1 | sed '/^[0-9]* warnings\? generated\.$/d'
 }
-sources '*.cc' | grep -zv ^fuzz/ | tidy -p build/meson
+printf '#include <string>\nint Planted(std::string copied, int* none = 0) { return *(none = nullptr); }\n' >build/planted.cc
+findings=$("${clang_tidy[@]}" --config-file=.clang-tidy build/planted.cc -- 2>&1) || true
+for check in modernize-use-nullptr performance-unnecessary-value-param clang-analyzer-core.NullDereference; do
+  [[ $findings == *"$check"* ]] || { echo "clang-tidy missed a planted $check" >&2 && exit 1; }
+done
+"${clang_tidy[@]}" tools/own_code_only.cc -- "${plugin_flags[@]}" 2>/dev/null
+sources '*.cc' | grep -zvE '^(fuzz|tools)/' | tidy -p build/meson
 # Only the sanitized build has the fuzz targets.
 tools/configure.sh sanitized
 ninja -C build/sanitized build.ninja

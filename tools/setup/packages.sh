@@ -12,7 +12,7 @@ packages=(
 )
 case ${1:-} in
   '') ;;
-  lint) packages+=(clang-format clang-tidy shellcheck yosys) ;;
+  lint) packages+=(clang-format clang-tidy libclang-dev llvm-dev shellcheck yosys) ;;
   test) packages+=(clang libclang-rt-dev llvm) ;;
   docker) packages+=(mmdebstrap) ;;
   *) die "unknown package group '$1'; the groups are lint, test and docker" ;;
