@@ -1,0 +1,23 @@
+// A RAM with one write port and one registered read port. The read data holds until the next read.
+// Reading a word in the cycle that writes it gives the old one.
+module block_ram #(
+  parameter int Width     = 64,
+  parameter int AddrWidth = 9
+) (
+  input  logic                 clk_i,
+  input  logic                 write_i,
+  input  logic [AddrWidth-1:0] write_addr_i,
+  input  logic [Width-1:0]     write_data_i,
+  input  logic                 read_i,
+  input  logic [AddrWidth-1:0] read_addr_i,
+  output logic [Width-1:0]     read_data_o
+);
+
+  logic [Width-1:0] words_q[2**AddrWidth];
+
+  always_ff @(posedge clk_i) begin
+    if (read_i) read_data_o <= words_q[read_addr_i];
+    if (write_i) words_q[write_addr_i] <= write_data_i;
+  end
+
+endmodule
