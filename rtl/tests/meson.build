@@ -31,3 +31,19 @@ test(
   ),
   timeout: 120,
 )
+
+# The sanitized build and the end-to-end tests use the same simulators.
+test(
+  'cores',
+  executable(
+    'cores-test',
+    'contract_test.cc',
+    'cores_test.cc',
+    cpp_args: '-DTOP="@0@"'.format(meson.project_source_root()),
+    dependencies: [cores_dep, ntt_core_dep, gtest_dep, gmock_dep],
+    override_options: ['optimization=1'],
+    build_by_default: false,
+  ),
+  env: {'XDG_CACHE_HOME': meson.project_source_root() / 'build/cache'},
+  timeout: 900,
+)

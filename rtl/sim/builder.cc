@@ -1,0 +1,73 @@
+#include "rtl/sim/builder.h"
+
+#include <algorithm>
+#include <sstream>
+#include <stdexcept>
+#include <thread>
+
+#include "rtl/sim/cache_entry.h"
+#include "rtl/sim/library.h"
+#include "rtl/sim/port_check.h"
+#include "rtl/sim/verilator.h"
+
+namespace torusdrive::rtl {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kHarness = "rtl/sim/harness/";
+
+std::string InHarness(const char* name) { return std::string(kHarness) + name; }
+
+void Build(const CoreSpec& spec, const std::vector<std::string>& command, CacheEntry& entry) {
+  // Not in the cache, since Verilator's makefile cannot work under a name with a space.
+  const Workshop workshop;
+  fs::rename(workshop / InHarness("model.cc.in"), workshop / InHarness("model.cc"));
+  workshop.Run(command);
+  std::vector<std::string> sources = SourcesRead(workshop);
+  for (const auto& [path, text] : Library()) {
+    if (path.substr(0, kHarness.size()) == kHarness) sources.emplace_back(path);
+  }
+  entry.Begin(sources);
+
+  const std::string header = ReadText(workshop / "model/Vcore.h");
+  const PortWidths widths = ReadPorts(header);
+  CheckPorts(widths, spec);
+  std::ostringstream ports;
+  for (size_t port = 0; port < kPorts; ++port) {
+    if (widths[port] != 0)
+      ports << "CORE_PORT(" << port << ", " << kPortRules[port].name << ", " << widths[port] << ")\n";
+  }
+  WriteText(workshop / "model/core_ports.inc", ports.str());
+  workshop.Run({"make", "-s", "-C", "model", "-f", "Vcore.mk",
+                "-j" + std::to_string(std::max(1U, std::thread::hardware_concurrency())), "OPT_GLOBAL=-O0",
+                "OPT_FAST=-O1 -include " + InHarness("wide_multiply.h")});
+
+  // The old one may be running.
+  fs::remove(entry / "simulator");
+  fs::copy_file(workshop / "model/Vcore", entry / "simulator");
+  WriteText(entry / "ports.h", header);
+  entry.Seal();
+}
+
+}  // namespace
+
+BuiltCore BuildCore(const CoreSpec& spec, bool traced, const std::function<void()>& before_building) try {
+  std::vector<std::string> command = VerilatorCommand(spec);
+  command.insert(command.end(),
+                 {"--exe", InHarness("main.cc"), InHarness("model.cc"), InHarness("shell.cc"), "-CFLAGS",
+                  "-std=c++17 -w -I.. -DVL_USER_FATAL -DVL_USER_FINISH -DVL_USER_STOP"});
+  if (traced) command.insert(command.end(), {"--trace-fst", "--trace-max-width", "16384"});
+  CacheEntry entry(command);
+  if (!entry.IsFresh() || !fs::exists(entry / "simulator")) {
+    if (before_building) before_building();
+    Build(spec, command, entry);
+  }
+  const PortWidths widths = ReadPorts(ReadText(entry / "ports.h"));
+  CheckPorts(widths, spec);
+  return {entry / "simulator", widths};
+} catch (const std::runtime_error& error) {
+  throw std::runtime_error("cannot build the core " + spec.top + ": " + error.what());
+}
+
+}  // namespace torusdrive::rtl

@@ -1,0 +1,21 @@
+// Builds a core's simulator with Verilator, when it is first needed.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "rtl/sim/core_spec.h"
+#include "rtl/sim/harness/ports.h"
+
+namespace torusdrive::rtl {
+
+struct BuiltCore {
+  std::filesystem::path program;
+  PortWidths widths;
+};
+
+// A simulator is cached until a file that it was made from changes. A `traced` one can write waveforms, and
+// is slower. Throws std::runtime_error, with Verilator's errors.
+BuiltCore BuildCore(const CoreSpec& spec, bool traced, const std::function<void()>& before_building = {});
+
+}  // namespace torusdrive::rtl

@@ -1,0 +1,62 @@
+#include "rtl/sim/verilator.h"
+
+#include <algorithm>
+#include <set>
+#include <sstream>
+
+#include "rtl/sim/library.h"
+
+namespace torusdrive::rtl {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool EndsWith(std::string_view text, std::string_view end) {
+  return text.size() >= end.size() && text.substr(text.size() - end.size()) == end;
+}
+
+}  // namespace
+
+std::vector<std::string> VerilatorCommand(const CoreSpec& spec) {
+  // The optimizer of data flow joins a wide port's words by a chain of copies, which is slow to build and to
+  // run.
+  std::istringstream options(
+      "verilator --cc -O3 -fno-dfg --x-assign fast --assert --no-timing --no-MMD -Wno-fatal -Wno-lint "
+      "-Wno-style "
+      "-Werror-USERERROR -Werror-USERFATAL "
+      "--unroll-count 256 --output-split-cfuncs 500 --prefix Vcore --Mdir model --top-module");
+  std::vector<std::string> command;
+  for (std::string word; options >> word;) command.push_back(word);
+  command.push_back(spec.top);
+  for (const auto& [name, value] : spec.parameters)
+    command.push_back("-G" + name + "=" + std::to_string(value));
+  std::set<fs::path> folders;
+  for (const auto& [path, text] : Library()) {
+    if (EndsWith(path, "_pkg.sv")) command.emplace_back(path);
+    if (EndsWith(path, ".sv")) folders.insert(fs::path(path).parent_path());
+  }
+  for (const fs::path& folder : folders) {
+    const std::string top = folder / (spec.top + ".sv");
+    if (spec.sources.empty() && Library().count(top) != 0) command.push_back(top);
+    command.insert(command.end(), {"-y", folder});
+  }
+  for (const fs::path& source : spec.sources)
+    command.insert(command.end(), {fs::absolute(source), "-I" + fs::absolute(source).parent_path().string()});
+  return command;
+}
+
+std::vector<std::string> SourcesRead(const Workshop& workshop) {
+  std::vector<std::string> names;
+  // Such as: S 1234 ... "rtl/arith/mod_mul.sv".
+  std::istringstream lines(ReadText(workshop / "model/Vcore__verFiles.dat"));
+  for (std::string line; std::getline(lines, line);) {
+    if (line.empty() || line[0] != 'S' || EndsWith(line, "verilator_bin\"")) continue;
+    const size_t start = line.find('"') + 1;
+    names.push_back(line.substr(start, line.size() - 1 - start));
+  }
+  std::stable_partition(names.begin(), names.end(),
+                        [](const std::string& name) { return EndsWith(name, "_pkg.sv"); });
+  return names;
+}
+
+}  // namespace torusdrive::rtl

@@ -1,0 +1,32 @@
+// A temporary folder with the project's library in it, where tools are run on a core.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace torusdrive::rtl {
+
+// Empty if it cannot be read.
+std::string ReadText(const std::filesystem::path& path);
+// Throws std::runtime_error.
+void WriteText(const std::filesystem::path& path, std::string_view text);
+
+class Workshop {
+ public:
+  Workshop();
+  ~Workshop();
+  Workshop(const Workshop&) = delete;
+  Workshop& operator=(const Workshop&) = delete;
+
+  std::filesystem::path operator/(const std::string& name) const { return folder_ / name; }
+
+  // Throws std::runtime_error with the start of the tool's output.
+  void Run(const std::vector<std::string>& command) const;
+
+ private:
+  std::filesystem::path folder_;
+};
+
+}  // namespace torusdrive::rtl

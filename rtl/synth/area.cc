@@ -1,0 +1,102 @@
+#include "rtl/synth/area.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <sstream>
+#include <stdexcept>
+
+#include "rtl/sim/cache_entry.h"
+#include "rtl/sim/library.h"
+#include "rtl/sim/verilator.h"
+
+namespace torusdrive::rtl {
+namespace {
+
+// Each module is mapped once, however often it is used, so no constant crosses a module's ports.
+// A shell streams the twiddles in an order that it knows, and leaves their exponents unconnected.
+std::string Script(const CoreSpec& spec) {
+  std::string script;
+  for (const auto& [name, value] : spec.parameters) script += " -set " + name + " " + std::to_string(value);
+  if (!script.empty()) script = "chparam" + script + " " + spec.top + "\n";
+  return script + "hierarchy -check -top " + spec.top +
+         "\nrename -top core\ndelete -output core/twiddle_exponents_o\n"
+         "synth_xilinx -family xcup -top core -uram -noiopad -noclkbuf -nowidelut\ntee -o cells stat -top "
+         "core\n";
+}
+
+std::string Reading(const CoreSpec& spec, const Workshop& workshop, const std::vector<std::string>& sources) {
+  std::string command = "read_verilog -sv -defer";
+  for (const std::string& source : sources) {
+    if (Library().count(source) != 0) command += " " + source;
+  }
+  // Links keep the user's names out of the script.
+  for (size_t i = 0; i < spec.sources.size(); ++i) {
+    const std::string folder = "folder" + std::to_string(i), file = "source" + std::to_string(i) + ".sv";
+    std::filesystem::create_symlink(std::filesystem::absolute(spec.sources[i]), workshop / file);
+    std::filesystem::create_symlink(std::filesystem::absolute(spec.sources[i]).parent_path(),
+                                    workshop / folder);
+    command.insert(command.find(" -defer"), " -I" + folder);
+    command += " " + file;
+  }
+  return command + "\n";
+}
+
+// From the last list of cells, which is the whole design's.
+Area AreaOf(const std::string& statistics) {
+  static const std::map<std::string, uint64_t> luts_in{
+      {"SRL16E", 1},    {"SRLC32E", 1},     {"RAM32M", 4},    {"RAM64M", 4},   {"RAM32M16", 8},
+      {"RAM64M8", 8},   {"RAM32X16DR8", 8}, {"RAM64X8SW", 8}, {"RAM32X1S", 1}, {"RAM64X1S", 1},
+      {"RAM128X1S", 2}, {"RAM256X1S", 4},   {"RAM512X1S", 8}, {"RAM32X1D", 2}, {"RAM64X1D", 2},
+      {"RAM128X1D", 4}, {"RAM256X1D", 8},   {"INV", 1}};
+  static const std::set<std::string> beside_luts{"CARRY4", "CARRY8", "MUXF7", "MUXF8", "MUXF9", "GND", "VCC"};
+  const size_t start = statistics.rfind("Number of cells:");
+  if (start == std::string::npos) throw std::runtime_error("yosys listed no cells");
+  std::istringstream words(statistics.substr(statistics.find('\n', start)));
+  Area area{};
+  std::string cell;
+  for (uint64_t count = 0; words >> cell >> count;) {
+    if (cell.rfind("LUT", 0) == 0) {
+      area.luts += count;
+    } else if (luts_in.count(cell) != 0) {
+      area.luts += count * luts_in.at(cell);
+    } else if (cell.rfind("FD", 0) == 0 || cell.rfind("LD", 0) == 0) {
+      area.registers += count;
+    } else if (cell == "DSP48E2") {
+      area.dsps += count;
+    } else if (cell == "RAMB36E2" || cell == "RAMB18E2") {
+      area.brams += static_cast<double>(count) / (cell == "RAMB18E2" ? 2 : 1);
+    } else if (cell == "URAM288") {
+      area.urams += count;
+    } else if (beside_luts.count(cell) == 0) {
+      throw std::runtime_error("yosys left cells of the kind " + cell + ", whose area is not known");
+    }
+  }
+  return area;
+}
+
+}  // namespace
+
+Area Synthesize(const CoreSpec& spec, const std::function<void()>& before_synthesis) try {
+  // Verilator finds the files that are needed, and checks the parameters.
+  const std::vector<std::string> command = VerilatorCommand(spec);
+  std::vector<std::string> recipe = command;
+  recipe.push_back(Script(spec));
+  CacheEntry entry(recipe);
+  if (!entry.IsFresh()) {
+    if (before_synthesis) before_synthesis();
+    const Workshop workshop;
+    workshop.Run(command);
+    const std::vector<std::string> sources = SourcesRead(workshop);
+    entry.Begin(sources);
+    WriteText(workshop / "script", Reading(spec, workshop, sources) + Script(spec));
+    workshop.Run({"yosys", "-q", "-q", "-s", "script"});
+    WriteText(entry / "cells", ReadText(workshop / "cells"));
+    entry.Seal();
+  }
+  return AreaOf(ReadText(entry / "cells"));
+} catch (const std::runtime_error& error) {
+  throw std::runtime_error("cannot synthesize the core " + spec.top + ": " + error.what());
+}
+
+}  // namespace torusdrive::rtl

@@ -1,0 +1,105 @@
+// What the builder and the test bench say of cores that break the contract.
+#include <gmock/gmock.h>
+
+#include <cstring>
+
+#include "rtl/bench/bench.h"
+#include "rtl/sim/port_check.h"
+#include "rtl/sim/workshop.h"
+
+namespace torusdrive::rtl {
+namespace {
+
+using testing::HasSubstr;
+
+template <typename Work>
+std::string ErrorOf(const Work& work) {
+  try {
+    work();
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+CoreSpec Faulty() {
+  CoreSpec spec;
+  spec.top = "faulty_core";
+  spec.sources = {TOP "/rtl/tests/faulty_core.sv", TOP "/examples/core/iterative_ntt.sv"};
+  spec.min_log_n = 4;
+  spec.max_log_n = 11;
+  spec.modulus_bits = spec.montgomery_bits = 64;
+  return spec;
+}
+
+TEST(Contract, EachBreachIsNamed) {
+  const std::pair<unsigned, const char*> cases[] = {
+      {4, "no error"},
+      {5, "word 21 of polynomial 0, in beat 21, is 0x"},
+      {6, "m_axis_tvalid_o fell before the beat was taken"},
+      {7, "at output beat 3 of packet 0, no stream has moved"},
+      {8, "m_axis_tlast_o is low on the last beat"},
+      {9, "the core called $finish"},
+      {10, "cycles must not depend on the data"},
+  };
+  for (const auto& entry : cases) {
+    const auto check = [log_n = entry.first] {
+      Bench bench(Faulty());
+      bench.CheckSize(log_n);
+      bench.Time(CoreOperation::kForward);
+    };
+    EXPECT_THAT(ErrorOf(check), HasSubstr(entry.second));
+  }
+}
+
+TEST(Contract, AMisstatedConventionGivesWrongWords) {
+  for (const auto change : {+[](CoreSpec& spec) { spec.spectrum_order = Order::kNatural; },
+                            +[](CoreSpec& spec) { spec.coefficient_order = Order::kBitReversed; },
+                            +[](CoreSpec& spec) { spec.inverse_scales = true; },
+                            +[](CoreSpec& spec) { spec.montgomery_bits = 0; }}) {
+    CoreSpec spec = Faulty();
+    change(spec);
+    EXPECT_THROW(Bench(spec).CheckSize(4), WrongWord);
+  }
+}
+
+TEST(Contract, ABadPortIsNamedBeforeAnythingIsCompiled) {
+  const char* const cases[][3] = {
+      {"s_axis_tready_o", "ready_o", "the port s_axis_tready_o is missing"},
+      {"ring_montgomery_i", "constant_i",
+       "the port constant_i is an input that the core interface does not drive"},
+      {"[4:0]  s_axis_tuser_i", "[13:0] s_axis_tuser_i",
+       "the port s_axis_tuser_i has 14 bits, but needs 5 to 13"},
+      {"[63:0] m_axis_tdata_o", "[127:0] m_axis_tdata_o", "m_axis_tdata_o must be as wide as s_axis_tdata_i"},
+      {"twiddle_ready_o", "wants_o", "twiddle_ready_o is missing, and twiddle_valid_i needs it"},
+      {"endmodule", "endmodul", "syntax error"},
+  };
+  const Workshop folder;
+  CoreSpec spec = Faulty();
+  const std::string good = ReadText(spec.sources[1]);
+  spec.top = "iterative_ntt";
+  spec.sources = {folder / "a name with spaces.sv"};
+  for (const auto& [from, to, error] : cases) {
+    std::string text = good;
+    for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += std::strlen(to))
+      text.replace(at, std::strlen(from), to);
+    WriteText(spec.sources[0], text);
+    EXPECT_THAT(ErrorOf([&] { BuildCore(spec, false); }), HasSubstr(error));
+  }
+}
+
+TEST(Contract, PortsMustCarryWhatTheBoardPromises) {
+  const PortWidths widths = BuildCore(Faulty(), false).widths;
+  CoreSpec spec = Faulty();
+  spec.polynomials = 2;
+  EXPECT_THAT(ErrorOf([&] { CheckPorts(widths, spec); }), HasSubstr("each of its 2 polynomials"));
+  spec = Faulty();
+  spec.operations.insert(CoreOperation::kMultiply);
+  EXPECT_THAT(ErrorOf([&] { CheckPorts(widths, spec); }), HasSubstr("s_operand_tdata_i is missing"));
+  spec = Faulty();
+  spec.slots = 2;
+  EXPECT_THAT(ErrorOf([&] { CheckPorts(widths, spec); }), HasSubstr("s_axis_tuser_i needs 13 bits"));
+}
+
+}  // namespace
+}  // namespace torusdrive::rtl
