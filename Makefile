@@ -10,6 +10,8 @@ PACE ?=
 # Long checks for test-full, and fuzz targets. Empty picks all.
 CHECKS ?=
 TARGET ?=
+# The board whose core synth estimates. Empty picks each paper's core.
+BOARD ?=
 # For each fuzz target. INPUT replays one file instead.
 SECONDS = 60
 INPUT ?=
@@ -17,7 +19,7 @@ INPUT ?=
 cargo = tools/cargo.sh
 bench = env TORUSDRIVE_PARAMS=$(PARAMS) CRITERION_HOME=build/criterion
 
-.PHONY: all demo test test-sanitized test-paper test-full fuzz lint bench bench-guest bench-host bench-speed bench-io install dist clean
+.PHONY: all demo test test-sanitized test-paper test-full fuzz lint synth bench bench-guest bench-host bench-speed bench-io install dist clean
 .NOTPARALLEL:
 
 all:
@@ -45,6 +47,9 @@ test-full: all
 
 fuzz:
 	@tools/fuzz.sh $(if $(INPUT),replay $(TARGET) '$(INPUT)',$(SECONDS) $(TARGET))
+
+synth: all
+	@tools/synth.sh $(if $(BOARD),'$(BOARD)')
 
 lint:
 	@tools/lint.sh

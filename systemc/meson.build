@@ -8,15 +8,16 @@ engine_private_deps = [
   dependency('zlib', include_type: 'system'),
 ]
 
-configure_file(
-  input: 'engine/builtin_boards.h.in',
-  output: 'builtin_boards.h',
-  configuration: {'paper': import('fs').read('boards/paper.toml')},
-)
+boards = {}
+foreach name : ['paper', 'fast', 'hepu', 'poseidon']
+  boards += {name: import('fs').read(f'boards/@name@.toml')}
+endforeach
+configure_file(input: 'engine/builtin_boards.h.in', output: 'builtin_boards.h', configuration: boards)
 
 engine_lib = static_library(
   'engine',
   'engine/blocks/central_processor.cc',
+  'engine/blocks/core_unit.cc',
   'engine/blocks/data_movers.cc',
   'engine/blocks/host_memory.cc',
   'engine/blocks/main_memory.cc',
@@ -29,6 +30,7 @@ engine_lib = static_library(
   'engine/blocks/sockets.cc',
   'engine/blocks/stack.cc',
   'engine/board.cc',
+  'engine/board_core.cc',
   'engine/board_family.cc',
   'engine/engine.cc',
   'engine/firmware/batch.cc',
@@ -54,7 +56,7 @@ engine_lib = static_library(
   'engine/log.cc',
   'engine/seams.cc',
   'engine/timeline.cc',
-  dependencies: [systemc_dep, kernels_dep, ntt_core_dep, engine_private_deps],
+  dependencies: [systemc_dep, kernels_dep, ntt_core_dep, cores_dep, engine_private_deps],
   # The time goes in the kernels and the RTL, so more optimization here would only slow the build.
   override_options: ['optimization=1'],
 )
@@ -62,6 +64,17 @@ engine_dep = declare_dependency(
   include_directories: project_includes,
   link_with: engine_lib,
   dependencies: [systemc_dep, threads_dep],
+)
+
+executable(
+  'torusdrive-core',
+  'core_tool/check.cc',
+  'core_tool/main.cc',
+  link_with: engine_lib,
+  dependencies: [cores_dep, engine_private_deps, dependency('CLI11', include_type: 'system')],
+  override_options: ['optimization=1'],
+  build_by_default: not sanitized,
+  install: not sanitized,
 )
 
 subdir('engine/tests')

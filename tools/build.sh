@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 tools/setup/packages.sh
 runtime=$(tools/setup/runtime.sh)
 tools/configure.sh
-ninja -C build/meson qemu-dev/torusdrive-emu
+ninja -C build/meson qemu-dev/torusdrive-emu systemc/torusdrive-core
 
 # Building the benchmark too selects the same features as the tests do, so that tfhe compiles only once.
 tools/cargo.sh build --release --locked --workspace --bin torusdrive --bench torusdrive-bench \
@@ -15,6 +15,7 @@ built() { sed -n 's|.*"executable":"\([^"]*/'"$1"'\)".*|\1|p' build/cargo.json; 
 
 mkdir -p build/bin build/lib/torusdrive
 install -C build/meson/qemu-dev/torusdrive-emu build/bin/torusdrive-emu
+install -C build/meson/systemc/torusdrive-core build/bin/torusdrive-core
 install -C "$(built torusdrive)" build/bin/torusdrive
 install -C "$(built 'torusdrive_bench-[0-9a-f]*')" build/bin/torusdrive-bench
 

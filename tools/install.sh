@@ -14,7 +14,7 @@ mkdir -p "$prefix/bin" "$prefix/share/doc/torusdrive" "$private"
 rm -rf "${private:?}"/{lib,runtime}
 mkdir "$private/lib"
 
-for program in build/bin/torusdrive{,-emu,-bench} build/bin/torusdrive-spdk-*; do
+for program in build/bin/torusdrive{,-emu,-core,-bench} build/bin/torusdrive-spdk-*; do
   name=${program##*/}
   install -s "build/bin/$name" "$prefix/bin/$name"
   # An RPATH, unlike a RUNPATH, also serves the libraries' own needs.
@@ -24,6 +24,6 @@ for program in build/bin/torusdrive{,-emu,-bench} build/bin/torusdrive-spdk-*; d
     xargs -r install -m 644 -t "$private/lib"
 done
 cp -R --preserve=mode,timestamps,links build/lib/torusdrive/runtime/. "$private/runtime"
-cp -R README.md LICENSE docs systemc/boards "$prefix/share/doc/torusdrive"
+cp -R README.md LICENSE docs systemc/boards examples/core "$prefix/share/doc/torusdrive"
 [ ! -d build/licenses ] || cp -R build/licenses "$prefix/share/doc/torusdrive"
 echo "installed in $prefix"

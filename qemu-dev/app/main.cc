@@ -52,6 +52,11 @@ class DrainOnExit {
 
 void Serve(Settings settings) {
   logging::Start(settings.log_level);
+  // Before the signals are caught, so that they can end a long build.
+  engine::BuildBoard(settings.engine, [](const std::string& core) {
+    std::printf("building a simulator of %s; this is done once, and may take minutes\n", core.c_str());
+    std::fflush(stdout);
+  });
   PrepareSignals();
 
   Mailbox mailbox;  // First, so that it outlives the threads that post to it.

@@ -84,7 +84,7 @@ std::optional<Settings> ParseCommandLine(int argc, const char* const* argv) {
           ->type_name("SIZE")
           ->needs(trace);
   CLI::Option* const waves =
-      app.add_option("--waves", settings.engine.waves, "Write an FST waveform of the NTT core")
+      app.add_option("--waves", settings.engine.waves, "Write an FST waveform of the core")
           ->type_name("FILE")
           ->check(not_empty);
   app.add_option("--wave-cycles", settings.engine.wave_cycles, "The waveform's length [default: 10000]")

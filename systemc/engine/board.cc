@@ -12,6 +12,7 @@
 
 #include "rtl/sim/ntt_core.h"
 #include "systemc/builtin_boards.h"
+#include "systemc/engine/board_core.h"
 #include "systemc/engine/board_family.h"
 #include "systemc/engine/board_table.h"
 #include "systemc/engine/firmware/instructions.h"
@@ -23,7 +24,7 @@ namespace {
 using board_file::Refuse;
 using board_file::Table;
 
-constexpr uint64_t kFileVersion = 3;
+constexpr uint64_t kFileVersion = 4;
 constexpr uint64_t kMaxBytesPerSecond = 1'000'000'000'000'000;
 constexpr uint64_t kDefaultSwapBytes = uint64_t{16} << 30;
 constexpr uint32_t kMaxScanExtents = kMaxTransferBytes / sizeof(wire::Extent);
@@ -99,9 +100,11 @@ void ReadMovers(Table movers, Board& board) {
 }
 
 void ReadModules(Table& modules, Board& board) {
-  modules.Read("butterflies", board.butterflies, 1, 1 << 16);
+  if (!board.core || modules.Has("butterflies")) modules.Read("butterflies", board.butterflies, 1, 1 << 16);
   const auto& built = rtl::kButterflyCounts;
-  if (std::find(built.begin(), built.end(), board.butterflies) == built.end()) {
+  if (board.core) {
+    board.butterflies = 0;
+  } else if (std::find(built.begin(), built.end(), board.butterflies) == built.end()) {
     Refuse("{} is {}, but must be one of {}", modules.Name("butterflies"), board.butterflies,
            fmt::format("{}", fmt::join(built, ", ")));
   }
@@ -172,10 +175,13 @@ toml::table Parse(std::string_view text) {
 }
 
 // toml++ prints a table's keys in order, and without comments.
-uint32_t DigestOf(toml::table document) {
+uint32_t DigestOf(toml::table document, const std::vector<std::filesystem::path>& sources = {}) {
   document.erase("name");
+  // Version 4 only added keys.
+  if (document["version"] == 4) document.insert_or_assign("version", 3);
   std::ostringstream stream;
   stream << document;
+  for (const std::filesystem::path& source : sources) stream << std::ifstream(source).rdbuf();
   const std::string text = stream.str();
   return std::max<uint32_t>(1, crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
 }
@@ -189,22 +195,72 @@ toml::table WithoutExtensions(toml::table paper) {
   return paper;
 }
 
-Board ReadBoard(std::string_view text) {
-  const toml::table document = Parse(text);
+std::optional<std::string_view> BuiltIn(std::string_view name) {
+  for (const auto& [known, text] : kBuiltInBoards) {
+    if (known == name) return text;
+  }
+  return std::nullopt;
+}
+
+std::string BuiltInNames() {
+  std::string names;
+  for (const auto& board : kBuiltInBoards)
+    names += fmt::format("{}{}", names.empty() ? "" : ", ", board.first);
+  return names;
+}
+
+// Tables are joined key by key, and any other value replaces the base's.
+void Overlay(toml::table& base, const toml::table& changes) {
+  for (const auto& [key, value] : changes) {
+    toml::table* inner = base[key].as_table();
+    // Another core has other parameters.
+    if (inner != nullptr && value.is_table() && !(key == "core" && value.as_table()->contains("top"))) {
+      Overlay(*inner, *value.as_table());
+    } else {
+      base.insert_or_assign(key, value);
+    }
+  }
+}
+
+// With all that it takes from its base.
+toml::table Whole(const toml::table& document) {
+  Table top(document, "");
+  const uint64_t version = ReadVersion(top);
+  for (const char* key : {"base", "core"}) {
+    if (version < 4 && top.Has(key)) Refuse("{} needs version = 4", key);
+  }
+  if (!top.Has("base")) return document;
+  const std::optional<std::string_view> text = BuiltIn(top.Get("base").value_or(std::string()));
+  if (!text) Refuse("base must name a built-in board: {}", BuiltInNames());
+  top.Get("name");
+  toml::table whole = Whole(Parse(*text));
+  // The base's may be above the new busy power.
+  if (top.Has("busy_watts")) whole.erase("idle_watts");
+  Overlay(whole, document);
+  whole.erase("base");
+  return whole;
+}
+
+// The sources of its core are relative to `folder`.
+Board ReadBoard(std::string_view text, const std::filesystem::path& folder) {
+  const toml::table document = Whole(Parse(text));
   Table top(document, "");
   Board board{};
   const uint64_t version = ReadVersion(top);
   ReadIdentity(top, board);
+  if (top.Has("core")) board.core = board_file::ReadCore(top.Child("core"), folder);
   ReadLink(top.Child("host"), board.host);
   ReadStorage(top, board);
   ReadProcessors(top, version, board);
   ReadLimits(top.Child("limits"), board);
-  for (const toml::node& family : top.List("key_sets", 1, wire::Capabilities{}.families.size())) {
-    const std::string name = fmt::format("key_sets[{}]", board.families.size());
-    board.families.push_back(ReadFamily(Table(family, name), board.cache_bytes));
+  size_t index = 0;
+  for (const toml::node& entry : top.List("key_sets", 1, wire::Capabilities{}.families.size())) {
+    const std::string name = fmt::format("key_sets[{}]", index++);
+    wire::KeySetFamily family = ReadFamily(Table(entry, name), board.cache_bytes);
+    if (!board.core || board_file::FitToCore(family, *board.core)) board.families.push_back(family);
   }
   top.RefuseUnknownKeys();
-  board.digest = DigestOf(document);
+  board.digest = board.core ? DigestOf(document, board.core->sources) : DigestOf(document);
   const toml::table paper = Parse(kPaperBoard);
   board.is_paper = board.digest == DigestOf(paper) || board.digest == DigestOf(WithoutExtensions(paper));
   return board;
@@ -214,7 +270,8 @@ std::string ReadFile(const std::string& path) {
   std::error_code error;
   // Opening a pipe could wait for ever.
   if (!std::filesystem::is_regular_file(path, error)) {
-    Refuse("{}; the built-in board is \"paper\"", error ? error.message() : "it is not a regular file");
+    Refuse("{}; the built-in boards are {}", error ? error.message() : "it is not a regular file",
+           BuiltInNames());
   }
   std::ifstream file(path, std::ios::binary);
   std::string text(kMaxFileBytes + 1, '\0');
@@ -245,7 +302,8 @@ Cycles Board::TransferCycles(const Link& from, const Link& to, uint64_t bytes) c
 
 Board LoadBoard(const std::string& name_or_path) {
   try {
-    return name_or_path == "paper" ? ReadBoard(kPaperBoard) : ReadBoard(ReadFile(name_or_path));
+    if (const std::optional<std::string_view> text = BuiltIn(name_or_path)) return ReadBoard(*text, {});
+    return ReadBoard(ReadFile(name_or_path), std::filesystem::path(name_or_path).parent_path());
   } catch (const std::runtime_error& error) {
     Refuse("board \"{}\": {}", name_or_path, error.what());
   }

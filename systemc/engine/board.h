@@ -4,9 +4,11 @@
 #include <array>
 #include <bitset>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "rtl/sim/core_spec.h"
 #include "systemc/engine/units.h"
 #include "systemc/protocol/wire.h"
 
@@ -43,7 +45,8 @@ struct Board {
   uint64_t mover_bytes_per_second;
   bool movers_overlap;
 
-  unsigned butterflies;
+  unsigned butterflies;  // Of the platform paper's NTT circuit, or 0 with another core.
+  std::optional<rtl::CoreSpec> core;
   std::array<uint64_t, kVectorUnitNames.size()> lanes;
   double cycles_per_beat;
   Cycles operation_cycles;
@@ -61,6 +64,8 @@ struct Board {
   std::vector<wire::KeySetFamily> families;
 
   bool Lists(wire::Instruction opcode) const { return instructions.test(static_cast<size_t>(opcode)); }
+  // Whether its core does whole CMuxes.
+  bool Steps() const { return core && core->step == rtl::StepKind::kCmux; }
   bool Scans() const { return Lists(wire::Instruction::kFetch); }
 
   Cycles LatencyCycles(const Link& from, const Link& to) const;

@@ -67,6 +67,17 @@ class Table {
       Refuse("{} must be a number from {} to {}", Name(key), least, most);
   }
 
+  // The index of a name among `choices`.
+  template <typename Names>
+  size_t Choice(const toml::node& node, std::string_view key, const Names& choices) const {
+    std::string all;
+    for (size_t i = 0; i < std::size(choices); ++i) {
+      if (node.value_or(std::string()) == choices[i]) return i;
+      all += fmt::format("{}\"{}\"", i == 0 ? "" : ", ", choices[i]);
+    }
+    Refuse("{} takes only {}", Name(key), all);
+  }
+
   void ReadFlag(std::string_view key, bool& value) {
     const auto* flag = Get(key).as_boolean();
     if (flag == nullptr) Refuse("{} must be true or false", Name(key));

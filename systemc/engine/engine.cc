@@ -75,6 +75,15 @@ wire::Capabilities CapabilitiesOf(const Board& board, const Options& options) {
 
 }  // namespace
 
+void BuildBoard(const Options& options, const std::function<void(const std::string&)>& announce) {
+  const Board board = LoadBoard(options.board);
+  if (!board.core) return;
+  CoreUnit::RequireFit(board);
+  const auto before = [&] { announce(board.core->top); };
+  rtl::BuildCore(*board.core, false, before);
+  if (!options.waves.empty()) rtl::BuildCore(*board.core, true, before);
+}
+
 // The paper's Figure 3. Members are destroyed from the bottom up, so registers go before the memory and the
 // threads that they use.
 class Engine::Blocks {
@@ -111,15 +120,18 @@ class Engine::Blocks {
   const std::unique_ptr<Timeline> timeline =
       options.trace.empty() ? nullptr : std::make_unique<Timeline>(options.trace, options.trace_bytes, board);
   // Lockstep compares the cycles of a whole stream, so it keeps to one core.
-  NttUnit ntt{{board.butterflies, options.waves, options.wave_cycles},
+  NttUnit ntt{{board.butterflies, board.core ? "" : options.waves, options.wave_cycles},
               seams,
               pool,
               options.fidelity == wire::Fidelity::kRtl};
+  const std::unique_ptr<CoreUnit> core =
+      board.core ? std::make_unique<CoreUnit>(board, rtl::WaveSetup{options.waves, options.wave_cycles})
+                 : nullptr;
 
   MainMemory main_memory{"main_memory", board.main_memory_bytes, options.host_memory_bytes};
   Cache cache{"cache", board.cache_bytes};
   DataMovers data_movers{"data_movers", board};
-  ModuleProcessor module_processor{"module_processor", board, ntt, pool};
+  ModuleProcessor module_processor{"module_processor", board, ntt, pool, core.get()};
   Pager pager{"pager", board, ledger};
   RegisterTable register_table{"register_table", board.max_registers};
   Stack stack{"stack"};

@@ -35,7 +35,9 @@ void AddCounters(wire::Counters& counters, const wire::Counters& more, uint64_t 
                            &C::late_commands,
                            &C::late_microseconds,
                            &C::shared_bootstraps,
-                           &C::fallback_cmuxes}) {
+                           &C::fallback_cmuxes,
+                           &C::cmux_cycles,
+                           &C::rtl_cycles}) {
     counters.*field += more.*field * times;
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -39,5 +40,9 @@ struct Options {
   uint64_t wave_cycles = 10'000;
   bool paced = false;  // Whether the engine's caller holds the completions back.
 };
+
+// Builds the simulators that the board needs, which an engine would do in silence. `announce` gets the name
+// of a core that is not built yet. Throws what an engine's constructor would.
+void BuildBoard(const Options& options, const std::function<void(const std::string&)>& announce);
 
 }  // namespace torusdrive::engine

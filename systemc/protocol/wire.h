@@ -259,7 +259,9 @@ struct Counters {
   uint64_t late_microseconds;
   uint64_t shared_bootstraps;
   uint64_t fallback_cmuxes;
-  std::array<uint8_t, 240> reserved;
+  uint64_t cmux_cycles;
+  uint64_t rtl_cycles;
+  std::array<uint8_t, 224> reserved;
 };
 static_assert(sizeof(Counters) == 512);
 

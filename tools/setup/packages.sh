@@ -14,8 +14,9 @@ case ${1:-} in
   '') ;;
   lint) packages+=(clang-format clang-tidy libclang-dev llvm-dev shellcheck yosys) ;;
   test) packages+=(clang libclang-rt-dev llvm) ;;
+  synth) packages+=(yosys) ;;
   docker) packages+=(mmdebstrap) ;;
-  *) die "unknown package group '$1'; the groups are lint, test and docker" ;;
+  *) die "unknown package group '$1'; the groups are lint, test, synth and docker" ;;
 esac
 
 command -v dpkg-query >/dev/null || die "the set-up needs Debian 12 or 13; on other systems use docker/"

@@ -5,6 +5,7 @@ mod blob;
 mod client;
 mod column;
 mod compute;
+mod cores;
 mod demo;
 mod device;
 mod evaluation;
@@ -77,6 +78,9 @@ enum Command {
     Regress(regress::Regress),
     /// Run the platform paper's evaluation and save it; show, list and compare saved runs
     Report(evaluation::Evaluation),
+    /// Check a board's RTL core, or estimate its area
+    #[command(subcommand)]
+    Core(cores::Core),
     #[command(name = torusdrive_vm::agent::ARGUMENT, hide = true)]
     GuestAgent,
 }
@@ -100,6 +104,7 @@ fn run(Cli { command, json }: Cli) -> anyhow::Result<ExitCode> {
         Command::Regress(command) => command.run(),
         Command::Column(command) => command.run(),
         Command::Report(command) => command.run(),
+        Command::Core(command) => command.run(),
         Command::Vm(_) if json => {
             anyhow::bail!("vm prints what its command prints; put --json after the command")
         }

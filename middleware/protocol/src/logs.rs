@@ -277,6 +277,10 @@ counters! {
         shared_bootstraps,
         /// CMuxes that an emulator redid in integers, because a floating-point guard fired.
         fallback_cmuxes,
+        /// The part of `cycles` in a core that does whole CMuxes.
+        cmux_cycles,
+        /// The part of `cycles`, beyond `ntt_cycles`, that an emulator measured on RTL.
+        rtl_cycles,
     }
     now {
         /// The rate of the cycle counts.

@@ -148,7 +148,9 @@ wire!(Counters {
     late_microseconds: u64,
     shared_bootstraps: u64,
     fallback_cmuxes: u64,
-    reserved: [u8; 240],
+    cmux_cycles: u64,
+    rtl_cycles: u64,
+    reserved: [u8; 224],
 });
 
 wire!(Prices {

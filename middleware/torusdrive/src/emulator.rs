@@ -3,7 +3,7 @@
 use std::env;
 use std::ffi::OsString;
 use std::fs;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread::{self, JoinHandle};
@@ -132,7 +132,12 @@ impl Emulator {
 
         let mut errors = emulator.child.stderr.take().expect("it is piped");
         let output = BufReader::new(emulator.child.stdout.as_mut().expect("it is piped"));
-        if !output.lines().map_while(Result::ok).any(|line| line.starts_with("listening on ")) {
+        let mut lines = output.lines().map_while(Result::ok).inspect(|line| {
+            if line.starts_with("building ") {
+                let _ = writeln!(io::stderr(), "torusdrive-emu: {line}");
+            }
+        });
+        if !lines.any(|line| line.starts_with("listening on ")) {
             let mut reason = String::new();
             errors.read_to_string(&mut reason).map_err(failed)?;
             return Err(Error::Emulator(match reason.trim().trim_start_matches("torusdrive-emu: ") {

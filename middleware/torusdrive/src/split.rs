@@ -18,10 +18,11 @@ impl Share {
     /// Splits `counters.cycles` into what was measured on the RTL, modelled, and fitted to the platform paper.
     /// A real board counts all of its time, so it has no split.
     pub fn by_origin(counters: &Counters, fidelity: Fidelity) -> Option<[Self; 3]> {
-        let Counters { cycles, ntt_cycles, fitted_cycles, .. } = *counters;
-        let modelled = cycles.saturating_sub(ntt_cycles).saturating_sub(fitted_cycles);
+        let Counters { cycles, ntt_cycles, rtl_cycles, fitted_cycles, .. } = *counters;
+        let measured = ntt_cycles.saturating_add(rtl_cycles);
+        let modelled = cycles.saturating_sub(measured).saturating_sub(fitted_cycles);
         let shares = [
-            ("measured_on_rtl", "measured on RTL", ntt_cycles),
+            ("measured_on_rtl", "measured on RTL", measured),
             ("modelled", "modelled", modelled),
             ("fitted", "fitted", fitted_cycles),
         ];
@@ -29,10 +30,11 @@ impl Share {
     }
 
     /// Splits `counters.cycles` by the unit that worked. What a board does not tell apart is `other`.
-    pub fn by_unit(counters: &Counters) -> [Self; 10] {
+    pub fn by_unit(counters: &Counters) -> [Self; 11] {
         let mut shares = [
             ("ntt", "NTT", counters.ntt_cycles.saturating_sub(counters.inverse_ntt_cycles)),
             ("inverse_ntt", "inverse NTT", counters.inverse_ntt_cycles),
+            ("cmux", "whole CMuxes", counters.cmux_cycles),
             ("multiply", "multiply and add", counters.multiply_cycles),
             ("decompose", "decomposition", counters.decompose_cycles),
             ("accumulator", "accumulator", counters.accumulator_cycles),

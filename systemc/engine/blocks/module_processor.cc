@@ -15,7 +15,7 @@ using C = wire::Counters;
 
 struct Kind {
   Activity activity;
-  VectorUnit unit{};  // Not for a transform.
+  VectorUnit unit{};  // Not for what only a core does.
 };
 
 constexpr Kind Vector(const char* name, uint64_t C::*counter, VectorUnit unit) {
@@ -39,8 +39,10 @@ constexpr Kind kKinds[] = {
     Vector("RING_ROT", &C::accumulator_cycles, VectorUnit::kRotate),
     Vector("VECTOR_ROT", &C::sample_cycles, VectorUnit::kRotate),
     Vector("SAMPLE_EXT", &C::accumulator_cycles, VectorUnit::kRotate),
+    {{"CMUX", Track::kNttCore, &C::cmux_cycles, false}},
+    {{"move the accumulator", Track::kNttCore, &C::cmux_cycles, false}},
 };
-static_assert(std::size(kKinds) == static_cast<size_t>(Code::kSampleExt) + 1);
+static_assert(std::size(kKinds) == static_cast<size_t>(Code::kCmuxMoves) + 1);
 
 uint64_t InputWords(const Operation& operation) {
   switch (operation.code) {
@@ -61,11 +63,51 @@ uint64_t InputWords(const Operation& operation) {
 
 const Activity& ActivityOf(Code code) { return kKinds[static_cast<size_t>(code)].activity; }
 
-Cycles ModuleProcessor::Serve(const Operation& operation) {
+Cycles ModuleProcessor::Serve(Operation& operation) {
+  if (const std::optional<CoreUnit::Cost> cost = core_ != nullptr ? OnCore(operation) : std::nullopt) {
+    operation.on_core = true;
+    operation.waited = cost->waiting;
+    return cost->working;
+  }
   if (operation.code == Code::kNtt || operation.code == Code::kIntt) return Transform(operation);
   if (!operation.time_only)
     operation.shape.torus_bits == 64 ? Compute<uint64_t>(operation) : Compute<uint32_t>(operation);
   return LaneCycles(operation);
+}
+
+std::optional<CoreUnit::Cost> ModuleProcessor::OnCore(const Operation& operation) {
+  using Op = rtl::CoreOperation;
+  const kernels::Shape& shape = operation.shape;
+  const auto map = [&](MemoryInitiator& memory, Address address, uint64_t bytes) {
+    return operation.time_only ? nullptr : memory.Map<uint64_t>(address, bytes / sizeof(uint64_t));
+  };
+  const auto stream = [&](Op op, size_t polynomials, Address a, Address b) -> std::optional<CoreUnit::Cost> {
+    if (!core_->Has(op)) return std::nullopt;
+    const uint64_t bytes = polynomials * shape.N * sizeof(uint64_t);
+    return core_->Stream(op, shape, polynomials, map(cache, operation.out, bytes), map(cache, a, bytes),
+                         map(cache, b, bytes));
+  };
+  switch (operation.code) {
+    case Code::kNtt:
+      return stream(Op::kForward, operation.count, operation.out, operation.out);
+    case Code::kIntt:
+      return stream(Op::kInverse, operation.count, operation.out, operation.out);
+    case Code::kMulMod64:
+      return stream(Op::kMultiply, operation.count / shape.N, operation.a, operation.b);
+    case Code::kAddMod64:
+      return stream(Op::kAdd, operation.count / shape.N, operation.a, operation.b);
+    case Code::kCmux: {
+      const uint64_t bytes = shape.AccumulatorWords() * shape.torus_bits / 8;
+      return core_->Cmux(shape, map(cache, operation.out, bytes),
+                         operation.count == 0 ? nullptr : map(cache, operation.a, bytes),
+                         map(main_memory, operation.b, shape.GgswWords() * sizeof(uint64_t)),
+                         operation.scalar);
+    }
+    case Code::kCmuxMoves:
+      return core_->Moves(shape, operation.count);
+    default:
+      return std::nullopt;
+  }
 }
 
 Cycles ModuleProcessor::Transform(const Operation& operation) {
@@ -145,6 +187,8 @@ void ModuleProcessor::Compute(const Operation& operation) {
                                     shape, operation.scalar);
     case Code::kNtt:
     case Code::kIntt:
+    case Code::kCmux:
+    case Code::kCmuxMoves:
       return;  // The RTL does these.
   }
 }

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "systemc/engine/account.h"
+#include "systemc/engine/blocks/core_unit.h"
 #include "systemc/engine/blocks/ntt_unit.h"
 #include "systemc/engine/blocks/sockets.h"
 #include "systemc/engine/board.h"
@@ -32,6 +34,9 @@ struct Operation {
     kRingRot,           // Ring: out = a * X^scalar.
     kVectorRot,         // out[(i + scalar) % count] = a[i].
     kSampleExt,         // out = coefficient `scalar` of the accumulator a. No count.
+    kCmux,  // On the accumulator `out`, with the GGSW at `b` in main memory, and a rotation by `scalar`. If
+            // `count` is 1, the other choice is `a`.
+    kCmuxMoves,  // The time to load `count` accumulators into the core, and to store one.
   };
 
   Code code;
@@ -42,6 +47,10 @@ struct Operation {
   Address b = 0;
   uint64_t scalar = 0;
   bool time_only = false;  // Gives the cost and computes nothing.
+
+  // Answers.
+  bool on_core = false;  // Whether the board's own core did it, so that its cycles were measured.
+  Cycles waited = 0;     // For keys or twiddles, besides those cycles.
 };
 
 // What the operation's cost counts as.
@@ -52,17 +61,18 @@ using ModuleControl = Control<Operation>;
 class ModuleProcessor : public sc_core::sc_module {
  public:
   ModuleProcessor(const sc_core::sc_module_name& name, const Board& board, NttUnit& ntt,
-                  kernels::ThreadPool& pool)
-      : sc_module(name), board_(board), ntt_(ntt), pool_(pool) {}
+                  kernels::ThreadPool& pool, CoreUnit* core = nullptr)
+      : sc_module(name), board_(board), ntt_(ntt), core_(core), pool_(pool) {}
 
   // Answers with the time of the operation's unit alone.
-  Cycles Serve(const Operation& operation);
+  Cycles Serve(Operation& operation);
 
   ModuleControl::Target control{"control", *this};
   MemoryInitiator cache{"cache"};
   MemoryInitiator main_memory{"main_memory"};
 
  private:
+  std::optional<CoreUnit::Cost> OnCore(const Operation& operation);
   Cycles Transform(const Operation& operation);
   Cycles LaneCycles(const Operation& operation) const;
   template <typename Word>
@@ -70,6 +80,7 @@ class ModuleProcessor : public sc_core::sc_module {
 
   const Board& board_;
   NttUnit& ntt_;
+  CoreUnit* core_;  // Takes the place of ntt_, and of the units whose operations it has.
   kernels::ThreadPool& pool_;
   std::vector<uint64_t> idle_half_;
 };

@@ -37,6 +37,7 @@ void BlindRotate(Machine& m, const Rotations& rotations) {
   const auto cmux = [&](size_t i) {
     return Cmux{m.at, m.parameters, m.bkntt + i * m.parameters.GgswBytes(), rotations[i]};
   };
+  if (job.board.Steps()) m.Operate(Code::kCmuxMoves, 1, 0, 0);
   const wire::Counters cost = job.time_only ? CostOfCmux(job, cmux(0)) : wire::Counters{};
   const bool natively = m.twin != nullptr && m.twin->computing();
   const size_t part = natively ? DivideUp(count, kParts) : job.time_only ? count : 1;

@@ -17,6 +17,20 @@ class CmuxMicroprogram {
       : job_(job), cmux_(cmux), shape_(cmux.parameters), at_(cmux.at) {}
 
   void Run() {
+    job_.board.Steps() ? InOneStep() : InOperations();
+    const uint64_t transforms = shape_.GgswRows() + shape_.k + 1;
+    job_.tally.transforms += transforms;
+    if (!job_.time_only) job_.tally.rtl_transforms += transforms;
+  }
+
+ private:
+  void InOneStep() {
+    job_.Step("start a module");
+    Do(Code::kCmux, cmux_.rotation ? 0 : 1, at_.accumulator, at_.difference, cmux_.ggsw,
+       cmux_.rotation.value_or(0));
+  }
+
+  void InOperations() {
     const uint64_t columns = shape_.k + 1;
     const uint64_t words = shape_.AccumulatorWords();
     const Cycles start = job_.now();
@@ -27,12 +41,8 @@ class CmuxMicroprogram {
     MultiplyByKey(start);
     Do(Code::kIntt, columns, at_.sums);
     Do(Code::kAdd32Acc, words, at_.accumulator, at_.accumulator, at_.sums);
-    const uint64_t transforms = shape_.GgswRows() + columns;
-    job_.tally.transforms += transforms;
-    if (!job_.time_only) job_.tally.rtl_transforms += transforms;
   }
 
- private:
   // The cache has room for two rows. A row's fetch starts when its room is free, for the first two at
   // `start`.
   void MultiplyByKey(Cycles start) {
@@ -105,8 +115,10 @@ void ReplayCmux(Job& job, const Cmux& cmux, const uint8_t* native, const std::st
     if (calibrated == replay.now()) return;
     difference = fmt::format("it took {} cycles on the RTL and {} in calibration", replay.now(), calibrated);
   }
+  const bool users = job.board.core && !job.board.core->sources.empty();
   const std::string sentence =
-      fmt::format("Lockstep mismatch in {}: {}, so the emulator has a defect.", which, difference);
+      fmt::format("Lockstep mismatch in {}: {}, so {}.", which, difference,
+                  users ? "try `torusdrive core check` on the board" : "the emulator has a defect");
   LogCritical(sentence);
   throw Fault(wire::Status::kLockstepMismatch, "{}", sentence);
 }

@@ -69,7 +69,11 @@ struct Job : Environment, Account {
     operation.time_only = time_only;
     const Cycles cycles = ports.modules.Send(operation);
     Charge(Firmware("set up an operation", false), board.operation_cycles);
-    Charge(ActivityOf(operation.code), cycles);
+    Activity activity = ActivityOf(operation.code);
+    activity.fitted &= !operation.on_core;
+    Charge(activity, cycles);
+    Charge(WaitingFor("the core's keys or twiddles"), operation.waited);
+    if (operation.on_core && activity.counter != &wire::Counters::ntt_cycles) tally.rtl_cycles += cycles;
     if (operation.code == Operation::Code::kIntt) tally.inverse_ntt_cycles += cycles;
   }
 

@@ -18,7 +18,7 @@ engine_tests = {
     'wide_reference.cc',
     'wide_test.cc',
   ],
-  'engine-setup': ['setup_test.cc'],
+  'engine-setup': ['board_core_test.cc', 'setup_test.cc'],
 }
 foreach name, sources : engine_tests
   test(
@@ -26,11 +26,14 @@ foreach name, sources : engine_tests
     executable(
       name + '-test',
       sources,
-      cpp_args: '-DOLD_BOARDS="@0@"'.format(meson.current_source_dir() / 'board-version-'),
+      cpp_args: [
+        '-DOLD_BOARDS="@0@"'.format(meson.current_source_dir() / 'board-version-'),
+      ] + (name == 'engine' ? [] : ['-DTOP="@0@"'.format(meson.project_source_root())]),
       dependencies: [engine_dep, engine_private_deps, gmock_dep],
       override_options: ['optimization=1'],
       build_by_default: false,
     ),
+    env: {'XDG_CACHE_HOME': meson.project_source_root() / 'build/cache'},
     timeout: 120,
   )
 endforeach

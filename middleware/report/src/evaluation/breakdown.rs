@@ -18,14 +18,18 @@ pub(super) fn by_unit(run: &Run) -> Table {
         Column::new("origin", "Ours is"),
     ];
     let mut table = Table::new("figure-12", "Figure 12: where a bootstrap's time goes", &columns);
-    let units =
-        means(run, &run.instruction(Workload::Bootstrap).iter().map(Share::by_unit).collect::<Vec<_>>());
+    let samples = run.instruction(Workload::Bootstrap);
+    let core_multiplies = samples.iter().any(|counters| counters.rtl_cycles == counters.multiply_cycles);
+    let core_helps = samples.iter().any(|counters| counters.rtl_cycles > counters.cmux_cycles);
+    let units = means(run, &samples.iter().map(Share::by_unit).collect::<Vec<_>>());
     let total = units.iter().map(|(_, seconds)| seconds).sum();
     let mut bars = Vec::new();
     for (share, seconds) in units.into_iter().filter(|(_, seconds)| *seconds > 0.0) {
         let origin = match share.key {
             _ if run.settings().is_hardware() => Origin::Measured,
-            "ntt" | "inverse_ntt" => Origin::MeasuredOnRtl,
+            "ntt" | "inverse_ntt" | "cmux" => Origin::MeasuredOnRtl,
+            "multiply" if core_multiplies => Origin::MeasuredOnRtl,
+            "multiply" if core_helps => Origin::Mixed,
             "transfer" => Origin::Modelled,
             "firmware" | "other" => Origin::Mixed,
             _ => Origin::Fitted,
@@ -68,7 +72,7 @@ pub(super) fn by_origin(run: &Run) -> Option<Table> {
         }
     }
     Some(table.note(
-        "The NTT core's cycles were counted in a simulation of its RTL. The fitted constants are the vector units' \
+        "The core's cycles were counted in a simulation of its RTL. The fitted constants are the vector units' \
          cost for each element (to Table 11's bootstrap), a firmware step (to its other rows) and the start of a run \
          (to Table 13's total). Multiply covers the Compute-on-Write and the ordinary I/O that stores its result.",
     ))

@@ -5,7 +5,7 @@ use torusdrive::protocol::{Counters, Cycles};
 use torusdrive::{Outcome, Share};
 
 macro_rules! sample {
-    ($($counter:ident)*) => {
+    ($($(#[$attribute:meta])? $counter:ident)*) => {
         /// Times are whole numbers, so a file gives back exactly what was measured.
         #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
         pub(crate) struct Sample {
@@ -14,7 +14,7 @@ macro_rules! sample {
             pub wall_nanoseconds: u64,
             /// The computing command alone. The counters also cover the ordinary I/O that stores a result.
             pub command_cycles: u64,
-            $($counter: u64,)*
+            $($(#[$attribute])? $counter: u64,)*
         }
 
         impl Sample {
@@ -40,6 +40,12 @@ sample! {
     cycles instruction_cycles ntt_cycles inverse_ntt_cycles multiply_cycles decompose_cycles accumulator_cycles
     key_switch_cycles sample_cycles transfer_cycles firmware_cycles fitted_cycles extrapolated_cycles
     energy_microjoules rtl_transforms late_commands late_microseconds
+    #[serde(default, skip_serializing_if = "is_zero")] cmux_cycles
+    #[serde(default, skip_serializing_if = "is_zero")] rtl_cycles
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 impl Sample {
@@ -53,12 +59,12 @@ impl Sample {
             return Err(format!("{name} is 0"));
         }
         let units: Cycles = Share::by_unit(&self.counters()).iter().map(|share| share.cycles).sum();
-        let origins = self.ntt_cycles.saturating_add(self.fitted_cycles);
+        let origins = self.ntt_cycles.saturating_add(self.rtl_cycles).saturating_add(self.fitted_cycles);
         for (part, value, whole, limit) in [
             ("command_cycles", self.command_cycles, "cycles", self.cycles),
             ("instruction_cycles", self.instruction_cycles, "cycles", self.cycles),
             ("inverse_ntt_cycles", self.inverse_ntt_cycles, "ntt_cycles", self.ntt_cycles),
-            ("ntt_cycles + fitted_cycles", origins, "cycles", self.cycles),
+            ("rtl_cycles + ntt_cycles + fitted_cycles", origins, "cycles", self.cycles),
             ("the sum of the units' cycles", units.0, "cycles", self.cycles),
         ] {
             if value > limit {

@@ -1,0 +1,128 @@
+//! `core`. The work is done by `torusdrive-core`, which is installed beside this program.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, ensure};
+use serde_json::Value;
+
+use crate::report::{Report, table};
+
+const PROGRAM: &str = "torusdrive-core";
+
+#[derive(clap::Subcommand)]
+pub enum Core {
+    /// Check every word and handshake against a plain transform, and count the cycles
+    Check {
+        #[command(flatten)]
+        core: Choice,
+        /// Only this N [default: every size that the core takes]
+        #[arg(long, value_name = "N", value_parser = log_of_size)]
+        size: Option<u32>,
+        /// Picks the words and the stalls
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+        /// Where a failure's FST waveform goes [default: the top module's name, with .fst]
+        #[arg(long, value_name = "FILE")]
+        waves: Option<PathBuf>,
+    },
+    /// Estimate the area on UltraScale+ with Yosys, with no place and route
+    Synth(Choice),
+}
+
+#[derive(clap::Args)]
+pub struct Choice {
+    /// A board's name or file, or the top module of one of our cores, such as unit_core
+    board: OsString,
+    /// Change a parameter of the top module (repeatable)
+    #[arg(long, value_name = "NAME=NUMBER")]
+    set: Vec<String>,
+}
+
+fn log_of_size(text: &str) -> Result<u32, &'static str> {
+    text.parse::<u32>().ok().filter(|n| n.is_power_of_two()).map(u32::ilog2).ok_or("N is a power of two")
+}
+
+impl Core {
+    pub fn run(self) -> anyhow::Result<Report> {
+        match self {
+            Self::Check { core, size, seed, waves } => {
+                let mut options = vec![("seed", seed.to_string().into())];
+                options.extend(size.map(|log_n| ("log-n", log_n.to_string().into())));
+                options.extend(waves.map(|path| ("waves", path.into())));
+                Ok(checked(core.ask("check", options)?))
+            }
+            Self::Synth(core) => Ok(synthesized(core.ask("synth", Vec::new())?)),
+        }
+    }
+}
+
+impl Choice {
+    fn ask(self, action: &str, mut options: Vec<(&str, OsString)>) -> anyhow::Result<Value> {
+        ensure!(!self.board.is_empty(), "the board's name is empty");
+        options.push(("board", self.board));
+        options.extend(self.set.into_iter().map(|change| ("set", change.into())));
+        let beside =
+            env::current_exe().map(|path| path.with_file_name(PROGRAM)).ok().filter(|path| path.is_file());
+        let mut command = Command::new(beside.unwrap_or(PROGRAM.into()));
+        command.arg(action).stderr(Stdio::inherit());
+        for (name, value) in options {
+            command.arg(format!("--{name}")).arg(value);
+        }
+        let output = command.output().with_context(|| format!("cannot run {PROGRAM}"))?;
+        ensure!(
+            output.status.success(),
+            "the core was not {}",
+            if action == "check" { "checked" } else { "synthesized" }
+        );
+        serde_json::from_slice(&output.stdout).with_context(|| format!("{PROGRAM} gave no answer"))
+    }
+}
+
+fn title(answer: &Value) -> String {
+    let parameters = answer["parameters"].as_object().into_iter().flatten();
+    let settings: String = parameters.map(|(name, value)| format!(" {name}={value}")).collect();
+    format!("{}{settings}", answer["top"].as_str().unwrap_or_default())
+}
+
+fn checked(answer: Value) -> Report {
+    let failure = answer["failure"].as_str().map(|failure| match answer["waves"].as_str() {
+        Some(waves) => format!("{failure}\nThe waveform is in {waves}, where a cycle is two units of time."),
+        None => failure.to_owned(),
+    });
+    let mut text =
+        format!("{}: {}", title(&answer), if failure.is_some() { "FAILED" } else { "every word is right" });
+    let rows = answer["cycles"].as_array().map_or(&[][..], Vec::as_slice);
+    if !rows.is_empty() {
+        text += &format!(
+            "\n\nCycles, measured on the RTL with no stalls. Polynomials in a packet: {}.\n{:>6}  {:14}{:>12}{:>14}{:>10}",
+            answer["polynomials"], "N", "Operation", "One packet", "Each further", "Twiddles"
+        );
+    }
+    for row in rows {
+        let [n, lone, further, twiddles] =
+            ["n", "lone", "further", "twiddle_words"].map(|key| row[key].as_f64().unwrap_or_default());
+        let operation = row["operation"].as_str().unwrap_or_default();
+        text += &format!("\n{n:>6}  {operation:14}{lone:>12}{further:>14.1}{twiddles:>10}");
+    }
+    Report { text, json: answer, failure }
+}
+
+fn synthesized(answer: Value) -> Report {
+    let names = [
+        ("LUTs", "luts"),
+        ("registers", "registers"),
+        ("DSPs", "dsps"),
+        ("BRAMs", "brams"),
+        ("URAMs", "urams"),
+    ];
+    let rows = names.map(|(label, key)| (label, answer[key].as_f64().unwrap_or_default().to_string()));
+    let text = format!(
+        "{}: estimated by Yosys for UltraScale+, with no place and route\n{}",
+        title(&answer),
+        table(&rows)
+    );
+    Report::new(text, answer)
+}

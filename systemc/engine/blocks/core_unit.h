@@ -1,0 +1,67 @@
+// The core that a board file names: its RTL, and the cycles that it takes.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <tuple>
+#include <vector>
+
+#include "rtl/sim/simulator.h"
+#include "systemc/engine/board.h"
+#include "systemc/kernels/shape.h"
+
+namespace torusdrive::engine {
+
+// Given null pointers, a call computes nothing, and gives the cost of a run on zeros that is made once.
+class CoreUnit {
+ public:
+  struct Cost {
+    Cycles working;  // With keys and twiddles that never hold it up.
+    Cycles waiting;  // What the board's memories add to that.
+  };
+
+  // Throws std::runtime_error if the core cannot do a bootstrap's part, or does not build.
+  CoreUnit(const Board& board, rtl::WaveSetup waves);
+  static void RequireFit(const Board& board);
+
+  bool Has(rtl::CoreOperation operation) const { return spec_.operations.count(operation) != 0; }
+
+  // out = the operation on `count` polynomials of a and, if it is pointwise, b.
+  Cost Stream(rtl::CoreOperation operation, const kernels::Shape& shape, size_t count, uint64_t* out,
+              const uint64_t* a, const uint64_t* b);
+  // One step, on words as wide as the torus. It chooses between the accumulator and `other`, or without that,
+  // its rotation. The cost leaves out Moves.
+  Cost Cmux(const kernels::Shape& shape, void* accumulator, const void* other, const uint64_t* ggsw,
+            uint64_t rotation);
+  // Of loading `loads` accumulators, and storing one.
+  Cost Moves(const kernels::Shape& shape, size_t loads);
+
+ private:
+  using Tasks = std::vector<rtl::Task>;
+
+  struct Instance {
+    rtl::WaveSetup waves;
+    std::optional<rtl::Simulator> simulator{};
+    size_t size = 0;  // Of its ring.
+  };
+
+  struct Outcome {
+    std::vector<rtl::Polynomial> results;
+    Cycles cycles;
+  };
+
+  Outcome Run(Instance& instance, const kernels::Shape& shape, const Tasks& tasks, bool supplied);
+  Cost Calibrated(rtl::CoreOperation operation, const kernels::Shape& shape, size_t count,
+                  const std::function<Tasks()>& on_zeros);
+  Cost AsCalibrated(const Cost& cost, const Outcome& outcome) const;
+  Instance& Worker() { return traced_.waves.path.empty() ? plain_ : traced_; }
+
+  const Board& board_;
+  const rtl::CoreSpec& spec_;
+  Instance plain_{}, traced_;
+  // By operation, N, count, and for a step k.
+  std::map<std::tuple<rtl::CoreOperation, size_t, size_t, size_t>, Cost> costs_;
+};
+
+}  // namespace torusdrive::engine

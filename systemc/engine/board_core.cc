@@ -1,0 +1,128 @@
+#include "systemc/engine/board_core.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "rtl/sim/own_cores.h"
+
+namespace torusdrive::engine::board_file {
+namespace {
+
+constexpr size_t kMaxSources = 256;
+constexpr size_t kMaxSourceBytes = 16 << 20;
+constexpr size_t kMaxParameters = 64;
+
+// It becomes an argument of Verilator, and a word of a Yosys script.
+std::string Identifier(std::string_view name, const std::string& what) {
+  const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  if (name.empty() || name.size() > 80 || std::isdigit(static_cast<unsigned char>(name[0])) != 0 ||
+      !std::all_of(name.begin(), name.end(), allowed)) {
+    Refuse("{} must be a SystemVerilog name of letters, digits and underscores, not \"{:.80}\"", what, name);
+  }
+  return std::string(name);
+}
+
+std::map<std::string, int64_t> ReadParameters(Table& core) {
+  std::map<std::string, int64_t> parameters;
+  if (!core.Has("parameters")) return parameters;
+  Table table = core.Child("parameters");
+  const toml::table& entries = *core.Get("parameters").as_table();
+  if (entries.size() > kMaxParameters)
+    Refuse("{} has more than {} keys", core.Name("parameters"), kMaxParameters);
+  for (const auto& entry : entries) {
+    const std::string name = Identifier(entry.first.str(), "each key of " + core.Name("parameters"));
+    table.Read(entry.first.str(), parameters[name], 0, INT32_MAX);
+  }
+  return parameters;
+}
+
+std::vector<std::filesystem::path> ReadSources(Table& table, const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> sources;
+  for (const toml::node& entry : table.List("sources", 1, kMaxSources)) {
+    if (!entry.is_string()) Refuse("{} must list the names of files, in quotes", table.Name("sources"));
+    const std::filesystem::path path = folder / entry.value_or(std::string());
+    std::error_code error;
+    const uintmax_t bytes = std::filesystem::file_size(path, error);
+    if (error || bytes > kMaxSourceBytes) {
+      Refuse("{} lists {:.200}: {}", table.Name("sources"), path.string(),
+             error ? error.message() : fmt::format("it is larger than {} bytes", kMaxSourceBytes));
+    }
+    // Verilator would build any other kind of file into the simulator as C++.
+    if (path.extension() != ".sv" && path.extension() != ".v")
+      Refuse("{} lists {:.200}, which does not end in .sv or .v", table.Name("sources"), path.string());
+    sources.push_back(std::filesystem::absolute(path).lexically_normal());
+  }
+  return sources;
+}
+
+void ReadConventions(Table& table, rtl::CoreSpec& spec) {
+  const auto number = [&](const char* key, unsigned& value, uint64_t least, uint64_t most) {
+    if (table.Has(key)) table.Read(key, value, least, most);
+  };
+  const auto order = [&](const char* key, rtl::Order& value) {
+    constexpr const char* kOrders[] = {"natural", "bit-reversed"};
+    if (table.Has(key)) value = static_cast<rtl::Order>(table.Choice(table.Get(key), key, kOrders));
+  };
+  table.ReadRange("log_polynomial_size", spec.min_log_n, spec.max_log_n, 2, 15);
+  number("polynomials", spec.polynomials, 1, 16);
+  number("modulus_bits", spec.modulus_bits, 17, 64);
+  number("slots", spec.slots, 1, 32);
+  number("montgomery_bits", spec.montgomery_bits, 0, 128);
+  order("coefficient_order", spec.coefficient_order);
+  order("spectrum_order", spec.spectrum_order);
+  if (table.Has("inverse_scales")) table.ReadFlag("inverse_scales", spec.inverse_scales);
+  if (table.Has("operations")) {
+    const auto& all = rtl::kCoreOperationNames;
+    const std::vector<const char*> names(all.begin(),
+                                         all.begin() + static_cast<int>(rtl::CoreOperation::kLoad));
+    spec.operations.clear();
+    for (const toml::node& entry : table.List("operations", 0, names.size()))
+      spec.operations.insert(static_cast<rtl::CoreOperation>(table.Choice(entry, "operations", names)));
+  }
+  if (table.Has("step")) {
+    table.Choice(table.Get("step"), "step", std::array{"cmux"});
+    spec.step = rtl::StepKind::kCmux;
+    if (spec.polynomials != 2)
+      Refuse("{} must be 2 in a core that does whole CMuxes", table.Name("polynomials"));
+    uint8_t bits = 32;
+    if (table.Has("torus_bits")) table.ReadEither("torus_bits", bits, 32, 64);
+    spec.torus_bits = bits;
+  } else if (spec.operations.empty()) {
+    Refuse("{} is empty, and there is no step", table.Name("operations"));
+  }
+}
+
+}  // namespace
+
+rtl::CoreSpec ReadCore(Table table, const std::filesystem::path& folder) {
+  rtl::CoreSpec spec;
+  spec.top = Identifier(table.Get("top").value_or(std::string()), table.Name("top"));
+  spec.parameters = ReadParameters(table);
+  if (table.Has("sources")) {
+    spec.sources = ReadSources(table, folder);
+    ReadConventions(table, spec);
+  } else {
+    try {
+      spec = rtl::OwnCore(spec.top, spec.parameters);
+    } catch (const std::invalid_argument& error) {
+      Refuse("{} is not given, and {}", table.Name("sources"), error.what());
+    }
+  }
+  table.RefuseUnknownKeys();
+  return spec;
+}
+
+bool FitToCore(wire::KeySetFamily& family, const rtl::CoreSpec& core) {
+  wire::KeySet &least = family.least, &most = family.most;
+  unsigned max_log_n = core.max_log_n;
+  if (core.step == rtl::StepKind::kCmux) {
+    if (most.torus_bits > core.torus_bits) return false;
+    // It holds 2^max_log_n / N pairs of polynomials.
+    for (unsigned pairs = 1; 2 * pairs <= most.glwe_dimension && max_log_n > 0; pairs *= 2) --max_log_n;
+  }
+  least.log_polynomial_size = std::max<unsigned>(least.log_polynomial_size, core.min_log_n);
+  most.log_polynomial_size = std::min<unsigned>(most.log_polynomial_size, max_log_n);
+  return least.log_polynomial_size <= most.log_polynomial_size;
+}
+
+}  // namespace torusdrive::engine::board_file

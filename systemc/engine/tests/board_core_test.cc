@@ -1,0 +1,78 @@
+// Board files that start from a built-in board, and name a core.
+#include <gmock/gmock.h>
+
+#include "systemc/engine/board.h"
+#include "systemc/engine/options.h"
+#include "systemc/engine/tests/board_text.h"
+
+namespace torusdrive::engine::test {
+namespace {
+
+TemporaryFile FileOn(const std::string& base, const std::string& rest) {
+  return TemporaryFile("version = 4\nname = 'mine'\nbase = '" + base + "'\n" + rest);
+}
+
+Board BoardOn(const std::string& base, const std::string& rest) {
+  return LoadBoard(FileOn(base, rest).path());
+}
+
+TEST(BoardBase, GivesWhatTheFileLeavesOut) {
+  const Board board = BoardOn("paper", "busy_watts = 10\n[module_processor.lanes]\ndecomp = 8");
+  EXPECT_EQ(board.name, "mine");
+  EXPECT_EQ(board.lanes[static_cast<size_t>(VectorUnit::kDecomp)], 8U);
+  EXPECT_EQ(board.lanes[static_cast<size_t>(VectorUnit::kRotate)], 64U);
+  EXPECT_EQ(board.step_cycles, 2242U);
+  EXPECT_EQ(board.idle_watts, 0);
+  EXPECT_FALSE(board.is_paper);
+  EXPECT_TRUE(BoardOn("paper", "").is_paper);
+}
+
+TEST(BoardBase, KeepsItsCoreUnlessAnotherIsNamed) {
+  const rtl::CoreSpec changed = BoardOn("hepu", "core.parameters.Slots = 2").core.value_or(rtl::CoreSpec{});
+  EXPECT_EQ(changed.slots, 2U);
+  EXPECT_EQ(changed.top, "hepu_core");
+  EXPECT_TRUE(BoardOn("hepu", "core.top = 'cmux_core'").Steps());
+}
+
+TEST(BoardCore, NarrowsTheKeySetsToItsSizes) {
+  const Board board = BoardOn("fast", "core.parameters = { MaxLogN = 12, TorusBits = 32 }");
+  ASSERT_EQ(board.families.size(), 2U);
+  EXPECT_EQ(board.families[0].most.log_polynomial_size, 12);
+  EXPECT_EQ(board.families[1].most.log_polynomial_size, 10) << "k = 4 takes three pairs";
+}
+
+TEST(BoardCore, AnErrorNamesTheKey) {
+  const std::string own = "[core]\ntop = 'mine'\nsources = ['" TOP "/examples/core/iterative_ntt.sv']\n";
+  const std::string sized = own + "log_polynomial_size = [9, 11]\n";
+  const std::pair<std::string, const char*> cases[] = {
+      {"core.top = 'mine'", "core.sources is not given, and mine is not one of our cores: cmux_core"},
+      {"core.top = '--exe'", "core.top must be a SystemVerilog name"},
+      {"core = { top = 'hepu_core', parameters = { Lanes = 4 } }", "hepu_core has no parameter Lanes"},
+      {"core = { top = 'hepu_core', parameters = { 'a; b' = 4 } }", "each key of core.parameters must be"},
+      {"core = { top = 'hepu_core', parameters = { Slots = '4' } }",
+       "core.parameters.Slots must be an integer"},
+      {"core = { top = 'unit_core', parameters = { Pes = 65536 } }", "Pes = 65536 is too large"},
+      {"core = { top = 'hepu_core', slots = 4 }", "core.slots is not a known key"},
+      {"core = { top = 'mine', sources = ['none.sv'] }", "none.sv: No such file"},
+      {"core = { top = 'mine', sources = ['" OLD_BOARDS "1.toml'] }", "does not end in .sv or .v"},
+      {own, "core.log_polynomial_size is missing"},
+      {sized + "spectrum_order = 'reversed'", "core.spectrum_order takes only \"natural\", \"bit-reversed\""},
+      {sized + "step = 'cmux'", "core.polynomials must be 2"},
+      {sized + "operations = ['forward']", "needs \"forward\" and \"inverse\""},
+      {"core.top = 'fhew_core'", "does not take the 64-bit prime"},
+      {"core = { top = 'hepu_core', parameters = { MaxLogN = 8 } }", "takes no size that key_sets lists"},
+      {"core = { top = 'poseidon_core', parameters = { Lanes = 24 } }", "Lanes must be a power of two"},
+  };
+  for (const auto& [text, error] : cases) {
+    const TemporaryFile file = FileOn("paper", text);
+    Options options;
+    options.board = file.path();
+    EXPECT_THAT([&] { BuildBoard(options, [](const std::string&) {}); },
+                testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr(error)));
+  }
+  EXPECT_THAT([] { BoardOn("none", ""); },
+              testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("paper, fast")));
+}
+
+}  // namespace
+}  // namespace torusdrive::engine::test

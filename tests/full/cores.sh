@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Puts each core, at its board's or its paper's width, through the test bench, and prints its cycles. Then runs the demo
+# on each board with every transform on the RTL. It needs `make` first.
+# shellcheck source=tests/full/common.sh
+. "$(dirname "$0")/common.sh"
+
+cd "$scratch"
+torusdrive=$top/build/bin/torusdrive
+check() { "$torusdrive" core check "$@" || fail "core check $*"; }
+
+check hepu
+check poseidon
+check fast
+check cmux_core
+check unit_core
+check fhew_core
+check poseidon --set LowBandwidth=1 --set Lanes=64 --size 4096
+for degree in 2 4; do
+  for low in 0 1; do
+    check poseidon --set Degree=$degree --set LowBandwidth=$low --set Lanes=16 --set MaxLogN=9
+  done
+done
+for board in hepu poseidon fast; do
+  expect_product "the board $board" "$torusdrive" demo --board $board --params small --fidelity rtl --json
+done

@@ -1,0 +1,113 @@
+//! Boards with other cores: the example of a user's own, and narrow forms of the built-in ones.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use torusdrive_tests::{User, assert_result};
+
+fn top() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().to_owned()
+}
+
+/// A user who shares the simulators of the RTL's own tests.
+fn architect() -> User {
+    let (user, shared) = (User::default(), top().join("build/cache/torusdrive/cores"));
+    fs::create_dir_all(&shared).unwrap();
+    fs::create_dir_all(user.path(".cache/torusdrive")).unwrap();
+    symlink(shared, user.path(".cache/torusdrive/cores")).unwrap();
+    user
+}
+
+fn write_board(user: &User, base: &str, rest: &str) {
+    fs::write(user.path("board.toml"), format!("version = 4\nname = 'mine'\nbase = '{base}'\n{rest}"))
+        .unwrap();
+}
+
+fn unit_seconds(json: &Value, unit: &str) -> f64 {
+    json["split"]["by_unit"][unit].as_f64().unwrap()
+}
+
+/// Gives the demo's JSON. One ciphertext must give the paper board's bytes at every fidelity.
+fn assert_same_bits(user: &User) -> Value {
+    user.json("keygen --params small");
+    user.json("encrypt 3 -o x --params small");
+    user.json("encrypt -2 -o y --params small");
+    user.json("run multiply x y -o paper --params small");
+    let runs = ["native", "lockstep", "rtl"].map(|fidelity| {
+        let json = user.json(&format!(
+            "run multiply x y -o {fidelity} --params small --board board.toml --fidelity {fidelity}"
+        ));
+        assert_eq!(
+            fs::read(user.path(fidelity)).unwrap(),
+            fs::read(user.path("paper")).unwrap(),
+            "{fidelity}"
+        );
+        json
+    });
+    assert!(runs.iter().all(|json| json["device_seconds"] == runs[0]["device_seconds"]), "{runs:?}");
+    assert_eq!(runs[2]["rtl_transforms"], 2 * 64 * 8);
+    runs[2].clone()
+}
+
+#[test]
+fn the_example_core_is_checked_and_runs_the_demo_until_it_is_broken() {
+    let user = User::default();
+    fs::create_dir(user.path("my-core")).unwrap();
+    for name in ["board.toml", "iterative_ntt.sv"] {
+        fs::copy(top().join("examples/core").join(name), user.path("my-core").join(name)).unwrap();
+    }
+    let checked = user.json("core check my-core/board.toml --size 64");
+    // Each word takes one cycle in and two out, and each butterfly eight.
+    assert_eq!(checked["cycles"][0]["lone"], 3 * 64 + 8 * 6 * 32);
+    let demo = user.json("demo --params small --board my-core/board.toml");
+    assert_result(&demo, -6.0);
+    let expected = f64::from(2 * 64 * 6 * (3 * 2048 + 8 * 11 * 1024)) / 200e6;
+    assert!((unit_seconds(&demo, "ntt") / expected - 1.0).abs() < 1e-9, "{demo}");
+
+    let source = user.path("my-core/iterative_ntt.sv");
+    fs::write(&source, fs::read_to_string(&source).unwrap().replace("? -root : root", "? root : root"))
+        .unwrap();
+    let ran = user.run_with(&["core", "check", "my-core/board.toml"], &[]);
+    assert!(ran.status == 1 && ran.stderr.contains("wrong word in packet 0 (inverse, N = 16,"), "{ran:?}");
+    assert!(
+        ran.stderr.contains("iterative_ntt.fst")
+            && user.path("iterative_ntt.fst").metadata().unwrap().len() > 1000
+    );
+    user.fails("demo --params small --board my-core/board.toml", "try `torusdrive core check`");
+    user.fails("core check my-core/board.toml --waves my-core/board.toml", "is not a waveform");
+    user.fails("core check my-core/board.toml --size 4096", "takes N from 16 to 2048");
+    user.fails("core check my-core/board.toml --set Lanes=2", "has no Lanes");
+}
+
+#[test]
+fn hepu_and_poseidon_give_the_papers_bits_and_multiply_on_their_own_rtl() {
+    for (base, parameters) in [("hepu", "Slots = 5"), ("poseidon", "Lanes = 16")] {
+        let user = architect();
+        write_board(&user, base, &format!("core.parameters = {{ MaxLogN = 11, {parameters} }}"));
+        let json = assert_same_bits(&user);
+        let on_core: f64 =
+            ["ntt", "inverse_ntt", "multiply"].iter().map(|unit| unit_seconds(&json, unit)).sum();
+        assert!(
+            (json["split"]["by_origin"]["measured_on_rtl"].as_f64().unwrap() / on_core - 1.0).abs() < 1e-9,
+            "{json}"
+        );
+    }
+}
+
+#[test]
+fn a_core_that_does_whole_cmuxes_keeps_the_protocol_and_waits_for_a_slow_key() {
+    const NARROW: &str = "core.parameters = { Butterflies = 8, Lanes = 4, MaxLogN = 12 }\n";
+    let user = architect();
+    write_board(&user, "fast", NARROW);
+    let json = assert_same_bits(&user);
+    assert!(unit_seconds(&json, "cmux") > 0.0 && unit_seconds(&json, "ntt") == 0.0, "{json}");
+    user.json("selftest --board board.toml --fidelity rtl");
+
+    write_board(&user, "fast", &format!("{NARROW}data_movers.bytes_per_second = 400_000_000"));
+    let slow = user.json("demo --params small --board board.toml");
+    let key_seconds = f64::from(2 * 64 * 12 * 2048 * 8) / 800e6;
+    assert_eq!(unit_seconds(&slow, "cmux"), unit_seconds(&json, "cmux"));
+    assert!(unit_seconds(&slow, "cmux") + unit_seconds(&slow, "transfer") > key_seconds, "{slow}");
+}
