@@ -29,6 +29,7 @@ demo: all
 	build/bin/torusdrive vm --fidelity $(FIDELITY) -- torusdrive demo --params $(PARAMS)
 
 test: all
+	tools/setup/packages.sh test
 	meson compile -C build/meson rtl-benches
 	meson test -C build/meson --print-errorlogs
 	$(cargo) test --release --locked --workspace --no-fail-fast

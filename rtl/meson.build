@@ -23,6 +23,23 @@ ntt_sources = arith_sources + files(
   'ntt/ntt_unloader.sv',
 )
 
+cmux_sources = ntt_sources + files(
+  'common/core_pkg.sv',
+  'common/block_ram.sv',
+  'common/core_intake.sv',
+  'common/core_outlet.sv',
+  'common/lane_rotate.sv',
+  'common/pipe_delay.sv',
+  'common/torus_digit.sv',
+  'common/torus_round.sv',
+  'cmux/cmux_accumulator.sv',
+  'cmux/cmux_core.sv',
+  'cmux/cmux_counter.sv',
+  'cmux/cmux_decomposer.sv',
+  'cmux/cmux_lift.sv',
+  'cmux/cmux_mac.sv',
+)
+
 verilator = find_program('verilator')
 verilate = find_program('sim/verilate.sh')
 verilator_include = run_command(verilator, '--getenv', 'VERILATOR_ROOT', check: true).stdout().strip() / 'include'
@@ -52,6 +69,7 @@ models = {
     'parameters': {'Butterflies': 32, 'StreamWords': 16, 'MaxLogN': max_log_n},
     'optimization': sanitized ? '1' : '3',
   },
+  'Vcmux_core': {'top': 'cmux_core', 'sources': cmux_sources, 'parameters': {}, 'optimization': sanitized ? '1' : '3'},
   'Vntt_tiny': {
     'top': 'ntt_core',
     'sources': ntt_sources,
@@ -132,7 +150,7 @@ ntt_core_dep = declare_dependency(
 )
 
 # Other cores are built when a board first needs them, from a copy of these files in the program.
-library_files = ntt_sources + files(
+library_files = cmux_sources + files(
   'arith/barrett_mul.sv',
   'arith/barrett_reduce.sv',
   'arith/montgomery_mul.sv',
@@ -140,27 +158,13 @@ library_files = ntt_sources + files(
   'arith/prime_pkg.sv',
   'arith/prime_sub.sv',
   'arith/prime_sum.sv',
-  'common/block_ram.sv',
-  'common/core_intake.sv',
-  'common/core_outlet.sv',
-  'common/core_pkg.sv',
-  'common/lane_rotate.sv',
   'common/lane_twist.sv',
-  'common/pipe_delay.sv',
   'common/ring_table.sv',
   'common/skew_gather.sv',
   'common/skew_pkg.sv',
   'common/skew_rows.sv',
   'common/skew_scatter.sv',
-  'common/torus_digit.sv',
-  'common/torus_round.sv',
   'common/twiddle_filler.sv',
-  'cmux/cmux_accumulator.sv',
-  'cmux/cmux_core.sv',
-  'cmux/cmux_counter.sv',
-  'cmux/cmux_decomposer.sv',
-  'cmux/cmux_lift.sv',
-  'cmux/cmux_mac.sv',
   'fhew/fhew_butterfly.sv',
   'fhew/fhew_core.sv',
   'fhew/fhew_digits.sv',
@@ -217,7 +221,10 @@ cores_dep = declare_dependency(
     'bench/reference.cc',
     'bench/tasks.cc',
     'sim/builder.cc',
+    'sim/built_in_core.cc',
     'sim/cache_entry.cc',
+    'sim/core_process.cc',
+    'sim/harness/shell.cc',
     'sim/own_cores.cc',
     'sim/packets.cc',
     'sim/port_check.cc',
@@ -227,17 +234,11 @@ cores_dep = declare_dependency(
     'sim/verilator.cc',
     'sim/workshop.cc',
     'synth/area.cc',
-    include_directories: project_includes,
+    dependencies: verilated_deps['Vcmux_core'],
     override_options: ['optimization=1'],
   ),
 )
-# Only so that clang-tidy knows how to read them.
-static_library(
-  'harness',
-  'sim/harness/main.cc',
-  'sim/harness/shell.cc',
-  include_directories: project_includes,
-  build_by_default: false,
-)
+# Only so that clang-tidy knows how to read it.
+static_library('harness', 'sim/harness/main.cc', include_directories: project_includes, build_by_default: false)
 
 subdir('tests')

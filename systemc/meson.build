@@ -9,7 +9,7 @@ engine_private_deps = [
 ]
 
 boards = {}
-foreach name : ['paper', 'fast', 'hepu', 'poseidon']
+foreach name : ['paper', 'fast', 'fhew', 'hepu', 'poseidon', 'unit']
   boards += {name: import('fs').read(f'boards/@name@.toml')}
 endforeach
 configure_file(input: 'engine/builtin_boards.h.in', output: 'builtin_boards.h', configuration: boards)
@@ -17,6 +17,7 @@ configure_file(input: 'engine/builtin_boards.h.in', output: 'builtin_boards.h', 
 engine_lib = static_library(
   'engine',
   'engine/blocks/central_processor.cc',
+  'engine/blocks/core_tasks.cc',
   'engine/blocks/core_unit.cc',
   'engine/blocks/data_movers.cc',
   'engine/blocks/host_memory.cc',
@@ -31,6 +32,7 @@ engine_lib = static_library(
   'engine/blocks/stack.cc',
   'engine/board.cc',
   'engine/board_core.cc',
+  'engine/board_document.cc',
   'engine/board_family.cc',
   'engine/engine.cc',
   'engine/firmware/batch.cc',

@@ -105,9 +105,10 @@ class Platform : public sc_core::sc_module {
  private:
   // Its memory holds the model's keys and about twenty samples, so that paging is never far away.
   static engine::test::TemporaryFile BoardFile() {
-    return engine::test::TemporaryFile(engine::test::PaperBoardWith({{"bytes", "bytes = 131_072"},
-                                                                     {"max_registers", "max_registers = 48"},
-                                                                     {"stack_depth", "stack_depth = 8"}}));
+    return engine::test::TemporaryFile(
+        engine::test::ModelledBoardWith({{"bytes", "bytes = 131_072"},
+                                         {"max_registers", "max_registers = 48"},
+                                         {"stack_depth", "stack_depth = 8"}}));
   }
 
   Platform(const sc_core::sc_module_name& name, const std::string& board)

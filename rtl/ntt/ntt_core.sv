@@ -28,8 +28,8 @@ module ntt_core #(
   localparam int SegmentWidth = Segments > 1 ? $clog2(Segments) : 1;
   localparam int UserWidth = ntt_pkg::UserWidth;
 
-  if (Butterflies < 4 || Butterflies > 128 || 2 ** $clog2(Butterflies) != Butterflies) begin : g_bad_count
-    $error("Butterflies must be a power of two from 4 to 128");
+  if (Butterflies < 4 || Butterflies > 256 || 2 ** $clog2(Butterflies) != Butterflies) begin : g_bad_count
+    $error("Butterflies must be a power of two from 4 to 256");
   end
   if (StreamWords > Lanes || 2 ** $clog2(StreamWords) != StreamWords) begin : g_bad_width
     $error("StreamWords must be a power of two, at most Butterflies / 2");

@@ -15,35 +15,38 @@ module ntt_twiddles #(
   output logic [64*Lanes-1:0] twiddles_o
 );
 
-  logic [MaxLogN-1:0]  group_mask;
-  logic [RowWidth-1:0] row;
-  logic [LogLanes-1:0] lane_base_q, lane_mask_q;
+  logic [RowWidth-1:0] row_mask, row;
+  logic [LogLanes-1:0] few_groups_q;  // G, or 0 if it is at least Lanes.
   logic                inverse_q;
 
-  assign group_mask = groups_i - 1'b1;
-  assign row = groups_i[MaxLogN-1:LogLanes]
-      | (group_mask[MaxLogN-1:LogLanes] & (step_i ^ {RowWidth{inverse_i}}));
+  assign row_mask = RowWidth'((groups_i - 1'b1) >> LogLanes);
+  assign row      = groups_i[MaxLogN-1:LogLanes] | (row_mask & (step_i ^ {RowWidth{inverse_i}}));
 
   always_ff @(posedge clk_i) begin
-    lane_base_q <= groups_i[LogLanes-1:0];
-    lane_mask_q <= group_mask[LogLanes-1:0];
-    inverse_q   <= inverse_i;
+    few_groups_q <= groups_i[LogLanes-1:0];
+    inverse_q    <= inverse_i;
   end
 
   (* mem2reg *) logic [63:0] entries[Lanes];
 
   for (genvar l = 0; l < Lanes; l++) begin : g_lane
-    logic [LogLanes-1:0] source;
-
     ntt_twiddle_rom #(.Lanes(Lanes), .Lane(l), .RowWidth(RowWidth)) u_rom (
       .clk_i,
       .row_i    (row),
       .twiddle_o(entries[l])
     );
+  end
 
-    assign source = lane_base_q | (lane_mask_q & (LogLanes'(l) ^ {LogLanes{inverse_q}}));
-
-    always_ff @(posedge clk_i) twiddles_o[64*l+:64] <= entries[source];
+  // A lane has one source for each G and direction, so it needs no crossbar.
+  always_ff @(posedge clk_i) begin
+    for (int l = 0; l < Lanes; l++) twiddles_o[64*l+:64] <= inverse_q ? entries[Lanes-1-l] : entries[l];
+    for (int g = 0; g < LogLanes; g++) begin
+      if (few_groups_q[g]) begin
+        for (int l = 0; l < Lanes; l++) begin
+          twiddles_o[64*l+:64] <= inverse_q ? entries[2*2**g-1-l%2**g] : entries[2**g+l%2**g];
+        end
+      end
+    end
   end
 
 endmodule

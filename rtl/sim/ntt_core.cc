@@ -11,6 +11,7 @@
 #include "rtl/Vntt_traced32.h"
 #include "rtl/Vntt_traced64.h"
 #include "rtl/sim/ntt_pins.h"
+#include "rtl/sim/unthreaded_context.h"
 #include "rtl/sim/waves.h"
 
 namespace torusdrive::rtl {
@@ -46,11 +47,6 @@ void Check(const std::vector<NttPair>& pairs) {
     CheckPolynomial(index, "second", pair.second, pair.log_n);
   }
 }
-
-// Left alone, a context starts an idle thread for each processor.
-struct UnthreadedContext : VerilatedContext {
-  UnthreadedContext() { threads(1); }
-};
 
 }  // namespace
 

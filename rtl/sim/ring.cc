@@ -21,9 +21,10 @@ uint64_t Ring::Power(uint64_t base, uint64_t exponent) const {
 }
 
 size_t Ring::Reversed(size_t index) const {
-  size_t reversed = 0;
-  for (unsigned bit = 0; bit < log_n; ++bit) reversed = reversed << 1 | (index >> bit & 1);
-  return reversed;
+  index = (index & 0x5555) << 1 | (index >> 1 & 0x5555);
+  index = (index & 0x3333) << 2 | (index >> 2 & 0x3333);
+  index = (index & 0x0F0F) << 4 | (index >> 4 & 0x0F0F);
+  return __builtin_bswap16(index) >> (16 - log_n);
 }
 
 bool IsNttPrime(uint64_t modulus, unsigned log_n) {

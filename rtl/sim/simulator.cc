@@ -1,17 +1,11 @@
 #include "rtl/sim/simulator.h"
 
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <csignal>
 #include <stdexcept>
-#include <system_error>
+#include <string>
 
 namespace torusdrive::rtl {
 namespace {
-
-constexpr size_t kMostErrorBytes = 4096;
 
 // Enough for one butterfly that takes 128 cycles.
 uint64_t Patience(uint64_t log_n) { return std::max<uint64_t>(64 * log_n << log_n, 1 << 16); }
@@ -33,52 +27,9 @@ RingMessage MessageOf(unsigned slot, const Ring& ring, unsigned montgomery_bits)
 }  // namespace
 
 Simulator::Simulator(const CoreSpec& spec, const WaveSetup& waves)
-    : spec_(spec), built_(BuildCore(spec, !waves.path.empty())) {
-  int ends[2];
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-    throw std::system_error(errno, std::generic_category(), "cannot make a socket for the core's simulator");
-  Process::Setup setup{{built_.program}, {}, {}, ends[1]};
-  if (!waves.path.empty())
-    setup.command.insert(setup.command.end(),
-                         {waves.path, std::to_string(waves.first_cycle), std::to_string(waves.cycles)});
-  try {
-    process_.emplace(setup);
-  } catch (...) {
-    for (const int end : ends) close(end);
-    throw;
-  }
-  close(ends[1]);
-  socket_ = ends[0];
-}
-
-Simulator::~Simulator() { close(socket_); }
-
-void Simulator::ReportDeath() {
-  const int status = process_->Wait();
-  const std::string how = !WIFSIGNALED(status) ? "ended"
-                          : WTERMSIG(status) == SIGALRM
-                              ? "was stuck in one cycle for " + std::to_string(kStuckSeconds) + " s"
-                              : "ended with signal " + std::to_string(WTERMSIG(status));
-  throw std::runtime_error("the simulator of the core " + spec_.top + " " + how);
-}
-
-void Simulator::Send(const void* data, size_t bytes) {
-  // A process that has gone may have left its reason.
-  if (!SendAll(socket_, data, bytes)) Answer();
-}
-
-void Simulator::Receive(void* data, size_t bytes) {
-  if (!ReceiveAll(socket_, data, bytes)) ReportDeath();
-}
-
-Response Simulator::Answer() {
-  Response response{};
-  Receive(&response, sizeof response);
-  if (response.error_bytes == 0) return age_ = response.age, response;
-  std::string error(std::min<size_t>(response.error_bytes, kMostErrorBytes), '\0');
-  Receive(error.data(), error.size());
-  throw std::runtime_error("the core " + spec_.top + " failed: " + error);
-}
+    : spec_(spec),
+      core_(IsBuiltIn(spec) && waves.path.empty() ? StartBuiltInCore() : StartCoreProcess(spec, waves)),
+      widths_(core_->Widths()) {}
 
 void Simulator::SetRing(unsigned slot, const Ring& ring, const Stalls& stalls) {
   const auto require = [&](bool holds, const std::string& what) {
@@ -96,26 +47,27 @@ void Simulator::SetRing(unsigned slot, const Ring& ring, const Stalls& stalls) {
                         {},
                         {},
                         MessageOf(slot, ring, spec_.montgomery_bits)};
-  Send(&request, sizeof request);
-  Answer();
+  Traffic none;
+  age_ = core_->Serve(request, none).age;
 }
 
 Streamed Simulator::Run(const std::vector<Packet>& packets, const Stalls& stalls) {
   if (packets.empty()) return {};
   const auto beats = [&](size_t words, Port port) -> uint64_t {
-    const size_t each = built_.widths[port] / 64;
+    const size_t each = widths_[port] / 64;
     if (words != 0 && (each == 0 || words % each != 0)) {
       throw std::invalid_argument("the core " + spec_.top + " cannot take " + std::to_string(words) +
                                   " words in whole beats of " + kPortRules[port].name);
     }
     return words == 0 ? 0 : words / each;
   };
-  std::vector<PacketMessage> messages;
-  messages.reserve(packets.size());
+  Traffic traffic;
   uint64_t log_n = 0;
   for (const Packet& packet : packets) {
-    messages.push_back({packet.user, beats(packet.data.size(), kData),
-                        beats(packet.operands.size(), kOperand), beats(packet.result_words, kResult)});
+    traffic.packets.push_back({packet.user, beats(packet.data.size(), kData),
+                               beats(packet.operands.size(), kOperand), beats(packet.result_words, kResult)});
+    traffic.data.insert(traffic.data.end(), packet.data.begin(), packet.data.end());
+    traffic.operands.insert(traffic.operands.end(), packet.operands.begin(), packet.operands.end());
     log_n = std::max(log_n, packet.user % 16);
   }
   // A slow supply may hold the core up for as long as all its words take.
@@ -125,18 +77,15 @@ Streamed Simulator::Run(const std::vector<Packet>& packets, const Stalls& stalls
   }
   const Request request{packets.size(),  patience, stalls.percent, stalls.seed, stalls.operands,
                         stalls.twiddles, {}};
-  Send(&request, sizeof request);
-  Send(messages.data(), messages.size() * sizeof(PacketMessage));
-  for (const Packet& packet : packets) Send(packet.data.data(), packet.data.size() * sizeof(uint64_t));
-  for (const Packet& packet : packets)
-    Send(packet.operands.data(), packet.operands.size() * sizeof(uint64_t));
+  const Response response = core_->Serve(request, traffic);
+  age_ = response.age;
 
-  Streamed streamed{
-      {}, std::vector<uint64_t>(packets.size()), Answer().twiddle_beats * built_.widths[kTwiddle] / 64};
-  Receive(streamed.finish_cycles.data(), packets.size() * sizeof(uint64_t));
-  for (const Packet& packet : packets)
-    Receive(streamed.results.emplace_back(packet.result_words).data(),
-            packet.result_words * sizeof(uint64_t));
+  Streamed streamed{{}, std::move(traffic.finish_cycles), response.twiddle_beats * widths_[kTwiddle] / 64};
+  const uint64_t* next = traffic.results.data();
+  for (const Packet& packet : packets) {
+    streamed.results.emplace_back(next, next + packet.result_words);
+    next += packet.result_words;
+  }
   return streamed;
 }
 

@@ -1,23 +1,14 @@
-// Runs any core in a process of its own, so that no fault of the core's can end or hang ours.
+// Streams packets through any core.
 #pragma once
 
 #include <cstdint>
-#include <optional>
-#include <string>
+#include <memory>
 #include <vector>
 
-#include "rtl/sim/builder.h"
-#include "rtl/sim/harness/messages.h"
 #include "rtl/sim/packets.h"
-#include "rtl/sim/process.h"
+#include "rtl/sim/running_core.h"
 
 namespace torusdrive::rtl {
-
-struct WaveSetup {
-  std::string path{};  // An FST file, or empty. It is complete once the simulator is gone.
-  uint64_t cycles = 0;
-  uint64_t first_cycle = 0;
-};
 
 struct Stalls {
   unsigned percent = 0;  // Of the cycles in which each stream stalls. Below 100.
@@ -36,9 +27,8 @@ struct Streamed {
 class Simulator {
  public:
   explicit Simulator(const CoreSpec& spec, const WaveSetup& waves = {});
-  ~Simulator();
 
-  const PortWidths& widths() const { return built_.widths; }
+  const PortWidths& widths() const { return widths_; }
   // Cycles simulated by the calls that have ended well. A unit of the waveform's time is half a cycle.
   uint64_t age() const { return age_; }
 
@@ -48,16 +38,10 @@ class Simulator {
   Streamed Run(const std::vector<Packet>& packets, const Stalls& stalls = {});
 
  private:
-  void Send(const void* data, size_t bytes);
-  void Receive(void* data, size_t bytes);
-  Response Answer();
-  [[noreturn]] void ReportDeath();
-
   const CoreSpec spec_;
-  const BuiltCore built_;
-  int socket_ = -1;
+  const std::unique_ptr<RunningCore> core_;
+  const PortWidths widths_;
   uint64_t age_ = 0;
-  std::optional<Process> process_;
 };
 
 }  // namespace torusdrive::rtl

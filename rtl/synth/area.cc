@@ -20,7 +20,7 @@ std::string Script(const CoreSpec& spec) {
   for (const auto& [name, value] : spec.parameters) script += " -set " + name + " " + std::to_string(value);
   if (!script.empty()) script = "chparam" + script + " " + spec.top + "\n";
   return script + "hierarchy -check -top " + spec.top +
-         "\nrename -top core\ndelete -output core/twiddle_exponents_o\n"
+         "\nrename -top core\ndelete -output core/*exponents_o\n"
          "synth_xilinx -family xcup -top core -uram -noiopad -noclkbuf -nowidelut\ntee -o cells stat -top "
          "core\n";
 }

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "rtl/bench/bench.h"
+#include "rtl/sim/builder.h"
 #include "rtl/sim/port_check.h"
 #include "rtl/sim/workshop.h"
 

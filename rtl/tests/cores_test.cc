@@ -10,11 +10,11 @@ namespace {
 
 using Op = CoreOperation;
 
-// The boards of tests/tests/cores.rs have the same parameters, and so the same simulators.
+// The boards of tests/tests/cores have the same parameters, and so the same simulators.
 CoreSpec Hepu() { return OwnCore("hepu_core", {{"MaxLogN", 11}, {"Slots", 5}}); }
 CoreSpec Poseidon() { return OwnCore("poseidon_core", {{"Lanes", 16}, {"MaxLogN", 11}}); }
 CoreSpec Cmux() { return OwnCore("cmux_core", {{"Butterflies", 8}, {"Lanes", 4}, {"MaxLogN", 12}}); }
-CoreSpec Unit() { return OwnCore("unit_core", {{"Pes", 2}, {"MaxLogN", 8}}); }
+CoreSpec Unit() { return OwnCore("unit_core", {{"Pes", 2}}); }
 
 TEST(PlainTransform, EvaluatesAtTheOddPowersOfPsi) {
   const CoreSpec spec;
@@ -52,9 +52,10 @@ TEST(NttPrimes, AreThoseThatTrialDivisionFinds) {
   EXPECT_FALSE(IsNttPrime(3825123056546413051U, 0)) << "the least that fools the bases up to 23";
 }
 
-void CheckEverySize(const CoreSpec& spec) {
+void CheckEverySize(const CoreSpec& spec, unsigned most = 15) {
   Bench bench(spec);
-  for (unsigned log_n = spec.min_log_n; log_n <= spec.max_log_n; ++log_n) bench.CheckSize(log_n);
+  for (unsigned log_n = spec.min_log_n; log_n <= std::min(most, spec.max_log_n); ++log_n)
+    bench.CheckSize(log_n);
 }
 
 TEST(Cores, NttIsRight) {
@@ -62,8 +63,8 @@ TEST(Cores, NttIsRight) {
 }
 TEST(Cores, CmuxIsRight) { CheckEverySize(Cmux()); }
 TEST(Cores, HepuIsRight) { CheckEverySize(Hepu()); }
-TEST(Cores, UnitIsRight) { CheckEverySize(Unit()); }
-TEST(Cores, FhewIsRight) { CheckEverySize(OwnCore("fhew_core", {{"Pes", 4}, {"MaxLogN", 7}})); }
+TEST(Cores, UnitIsRight) { CheckEverySize(Unit(), 8); }
+TEST(Cores, FhewIsRight) { CheckEverySize(OwnCore("fhew_core", {{"Pes", 4}}), 7); }
 TEST(Cores, PoseidonIsRightAsHblr) { CheckEverySize(Poseidon()); }
 
 TEST(Cores, PoseidonIsRightAsLbhr) {

@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "rtl/bench/bench.h"
+#include "rtl/sim/builder.h"
 #include "systemc/engine/options.h"
 
 namespace torusdrive::core_tool {
@@ -78,9 +79,10 @@ toml::table Check(const rtl::CoreSpec& spec, const CheckOptions& options) {
                                 std::to_string(1 << spec.max_log_n));
   }
   RequireReplaceable(options.waves);
-  rtl::BuildCore(spec, false, [&] {
-    Note("building a simulator of " + spec.top + "; this is done once, and may take minutes");
-  });
+  if (!rtl::IsBuiltIn(spec))
+    rtl::BuildCore(spec, false, [&] {
+      Note("building a simulator of " + spec.top + "; this is done once, and may take minutes");
+    });
 
   toml::table report{{"polynomials", spec.polynomials}};
   toml::array cycles;

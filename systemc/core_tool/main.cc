@@ -1,4 +1,5 @@
-// torusdrive-core: does the work of `torusdrive core`, and prints one JSON object.
+// torusdrive-core: does the RTL's part of `torusdrive core`, `explore` and `report`, and prints a JSON
+// object.
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <iostream>
@@ -11,9 +12,10 @@
 namespace torusdrive::core_tool {
 namespace {
 
-rtl::CoreSpec CoreOf(const std::string& name, const std::vector<std::string>& changes) {
+// A part is any module of our RTL.
+rtl::CoreSpec CoreOf(const std::string& name, const std::vector<std::string>& changes, bool part) {
   rtl::CoreSpec spec;
-  if (rtl::IsOwnCore(name)) {
+  if (part || rtl::IsOwnCore(name)) {
     spec.top = name;
   } else if (const engine::Board board = engine::LoadBoard(name); board.core) {
     spec = *board.core;
@@ -32,12 +34,10 @@ rtl::CoreSpec CoreOf(const std::string& name, const std::vector<std::string>& ch
       throw std::invalid_argument("the board's core.parameters has no " + parameter);
     spec.parameters[parameter] = value;
   }
-  return spec.sources.empty() ? rtl::OwnCore(spec.top, spec.parameters) : spec;
+  return spec.sources.empty() && !part ? rtl::OwnCore(spec.top, spec.parameters) : spec;
 }
 
-toml::table Estimate(const rtl::CoreSpec& spec) {
-  const rtl::Area area = rtl::Synthesize(
-      spec, [&] { Note("synthesizing " + spec.top + "; this is done once, and may take minutes"); });
+toml::table TableOf(const rtl::Area& area) {
   const auto count = [](uint64_t value) { return static_cast<int64_t>(value); };
   return toml::table{{"luts", count(area.luts)},
                      {"registers", count(area.registers)},
@@ -46,12 +46,29 @@ toml::table Estimate(const rtl::CoreSpec& spec) {
                      {"urams", count(area.urams)}};
 }
 
+toml::table Estimate(const rtl::CoreSpec& spec) {
+  return TableOf(rtl::Synthesize(
+      spec, [&] { Note("synthesizing " + spec.top + "; this is done once, and may take minutes"); }));
+}
+
+toml::table Describe(const std::string& name, const std::vector<std::string>& changes) {
+  const engine::Board board = engine::LoadBoard(name, changes);
+  engine::RequireKeySets(board);
+  toml::table answer{{"text", engine::BoardText(name, changes)}, {"digest", board.digest}};
+  answer.insert("users_core", board.core && !board.core->sources.empty());
+  if (board.vendor.area) answer.insert("vendor_area", TableOf(*board.vendor.area));
+  return answer;
+}
+
 int Run(int argc, char** argv) {
   std::string action, name;
   std::vector<std::string> changes;
   CheckOptions options;
-  CLI::App app("Checks or synthesizes a board's core, for `torusdrive core`.", "torusdrive-core");
-  app.add_option("action", action)->required()->check(CLI::IsMember({"check", "synth"}));
+  CLI::App app("Checks or synthesizes a board's core, or changes a board, for torusdrive.",
+               "torusdrive-core");
+  app.add_option("action", action)
+      ->required()
+      ->check(CLI::IsMember({"check", "synth", "synth-part", "board"}));
   app.add_option("--board", name)->required();
   app.add_option("--set", changes)->allow_extra_args(false);
   app.add_option("--log-n", options.log_n);
@@ -59,7 +76,11 @@ int Run(int argc, char** argv) {
   app.add_option("--waves", options.waves);
   CLI11_PARSE(app, argc, argv);
 
-  const rtl::CoreSpec spec = CoreOf(name, changes);
+  if (action == "board") {
+    std::cout << toml::json_formatter(Describe(name, changes)) << '\n';
+    return 0;
+  }
+  const rtl::CoreSpec spec = CoreOf(name, changes, action == "synth-part");
   if (options.waves.empty()) options.waves = spec.top + ".fst";
   toml::table report = action == "check" ? Check(spec, options) : Estimate(spec);
   toml::table parameters;
@@ -80,7 +101,7 @@ int main(int argc, char** argv) {
   try {
     return torusdrive::core_tool::Run(argc, argv);
   } catch (const std::exception& error) {
-    torusdrive::core_tool::Note(error.what());
+    std::cout << toml::json_formatter(toml::table{{"error", error.what()}}) << '\n';
     return 1;
   }
 }

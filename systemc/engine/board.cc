@@ -2,17 +2,15 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <zlib.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 #include <sstream>
 #include <stdexcept>
 
 #include "rtl/sim/ntt_core.h"
-#include "systemc/builtin_boards.h"
+#include "rtl/sim/own_cores.h"
 #include "systemc/engine/board_core.h"
+#include "systemc/engine/board_document.h"
 #include "systemc/engine/board_family.h"
 #include "systemc/engine/board_table.h"
 #include "systemc/engine/firmware/instructions.h"
@@ -24,25 +22,14 @@ namespace {
 using board_file::Refuse;
 using board_file::Table;
 
-constexpr uint64_t kFileVersion = 4;
 constexpr uint64_t kMaxBytesPerSecond = 1'000'000'000'000'000;
 constexpr uint64_t kDefaultSwapBytes = uint64_t{16} << 30;
 constexpr uint32_t kMaxScanExtents = kMaxTransferBytes / sizeof(wire::Extent);
-constexpr size_t kMaxFileBytes = 64 << 10;
-constexpr ptrdiff_t kMaxNestingMarks = 1000;
+constexpr uint64_t kMinClockHz = 1'000'000, kMaxClockHz = 10'000'000'000;
+constexpr double kMinWatts = 0.001, kMaxWatts = 100'000;
+constexpr uint64_t kMaxCells = 1'000'000'000;
 constexpr uint64_t kMaxLanes = 1 << 16;
 constexpr uint64_t kMaxStepCycles = 1'000'000'000;
-
-// First, since a later version may differ in any other key.
-uint64_t ReadVersion(Table& top) {
-  uint64_t version = 1;
-  if (top.Has("version")) top.Read("version", version, 1, INT32_MAX);
-  if (version > kFileVersion) {
-    Refuse("version is {}, but this torusdrive reads only up to version {}; use a newer one", version,
-           kFileVersion);
-  }
-  return version;
-}
 
 void ReadIdentity(Table& top, Board& board) {
   board.name = top.Get("name").value_or(std::string());
@@ -52,8 +39,8 @@ void ReadIdentity(Table& top, Board& board) {
     Refuse("name must be 1 to {} printable ASCII characters, which is all that the capabilities page holds",
            sizeof(wire::Capabilities::board));
   }
-  top.Read("clock_hz", board.clock_hz, 1'000'000, 10'000'000'000);
-  top.ReadReal("busy_watts", board.busy_watts, 0.001, 100'000);
+  top.Read("clock_hz", board.clock_hz, kMinClockHz, kMaxClockHz);
+  top.ReadReal("busy_watts", board.busy_watts, kMinWatts, kMaxWatts);
   if (top.Has("idle_watts")) top.ReadReal("idle_watts", board.idle_watts, 0, board.busy_watts);
   for (const toml::node& entry : top.List("instructions", 1, board.instructions.size())) {
     const std::string name = entry.value_or(std::string());
@@ -64,6 +51,29 @@ void ReadIdentity(Table& top, Board& board) {
   if (!board.Lists(wire::Instruction::kReturn)) {
     Refuse("instructions must list \"return\"");
   }
+}
+
+// Its figures take the place of the assumed ones.
+void ReadVendor(Table table, Board& board) {
+  Vendor& vendor = board.vendor;
+  vendor.clock = table.Has("clock_hz");
+  if (vendor.clock) table.Read("clock_hz", board.clock_hz, kMinClockHz, kMaxClockHz);
+  vendor.power = table.Has("busy_watts");
+  if (vendor.power) {
+    table.ReadReal("busy_watts", board.busy_watts, kMinWatts, kMaxWatts);
+    board.idle_watts = 0;
+    if (table.Has("idle_watts")) table.ReadReal("idle_watts", board.idle_watts, 0, board.busy_watts);
+  }
+  if (table.Has("luts") || table.Has("registers") || table.Has("dsps") || table.Has("brams") ||
+      table.Has("urams")) {
+    rtl::Area& area = vendor.area.emplace();
+    table.Read("luts", area.luts, 0, kMaxCells);
+    table.Read("registers", area.registers, 0, kMaxCells);
+    table.Read("dsps", area.dsps, 0, kMaxCells);
+    table.ReadReal("brams", area.brams, 0, kMaxCells);
+    if (table.Has("urams")) table.Read("urams", area.urams, 0, kMaxCells);
+  }
+  table.RefuseUnknownKeys();
 }
 
 void ReadLink(Table table, Link& link) {
@@ -108,6 +118,13 @@ void ReadModules(Table& modules, Board& board) {
     Refuse("{} is {}, but must be one of {}", modules.Name("butterflies"), board.butterflies,
            fmt::format("{}", fmt::join(built, ", ")));
   }
+  unsigned cmux_lanes = 0;
+  if (modules.Has("cmux_lanes"))
+    modules.Read("cmux_lanes", cmux_lanes, 0, board.core ? kMaxLanes : board.butterflies / 2);
+  if (cmux_lanes == 1 || (cmux_lanes & (cmux_lanes - 1)) != 0)
+    Refuse("{} is {}, but must be 0, or a power of two from 2", modules.Name("cmux_lanes"), cmux_lanes);
+  if (!board.core && cmux_lanes != 0)
+    board.core = rtl::OwnCore("cmux_core", {{"Butterflies", board.butterflies}, {"Lanes", cmux_lanes}});
   modules.ReadReal("cycles_per_beat", board.cycles_per_beat, 1, 1000);
   Table lanes = modules.Child("lanes");
   for (size_t unit = 0; unit < board.lanes.size(); ++unit)
@@ -160,95 +177,13 @@ void ReadLimits(Table limits, Board& board) {
   limits.RefuseUnknownKeys();
 }
 
-toml::table Parse(std::string_view text) {
-  if (text.find('\0') != text.npos) Refuse("it has zero bytes, as UTF-16 does; save it as UTF-8");
-  // toml++ recurses once for each part of a dotted key, with no limit of its own.
-  const auto nests = [](char c) { return c == '.' || c == '[' || c == '{'; };
-  if (std::count_if(text.begin(), text.end(), nests) > kMaxNestingMarks) {
-    Refuse("it may nest too deeply: it has more than {} dots and opening brackets", kMaxNestingMarks);
-  }
-  try {
-    return toml::parse(text);
-  } catch (const toml::parse_error& error) {
-    Refuse("line {}: {}", error.source().begin.line, error.description());
-  }
-}
-
-// toml++ prints a table's keys in order, and without comments.
-uint32_t DigestOf(toml::table document, const std::vector<std::filesystem::path>& sources = {}) {
-  document.erase("name");
-  // Version 4 only added keys.
-  if (document["version"] == 4) document.insert_or_assign("version", 3);
-  std::ostringstream stream;
-  stream << document;
-  for (const std::filesystem::path& source : sources) stream << std::ifstream(source).rdbuf();
-  const std::string text = stream.str();
-  return std::max<uint32_t>(1, crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
-}
-
-// The built-in board as version 2 had it, of which users have copies.
-toml::table WithoutExtensions(toml::table paper) {
-  paper.insert_or_assign("version", 2);
-  paper["instructions"].as_array()->truncate(static_cast<size_t>(wire::Instruction::kConst));
-  paper["limits"].as_table()->erase("max_scan_extents");
-  paper["key_sets"].as_array()->pop_back();
-  return paper;
-}
-
-std::optional<std::string_view> BuiltIn(std::string_view name) {
-  for (const auto& [known, text] : kBuiltInBoards) {
-    if (known == name) return text;
-  }
-  return std::nullopt;
-}
-
-std::string BuiltInNames() {
-  std::string names;
-  for (const auto& board : kBuiltInBoards)
-    names += fmt::format("{}{}", names.empty() ? "" : ", ", board.first);
-  return names;
-}
-
-// Tables are joined key by key, and any other value replaces the base's.
-void Overlay(toml::table& base, const toml::table& changes) {
-  for (const auto& [key, value] : changes) {
-    toml::table* inner = base[key].as_table();
-    // Another core has other parameters.
-    if (inner != nullptr && value.is_table() && !(key == "core" && value.as_table()->contains("top"))) {
-      Overlay(*inner, *value.as_table());
-    } else {
-      base.insert_or_assign(key, value);
-    }
-  }
-}
-
-// With all that it takes from its base.
-toml::table Whole(const toml::table& document) {
-  Table top(document, "");
-  const uint64_t version = ReadVersion(top);
-  for (const char* key : {"base", "core"}) {
-    if (version < 4 && top.Has(key)) Refuse("{} needs version = 4", key);
-  }
-  if (!top.Has("base")) return document;
-  const std::optional<std::string_view> text = BuiltIn(top.Get("base").value_or(std::string()));
-  if (!text) Refuse("base must name a built-in board: {}", BuiltInNames());
-  top.Get("name");
-  toml::table whole = Whole(Parse(*text));
-  // The base's may be above the new busy power.
-  if (top.Has("busy_watts")) whole.erase("idle_watts");
-  Overlay(whole, document);
-  whole.erase("base");
-  return whole;
-}
-
-// The sources of its core are relative to `folder`.
-Board ReadBoard(std::string_view text, const std::filesystem::path& folder) {
-  const toml::table document = Whole(Parse(text));
+Board ReadBoard(const toml::table& document) {
   Table top(document, "");
   Board board{};
-  const uint64_t version = ReadVersion(top);
+  const uint64_t version = board_file::ReadVersion(top);
   ReadIdentity(top, board);
-  if (top.Has("core")) board.core = board_file::ReadCore(top.Child("core"), folder);
+  if (top.Has("vendor")) ReadVendor(top.Child("vendor"), board);
+  if (top.Has("core")) board.core = board_file::ReadCore(top.Child("core"));
   ReadLink(top.Child("host"), board.host);
   ReadStorage(top, board);
   ReadProcessors(top, version, board);
@@ -257,29 +192,14 @@ Board ReadBoard(std::string_view text, const std::filesystem::path& folder) {
   for (const toml::node& entry : top.List("key_sets", 1, wire::Capabilities{}.families.size())) {
     const std::string name = fmt::format("key_sets[{}]", index++);
     wire::KeySetFamily family = ReadFamily(Table(entry, name), board.cache_bytes);
-    if (!board.core || board_file::FitToCore(family, *board.core)) board.families.push_back(family);
+    const char* const why = board_file::FitToCore(family, board.core);
+    if (why == nullptr) board.families.push_back(family);
+    if (why != nullptr && board.misfit.empty()) board.misfit = why;
   }
   top.RefuseUnknownKeys();
-  board.digest = board.core ? DigestOf(document, board.core->sources) : DigestOf(document);
-  const toml::table paper = Parse(kPaperBoard);
-  board.is_paper = board.digest == DigestOf(paper) || board.digest == DigestOf(WithoutExtensions(paper));
+  board.digest = board_file::DigestOf(document, board.core.value_or(rtl::CoreSpec{}).sources);
+  board.is_paper = board_file::IsThePapers(board.digest);
   return board;
-}
-
-std::string ReadFile(const std::string& path) {
-  std::error_code error;
-  // Opening a pipe could wait for ever.
-  if (!std::filesystem::is_regular_file(path, error)) {
-    Refuse("{}; the built-in boards are {}", error ? error.message() : "it is not a regular file",
-           BuiltInNames());
-  }
-  std::ifstream file(path, std::ios::binary);
-  std::string text(kMaxFileBytes + 1, '\0');
-  file.read(text.data(), static_cast<std::streamsize>(text.size()));
-  if (!file.is_open() || file.bad()) Refuse("it cannot be read");
-  text.resize(file.gcount());
-  if (text.size() > kMaxFileBytes) Refuse("it is larger than {} bytes", kMaxFileBytes);
-  return text;
 }
 
 }  // namespace
@@ -300,13 +220,23 @@ Cycles Board::TransferCycles(const Link& from, const Link& to, uint64_t bytes) c
   return LatencyCycles(from, to) + FlowCycles(bytes, TransferRate(from, to));
 }
 
-Board LoadBoard(const std::string& name_or_path) {
+Board LoadBoard(const std::string& name_or_path, const std::vector<std::string>& changes) {
   try {
-    if (const std::optional<std::string_view> text = BuiltIn(name_or_path)) return ReadBoard(*text, {});
-    return ReadBoard(ReadFile(name_or_path), std::filesystem::path(name_or_path).parent_path());
+    return ReadBoard(board_file::Whole(board_file::Open(name_or_path, changes)));
   } catch (const std::runtime_error& error) {
     Refuse("board \"{}\": {}", name_or_path, error.what());
   }
+}
+
+std::string BoardText(const std::string& name_or_path, const std::vector<std::string>& changes) {
+  std::ostringstream text;
+  text << board_file::Open(name_or_path, changes) << '\n';
+  return text.str();
+}
+
+void RequireKeySets(const Board& board) {
+  if (board.families.empty())
+    Refuse("the board \"{}\" cannot bootstrap: its core {}", board.name, board.misfit);
 }
 
 }  // namespace torusdrive::engine

@@ -9,7 +9,9 @@
 #include <vector>
 
 #include "rtl/sim/core_spec.h"
+#include "rtl/synth/area.h"
 #include "systemc/engine/units.h"
+#include "systemc/kernels/shape.h"
 #include "systemc/protocol/wire.h"
 
 namespace torusdrive::engine {
@@ -25,14 +27,22 @@ enum class VectorUnit { kMulMod64, kAddMod64, kKeySwitch, kDecomp, kAdd32, kIntM
 constexpr std::array<const char*, 7> kVectorUnitNames{"mulmod64", "addmod64",   "key_switch", "decomp",
                                                       "add32",    "int_mult32", "rotate"};
 
+// Which of a board's figures come from the user's vendor tools.
+struct Vendor {
+  bool clock = false;
+  bool power = false;
+  std::optional<rtl::Area> area;  // Of the core.
+};
+
 // docs/engine.md explains each field.
 struct Board {
   std::string name;
   uint32_t digest;  // Of all but the name.
-  bool is_paper;    // Whether that is the digest of the built-in board, with or without our extensions.
+  bool is_paper;    // Whether that is the digest of the built-in board, in any of its versions.
   uint64_t clock_hz;
   double busy_watts;
   double idle_watts;
+  Vendor vendor;
   std::bitset<256> instructions;
 
   Link host, ssd, main_memory, cache;
@@ -45,8 +55,8 @@ struct Board {
   uint64_t mover_bytes_per_second;
   bool movers_overlap;
 
-  unsigned butterflies;  // Of the platform paper's NTT circuit, or 0 with another core.
-  std::optional<rtl::CoreSpec> core;
+  unsigned butterflies;               // Of the platform paper's NTT circuit, or 0 with another core.
+  std::optional<rtl::CoreSpec> core;  // With butterflies, the CMux around them.
   std::array<uint64_t, kVectorUnitNames.size()> lanes;
   double cycles_per_beat;
   Cycles operation_cycles;
@@ -62,10 +72,13 @@ struct Board {
   uint32_t stack_depth;
   uint32_t max_registers;
   std::vector<wire::KeySetFamily> families;
+  std::string misfit;  // What its core lacks for the first family that is left out.
 
   bool Lists(wire::Instruction opcode) const { return instructions.test(static_cast<size_t>(opcode)); }
-  // Whether its core does whole CMuxes.
-  bool Steps() const { return core && core->step == rtl::StepKind::kCmux; }
+  // Whether its core does whole steps of this blind rotation. Only a CMux can do without.
+  bool Steps(const kernels::Shape& shape) const {
+    return shape.rotation != kernels::Rotation::kCmux || (core && core->step == rtl::StepKind::kCmux);
+  }
   bool Scans() const { return Lists(wire::Instruction::kFetch); }
 
   Cycles LatencyCycles(const Link& from, const Link& to) const;
@@ -77,6 +90,13 @@ struct Board {
 };
 
 // Throws std::runtime_error, which names the file and the key or line at fault.
-Board LoadBoard(const std::string& name_or_path);
+// Each change is a line of TOML, such as `cache.bytes = 65536`.
+Board LoadBoard(const std::string& name_or_path, const std::vector<std::string>& changes = {});
+
+// A file with the same meaning as the changed board, in any folder.
+std::string BoardText(const std::string& name_or_path, const std::vector<std::string>& changes);
+
+// Throws std::runtime_error, with the cause, if its core suits none of its key sets.
+void RequireKeySets(const Board& board);
 
 }  // namespace torusdrive::engine

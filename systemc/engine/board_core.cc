@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "rtl/sim/own_cores.h"
+#include "systemc/kernels/shape.h"
 
 namespace torusdrive::engine::board_file {
 namespace {
@@ -36,11 +37,11 @@ std::map<std::string, int64_t> ReadParameters(Table& core) {
   return parameters;
 }
 
-std::vector<std::filesystem::path> ReadSources(Table& table, const std::filesystem::path& folder) {
+std::vector<std::filesystem::path> ReadSources(Table& table) {
   std::vector<std::filesystem::path> sources;
   for (const toml::node& entry : table.List("sources", 1, kMaxSources)) {
     if (!entry.is_string()) Refuse("{} must list the names of files, in quotes", table.Name("sources"));
-    const std::filesystem::path path = folder / entry.value_or(std::string());
+    const std::filesystem::path path = entry.value_or(std::string());
     std::error_code error;
     const uintmax_t bytes = std::filesystem::file_size(path, error);
     if (error || bytes > kMaxSourceBytes) {
@@ -50,7 +51,7 @@ std::vector<std::filesystem::path> ReadSources(Table& table, const std::filesyst
     // Verilator would build any other kind of file into the simulator as C++.
     if (path.extension() != ".sv" && path.extension() != ".v")
       Refuse("{} lists {:.200}, which does not end in .sv or .v", table.Name("sources"), path.string());
-    sources.push_back(std::filesystem::absolute(path).lexically_normal());
+    sources.push_back(path);
   }
   return sources;
 }
@@ -92,14 +93,34 @@ void ReadConventions(Table& table, rtl::CoreSpec& spec) {
   }
 }
 
+const char* WhyNotRotation(wire::KeySetFamily& family, const rtl::CoreSpec& core) {
+  using Op = rtl::CoreOperation;
+  const uint8_t rotation = family.most.blind_rotation;
+  if (rotation == wire::kRotationFhew) {
+    const bool fits = core.step == rtl::StepKind::kFhew && core.modulus_bits >= 27 &&
+                      core.digit_bits == kernels::kFhewBaseLog;
+    return fits ? nullptr : "lacks FHEW's accumulation, with 27-bit words and 7-bit digits";
+  }
+  if (core.modulus_bits != 0 && core.modulus_bits != 64) return "does not take the 64-bit prime of the keys";
+  if (rotation == wire::kRotationUnit) {
+    family.most.unrolling = std::min<unsigned>(family.most.unrolling, core.unrolling);
+    const bool fits = core.step == rtl::StepKind::kUnit && family.least.unrolling <= core.unrolling;
+    return fits ? nullptr : "lacks UNIT's step, with that unrolling";
+  }
+  if (core.step == rtl::StepKind::kCmux)
+    return family.most.torus_bits <= core.torus_bits ? nullptr : "lacks the 64-bit torus";
+  const bool transforms = core.operations.count(Op::kForward) + core.operations.count(Op::kInverse) == 2;
+  return transforms ? nullptr : R"(needs "forward" and "inverse")";
+}
+
 }  // namespace
 
-rtl::CoreSpec ReadCore(Table table, const std::filesystem::path& folder) {
+rtl::CoreSpec ReadCore(Table table) {
   rtl::CoreSpec spec;
   spec.top = Identifier(table.Get("top").value_or(std::string()), table.Name("top"));
   spec.parameters = ReadParameters(table);
   if (table.Has("sources")) {
-    spec.sources = ReadSources(table, folder);
+    spec.sources = ReadSources(table);
     ReadConventions(table, spec);
   } else {
     try {
@@ -112,17 +133,19 @@ rtl::CoreSpec ReadCore(Table table, const std::filesystem::path& folder) {
   return spec;
 }
 
-bool FitToCore(wire::KeySetFamily& family, const rtl::CoreSpec& core) {
+const char* FitToCore(wire::KeySetFamily& family, const std::optional<rtl::CoreSpec>& named) {
+  const rtl::CoreSpec core = named.value_or(rtl::OwnCore("ntt_core", {}));
+  if (const char* why = WhyNotRotation(family, core)) return why;
   wire::KeySet &least = family.least, &most = family.most;
   unsigned max_log_n = core.max_log_n;
   if (core.step == rtl::StepKind::kCmux) {
-    if (most.torus_bits > core.torus_bits) return false;
     // It holds 2^max_log_n / N pairs of polynomials.
     for (unsigned pairs = 1; 2 * pairs <= most.glwe_dimension && max_log_n > 0; pairs *= 2) --max_log_n;
   }
   least.log_polynomial_size = std::max<unsigned>(least.log_polynomial_size, core.min_log_n);
   most.log_polynomial_size = std::min<unsigned>(most.log_polynomial_size, max_log_n);
-  return least.log_polynomial_size <= most.log_polynomial_size;
+  return least.log_polynomial_size <= most.log_polynomial_size ? nullptr
+                                                               : "takes no size that key_sets lists";
 }
 
 }  // namespace torusdrive::engine::board_file

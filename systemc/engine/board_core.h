@@ -1,17 +1,17 @@
 // Reads a board file's [core] table.
 #pragma once
 
-#include <filesystem>
+#include <optional>
 
 #include "rtl/sim/core_spec.h"
 #include "systemc/engine/board_table.h"
 
 namespace torusdrive::engine::board_file {
 
-// Its sources are relative to `folder`.
-rtl::CoreSpec ReadCore(Table table, const std::filesystem::path& folder);
+rtl::CoreSpec ReadCore(Table table);
 
-// Narrows a family to the key sets that the core has room for. Says whether any are left.
-bool FitToCore(wire::KeySetFamily& family, const rtl::CoreSpec& core);
+// Narrows a family to the key sets that the core has room for. If none is left it says what the core lacks,
+// and otherwise gives null. Without a core, the board has the platform paper's NTT circuit.
+const char* FitToCore(wire::KeySetFamily& family, const std::optional<rtl::CoreSpec>& named);
 
 }  // namespace torusdrive::engine::board_file

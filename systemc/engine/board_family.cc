@@ -16,9 +16,24 @@ wire::KeySetFamily ReadFamily(Table table, uint64_t cache_bytes) {
   least.blind_rotation = least.modulus_switch = least.key_switch_order = wide;
   least.unrolling = 1;
   least.ntt_modulus = wire::kNttModulus;
+  constexpr std::array kRotations{"cmux", "unit", "fhew"};
+  const size_t rotation = table.Has("blind_rotation")
+                              ? table.Choice(table.Get("blind_rotation"), "blind_rotation", kRotations)
+                              : 0;
+  if (rotation != 0 && wide)
+    Refuse("{} must be 32 for the blind rotation of UNIT or FHEW", table.Name("torus_bits"));
+  if (rotation != 0) least.blind_rotation = rotation == 1 ? wire::kRotationUnit : wire::kRotationFhew;
+  if (least.blind_rotation == wire::kRotationFhew) {
+    least.scheme = wire::kSchemeFhew;
+    least.modulus_switch = wire::kSwitchToFhew;
+    least.ntt_modulus = wire::kFhewModulus;
+  }
   wire::KeySet most = least;
+  if (least.blind_rotation == wire::kRotationUnit)
+    table.ReadRange("unrolling", least.unrolling, most.unrolling, 1, 2);
   const rtl::NttGeometry core = rtl::NttCore::Geometry();
-  table.ReadRange("glwe_dimension", least.glwe_dimension, most.glwe_dimension, 1, kernels::kMaxRingMasks);
+  table.ReadRange("glwe_dimension", least.glwe_dimension, most.glwe_dimension, 1,
+                  rotation == 0 ? kernels::kMaxRingMasks : 1);
   table.ReadRange("log_polynomial_size", least.log_polynomial_size, most.log_polynomial_size, core.min_log_n,
                   core.max_log_n);
   table.ReadRange("lwe_dimension", least.lwe_dimension, most.lwe_dimension, 1, kernels::kMaxLweDimension);

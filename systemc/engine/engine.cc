@@ -4,6 +4,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "rtl/sim/builder.h"
 #include "systemc/engine/blocks/cache.h"
 #include "systemc/engine/blocks/central_processor.h"
 #include "systemc/engine/blocks/host_memory.h"
@@ -64,6 +65,8 @@ wire::Capabilities CapabilitiesOf(const Board& board, const Options& options) {
   SetText(page.kernels, kernels::SimdLevelName(kernels::ActiveSimdLevel()));
   page.flags = (options.paced ? wire::kFlagPaced : 0) | (board.is_paper ? wire::kFlagPaperBoard : 0);
   if (!options.trace.empty() || !options.waves.empty()) page.flags |= wire::kFlagTraced;
+  if (board.vendor.clock) page.flags |= wire::kFlagVendorClock;
+  if (board.vendor.power) page.flags |= wire::kFlagVendorPower;
   page.board_digest = board.digest;
   page.threads = options.threads;
   page.butterflies = board.butterflies;
@@ -77,11 +80,11 @@ wire::Capabilities CapabilitiesOf(const Board& board, const Options& options) {
 
 void BuildBoard(const Options& options, const std::function<void(const std::string&)>& announce) {
   const Board board = LoadBoard(options.board);
+  RequireKeySets(board);
   if (!board.core) return;
-  CoreUnit::RequireFit(board);
   const auto before = [&] { announce(board.core->top); };
-  rtl::BuildCore(*board.core, false, before);
-  if (!options.waves.empty()) rtl::BuildCore(*board.core, true, before);
+  if (!rtl::IsBuiltIn(*board.core)) rtl::BuildCore(*board.core, false, before);
+  if (!options.waves.empty() && board.butterflies == 0) rtl::BuildCore(*board.core, true, before);
 }
 
 // The paper's Figure 3. Members are destroyed from the bottom up, so registers go before the memory and the
@@ -90,6 +93,7 @@ class Engine::Blocks {
  public:
   Blocks(const Options& given, Seams given_seams)
       : options(Checked(given)), board(LoadBoard(options.board)), seams(std::move(given_seams)) {
+    RequireKeySets(board);
     Ports& ports = central_processor.ports;
     ports.registers.bind(register_table.control);
     ports.movers.bind(data_movers.control);
@@ -120,13 +124,15 @@ class Engine::Blocks {
   const std::unique_ptr<Timeline> timeline =
       options.trace.empty() ? nullptr : std::make_unique<Timeline>(options.trace, options.trace_bytes, board);
   // Lockstep compares the cycles of a whole stream, so it keeps to one core.
-  NttUnit ntt{{board.butterflies, board.core ? "" : options.waves, options.wave_cycles},
+  NttUnit ntt{{board.butterflies, board.butterflies == 0 ? "" : options.waves, options.wave_cycles},
               seams,
               pool,
               options.fidelity == wire::Fidelity::kRtl};
   const std::unique_ptr<CoreUnit> core =
-      board.core ? std::make_unique<CoreUnit>(board, rtl::WaveSetup{options.waves, options.wave_cycles})
-                 : nullptr;
+      board.core
+          ? std::make_unique<CoreUnit>(
+                board, rtl::WaveSetup{board.butterflies == 0 ? options.waves : "", options.wave_cycles})
+          : nullptr;
 
   MainMemory main_memory{"main_memory", board.main_memory_bytes, options.host_memory_bytes};
   Cache cache{"cache", board.cache_bytes};

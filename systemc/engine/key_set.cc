@@ -56,7 +56,7 @@ std::string WhyUnlisted(const wire::KeySet& key_set, const Board& board) {
 
 bool IsThePapers(const Parameters& parameters) {
   const auto fields = [](const kernels::Shape& s) {
-    return std::tie(s.torus_bits, s.n, s.N, s.k, s.levels, s.ks_levels);
+    return std::tie(s.torus_bits, s.n, s.N, s.k, s.levels, s.ks_levels, s.rotation);
   };
   return fields(parameters) == fields(kernels::kPaperShape);
 }

@@ -10,12 +10,16 @@
 namespace torusdrive::engine {
 
 inline kernels::Shape ShapeOf(const wire::KeySet& set) {
-  return {set.lwe_dimension,    1U << set.log_polynomial_size,
-          set.glwe_dimension,   set.base_log,
-          set.levels,           set.ks_base_log,
-          set.ks_levels,        set.torus_bits,
-          set.circuit_base_log, set.circuit_levels,
-          set.private_base_log, set.private_levels};
+  kernels::Shape shape{set.lwe_dimension,    1U << set.log_polynomial_size,
+                       set.glwe_dimension,   set.base_log,
+                       set.levels,           set.ks_base_log,
+                       set.ks_levels,        set.torus_bits,
+                       set.circuit_base_log, set.circuit_levels,
+                       set.private_base_log, set.private_levels};
+  if (set.blind_rotation == wire::kRotationUnit) shape.rotation = kernels::Rotation::kUnit;
+  if (set.blind_rotation == wire::kRotationFhew) shape.rotation = kernels::Rotation::kFhew;
+  shape.unrolled = set.unrolling == 2;
+  return shape;
 }
 
 // Sizes mean something only for a key set that some board could take.
@@ -32,7 +36,9 @@ struct Parameters : kernels::Shape {
   uint64_t SampleBytes() const { return RegisterWords() * WordBytes(); }
   // Of an accumulator or a test vector.
   uint64_t RingBytes() const { return AccumulatorWords() * WordBytes(); }
-  uint64_t GgswBytes() const { return GgswWords() * sizeof(uint64_t); }
+  // What one step reads of the BKNTT, and where that starts.
+  uint64_t StepKeyBytes() const { return Terms() * GgswWords() * KeyWordBytes(); }
+  uint64_t StepKeyStart(size_t step, uint32_t by) const { return KeyOffset(step, by) * KeyWordBytes(); }
   uint64_t SelectorBytes() const { return SelectorWords() * sizeof(uint64_t); }
   // What one private key switch makes.
   uint64_t SelectorLevelBytes() const { return (k + 1) * RingBytes(); }
@@ -40,7 +46,7 @@ struct Parameters : kernels::Shape {
   // By data id, from 1 to 3.
   uint64_t KeyBytes(uint32_t id) const {
     if (id == wire::kKskId) return KskWords() * WordBytes();
-    return (id == wire::kBknttId ? BknttWords() : PrivateKeyWords()) * sizeof(uint64_t);
+    return (id == wire::kBknttId ? BknttWords() : PrivateKeyWords()) * KeyWordBytes();
   }
 
   // The coefficients between the samples that a circuit bootstrap extracts.

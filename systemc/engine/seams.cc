@@ -3,6 +3,8 @@
 #include <memory>
 
 #include "systemc/kernels/blind_rotator.h"
+#include "systemc/kernels/fhew_steps.h"
+#include "systemc/kernels/unit_steps.h"
 
 namespace torusdrive::engine {
 namespace {
@@ -22,6 +24,19 @@ NativeCmux Prepare(const kernels::Shape& shape, const uint64_t* bkntt, kernels::
   };
 }
 
+// These read the key where it is, and have no guards. Each lane has a thread.
+template <typename KeyWord, typename Steps>
+NativeCmux InLanes(Steps steps, const kernels::Shape& shape, const uint64_t* bkntt,
+                   kernels::ThreadPool& pool) {
+  return [=, &pool](const Lanes& lanes, size_t first, size_t last) {
+    pool.Run(lanes.size(), [&](unsigned i) {
+      steps(static_cast<uint32_t*>(lanes[i].accumulator), lanes[i].rotations, first, last,
+            reinterpret_cast<const KeyWord*>(bkntt), shape);
+    });
+    return uint64_t{0};
+  };
+}
+
 }  // namespace
 
 Seams DefaultSeams() {
@@ -33,6 +48,9 @@ Seams DefaultSeams() {
   };
   seams.prepare = [](const kernels::Shape& shape, const uint64_t* bkntt, kernels::ThreadPool& pool,
                      const kernels::Checkpoint& checkpoint) {
+    if (shape.rotation == kernels::Rotation::kUnit)
+      return InLanes<uint64_t>(kernels::UnitSteps, shape, bkntt, pool);
+    if (shape.IsFhew()) return InLanes<uint32_t>(kernels::FhewSteps, shape, bkntt, pool);
     return (shape.torus_bits == 64 ? Prepare<uint64_t> : Prepare<uint32_t>)(shape, bkntt, pool, checkpoint);
   };
   return seams;

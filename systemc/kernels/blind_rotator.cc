@@ -60,6 +60,7 @@ template <typename Word>
 BlindRotatorOf<Word>::BlindRotatorOf(const Shape& shape, const uint64_t* bkntt, ThreadPool& pool,
                                      const Checkpoint& checkpoint) {
   CheckShape(shape, kBitsOf<Word>);
+  if (shape.rotation != Rotation::kCmux) throw std::invalid_argument("this rotator does only CMuxes");
   impl_ = std::make_unique<Impl>(shape, bkntt, pool, checkpoint);
 }
 
@@ -90,6 +91,7 @@ template class BlindRotatorOf<uint32_t>;
 template class BlindRotatorOf<uint64_t>;
 
 size_t KeyCopyBytes(const Shape& shape) {
+  if (shape.rotation != Rotation::kCmux) return 0;
   const size_t copies = shape.torus_bits == 64 ? LimbCmux::Limbs(shape) : FftCmux::Suits(shape) ? 1 : 0;
   return copies * shape.BknttWords() * sizeof(double);
 }

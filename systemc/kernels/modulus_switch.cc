@@ -39,4 +39,27 @@ void ModulusSwitch(uint32_t* out, const uint64_t* sample, size_t count, size_t N
   out[count - 1] = Round(body + static_cast<uint64_t>(odd_parts / 2), dropped);
 }
 
+template <typename Word>
+std::vector<uint32_t> RotationsOf(const Word* sample, const Shape& shape) {
+  std::vector<uint32_t> words(shape.Steps() + 1);
+  if (shape.IsFhew()) {
+    const auto switched = [&](size_t i) { return Round(sample[i], kBitsOf<Word> - kFhewMaskBits); };
+    for (size_t i = 0; i < shape.n; ++i) {
+      words[2 * i] = switched(i) % kFhewMaskBase;
+      words[2 * i + 1] = switched(i) / kFhewMaskBase;
+    }
+    words.back() = switched(shape.n) * (2 * shape.N >> kFhewMaskBits);
+    return words;
+  }
+  std::vector<uint32_t> rotations(shape.SampleWords());
+  ModulusSwitch(rotations.data(), sample, rotations.size(), shape.N);
+  if (!shape.unrolled) return rotations;
+  for (size_t i = 0; i < shape.Steps(); ++i) words[i] = rotations[2 * i] | rotations[2 * i + 1] << 16;
+  words.back() = rotations.back();
+  return words;
+}
+
+template std::vector<uint32_t> RotationsOf(const uint32_t*, const Shape&);
+template std::vector<uint32_t> RotationsOf(const uint64_t*, const Shape&);
+
 }  // namespace torusdrive::kernels

@@ -75,6 +75,11 @@ void ModulusSwitch(uint32_t* out, const uint32_t* in, size_t count, size_t N);
 // tfhe-rs's centred binary modulus switch does.
 void ModulusSwitch(uint32_t* out, const uint64_t* sample, size_t count, size_t N);
 
+// The modulus switch of a sample of shape.SampleWords(), as one word for each step of its blind rotation, and
+// then the body's. With unrolling, a step has its second rotation from bit 16 on. FHEW's has a digit.
+template <typename Word>
+std::vector<uint32_t> RotationsOf(const Word* sample, const Shape& shape);
+
 // SAMPLE_EXT: one coefficient of the accumulator, as a sample of shape.ExtractedWords(). Throws unless the
 // coefficient is below N.
 template <typename Word>

@@ -40,12 +40,26 @@ Reason WhyBadCircuitGadgets(const Shape& shape) {
 }
 
 // A sum has rows * N terms, each a digit of up to 2^(base_log - 1) times a key coefficient of up to 2^31.
+// UNIT adds two such sums for each of its terms.
 Reason WhySumsOverflow(const Shape& shape) {
-  const uint64_t digit_total = uint64_t{shape.GgswRows()} * shape.N << (shape.base_log - 1);
+  const uint64_t sums = shape.rotation == Rotation::kUnit ? 2 * shape.Terms() : 1;
+  const uint64_t digit_total = sums * shape.GgswRows() * shape.N << (shape.base_log - 1);
   if (digit_total <= (kModulus / 2) >> 31) return std::nullopt;
   return "base_log = " + to_string(shape.base_log) + " is too large for levels = " + to_string(shape.levels) +
          ", k = " + to_string(shape.k) + " and N = " + to_string(shape.N) +
          ": the sums of an external product could pass p/2";
+}
+
+Reason WhyBadRotation(const Shape& shape) {
+  if (shape.unrolled && (shape.rotation != Rotation::kUnit || shape.n % 2 != 0))
+    return "unrolling needs UNIT's blind rotation and an even n";
+  if (shape.rotation != Rotation::kCmux && (shape.torus_bits != 32 || shape.k != 1))
+    return "the blind rotations of UNIT and FHEW need the 32-bit torus and k = 1";
+  if (shape.IsFhew() &&
+      (shape.N != kFhewRingDegree || shape.base_log != kFhewBaseLog || shape.levels != kFhewLevels)) {
+    return "FHEW's blind rotation needs N = 1024, base_log = 7 and levels = 4";
+  }
+  return std::nullopt;
 }
 
 void ThrowIf(const Reason& reason) {
@@ -63,6 +77,7 @@ std::optional<std::string> WhyUnsupported(const Shape& shape) {
   if (auto reason = WhyBadGadget("", shape.base_log, shape.levels, width)) return reason;
   if (auto reason = WhyBadGadget("ks_", shape.ks_base_log, shape.ks_levels, width)) return reason;
   if (auto reason = WhyBadCircuitGadgets(shape)) return reason;
+  if (auto reason = WhyBadRotation(shape)) return reason;
   // The 64-bit torus is scaled to p, so its sums are meant to wrap.
   return width == 32 ? WhySumsOverflow(shape) : std::nullopt;
 }

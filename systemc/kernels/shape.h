@@ -20,9 +20,23 @@ inline constexpr uint32_t kMaxDigitBits = 31;
 // The most bootstraps that can share one pass over a key.
 inline constexpr size_t kMaxLanes = 8;
 
+// FHEW's STD128: the ring's modulus Q and gadget, log2 of the samples' modulus q, and the base B_r in which a
+// mask word has two digits.
+inline constexpr uint32_t kFhewModulus = 134'215'681;
+inline constexpr uint32_t kFhewBaseLog = 7;
+inline constexpr uint32_t kFhewLevels = 4;
+inline constexpr uint32_t kFhewMaskBits = 9;
+inline constexpr uint32_t kFhewMaskBase = 23;
+// Its N, and a primitive 2N-th root of unity.
+inline constexpr uint32_t kFhewRingDegree = 1024;
+inline constexpr uint32_t kFhewPsi = 4'073'518;
+
+// What a step of the blind rotation is.
+enum class Rotation : uint8_t { kCmux, kUnit, kFhew };
+
 // Sizes are in words, and mean something only for a supported shape.
 struct Shape {
-  uint32_t n;         // Mask words of a TLWE sample, and CMuxes of a blind rotation.
+  uint32_t n;         // Mask words of a TLWE sample.
   uint32_t N;         // Coefficients of a polynomial.
   uint32_t k;         // Mask polynomials of a TRLWE sample.
   uint32_t base_log;  // The bootstrapping gadget.
@@ -34,8 +48,11 @@ struct Shape {
   uint32_t circuit_levels = 0;
   uint32_t private_base_log = 0;  // The private key switch's gadget.
   uint32_t private_levels = 0;
+  Rotation rotation = Rotation::kCmux;
+  bool unrolled = false;  // Whether UNIT's step takes two mask words.
 
   constexpr size_t WordBytes() const { return torus_bits / 8; }
+  constexpr bool IsFhew() const { return rotation == Rotation::kFhew; }
   constexpr bool HasCircuitBootstrap() const { return circuit_levels != 0; }
   // This shape with the circuit gadget for the bootstrapping one, so that its GGSW is a selector.
   constexpr Shape ForSelectors() const {
@@ -58,8 +75,17 @@ struct Shape {
   // u64[levels][k + 1][k + 1][N], least significant level first. Each polynomial is
   // NTT(coefficients) / N, with 32-bit coefficients centred and 64-bit ones scaled to p.
   constexpr size_t GgswWords() const { return GgswRows() * AccumulatorWords(); }
-  // u64[n][GgswWords()].
-  constexpr size_t BknttWords() const { return n * GgswWords(); }
+  // Of a blind rotation.
+  constexpr size_t Steps() const { return IsFhew() ? size_t{2} * n : unrolled ? n / 2 : n; }
+  // The GGSWs that one step multiplies by.
+  constexpr size_t Terms() const { return unrolled ? 3 : 1; }
+  // u64[Steps()][Terms()][GgswWords()], or for FHEW u32[Steps()][kFhewMaskBase][GgswWords()].
+  constexpr size_t BknttWords() const { return KeyOffset(Steps(), 0); }
+  constexpr size_t KeyWordBytes() const { return IsFhew() ? sizeof(uint32_t) : sizeof(uint64_t); }
+  // Where in it the GGSWs of a step with this rotation start.
+  constexpr size_t KeyOffset(size_t step, uint32_t by) const {
+    return (IsFhew() ? step * kFhewMaskBase + by : step * Terms()) * GgswWords();
+  }
   // word[kN][ks_levels][n + 1], least significant level first.
   constexpr size_t KskWords() const { return size_t{k} * N * ks_levels * SampleWords(); }
   // u64[circuit_levels][k + 1][k + 1][N]: a GGSW with the circuit gadget.

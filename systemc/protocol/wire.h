@@ -16,7 +16,12 @@ constexpr uint32_t kMetadataBytes = 128;  // Of each block, where the namespace 
 constexpr uint32_t kMaxClusterBytes = 32768;
 constexpr uint32_t kInterceptFlag = 1U << 8;  // In CDW13 of Read and Write.
 constexpr uint64_t kNttModulus = 0xFFFFFFFF00000001;
+constexpr uint64_t kFhewModulus = 134215681;
 constexpr uint8_t kSchemeTfhe = 1;
+constexpr uint8_t kSchemeFhew = 2;
+constexpr uint8_t kRotationUnit = 2;
+constexpr uint8_t kRotationFhew = 3;
+constexpr uint8_t kSwitchToFhew = 2;  // A key set's modulus_switch.
 constexpr uint32_t kBknttId = 1;
 constexpr uint32_t kKskId = 2;
 constexpr uint32_t kPrvKskNttId = 3;
@@ -44,6 +49,8 @@ constexpr uint32_t kFeaturePrices = 1U << 7;
 constexpr uint32_t kFlagPaced = 1U << 0;
 constexpr uint32_t kFlagPaperBoard = 1U << 1;
 constexpr uint32_t kFlagTraced = 1U << 2;
+constexpr uint32_t kFlagVendorClock = 1U << 3;
+constexpr uint32_t kFlagVendorPower = 1U << 4;
 
 // Where descriptors are, as the superblock says.
 constexpr uint8_t kLayoutSecondHalf = 0;

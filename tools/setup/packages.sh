@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that are missing. This is the only step of the set-up that needs root.
-# With the argument "lint" it adds the linters, and with "test" the sanitizers and libFuzzer.
+# With the argument "lint" it adds the linters, and with "test" the sanitizers, libFuzzer and Yosys.
 # shellcheck source=tools/setup/common.sh
 . "$(dirname "$0")/common.sh"
 
@@ -13,7 +13,7 @@ packages=(
 case ${1:-} in
   '') ;;
   lint) packages+=(clang-format clang-tidy libclang-dev llvm-dev shellcheck yosys) ;;
-  test) packages+=(clang libclang-rt-dev llvm) ;;
+  test) packages+=(clang libclang-rt-dev llvm yosys) ;;
   synth) packages+=(yosys) ;;
   docker) packages+=(mmdebstrap) ;;
   *) die "unknown package group '$1'; the groups are lint, test, synth and docker" ;;

@@ -11,6 +11,8 @@
 namespace torusdrive::rtl {
 namespace {
 
+constexpr uint64_t kEdgesPerAlarm = 128;
+
 template <typename T>
 bool Receive(std::vector<T>& items, size_t count) {
   items.resize(count);
@@ -33,13 +35,18 @@ bool ReceiveTraffic(const Request& request, const Pins& pins, Traffic& traffic) 
 }
 
 void Serve(const Pins& pins) {
+  uint64_t edges = 0;
+  const auto evaluate = [&edges] {
+    if (edges++ % kEdgesPerAlarm == 0) alarm(kStuckSeconds);
+    EvaluateModel();
+  };
   std::optional<Shell> shell;
   for (Request request{}; ReceiveAll(kSimulatorSocket, &request, sizeof request);) {
     Traffic traffic;
     if (!ReceiveTraffic(request, pins, traffic)) return;
-    if (!shell) shell.emplace(pins);
-    const Response response =
-        request.packets == 0 ? shell->SetRing(request) : shell->Stream(request, traffic);
+    edges = 0;
+    if (!shell) shell.emplace(pins, evaluate);
+    const Response response = shell->Serve(request, traffic);
     alarm(0);
     if (!SendAll(kSimulatorSocket, &response, sizeof response) || !Send(traffic.finish_cycles) ||
         !Send(traffic.results)) {

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 namespace torusdrive::rtl {
 
@@ -60,7 +61,14 @@ struct Response {
   uint64_t error_bytes;
   uint64_t cycles;
   uint64_t twiddle_beats;
-  uint64_t age;  // Cycles since the process started.
+  uint64_t age;  // Cycles since the reset.
+};
+
+// What follows a request and its response.
+struct Traffic {
+  std::vector<PacketMessage> packets;
+  std::vector<uint64_t> data, operands;
+  std::vector<uint64_t> finish_cycles, results;
 };
 
 // Both give false if the other end is gone.

@@ -1,10 +1,9 @@
 #include "rtl/sim/harness/shell.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 namespace torusdrive::rtl {
 namespace {
@@ -12,7 +11,6 @@ namespace {
 constexpr unsigned kResetCycles = 4;
 // With stalls, the core is watched this long after its last beat.
 constexpr unsigned kTrailingCycles = 32;
-constexpr uint64_t kCyclesPerAlarm = 64;
 
 // Follows how much of a Supply has arrived.
 class Meter {
@@ -78,8 +76,11 @@ class Shell::Source {
   bool offered_ = false;
 };
 
-Shell::Shell(const Pins& pins)
-    : pins_(pins), exponents_(pins[kTwiddle].Words()), twiddles_(pins[kTwiddle].Words()) {
+Shell::Shell(const Pins& pins, std::function<void()> evaluate)
+    : pins_(pins),
+      evaluate_(std::move(evaluate)),
+      exponents_(pins[kTwiddle].Words()),
+      twiddles_(pins[kTwiddle].Words()) {
   for (const Port port : {kReset, kDataValid, kResultReady, kOperandValid, kTwiddleValid, kRingValid})
     pins_[port].Set(0);
   for (unsigned cycle = 0; cycle < kResetCycles; ++cycle) {
@@ -100,15 +101,14 @@ void Shell::Begin(const Request& request) {
 }
 
 void Shell::Settle() {
-  if (tally_.cycles % kCyclesPerAlarm == 0) alarm(kStuckSeconds);
   pins_[kClock].Set(0);
-  EvaluateModel();
+  evaluate_();
 }
 
 void Shell::Rise() {
   tally_.twiddle_beats += pins_[kTwiddleValid].Get() & pins_[kTwiddleReady].Get();
   pins_[kClock].Set(1);
-  EvaluateModel();
+  evaluate_();
   ++tally_.cycles;
   ++tally_.age;
 }

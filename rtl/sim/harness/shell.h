@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <random>
 #include <string>
 #include <vector>
@@ -12,24 +13,21 @@
 
 namespace torusdrive::rtl {
 
-struct Traffic {
-  std::vector<PacketMessage> packets;
-  std::vector<uint64_t> data, operands;
-  std::vector<uint64_t> finish_cycles, results;
-};
-
 // Its calls throw std::runtime_error if the core breaks the contract.
 class Shell {
  public:
-  // Resets the core.
-  explicit Shell(const Pins& pins);
+  // Resets the core. `evaluate` follows each edge of the clock.
+  Shell(const Pins& pins, std::function<void()> evaluate);
 
-  Response SetRing(const Request& request);
-  Response Stream(const Request& request, Traffic& traffic);
+  Response Serve(const Request& request, Traffic& traffic) {
+    return request.packets == 0 ? SetRing(request) : Stream(request, traffic);
+  }
 
  private:
   class Source;
 
+  Response SetRing(const Request& request);
+  Response Stream(const Request& request, Traffic& traffic);
   void Begin(const Request& request);
   bool Stalls() { return stall_percent_ != 0 && random_() % 100 < stall_percent_; }
   // Says whether the coming edge takes a beat.
@@ -39,6 +37,7 @@ class Shell {
   void Rise();
 
   const Pins pins_;
+  const std::function<void()> evaluate_;
   // For each slot, the powers of psi, and then the same divided by N.
   std::array<std::vector<uint64_t>, kSlots> powers_;
   std::vector<uint32_t> exponents_;

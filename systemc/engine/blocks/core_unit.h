@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "rtl/sim/simulator.h"
+#include "systemc/engine/blocks/core_tasks.h"
 #include "systemc/engine/board.h"
 #include "systemc/kernels/shape.h"
 
@@ -21,9 +22,8 @@ class CoreUnit {
     Cycles waiting;  // What the board's memories add to that.
   };
 
-  // Throws std::runtime_error if the core cannot do a bootstrap's part, or does not build.
+  // Throws std::runtime_error if the core does not build.
   CoreUnit(const Board& board, rtl::WaveSetup waves);
-  static void RequireFit(const Board& board);
 
   bool Has(rtl::CoreOperation operation) const { return spec_.operations.count(operation) != 0; }
 
@@ -32,22 +32,20 @@ class CoreUnit {
               const uint64_t* a, const uint64_t* b);
   // One step, on words as wide as the torus. It chooses between the accumulator and `other`, or without that,
   // its rotation. The cost leaves out Moves.
-  Cost Cmux(const kernels::Shape& shape, void* accumulator, const void* other, const uint64_t* ggsw,
+  Cost Cmux(const kernels::Shape& shape, void* accumulator, const void* other, const void* key,
             uint64_t rotation);
   // Of loading `loads` accumulators, and storing one.
   Cost Moves(const kernels::Shape& shape, size_t loads);
 
  private:
-  using Tasks = std::vector<rtl::Task>;
-
   struct Instance {
     rtl::WaveSetup waves;
     std::optional<rtl::Simulator> simulator{};
-    size_t size = 0;  // Of its ring.
+    std::pair<size_t, uint64_t> ring{};  // Its size and modulus.
   };
 
   struct Outcome {
-    std::vector<rtl::Polynomial> results;
+    Polynomials results;
     Cycles cycles;
   };
 
@@ -60,8 +58,8 @@ class CoreUnit {
   const Board& board_;
   const rtl::CoreSpec& spec_;
   Instance plain_{}, traced_;
-  // By operation, N, count, and for a step k.
-  std::map<std::tuple<rtl::CoreOperation, size_t, size_t, size_t>, Cost> costs_;
+  // By operation, N, count, and for a step k and whether it is unrolled.
+  std::map<std::tuple<rtl::CoreOperation, size_t, size_t, size_t, bool>, Cost> costs_;
 };
 
 }  // namespace torusdrive::engine

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <iterator>
 
+#include "systemc/engine/parameters.h"
+#include "systemc/kernels/fhew_steps.h"
 #include "systemc/kernels/operations.h"
 
 namespace torusdrive::engine {
@@ -39,6 +41,8 @@ constexpr Kind kKinds[] = {
     Vector("RING_ROT", &C::accumulator_cycles, VectorUnit::kRotate),
     Vector("VECTOR_ROT", &C::sample_cycles, VectorUnit::kRotate),
     Vector("SAMPLE_EXT", &C::accumulator_cycles, VectorUnit::kRotate),
+    Vector("TO_FHEW_RING", &C::accumulator_cycles, VectorUnit::kIntMult32),
+    Vector("FROM_FHEW_RING", &C::accumulator_cycles, VectorUnit::kIntMult32),
     {{"CMUX", Track::kNttCore, &C::cmux_cycles, false}},
     {{"move the accumulator", Track::kNttCore, &C::cmux_cycles, false}},
 };
@@ -67,7 +71,7 @@ Cycles ModuleProcessor::Serve(Operation& operation) {
   if (const std::optional<CoreUnit::Cost> cost = core_ != nullptr ? OnCore(operation) : std::nullopt) {
     operation.on_core = true;
     operation.waited = cost->waiting;
-    return cost->working;
+    return cost->working - SetButterfliesApart(operation);
   }
   if (operation.code == Code::kNtt || operation.code == Code::kIntt) return Transform(operation);
   if (!operation.time_only)
@@ -100,14 +104,25 @@ std::optional<CoreUnit::Cost> ModuleProcessor::OnCore(const Operation& operation
       const uint64_t bytes = shape.AccumulatorWords() * shape.torus_bits / 8;
       return core_->Cmux(shape, map(cache, operation.out, bytes),
                          operation.count == 0 ? nullptr : map(cache, operation.a, bytes),
-                         map(main_memory, operation.b, shape.GgswWords() * sizeof(uint64_t)),
-                         operation.scalar);
+                         map(main_memory, operation.b, Parameters(shape).StepKeyBytes()), operation.scalar);
     }
     case Code::kCmuxMoves:
       return core_->Moves(shape, operation.count);
     default:
       return std::nullopt;
   }
+}
+
+// They work for as long as one more pair adds to a stream.
+Cycles ModuleProcessor::SetButterfliesApart(Operation& operation) const {
+  if (operation.code != Code::kCmux || board_.butterflies == 0) return 0;
+  const Parameters p(operation.shape);
+  const auto cycles = [&](size_t pairs) {
+    return ntt_.CalibratedCycles(rtl::Direction::kForward, p.LogN(), pairs);
+  };
+  operation.inverse = (p.k / 2 + 1) * (cycles(2) - cycles(1));
+  operation.forward = p.levels * operation.inverse;
+  return operation.forward + operation.inverse;
 }
 
 Cycles ModuleProcessor::Transform(const Operation& operation) {
@@ -185,6 +200,10 @@ void ModuleProcessor::Compute(const Operation& operation) {
     case Code::kSampleExt:
       return kernels::SampleExtract(torus(out, shape.ExtractedWords()), torus(a, shape.AccumulatorWords()),
                                     shape, operation.scalar);
+    case Code::kToFhewRing:
+      return kernels::SwitchToFhewRing(cache.Map<uint32_t>(out, count), count);
+    case Code::kFromFhewRing:
+      return kernels::SwitchFromFhewRing(cache.Map<uint32_t>(out, count), count);
     case Code::kNtt:
     case Code::kIntt:
     case Code::kCmux:

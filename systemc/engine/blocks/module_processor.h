@@ -34,6 +34,8 @@ struct Operation {
     kRingRot,           // Ring: out = a * X^scalar.
     kVectorRot,         // out[(i + scalar) % count] = a[i].
     kSampleExt,         // out = coefficient `scalar` of the accumulator a. No count.
+    kToFhewRing,        // `out` in place, from the torus to FHEW's modulus.
+    kFromFhewRing,      // And back.
     kCmux,  // On the accumulator `out`, with the GGSW at `b` in main memory, and a rotation by `scalar`. If
             // `count` is 1, the other choice is `a`.
     kCmuxMoves,  // The time to load `count` accumulators into the core, and to store one.
@@ -51,6 +53,8 @@ struct Operation {
   // Answers.
   bool on_core = false;  // Whether the board's own core did it, so that its cycles were measured.
   Cycles waited = 0;     // For keys or twiddles, besides those cycles.
+  // Also besides them: the part of a whole CMux in which the platform paper's butterflies work.
+  Cycles forward = 0, inverse = 0;
 };
 
 // What the operation's cost counts as.
@@ -73,6 +77,7 @@ class ModuleProcessor : public sc_core::sc_module {
 
  private:
   std::optional<CoreUnit::Cost> OnCore(const Operation& operation);
+  Cycles SetButterfliesApart(Operation& operation) const;
   Cycles Transform(const Operation& operation);
   Cycles LaneCycles(const Operation& operation) const;
   template <typename Word>

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "systemc/kernels/fhew_steps.h"
 #include "systemc/kernels/operations.h"
 
 namespace torusdrive::engine {
@@ -17,24 +18,28 @@ Batch::Batch(Job& job, const KeyRegisters& keys, std::vector<Question> questions
   }
   for (size_t i = 0; i < questions_.size(); ++i) {
     const Address table = questions_[i].test_vector->address();
-    uint32_t* rotations = rotations_.emplace_back(p.SampleWords()).data();
     if (p.IsWide()) {
-      kernels::ModulusSwitch(rotations, WordsOf<uint64_t>(switched[i]), p.SampleWords(), p.N);
+      rotations_.push_back(kernels::RotationsOf(WordsOf<uint64_t>(switched[i]), p));
       const auto* bytes = job.ports.main_memory.Map<uint8_t>(table, p.RingBytes());
       accumulators_.emplace_back(bytes, bytes + p.RingBytes());
     } else {
-      kernels::ModulusSwitch(rotations, WordsOf<uint32_t>(questions_[i].input), p.SampleWords(), p.N);
+      rotations_.push_back(kernels::RotationsOf(WordsOf<uint32_t>(questions_[i].input), p));
       accumulators_.push_back(
           RotatedBack(job.ports.main_memory.Map<uint32_t>(table, p.AccumulatorWords()), i));
+      if (p.IsFhew()) kernels::SwitchToFhewRing(WordsOf<uint32_t>(accumulators_[i]), p.AccumulatorWords());
     }
-    lanes_.push_back({accumulators_.back().data(), rotations});
+    lanes_.push_back({accumulators_.back().data(), rotations_.back().data()});
   }
 }
 
 std::vector<Sample> Batch::Finish() {
   std::vector<Sample> samples;
   if (!parameters_.IsWide()) {
-    for (Sample& ring : accumulators_) samples.push_back(Extracted<uint32_t>(ring, 0));
+    for (Sample& ring : accumulators_) {
+      if (parameters_.IsFhew())
+        kernels::SwitchFromFhewRing(WordsOf<uint32_t>(ring), parameters_.AccumulatorWords());
+      samples.push_back(Extracted<uint32_t>(ring, 0));
+    }
     std::vector<Sample*> extracted;
     extracted.reserve(samples.size());
     for (Sample& sample : samples) extracted.push_back(&sample);

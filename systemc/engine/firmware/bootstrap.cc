@@ -21,23 +21,23 @@ constexpr size_t kParts = 64;
 // Table 1 has no modulus switch, so the central processor does it, 32 bits a cycle.
 Rotations SwitchModulus(Machine& m) {
   const Parameters& p = m.parameters;
-  Rotations rotations(p.SampleWords());
+  Rotations rotations(p.Steps() + 1);
   const auto compute = [&](auto word) {
-    const auto* sample = m.job.ports.cache.Map<decltype(word)>(m.at.switched, rotations.size());
-    kernels::ModulusSwitch(rotations.data(), sample, rotations.size(), p.N);
+    rotations =
+        kernels::RotationsOf(m.job.ports.cache.Map<decltype(word)>(m.at.switched, p.SampleWords()), p);
   };
   if (!m.job.time_only) p.IsWide() ? compute(uint64_t{}) : compute(uint32_t{});
-  m.job.Charge(Firmware("modulus switch", false), rotations.size() * p.torus_bits / 32);
+  m.job.Charge(Firmware("modulus switch", false), p.SampleWords() * p.torus_bits / 32);
   return rotations;
 }
 
 void BlindRotate(Machine& m, const Rotations& rotations) {
   Job& job = m.job;
-  const size_t count = m.parameters.n;
+  const size_t count = m.parameters.Steps();
   const auto cmux = [&](size_t i) {
-    return Cmux{m.at, m.parameters, m.bkntt + i * m.parameters.GgswBytes(), rotations[i]};
+    return Cmux{m.at, m.parameters, m.bkntt + m.parameters.StepKeyStart(i, rotations[i]), rotations[i]};
   };
-  if (job.board.Steps()) m.Operate(Code::kCmuxMoves, 1, 0, 0);
+  if (job.board.Steps(m.parameters)) m.Operate(Code::kCmuxMoves, 1, 0, 0);
   const wire::Counters cost = job.time_only ? CostOfCmux(job, cmux(0)) : wire::Counters{};
   const bool natively = m.twin != nullptr && m.twin->computing();
   const size_t part = natively ? DivideUp(count, kParts) : job.time_only ? count : 1;
@@ -80,7 +80,13 @@ void NarrowBootstrap(Machine& m, Address test_vector) {
   const Rotations rotations = SwitchModulus(m);
   LoadTestVector(m, test_vector, m.at.difference);
   RotateBack(m, m.at.accumulator, m.at.difference, rotations);
+  const auto switch_ring = [&](Code code) {
+    if (m.parameters.IsFhew())
+      m.Operate(code, m.parameters.AccumulatorWords(), m.at.accumulator, m.at.accumulator);
+  };
+  switch_ring(Code::kToFhewRing);
   BlindRotate(m, rotations);
+  switch_ring(Code::kFromFhewRing);
   m.Operate(Code::kSampleExt, 0, m.at.difference, m.at.accumulator);
   SwitchKey(m, wire::kKskId, m.at.first_sample, m.at.difference);
 }

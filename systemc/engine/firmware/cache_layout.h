@@ -9,6 +9,12 @@
 
 namespace torusdrive::engine {
 
+// For the BKNTT: two rows of a GGSW, or as UNIT and the FHEW accelerator have it, all that a step reads.
+inline uint64_t KeyRoom(const Parameters& p) {
+  return p.rotation == kernels::Rotation::kCmux ? 2 * p.AccumulatorWords() * sizeof(uint64_t)
+                                                : p.StepKeyBytes();
+}
+
 struct CacheLayout {
   explicit CacheLayout(const Parameters& parameters) {
     const auto take = [this](uint64_t bytes) {
@@ -23,8 +29,7 @@ struct CacheLayout {
     accumulator = take(parameters.RingBytes());
     difference = take(parameters.RingBytes());
     digits = take(std::max(parameters.levels, parameters.circuit_levels) * ring_words * sizeof(uint64_t));
-    key_rows[0] = take(ring_words * sizeof(uint64_t));
-    key_rows[1] = take(ring_words * sizeof(uint64_t));
+    for (Address& row : key_rows) row = take(KeyRoom(parameters) / 2);
     product = take(uint64_t{parameters.N} * sizeof(uint64_t));
     sums = take(ring_words * sizeof(uint64_t));
   }

@@ -16,16 +16,28 @@ class CmuxMicroprogram {
   CmuxMicroprogram(Job& job, const Cmux& cmux)
       : job_(job), cmux_(cmux), shape_(cmux.parameters), at_(cmux.at) {}
 
-  void Run() {
-    job_.board.Steps() ? InOneStep() : InOperations();
+  // The built-in CMux core simulates on one thread and writes no waveform. So unless a CMux is being checked
+  // against it, the core gives the time, and its NTT circuit alone does the transforms.
+  void Run(bool checking) {
     const uint64_t transforms = shape_.GgswRows() + shape_.k + 1;
     job_.tally.transforms += transforms;
     if (!job_.time_only) job_.tally.rtl_transforms += transforms;
+    if (!job_.board.Steps(shape_)) return InOperations();
+
+    const bool in_parts =
+        !job_.time_only && job_.board.butterflies != 0 && !(checking && job_.options.waves.empty());
+    if (in_parts) {
+      Job uncharged = job_.Scratch();
+      CmuxMicroprogram(uncharged, cmux_).InOperations();
+    }
+    const TimeOnly done(job_, in_parts);
+    InOneStep();
   }
 
  private:
   void InOneStep() {
-    job_.Step("start a module");
+    // UNIT and the FHEW accelerator take a whole blind rotation's steps as a stream.
+    if (shape_.rotation == kernels::Rotation::kCmux) job_.Step("start a module");
     Do(Code::kCmux, cmux_.rotation ? 0 : 1, at_.accumulator, at_.difference, cmux_.ggsw,
        cmux_.rotation.value_or(0));
   }
@@ -94,7 +106,7 @@ std::string DifferenceFrom(const uint8_t* native, Job& job, const Cmux& cmux) {
 
 }  // namespace
 
-void RunCmux(Job& job, const Cmux& cmux) { CmuxMicroprogram(job, cmux).Run(); }
+void RunCmux(Job& job, const Cmux& cmux) { CmuxMicroprogram(job, cmux).Run(false); }
 
 wire::Counters CostOfCmux(const Job& job, const Cmux& cmux) {
   Job scratch = job.Scratch();
@@ -103,9 +115,16 @@ wire::Counters CostOfCmux(const Job& job, const Cmux& cmux) {
   return scratch.tally;
 }
 
+void CalibrateCmux(const Job& job, const Parameters& parameters) {
+  CostOfCmux(job, {CacheLayout(parameters), parameters, 0, 0});
+  Job scratch = job.Scratch();
+  scratch.time_only = true;
+  if (job.board.Steps(parameters)) scratch.Continue({Code::kCmuxMoves, parameters, 1, 0});
+}
+
 void ReplayCmux(Job& job, const Cmux& cmux, const uint8_t* native, const std::string& which) {
   Job replay = job.Scratch();
-  RunCmux(replay, cmux);
+  CmuxMicroprogram(replay, cmux).Run(true);
   job.tally.rtl_transforms += replay.tally.rtl_transforms;
   ++job.tally.lockstep_checks;
 

@@ -1,4 +1,4 @@
-// The board's way to do a CMux on the accumulator in the cache.
+// The board's way to do a CMux, or another step of a blind rotation, on the accumulator in the cache.
 #pragma once
 
 #include <optional>
@@ -22,6 +22,9 @@ void RunCmux(Job& job, const Cmux& cmux);
 
 // What RunCmux would charge.
 wire::Counters CostOfCmux(const Job& job, const Cmux& cmux);
+
+// Makes the runs on zeros that the costs of a blind rotation come from.
+void CalibrateCmux(const Job& job, const Parameters& parameters);
 
 // Runs it at no charge, and throws Lockstep Mismatch unless it takes its calibrated time and leaves the words
 // of `native` in the accumulator. `which` is for that message.

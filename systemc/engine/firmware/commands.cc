@@ -219,7 +219,7 @@ void Prices(Job& job, Request& request) {
   const uint32_t dwords[] = {c.cdw12, c.cdw13, c.cdw14, c.cdw15, 0, 0, c.cdw11};
   wire::KeySet key_set{};
   std::memcpy(&key_set, dwords, sizeof(dwords));
-  key_set.ntt_modulus = wire::kNttModulus;
+  key_set.ntt_modulus = key_set.scheme == wire::kSchemeFhew ? wire::kFhewModulus : wire::kNttModulus;
   Answer(job, request, [&] {
     CheckKeySet(key_set, job.board);
     return PricesOf(job, key_set);

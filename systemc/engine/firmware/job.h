@@ -69,6 +69,9 @@ struct Job : Environment, Account {
     operation.time_only = time_only;
     const Cycles cycles = ports.modules.Send(operation);
     Charge(Firmware("set up an operation", false), board.operation_cycles);
+    Charge(ActivityOf(Operation::Code::kNtt), operation.forward);
+    Charge(ActivityOf(Operation::Code::kIntt), operation.inverse);
+    tally.inverse_ntt_cycles += operation.inverse;
     Activity activity = ActivityOf(operation.code);
     activity.fitted &= !operation.on_core;
     Charge(activity, cycles);

@@ -12,7 +12,8 @@ using Code = Operation::Code;
 
 void Select(Machine& m, Address selector, std::optional<uint32_t> rotation) {
   m.job.CheckCancelled();
-  m.job.board.Steps() ? m.Operate(Code::kCmuxMoves, rotation ? 1 : 2, 0, 0) : m.job.Step("start a module");
+  m.job.board.Steps(m.parameters) ? m.Operate(Code::kCmuxMoves, rotation ? 1 : 2, 0, 0)
+                                  : m.job.Step("start a module");
   const Cmux cmux{m.at, Parameters(m.parameters.ForSelectors()), selector, rotation};
   if (m.twin != nullptr) m.twin->Select(cmux);
   const TimeOnly computed(m.job, m.twin != nullptr);

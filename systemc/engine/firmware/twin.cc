@@ -15,11 +15,12 @@ void PrepareKey(Job& job, Register& bkntt) {
   if (job.options.fidelity == wire::Fidelity::kRtl || bkntt.native) return;
   job.CheckCancelled();
   const Parameters parameters(bkntt.descriptor.key_set);
-  CostOfCmux(job, {CacheLayout(parameters), parameters, 0, 0});
+  CalibrateCmux(job, parameters);
   ReserveOnHost room{kernels::KeyCopyBytes(parameters),
                      "the native kernel's copy of " + RegisterName(bkntt.descriptor).Text()};
   job.ports.allocator.Send(room);
-  const auto* words = job.ports.main_memory.Map<uint64_t>(bkntt.address(), parameters.BknttWords());
+  const auto* words = job.ports.main_memory.Map<uint64_t>(
+      bkntt.address(), parameters.KeyBytes(wire::kBknttId) / sizeof(uint64_t));
   bkntt.native = job.seams.prepare(parameters, words, job.pool, [&job] { job.CheckCancelled(); });
   bkntt.native_room = std::move(room.result);
 }
@@ -42,7 +43,7 @@ void Twin::BeginBootstrap() {
   // Lanes take turns, and one that can show no fault passes its turn on.
   for (size_t i = 0; i < own_lanes_ && !(check_ && check_->telling); ++i) {
     const size_t lane = (sampler.checks() + i) % own_lanes_;
-    if (const auto choice = sampler.Choose(lanes[lane].rotations, machine_.parameters.n)) {
+    if (const auto choice = sampler.Choose(lanes[lane].rotations, machine_.parameters.Steps())) {
       check_ = choice;
       checked_lane_ = lane;
     }
@@ -76,7 +77,8 @@ void Twin::Rotate(size_t first, size_t last) {
   std::memcpy(job_.ports.cache.Map<uint8_t>(machine_.at.accumulator, p.RingBytes()), accumulator,
               p.RingBytes());
   natively(index, index + 1);
-  ReplayCmux(job_, {machine_.at, p, machine_.bkntt + index * p.GgswBytes(), rotations[index]},
+  ReplayCmux(job_,
+             {machine_.at, p, machine_.bkntt + p.StepKeyStart(index, rotations[index]), rotations[index]},
              static_cast<const uint8_t*>(accumulator),
              fmt::format("CMux {} (rotation {}) with {}", index, rotations[index],
                          RegisterName(keys_.bkntt->descriptor).Text()));
@@ -84,7 +86,7 @@ void Twin::Rotate(size_t first, size_t last) {
 }
 
 void Twin::FinishBootstrap(const Place& to) {
-  keys_.bkntt->sampler.Finished(machine_.parameters.n, check_);
+  keys_.bkntt->sampler.Finished(machine_.parameters.Steps(), check_);
   if (batch_) {
     std::vector<Sample> results = batch_->Finish();
     for (size_t i = 0; i < results.size(); ++i) {

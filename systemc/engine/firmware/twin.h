@@ -12,7 +12,7 @@
 
 namespace torusdrive::engine {
 
-// Does the slow work that a key's first bootstrap would otherwise do: it calibrates the NTT core and makes
+// Does the slow work that a key's first bootstrap would otherwise do: it calibrates the core and makes
 // the tuned kernel's copy of the key. Takes no device time. Throws Out of Memory, Abort Requested or
 // std::bad_alloc.
 void PrepareKey(Job& job, Register& bkntt);

@@ -137,7 +137,7 @@ class SimulatedDrive : public sc_core::sc_module, public Drive {
 class Bench : public sc_core::sc_module {
  public:
   explicit Bench(const sc_core::sc_module_name& name) : sc_module(name) {
-    const TemporaryFile tiny(PaperBoardWith(
+    const TemporaryFile tiny(ModelledBoardWith(
         {{"name", "name = 'tiny'"},
          {"bytes", "bytes = 1_048_576"},
          {"swap_bytes", "swap_bytes = 0"},
@@ -145,20 +145,24 @@ class Bench : public sc_core::sc_module {
          {"stack_depth", "stack_depth = 2"},
          {"instructions",
           "instructions = ['return', 'move', 'push', 'pop', 'bootstrap', 'homadd', 'homsub']"}}));
-    const TemporaryFile glacial(
-        PaperBoardWith({{"clock_hz", "clock_hz = 1_000_000"}, {"run_cycles", "run_cycles = 1_000_000_000"}}));
-    const TemporaryFile paged(PaperBoardWith({{"bytes", "bytes = 134_217_728\npaged_bytes = 24_576"},
-                                              {"swap_bytes", "swap_bytes = 268_435_456"}}));
+    const TemporaryFile glacial(ModelledBoardWith(
+        {{"clock_hz", "clock_hz = 1_000_000"}, {"run_cycles", "run_cycles = 1_000_000_000"}}));
+    const TemporaryFile paged(ModelledBoardWith({{"bytes", "bytes = 134_217_728\npaged_bytes = 24_576"},
+                                                 {"swap_bytes", "swap_bytes = 268_435_456"}}));
     const TemporaryFile cramped(
-        PaperBoardWith({{"bytes", "bytes = 327_680"}, {"swap_bytes", "swap_bytes = 131_072"}}));
+        ModelledBoardWith({{"bytes", "bytes = 327_680"}, {"swap_bytes", "swap_bytes = 131_072"}}));
+    const TemporaryFile modelled(ModelledBoardWith({}));
+    Add(Model::kCmuxNative, "paper", wire::Fidelity::kNative);
+    Add(Model::kCmuxLockstep, "paper", wire::Fidelity::kLockstep);
+    Add(Model::kCmuxRtl, "paper", wire::Fidelity::kRtl);
     Add(Model::kPaged, paged.path(), wire::Fidelity::kNative);
     Add(Model::kCramped, cramped.path(), wire::Fidelity::kNative);
-    Add(Model::kNative, "paper", wire::Fidelity::kNative);
-    Add(Model::kLockstep, "paper", wire::Fidelity::kLockstep);
-    Add(Model::kPaced, "paper", wire::Fidelity::kNative);
-    Add(Model::kRtl, "paper", wire::Fidelity::kRtl);
+    Add(Model::kNative, modelled.path(), wire::Fidelity::kNative);
+    Add(Model::kLockstep, modelled.path(), wire::Fidelity::kLockstep);
+    Add(Model::kPaced, modelled.path(), wire::Fidelity::kNative);
+    Add(Model::kRtl, modelled.path(), wire::Fidelity::kRtl);
     Add(Model::kTiny, tiny.path(), wire::Fidelity::kNative);
-    Add(Model::kStarved, "paper", wire::Fidelity::kNative, 1 << 20);
+    Add(Model::kStarved, modelled.path(), wire::Fidelity::kNative, 1 << 20);
     Add(Model::kGlacial, glacial.path(), wire::Fidelity::kNative);
 
     AddVariant(Model::kButterflies16, {{"butterflies", "butterflies = 16"}}, wire::Fidelity::kLockstep);
@@ -193,10 +197,10 @@ class Bench : public sc_core::sc_module {
 
   void AddVariant(Model model, const std::vector<std::pair<std::string, std::string>>& lines,
                   wire::Fidelity fidelity = wire::Fidelity::kNative) {
-    Add(model, TemporaryFile(PaperBoardWith(lines)).path(), fidelity);
+    Add(model, TemporaryFile(ModelledBoardWith(lines)).path(), fidelity);
   }
 
-  Board board_ = LoadBoard("paper");
+  Board board_ = LoadBoard("paper", {"module_processor.cmux_lanes = 0"});
   kernels::ThreadPool pool_{1};
   Cache cache_{"cache", 1 << 16};
   Seams seams_ = DefaultSeams();

@@ -61,6 +61,10 @@ class Drive : public Surroundings {
 };
 
 enum class Model {
+  // The built-in board. The others have the units around the NTT circuit modelled, where it has their RTL.
+  kCmuxNative,
+  kCmuxLockstep,
+  kCmuxRtl,
   kNative,
   kLockstep,
   kRtl,

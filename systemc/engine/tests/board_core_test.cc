@@ -31,7 +31,31 @@ TEST(BoardBase, KeepsItsCoreUnlessAnotherIsNamed) {
   const rtl::CoreSpec changed = BoardOn("hepu", "core.parameters.Slots = 2").core.value_or(rtl::CoreSpec{});
   EXPECT_EQ(changed.slots, 2U);
   EXPECT_EQ(changed.top, "hepu_core");
-  EXPECT_TRUE(BoardOn("hepu", "core.top = 'cmux_core'").Steps());
+  EXPECT_TRUE(BoardOn("hepu", "core.top = 'cmux_core'").Steps(kernels::kPaperShape));
+}
+
+TEST(BoardVendor, GivesItsFiguresUntilTheCoreChanges) {
+  const TemporaryFile file = FileOn("fast",
+                                    "vendor = { clock_hz = 250_000_000, busy_watts = 70.5, luts = 1, "
+                                    "registers = 2, dsps = 3, brams = 4.5 }");
+  const Board board = LoadBoard(file.path(), {"cache.latency_ns = 20"});
+  EXPECT_TRUE(board.vendor.clock && board.vendor.power);
+  EXPECT_EQ(std::tuple(board.clock_hz, board.busy_watts, board.idle_watts),
+            std::tuple(250'000'000U, 70.5, 0));
+  EXPECT_EQ(board.vendor.area.value_or(rtl::Area{}).brams, 4.5);
+
+  const Board changed = LoadBoard(file.path(), {"core.parameters.Lanes = 8"});
+  EXPECT_FALSE(changed.vendor.clock || changed.vendor.power || changed.vendor.area);
+  EXPECT_EQ(changed.clock_hz, 200'000'000U);
+}
+
+TEST(BoardChanges, GiveAFileOfTheSameMeaning) {
+  const std::vector<std::string> changes{"core.parameters.Lanes = 8", "ssd.latency_ns = 7"};
+  const Board board = LoadBoard(TemporaryFile(BoardText("paper", changes)).path());
+  EXPECT_EQ(board.digest, LoadBoard("paper", changes).digest);
+  EXPECT_EQ(board.ssd.latency_ns, 7U);
+  EXPECT_THAT(board.core.value_or(rtl::CoreSpec{}).parameters,
+              testing::IsSupersetOf({testing::Pair("Butterflies", 32), testing::Pair("Lanes", 8)}));
 }
 
 TEST(BoardCore, NarrowsTheKeySetsToItsSizes) {
@@ -46,6 +70,8 @@ TEST(BoardCore, AnErrorNamesTheKey) {
   const std::string sized = own + "log_polynomial_size = [9, 11]\n";
   const std::pair<std::string, const char*> cases[] = {
       {"core.top = 'mine'", "core.sources is not given, and mine is not one of our cores: cmux_core"},
+      {"vendor.luts = 5", "vendor.registers is missing"},
+      {"vendor.clock_mhz = 5", "vendor.clock_mhz is not a known key"},
       {"core.top = '--exe'", "core.top must be a SystemVerilog name"},
       {"core = { top = 'hepu_core', parameters = { Lanes = 4 } }", "hepu_core has no parameter Lanes"},
       {"core = { top = 'hepu_core', parameters = { 'a; b' = 4 } }", "each key of core.parameters must be"},

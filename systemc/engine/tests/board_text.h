@@ -27,6 +27,12 @@ inline std::string PaperBoardWith(const std::vector<std::pair<std::string, std::
   return text;
 }
 
+// With the units around the NTT circuit modelled, as in a file from before the CMux had RTL.
+inline std::string ModelledBoardWith(std::vector<std::pair<std::string, std::string>> lines) {
+  lines.emplace_back("cmux_lanes", "");
+  return PaperBoardWith(lines);
+}
+
 class TemporaryFile {
  public:
   explicit TemporaryFile(const std::string& text)

@@ -44,9 +44,21 @@ TEST(DeviceTime, LandsOnThePapersTable11) {
   EXPECT_NEAR(Cost(Model::kNative, long_samples, {Op::kHomAdd, {0, 0}}).Microseconds(), 124, 0.5);
   EXPECT_NEAR(Cost(Model::kNative, long_samples, {Op::kHomSub, {0, 0}}).Microseconds(), 124, 0.5);
   EXPECT_NEAR(Cost(Model::kNative, long_samples, {Op::kHomIntMult, {0, 3}}).Microseconds(), 90, 0.5);
-  const double one = Cost(Model::kNative, PaperSet(1)).Microseconds();
-  const double two = Cost(Model::kNative, PaperSet(2)).Microseconds();
-  EXPECT_NEAR(one + 799 * (two - one), 249'960, 250);
+  for (const auto& [model, tolerance] : {std::pair{Model::kNative, 0.001}, {Model::kCmuxNative, 0.02}}) {
+    const double one = Cost(model, PaperSet(1)).Microseconds(), two = Cost(model, PaperSet(2)).Microseconds();
+    EXPECT_NEAR((one + 799 * (two - one)) / 249'960, 1, tolerance);
+  }
+}
+
+TEST(DeviceTime, OfACmuxComesFromItsRtlButForOneStepOfFirmware) {
+  const Cost one(Model::kCmuxNative, PaperSet(1)), two(Model::kCmuxNative, PaperSet(2));
+  const auto more = [&](uint64_t C::*counter) { return two[counter] - one[counter]; };
+  // Twelve transforms of 14 rows of 8192 butterflies, on 32.
+  EXPECT_EQ(more(&C::ntt_cycles), 12 * 14 * 8192 / 32);
+  EXPECT_EQ(more(&C::rtl_cycles), more(&C::cmux_cycles));
+  EXPECT_EQ(more(&C::fitted_cycles), 2242 + more(&C::key_switch_cycles));
+  EXPECT_EQ(more(&C::multiply_cycles) + more(&C::decompose_cycles) + more(&C::accumulator_cycles), 0);
+  EXPECT_EQ(two[&C::extrapolated_cycles], two[&C::compute_cycles]) << "n is not the paper's";
 }
 
 TEST(DeviceTime, LandsOnThePapersNvmeOverheadInTable13) {
@@ -135,7 +147,7 @@ TEST(DeviceTime, OneMoverCannotFeedAWideKeySwitch) {
 }
 
 TEST(DeviceTime, ItsPartsAddUpEvenWithPagingAndFailures) {
-  for (const Model model : {Model::kNative, Model::kRtl, Model::kPaged}) {
+  for (const Model model : {Model::kNative, Model::kRtl, Model::kPaged, Model::kCmuxRtl}) {
     ReadyHost host(model);
     for (uint32_t id = 1; id < 9; ++id) host.PutSample(id, host.sample);
     host.Run({{Op::kPush, {1}}, {Op::kPop, {2}}, {Op::kHomAdd, {0, 3}}, kBootstrap[0], kBootstrap[1]});
@@ -144,10 +156,10 @@ TEST(DeviceTime, ItsPartsAddUpEvenWithPagingAndFailures) {
     const C c = host.Counters();
     const uint64_t vector =
         c.multiply_cycles + c.decompose_cycles + c.accumulator_cycles + c.key_switch_cycles + c.sample_cycles;
-    EXPECT_EQ(c.ntt_cycles + vector + c.transfer_cycles + c.firmware_cycles, c.cycles);
+    EXPECT_EQ(c.ntt_cycles + c.cmux_cycles + vector + c.transfer_cycles + c.firmware_cycles, c.cycles);
     // Of the firmware, only taking a command and the modulus switch are not fitted.
     EXPECT_EQ(c.fitted_cycles, vector + c.firmware_cycles - 2000 * c.commands - 7);
-    EXPECT_EQ(c.inverse_ntt_cycles, 6 * 227U);
+    EXPECT_EQ(c.inverse_ntt_cycles, 6 * (model == Model::kCmuxRtl ? 2 * 9 * 256 / 32 : 227U));
     EXPECT_EQ(c.extrapolated_cycles, c.compute_cycles) << "the paper did not time these keys";
   }
 }

@@ -1,6 +1,8 @@
 // Instructions, fidelities, lockstep and cancellation.
 #include <set>
 
+#include <set>
+
 #include "systemc/engine/tests/host.h"
 
 namespace torusdrive::engine::test {
@@ -95,7 +97,21 @@ TEST(Fidelities, GiveTheReferencesBytesInTheSameDeviceTime) {
     EXPECT_EQ(counters[Model::kRtl].rtl_transforms, keys.n * each);
     EXPECT_EQ(counters[Model::kNative].fallback_cmuxes > 0, set.base_log == 15)
         << "only the widest gadget is too much for doubles";
+
+    std::set<uint64_t> cycles;
+    for (const Model model : {Model::kCmuxNative, Model::kCmuxLockstep, Model::kCmuxRtl}) {
+      ReadyHost host(model, keys);
+      EXPECT_EQ(host.Run(kBootstrap), keys.Bootstrap(host.tv, host.sample));
+      cycles.insert(host.Counters().compute_cycles);
+    }
+    EXPECT_EQ(cycles.size(), 1U);
   }
+}
+
+TEST(Lockstep, ChecksTheNativeKernelAgainstTheWholeCmuxsRtl) {
+  ReadyHost host(Model::kCmuxLockstep);
+  host.drive.after_native = [](uint32_t* accumulator, size_t) { accumulator[5] ^= 1; };
+  EXPECT_TRUE(host.Failed(host.Try(kBootstrap), Status::kLockstepMismatch, "accumulator word 5 "));
 }
 
 TEST(Fidelities, TakeTheSameTimeOnEdgeValues) {

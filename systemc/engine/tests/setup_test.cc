@@ -71,6 +71,8 @@ TEST(BoardFile, IsThePapersWhileOnlyItsNameAndLayoutDiffer) {
     return LoadBoard(TemporaryFile(PaperBoardWith({{key, line}})).path());
   };
   EXPECT_TRUE(board("name", "name = 'mine'").is_paper);
+  const TemporaryFile third(ModelledBoardWith({{"version", "version = 3"}}));
+  EXPECT_TRUE(LoadBoard(third.path()).is_paper);
   EXPECT_TRUE(board("clock_hz", "\nclock_hz=200000000 # The same.").is_paper);
   EXPECT_FALSE(board("clock_hz", "clock_hz = 200000001").is_paper);
   EXPECT_NE(board("decomp", "decomp = 32").digest, board("rotate", "rotate = 32").digest);
@@ -88,6 +90,8 @@ TEST(BoardFile, AnErrorNamesTheKey) {
       {"cycles_per_beat", "cycles_per_beat = 0.5",
        "module_processor.cycles_per_beat must be a number from 1"},
       {"cycles_per_beat", "cycles_per_beat = inf", "module_processor.cycles_per_beat"},
+      {"cmux_lanes", "cmux_lanes = 6", "cmux_lanes is 6, but must be 0, or a power of two"},
+      {"levels", "levels = [1, 2]\nblind_rotation = 'ap'", "key_sets[0].blind_rotation takes only"},
       {"count", "count = 0", "data_movers.count is 0"},
       {"overlap", "overlap = 1", "data_movers.overlap must be true or false"},
       {"step_cycles", "step_cycles = 1\noperand_cycles = 1",
