@@ -101,10 +101,10 @@ fn repaired(repair: u8, input: &[u8]) -> Vec<u8> {
 fn payload_bytes(header: &[u8]) -> Option<usize> {
     let set = KeySet::decode(&header[32..]).ok()?;
     let (n, k, size) = (set.lwe_dimension as usize, usize::from(set.glwe_dimension), set.polynomial_size());
-    let (l, t) = (usize::from(set.levels), usize::from(set.ks_levels));
+    let t = usize::from(set.ks_levels);
     match header[10] {
         1 => Some(16 + 4 * (n + k * size)),
-        2 => Some(4 * (n * l * (k + 1) * (k + 1) * size + k * size * t * (n + 1))),
+        2 => Some(4 * (set.bkntt_words() as usize + k * size * t * (n + 1))),
         3 => Some(8 + 4 * (n + 1)),
         _ => None,
     }

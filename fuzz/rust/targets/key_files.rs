@@ -4,7 +4,7 @@ use std::io::Read;
 
 use torusdrive_crypto::{Encoding, EvaluationKey, SecretKey};
 use torusdrive_files::Kind;
-use torusdrive_protocol::{KeySet, NTT_MODULUS};
+use torusdrive_protocol::{FHEW_MODULUS, KeySet, NTT_MODULUS};
 use zerocopy::IntoBytes;
 
 use crate::container::{Specimen, seeds_of, write};
@@ -43,15 +43,16 @@ fn check_evaluation(file: &Specimen, key: &EvaluationKey) {
         return;
     }
     let payload = file.payload();
-    let (coefficients, rest) = payload.split_at(bkntt.len() / 2);
+    let (coefficients, rest) = payload.split_at(4 * key.key_set().bkntt_words() as usize);
     assert!(bkntt.len() as u64 == key.key_set().bkntt_bytes() && ksk == rest);
 
     // A polynomial's values at the roots of X^N + 1 add up to N times its constant, and BKNTT divides by N.
-    let (size, p) = (key.key_set().polynomial_size(), i128::from(NTT_MODULUS));
-    for (values, coefficients) in bkntt.chunks(8 * size).zip(coefficients.chunks(4 * size)).take(4) {
-        let sum: i128 = values.as_chunks().0.iter().map(|&word| i128::from(u64::from_le_bytes(word))).sum();
-        let constant = i32::from_le_bytes(*coefficients.first_chunk().unwrap());
-        assert_eq!(sum % p, i128::from(constant).rem_euclid(p));
+    let (size, fhew) = (key.key_set().polynomial_size(), key.key_set().is_fhew());
+    let (p, width) = if fhew { (FHEW_MODULUS.into(), 4) } else { (i128::from(NTT_MODULUS), 8) };
+    let number = |bytes: &[u8]| bytes.iter().rfold(0, |high, &byte| high << 8 | i128::from(byte));
+    for (values, coefficients) in bkntt.chunks(width * size).zip(coefficients.chunks(4 * size)).take(4) {
+        let (sum, constant) = (values.chunks(width).map(number).sum::<i128>(), number(&coefficients[..4]));
+        assert_eq!(sum % p, if fhew { constant } else { (constant as i32).into() }.rem_euclid(p));
     }
 }
 

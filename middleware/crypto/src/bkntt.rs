@@ -4,15 +4,17 @@ use std::io::{self, Read};
 
 use rayon::prelude::*;
 use tfhe_ntt::prime64::Plan;
-use torusdrive_protocol::{KeySet, NTT_MODULUS, Torus};
-use zerocopy::IntoBytes;
+use torusdrive_protocol::{FHEW_MODULUS, KeySet, NTT_MODULUS, Torus};
+use zerocopy::{FromBytes, IntoBytes};
+
+use crate::fhew;
 
 /// A multiple of every polynomial size.
 const BATCH_WORDS: u64 = 1 << 19;
 
 pub struct Transformed<R> {
     file: R,
-    torus: Torus,
+    key_set: KeySet,
     plan: Plan,
     words_left: u64,
     coefficients: Vec<i32>,
@@ -22,26 +24,22 @@ pub struct Transformed<R> {
 }
 
 impl<R: Read> Transformed<R> {
-    /// `bytes` is the size of the register.
-    pub fn new(file: R, key_set: KeySet, bytes: u64) -> Self {
+    /// `words` is the size of the register.
+    pub fn new(file: R, key_set: KeySet, words: u64) -> Self {
         let plan = Plan::try_new(key_set.polynomial_size(), NTT_MODULUS).expect("the key's size was checked");
-        Self {
-            file,
-            torus: key_set.torus,
-            plan,
-            words_left: bytes / 8,
-            coefficients: Vec::new(),
-            batch: Vec::new(),
-            taken: 0,
-        }
+        Self { file, key_set, plan, words_left: words, coefficients: Vec::new(), batch: Vec::new(), taken: 0 }
     }
 
     fn next_batch(&mut self) -> io::Result<()> {
         let words = self.words_left.min(BATCH_WORDS) as usize;
-        self.batch.resize(words, 0);
+        self.batch.resize(if self.key_set.is_fhew() { words / 2 } else { words }, 0);
         // Nothing of a batch that fails is handed on.
         self.taken = self.batch.as_bytes().len();
-        if self.torus == Torus::Bits32 { self.widen() } else { self.switch_modulus() }?;
+        match self.key_set.torus {
+            Torus::Bits32 if self.key_set.is_fhew() => self.transform_residues(),
+            Torus::Bits32 => self.widen(),
+            _ => self.switch_modulus(),
+        }?;
         self.words_left -= words as u64;
         self.taken = 0;
         Ok(())
@@ -56,6 +54,17 @@ impl<R: Read> Transformed<R> {
             }
             plan.fwd(words);
             plan.normalize(words);
+        });
+        Ok(())
+    }
+
+    fn transform_residues(&mut self) -> io::Result<()> {
+        self.file.read_exact(self.batch.as_mut_bytes())?;
+        let residues = <[u32]>::mut_from_bytes(self.batch.as_mut_bytes()).expect("a word holds two");
+        residues.par_chunks_mut(fhew::SIZE).for_each(|words| {
+            words.iter_mut().for_each(|word| *word %= FHEW_MODULUS);
+            fhew::PLAN.fwd(words);
+            fhew::PLAN.normalize(words);
         });
         Ok(())
     }

@@ -17,6 +17,9 @@ impl Encoding {
     /// The platform paper's range, -10 to 10.
     pub const PAPER: Self = Self { range: 10.0 };
 
+    /// For gates: true is 1 and false is -1, each an eighth of the torus from 0.
+    pub const BIT: Self = Self { range: 1.6 };
+
     /// An encoding of `-range..=range`.
     pub fn new(range: f64) -> Result<Self, Error> {
         if (1e-100..=1e100).contains(&range) { Ok(Self { range }) } else { Err(Error::BadRange(range)) }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use torusdrive_protocol::{KeySet, KeyTag};
 
-use crate::{Plain, Type};
+use crate::{Parameters, Plain, Type};
 
 /// A key, a value or a file is not what the call needs.
 #[derive(Debug, thiserror::Error)]
@@ -14,7 +14,7 @@ use crate::{Plain, Type};
 pub enum Error {
     #[error(transparent)]
     File(#[from] torusdrive_files::Error),
-    #[error("there is no parameter set \"{0}\"; the sets are paper, small, tfhe-rs and tfhe-rs-small")]
+    #[error("there is no parameter set \"{0}\"; the sets are {all}", all = Parameters::names(|_| true))]
     UnknownParameters(String),
     #[error("{0} cannot be an encoding's range; give a positive number from 1e-100 to 1e100")]
     BadRange(f64),
@@ -67,7 +67,7 @@ pub enum Error {
     NotAPair,
     #[error("the values are of type {found}, not {expected}")]
     WrongType { expected: String, found: Type },
-    #[error("{what} needs a 32-bit parameter set, paper or small, not {key_set}")]
+    #[error("{what} needs a 32-bit parameter set, such as paper or small, not {key_set}")]
     Needs32Bits { what: &'static str, key_set: KeySet },
     #[error("{what} needs a 64-bit parameter set, tfhe-rs or tfhe-rs-small, not {key_set}")]
     Needs64Bits { what: &'static str, key_set: KeySet },
@@ -77,6 +77,8 @@ pub enum Error {
     BadTable(String),
     #[error("there is no look-up key at {}; the secret key's owner makes it with `torusdrive keygen --lookups`", .0.display())]
     NoLookupKey(PathBuf),
+    #[error("tfhe-rs has no {what} for {key_set}")]
+    NoPeer { what: &'static str, key_set: KeySet },
 }
 
 impl Error {

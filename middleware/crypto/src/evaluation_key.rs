@@ -122,7 +122,7 @@ impl EvaluationKey {
 
     /// The contents of the BKNTT register, transformed as they are read.
     pub fn bkntt(&self) -> impl Read + Send + use<> {
-        Transformed::new(self.part(Part::Bootstrap), self.key_set, self.key_set.bkntt_bytes())
+        Transformed::new(self.part(Part::Bootstrap), self.key_set, self.key_set.bkntt_words())
     }
 
     /// The contents of the KSK register.
@@ -132,7 +132,7 @@ impl EvaluationKey {
 
     /// The contents of the PrvKSKNTT register, transformed as they are read. Without circuit bootstrapping it is empty.
     pub fn prvkskntt(&self) -> impl Read + Send + use<> {
-        Transformed::new(self.part(Part::Private), self.key_set, self.key_set.prvkskntt_bytes())
+        Transformed::new(self.part(Part::Private), self.key_set, self.key_set.prvkskntt_bytes() / 8)
     }
 
     /// Two of the keys in memory, as tfhe-rs holds them. `T` is the torus's word.
@@ -142,7 +142,7 @@ impl EvaluationKey {
     {
         let (s, modulus) = (Sizes::from(self.key_set), CiphertextModulus::new_native());
         let mut bootstrap =
-            LweBootstrapKey::new(T::ZERO, s.glwe, s.polynomial, s.base_log, s.levels, s.lwe, modulus);
+            LweBootstrapKey::new(T::ZERO, s.glwe, s.polynomial, s.base_log, s.levels, s.ggsws, modulus);
         let mut switch =
             LweKeyswitchKey::new(T::ZERO, s.ks_base_log, s.ks_levels, s.extracted, s.lwe, modulus);
         self.part(Part::Bootstrap).fill(bootstrap.as_mut().as_mut_bytes())?;

@@ -1,6 +1,7 @@
 //! Makes an evaluation key's words on all cores, a batch at a time. From the same seeds they are tfhe-rs's words.
 
 mod bootstrap;
+mod fhew;
 mod keyswitch;
 pub mod lookups;
 
@@ -9,6 +10,7 @@ use std::mem;
 use tfhe::core_crypto::prelude::Seeder;
 
 use self::bootstrap::BootstrapRows;
+use self::fhew::RefreshingKey;
 use self::keyswitch::KeyswitchSamples;
 use crate::{Error, SecretKey};
 
@@ -31,7 +33,11 @@ pub fn generate(
     seeder: &mut dyn Seeder,
     mut put: impl FnMut(&[u32]) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    stream(BootstrapRows::new(secret, seeder), BATCH_WORDS, &mut put)?;
+    if secret.key_set().is_fhew() {
+        stream(RefreshingKey::new(secret, seeder), BATCH_WORDS, &mut put)?;
+    } else {
+        stream(BootstrapRows::new(secret, seeder), BATCH_WORDS, &mut put)?;
+    }
     stream(KeyswitchSamples::new(secret, seeder), BATCH_WORDS, &mut put)
 }
 

@@ -7,6 +7,7 @@ mod column;
 mod encoding;
 mod error;
 mod evaluation_key;
+mod fhew;
 mod generation;
 mod interop;
 mod key_folder;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use tfhe::core_crypto::prelude::*;
-use torusdrive_protocol::{KeySet, Torus};
+use torusdrive_protocol::{BlindRotation, FHEW_MODULUS, KeySet, Torus};
 use torusdrive_stock::Set;
 
 use crate::Error;
@@ -56,8 +56,56 @@ impl Parameters {
         ..Self::TFHE_RS
     };
 
+    /// The UNIT paper's set, with key unrolling, for the `unit` board. That paper gives it 110 bits of security, and
+    /// names no noise or key switch, so those are the first TFHE library's. **It is only for research.**
+    pub const UNIT: Self = Self {
+        name: "unit",
+        key_set: Self::UNIT_M1.key_set.with_blind_rotation(BlindRotation::UnitUnrolled),
+        ..Self::UNIT_M1
+    };
+
+    /// The same without unrolling.
+    pub const UNIT_M1: Self = Self {
+        name: "unit-m1",
+        key_set: KeySet::torus32(500, 1, 10, (8, 2), (2, 8)).with_blind_rotation(BlindRotation::Unit),
+        secure: false,
+        lwe_noise: 2.44e-5,
+        glwe_noise: 7.18e-9,
+    };
+
+    /// FHEW's STD128, for gates on the `fhew` board. Its key-switching key has n = 512 with 25 bits above the noise,
+    /// which falls short of that name. **It is only for research.**
+    pub const FHEW: Self = Self {
+        name: "fhew",
+        key_set: KeySet::torus32(512, 1, 10, (7, 4), (5, 5)).with_blind_rotation(BlindRotation::Fhew),
+        secure: false,
+        lwe_noise: 3.19 / FHEW_MODULUS as f64,
+        glwe_noise: 3.19 / FHEW_MODULUS as f64,
+    };
+
+    /// The same with n = 8, for tests. **It is not secure.**
+    pub const FHEW_SMALL: Self = Self {
+        name: "fhew-small",
+        key_set: KeySet::torus32(8, 1, 10, (7, 4), (5, 5)).with_blind_rotation(BlindRotation::Fhew),
+        ..Self::FHEW
+    };
+
     /// Every named set.
-    pub const ALL: &[Self] = &[Self::PAPER, Self::SMALL, Self::TFHE_RS, Self::TFHE_RS_SMALL];
+    pub const ALL: &[Self] = &[
+        Self::PAPER,
+        Self::SMALL,
+        Self::TFHE_RS,
+        Self::TFHE_RS_SMALL,
+        Self::UNIT,
+        Self::UNIT_M1,
+        Self::FHEW,
+        Self::FHEW_SMALL,
+    ];
+
+    /// The names of the sets that pass a test, with commas between them.
+    pub fn names(test: impl Fn(&KeySet) -> bool) -> String {
+        Self::ALL.iter().filter(|set| test(&set.key_set)).map(|set| set.name).collect::<Vec<_>>().join(", ")
+    }
 
     /// For a 64-bit set, the one that also has circuit bootstrapping, for functions of up to 16 bits. It has the same
     /// name, secret key and ciphertexts, and another evaluation key, whose blind rotation is less noisy.
@@ -88,7 +136,7 @@ impl Parameters {
         self.key_set
     }
 
-    /// False for a set that is only for tests.
+    /// False for a set that is only for tests or research.
     pub fn is_secure(&self) -> bool {
         self.secure
     }
@@ -161,6 +209,8 @@ impl fmt::Display for Parameters {
 #[derive(Clone, Copy)]
 pub(crate) struct Sizes {
     pub lwe: LweDimension,
+    /// In the bootstrapping key.
+    pub ggsws: LweDimension,
     pub glwe: GlweSize,
     pub polynomial: PolynomialSize,
     pub base_log: DecompositionBaseLog,
@@ -176,6 +226,7 @@ impl From<KeySet> for Sizes {
         let k = usize::from(set.glwe_dimension);
         Self {
             lwe: LweDimension(set.lwe_dimension as usize),
+            ggsws: LweDimension(set.steps() as usize * set.ggsws_in_a_step()),
             glwe: GlweSize(k + 1),
             polynomial: PolynomialSize(set.polynomial_size()),
             base_log: DecompositionBaseLog(set.base_log.into()),

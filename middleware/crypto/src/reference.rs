@@ -1,10 +1,13 @@
 //! Bootstraps and keys by tfhe-rs on this machine's CPU: the oracle for a drive's bits, and the peer for its speed.
 
+mod fhew;
+mod unit;
 mod wide;
 
 use std::hint::black_box;
 
 use tfhe::core_crypto::prelude::*;
+use torusdrive_protocol::BlindRotation;
 
 pub use self::wide::Reference64;
 use crate::parameters::{MODULUS, Sizes, gaussian, need_32_bits};
@@ -37,6 +40,9 @@ impl Reference {
     /// Reads the whole key into memory.
     pub fn new(key: &EvaluationKey, method: Method) -> Result<Self, Error> {
         need_32_bits(key.key_set(), "this reference")?;
+        if method == Method::Fft && key.key_set().ggsws_in_a_step() > 1 {
+            return Err(Error::NoPeer { what: "FFT bootstrap", key_set: key.key_set() });
+        }
         let (standard, switch) = key.load()?;
         let bootstrap = match method {
             Method::Exact => BootstrapKey::Exact(standard),
@@ -54,12 +60,16 @@ impl Reference {
         }
         let sizes = Sizes::from(key_set);
         let sample = LweCiphertext::from_container(input.words(), MODULUS);
-        let switched =
-            lwe_ciphertext_modulus_switch(sample, sizes.polynomial.to_blind_rotation_input_modulus_log());
+        let modulus = CiphertextModulusLog(key_set.switched_modulus().ilog2() as usize);
+        let switched = lwe_ciphertext_modulus_switch(sample, modulus);
         let mut accumulator =
             GlweCiphertext::from_container(table.words().to_vec(), sizes.polynomial, MODULUS);
         match &self.bootstrap {
-            BootstrapKey::Exact(key) => blind_rotate_karatsuba_assign(&switched, &mut accumulator, key),
+            BootstrapKey::Exact(key) => match key_set.blind_rotation {
+                BlindRotation::Cmux => blind_rotate_karatsuba_assign(&switched, &mut accumulator, key),
+                BlindRotation::Fhew => fhew::blind_rotate(&switched, &mut accumulator, key),
+                _ => unit::blind_rotate(&switched, &mut accumulator, key, key_set.ggsws_in_a_step()),
+            },
             BootstrapKey::Fft(key) => blind_rotate_assign(&switched, &mut accumulator, key),
         }
         let mut extracted = LweCiphertext::new(0, sizes.extracted.to_lwe_size(), MODULUS);
@@ -81,6 +91,9 @@ fn fourier<T: UnsignedTorus>(standard: &LweBootstrapKeyOwned<T>, s: Sizes) -> Fo
 /// same. tfhe-rs makes the first key on the current rayon pool, and the second on one thread.
 pub fn generate_share_of_keys(secret: &SecretKey, shares: usize) -> Result<(), Error> {
     need_32_bits(secret.key_set(), "timing key generation")?;
+    if secret.key_set().ggsws_in_a_step() > 1 {
+        return Err(Error::NoPeer { what: "key generation", key_set: secret.key_set() });
+    }
     let sizes = Sizes::from(secret.key_set());
     let (lwe, glwe, mut generator) = (secret.lwe(), secret.glwe(), randomness());
     // In chunks, so that the system's time to supply fresh memory does not count against tfhe-rs.

@@ -7,6 +7,7 @@ use std::io::BufReader;
 use std::path::Path;
 
 use tfhe::ClientKey;
+use tfhe::core_crypto::commons::math::random::RandomGenerator;
 use tfhe::core_crypto::prelude::*;
 use tfhe::named::Named;
 use torusdrive_files::{Header, Kind, Reader, Writer, open_stock, stock_name, write_stock};
@@ -21,8 +22,8 @@ use crate::{Ciphertext, Encoding, Error, Parameters, Type, tag};
 /// A `ClientKey` has 32 KB, and under 1 MB with all of tfhe-rs's optional parts.
 const MAX_CLIENT_KEY_BYTES: u64 = 16 << 20;
 
-/// A binary LWE key and a binary ring key. On the 32-bit torus their memory is wiped when this is dropped. On the
-/// 64-bit one they are a `tfhe::ClientKey`, which tfhe-rs does not wipe.
+/// An LWE key and a ring key, binary or for FHEW ternary. On the 32-bit torus their memory is wiped when this is dropped.
+/// On the 64-bit one they are a `tfhe::ClientKey`, which tfhe-rs does not wipe.
 pub struct SecretKey {
     key_set: KeySet,
     key_tag: KeyTag,
@@ -46,9 +47,14 @@ impl SecretKey {
             return Self::of_client(Client::generate(set, tag::fresh_for_secret().0));
         }
         let mut seeder = new_seeder();
-        let mut generator = SecretRandomGenerator::<DefaultRandomGenerator>::new(seeder.seed());
         let mut bits = Zeroizing::new(vec![0; word_count(key_set)]);
-        generate_binary_lwe_secret_key(&mut LweSecretKey::from_container(&mut bits[..]), &mut generator);
+        if key_set.is_fhew() {
+            let mut generator = RandomGenerator::<DefaultRandomGenerator>::new(seeder.seed());
+            bits.fill_with(|| generator.random_uniform_ternary());
+        } else {
+            let mut generator = SecretRandomGenerator::<DefaultRandomGenerator>::new(seeder.seed());
+            generate_binary_lwe_secret_key(&mut LweSecretKey::from_container(&mut bits[..]), &mut generator);
+        }
         let key_tag = KeyTag((seeder.seed().0 as u64).max(1));
         Self { key_set, key_tag, lwe_noise, glwe_noise, material: Material::Bits32(bits) }
     }
@@ -130,7 +136,7 @@ impl SecretKey {
         let mut bits = Zeroizing::new(vec![0u32; word_count(key_set)]);
         file.fill(bits.as_mut_bytes())?;
         if !noise.iter().all(|&deviation| deviation > 0.0 && deviation < 1.0)
-            || bits.iter().any(|&bit| bit > 1)
+            || bits.iter().any(|&bit| bit > 1 && !(key_set.is_fhew() && bit == u32::MAX))
         {
             return Err(file.invalid("its noise levels or its key bits are impossible").into());
         }

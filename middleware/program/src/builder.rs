@@ -22,7 +22,7 @@ pub struct Table(DataId);
 /// the stack never underflows. It does not track the sizes of values or their noise.
 #[derive(Clone, Debug)]
 pub struct ProgramBuilder {
-    key_set: KeySet,
+    pub(crate) key_set: KeySet,
     samples: u32,
     inputs: Vec<(String, DataId, Encoding)>,
     test_vectors: Vec<TestVector>,

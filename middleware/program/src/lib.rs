@@ -1,8 +1,9 @@
-//! Programs for a torusdrive: a typed builder, the platform paper's multiplication, and program files.
+//! Programs for a torusdrive: a typed builder, the platform paper's multiplication, gates, and program files.
 
 mod builder;
 mod check;
 mod file;
+mod gate;
 mod interface;
 mod multiply;
 mod scan;
@@ -10,6 +11,7 @@ mod scan;
 use std::ops::RangeInclusive;
 
 pub use builder::{ProgramBuilder, Sample, Table};
+pub use gate::{Gate, GateTable};
 pub use interface::{Input, Output};
 use torusdrive_protocol::{Instruction, KeySet};
 

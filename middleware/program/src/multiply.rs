@@ -11,9 +11,9 @@ const NARROWEST_RANGE: f64 = 5.0;
 /// The modulus switch blurs z by a fixed part of the range, and the slope of z²/4 grows with the range too. This is
 /// where the worst product's σ reaches 0.045 of the range, so that the paper's tolerance of 0.3 is over 6σ away.
 fn widest_range(key_set: KeySet) -> f64 {
-    // The body and half of the mask each add the error of rounding to a multiple of 1/2N.
-    let roundings = f64::from(key_set.lwe_dimension) / 2.0 + 1.0;
-    let blur = (roundings / 12.0).sqrt() / (2 * key_set.polynomial_size()) as f64;
+    // The body, and each mask word whose key word is not 0, adds the error of a rounding.
+    let roundings = f64::from(key_set.lwe_dimension) * if key_set.is_fhew() { 2.0 / 3.0 } else { 0.5 } + 1.0;
+    let blur = (roundings / 12.0).sqrt() / key_set.switched_modulus() as f64;
     let blur_in_ranges = blur * Encoding::PAPER.period() / Encoding::PAPER.range();
     // Two bootstraps, each with a slope of up to z/2.
     let z = 0.045 / (blur_in_ranges * std::f64::consts::SQRT_2 / 2.0);
@@ -21,9 +21,19 @@ fn widest_range(key_set: KeySet) -> f64 {
 }
 
 impl Program {
+    /// Whether [`Program::multiply`] takes any range with this key set. Those that are made for gates are too coarse.
+    pub fn can_multiply(key_set: KeySet) -> bool {
+        widest_range(key_set) >= NARROWEST_RANGE
+    }
+
     /// x·y = (x + y)²/4 - (x - y)²/4, in two bootstraps. x, y **and x·y** must lie in the encoding's range.
     /// A drive cannot see whether they do. The range is from 5 to 70 for `paper`, and to 30 for `small`.
     pub fn multiply(key_set: KeySet, encoding: Encoding) -> Result<Self, Error> {
+        if !Self::can_multiply(key_set) {
+            return Err(Error::Invalid(
+                "multiply would be lost in noise with these parameters, which suit gates".into(),
+            ));
+        }
         let (range, widest) = (encoding.range(), widest_range(key_set));
         if !(NARROWEST_RANGE..=widest).contains(&range) {
             return Err(Error::Invalid(format!(

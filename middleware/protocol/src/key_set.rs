@@ -5,9 +5,13 @@ use std::fmt;
 use zerocopy::transmute;
 
 use crate::error::require;
-use crate::{FormatError, NTT_MODULUS, raw};
+use crate::{FHEW_MODULUS, FormatError, NTT_MODULUS, raw};
 
 pub(crate) const SCHEME_TFHE: u8 = 1;
+pub(crate) const SCHEME_FHEW: u8 = 2;
+pub(crate) const ROTATION_UNIT: u8 = 2;
+pub(crate) const ROTATION_FHEW: u8 = 3;
+pub(crate) const SWITCH_TO_FHEW: u8 = 2;
 
 /// The width of a word, which also decides the order of a bootstrap's steps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,12 +23,35 @@ pub enum Torus {
     Bits64 = 64,
 }
 
-/// The dimensions and gadgets of a TFHE key set.
+/// What a step of the blind rotation does. All but the first need the 32-bit torus and k = 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum BlindRotation {
+    /// TFHE's CMux.
+    Cmux,
+    /// UNIT's, which multiplies by X^a - 1 after the external product.
+    Unit,
+    /// UNIT's with key unrolling: two mask words and three GGSWs in a step. n is even.
+    UnitUnrolled,
+    /// FHEW's accumulation modulo [`FHEW_MODULUS`], with ternary keys, N = 1024 and four digits of 7 bits.
+    Fhew,
+}
+
+impl BlindRotation {
+    /// q: FHEW rounds a sample to this many steps of the torus.
+    pub const FHEW_SAMPLE_MODULUS: usize = 512;
+    /// B_r: the base in which such a word has two digits, each of which picks a step's GGSW.
+    pub const FHEW_DIGIT_BASE: usize = 23;
+}
+
+/// The dimensions and gadgets of a key set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct KeySet {
     /// The width of its words.
     pub torus: Torus,
+    /// What a step of its blind rotation does.
+    pub blind_rotation: BlindRotation,
     /// n: mask words in the sample that a blind rotation reads.
     pub lwe_dimension: u32,
     /// k: mask polynomials in a ring sample.
@@ -57,6 +84,7 @@ impl KeySet {
     pub const fn torus32(n: u32, k: u8, log_n: u8, rotation: (u8, u8), key_switch: (u8, u8)) -> Self {
         Self {
             torus: Torus::Bits32,
+            blind_rotation: BlindRotation::Cmux,
             lwe_dimension: n,
             glwe_dimension: k,
             log_polynomial_size: log_n,
@@ -74,6 +102,11 @@ impl KeySet {
     /// As [`KeySet::torus32`], on the 64-bit torus.
     pub const fn torus64(n: u32, k: u8, log_n: u8, rotation: (u8, u8), key_switch: (u8, u8)) -> Self {
         Self { torus: Torus::Bits64, ..Self::torus32(n, k, log_n, rotation, key_switch) }
+    }
+
+    /// Gives a 32-bit key set another blind rotation.
+    pub const fn with_blind_rotation(self, blind_rotation: BlindRotation) -> Self {
+        Self { blind_rotation, ..self }
     }
 
     /// Adds circuit bootstrapping to a 64-bit key set, with the gadgets of selectors and of the private key switch.
@@ -127,10 +160,44 @@ impl KeySet {
         8 << bits.max(self.log_polynomial_size)
     }
 
+    /// The steps of a blind rotation.
+    pub fn steps(&self) -> u64 {
+        let n = u64::from(self.lwe_dimension);
+        match self.blind_rotation {
+            BlindRotation::Cmux | BlindRotation::Unit => n,
+            BlindRotation::UnitUnrolled => n / 2,
+            BlindRotation::Fhew => 2 * n,
+        }
+    }
+
+    /// The GGSWs that the bootstrapping key has for each step.
+    pub fn ggsws_in_a_step(&self) -> usize {
+        match self.blind_rotation {
+            BlindRotation::Cmux | BlindRotation::Unit => 1,
+            BlindRotation::UnitUnrolled => 3,
+            BlindRotation::Fhew => BlindRotation::FHEW_DIGIT_BASE,
+        }
+    }
+
+    /// The steps of the torus to which the modulus switch rounds.
+    pub fn switched_modulus(&self) -> usize {
+        if self.is_fhew() { BlindRotation::FHEW_SAMPLE_MODULUS } else { 2 * self.polynomial_size() }
+    }
+
+    /// Words in the bootstrapping key.
+    pub fn bkntt_words(&self) -> u64 {
+        let rows = u64::from(self.levels) * (u64::from(self.glwe_dimension) + 1);
+        self.steps() * self.ggsws_in_a_step() as u64 * rows * self.ring_words()
+    }
+
     /// Bytes in the transformed bootstrapping key.
     pub fn bkntt_bytes(&self) -> u64 {
-        let rows = u64::from(self.levels) * (u64::from(self.glwe_dimension) + 1);
-        u64::from(self.lwe_dimension) * rows * self.ring_words() * 8
+        self.bkntt_words() * if self.is_fhew() { 4 } else { 8 }
+    }
+
+    /// Whether its scheme is FHEW, and not TFHE.
+    pub fn is_fhew(&self) -> bool {
+        self.blind_rotation == BlindRotation::Fhew
     }
 
     /// Bytes in the key-switching key.
@@ -174,6 +241,13 @@ impl KeySet {
         if raw.torus_bits == Torus::Bits64 as u8 {
             set.torus = Torus::Bits64;
             set = set.with_circuit_bootstrap(circuit_gadgets[0], circuit_gadgets[1]);
+        } else {
+            set.blind_rotation = match (raw.blind_rotation, raw.unrolling) {
+                (ROTATION_UNIT, 2) => BlindRotation::UnitUnrolled,
+                (ROTATION_UNIT, _) => BlindRotation::Unit,
+                (ROTATION_FHEW, _) => BlindRotation::Fhew,
+                _ => BlindRotation::Cmux,
+            };
         }
         for ((name, found), (_, wanted)) in raw.fields().into_iter().zip(set.to_raw().fields()) {
             require(found == wanted, WHAT, name, found)?;
@@ -189,21 +263,38 @@ impl KeySet {
             require((1..set.torus as u64).contains(&width), WHAT, "gadget width", width)?;
             require(bits < 32, WHAT, "digit width", bits)?;
         }
+        require(set.suits_its_rotation(), WHAT, "blind rotation for these dimensions", raw.blind_rotation)?;
         if raw.reserved != [0; 36] {
             return Err(FormatError::Reserved { what: WHAT });
         }
         Ok(set)
     }
 
+    fn suits_its_rotation(&self) -> bool {
+        match self.blind_rotation {
+            BlindRotation::Cmux => true,
+            _ if self.glwe_dimension != 1 => false,
+            BlindRotation::Unit => true,
+            BlindRotation::UnitUnrolled => self.lwe_dimension.is_multiple_of(2),
+            BlindRotation::Fhew => (self.log_polynomial_size, self.base_log, self.levels) == (10, 7, 4),
+        }
+    }
+
     pub(crate) fn to_raw(self) -> raw::KeySet {
         let variant = u8::from(self.torus == Torus::Bits64);
+        let tfhe = |rotation| (SCHEME_TFHE, rotation, variant, NTT_MODULUS);
+        let (scheme, blind_rotation, modulus_switch, ntt_modulus) = match self.blind_rotation {
+            BlindRotation::Cmux => tfhe(variant),
+            BlindRotation::Unit | BlindRotation::UnitUnrolled => tfhe(ROTATION_UNIT),
+            BlindRotation::Fhew => (SCHEME_FHEW, ROTATION_FHEW, SWITCH_TO_FHEW, FHEW_MODULUS.into()),
+        };
         raw::KeySet {
-            scheme: SCHEME_TFHE,
+            scheme,
             torus_bits: self.torus as u8,
-            blind_rotation: variant,
-            modulus_switch: variant,
+            blind_rotation,
+            modulus_switch,
             key_switch_order: variant,
-            unrolling: 1,
+            unrolling: 1 + u8::from(self.blind_rotation == BlindRotation::UnitUnrolled),
             glwe_dimension: self.glwe_dimension,
             log_polynomial_size: self.log_polynomial_size,
             lwe_dimension: self.lwe_dimension,
@@ -211,7 +302,7 @@ impl KeySet {
             levels: self.levels,
             ks_base_log: self.ks_base_log,
             ks_levels: self.ks_levels,
-            ntt_modulus: NTT_MODULUS,
+            ntt_modulus,
             circuit_base_log: self.circuit_base_log,
             circuit_levels: self.circuit_levels,
             private_base_log: self.private_base_log,
@@ -252,7 +343,12 @@ impl fmt::Display for KeySet {
         let size = self.polynomial_size();
         write!(f, "n={n} N={size} k={k} Bg=2^{base_log} l={levels} t={ks_levels} in base 2^{ks_base_log}")?;
         match (self.torus, self.has_circuit_bootstrap()) {
-            (Torus::Bits32, _) => Ok(()),
+            (Torus::Bits32, _) => f.write_str(match self.blind_rotation {
+                BlindRotation::Cmux => "",
+                BlindRotation::Unit => " with UNIT's blind rotation",
+                BlindRotation::UnitUnrolled => " with UNIT's unrolled blind rotation",
+                BlindRotation::Fhew => " with FHEW's blind rotation",
+            }),
             (_, false) => f.write_str(" on the 64-bit torus"),
             (_, true) => f.write_str(" on the 64-bit torus, with circuit bootstrapping"),
         }

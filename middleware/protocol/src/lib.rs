@@ -18,7 +18,7 @@ pub use command::{Command, Extent, LogPage, ProgramName, ReleaseScope};
 pub use descriptor::{Descriptor, Register, RegisterName, RegisterType};
 pub use error::FormatError;
 pub use instruction::Instruction;
-pub use key_set::{KeySet, Torus};
+pub use key_set::{BlindRotation, KeySet, Torus};
 pub use logs::{Capabilities, Counters, Fault, Feature, Fidelity};
 pub use prices::{Link, Prices};
 pub use status::Status;
@@ -37,6 +37,8 @@ pub const MAX_CLUSTER_BYTES: u32 = 32 << 10;
 pub const PORTABLE_EXTENT_BYTES: usize = 256 << 10;
 /// The prime of the number-theoretic transform, 2^64 - 2^32 + 1.
 pub const NTT_MODULUS: u64 = 0xFFFF_FFFF_0000_0001;
+/// The prime Q of FHEW's ring, 2^27 - 2^11 + 1.
+pub const FHEW_MODULUS: u32 = 134_215_681;
 
 #[cfg(target_endian = "big")]
 compile_error!("wire structures are used in place, which needs a little-endian host");

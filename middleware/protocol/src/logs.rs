@@ -102,8 +102,12 @@ pub struct Capabilities {
     pub max_registers: u32,
     /// Whether an emulator holds each completion until its device time has passed.
     pub paced: bool,
-    /// Whether an emulator's board is the platform paper's, the only one for which its energy is valid.
+    /// Whether an emulator's board is the platform paper's.
     pub paper_board: bool,
+    /// Whether an emulator's clock rate comes from the user's vendor tools.
+    pub vendor_clock: bool,
+    /// Whether its power does.
+    pub vendor_power: bool,
     /// Whether an emulator writes a trace or a waveform, which slows it.
     pub traced: bool,
     /// A checksum of an emulator's board file, without its name, comments and layout. 0 on hardware.
@@ -149,6 +153,8 @@ impl Capabilities {
             max_registers: raw.max_registers,
             paced: raw.flags & raw::FLAG_PACED != 0,
             paper_board: raw.flags & raw::FLAG_PAPER_BOARD != 0,
+            vendor_clock: raw.flags & raw::FLAG_VENDOR_CLOCK != 0,
+            vendor_power: raw.flags & raw::FLAG_VENDOR_POWER != 0,
             traced: raw.flags & raw::FLAG_TRACED != 0,
             board_digest: raw.board_digest,
             threads: raw.threads,
@@ -159,6 +165,16 @@ impl Capabilities {
             instructions: raw.instructions,
             families: raw.families[..families].iter().map(|ends| ends.map(|end| end.fields())).collect(),
         })
+    }
+
+    /// Whether no paper, vendor's tool or real board vouches for the clock rate.
+    pub fn clock_is_assumed(&self) -> bool {
+        !(self.paper_board || self.vendor_clock || self.fidelity == Fidelity::Hardware)
+    }
+
+    /// Whether the power is this board's own, and not that of the board that its file started from.
+    pub fn power_is_valid(&self) -> bool {
+        self.paper_board || self.vendor_power || self.fidelity == Fidelity::Hardware
     }
 
     /// Whether the board has this feature.

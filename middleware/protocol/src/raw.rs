@@ -84,6 +84,8 @@ wire!(InstructionHeader { opcode: u16, length: u16, reserved: u32 });
 pub const FLAG_PACED: u32 = 1;
 pub const FLAG_PAPER_BOARD: u32 = 2;
 pub const FLAG_TRACED: u32 = 4;
+pub const FLAG_VENDOR_CLOCK: u32 = 8;
+pub const FLAG_VENDOR_POWER: u32 = 16;
 
 wire!(Capabilities {
     magic: [u8; 8],

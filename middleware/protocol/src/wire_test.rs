@@ -37,7 +37,14 @@ fn claims() -> Vec<(String, u64)> {
     claim("kFlagPaced", raw::FLAG_PACED.into());
     claim("kFlagPaperBoard", raw::FLAG_PAPER_BOARD.into());
     claim("kFlagTraced", raw::FLAG_TRACED.into());
+    claim("kFlagVendorClock", raw::FLAG_VENDOR_CLOCK.into());
+    claim("kFlagVendorPower", raw::FLAG_VENDOR_POWER.into());
     claim("kNttModulus", NTT_MODULUS);
+    claim("kFhewModulus", FHEW_MODULUS.into());
+    claim("kSchemeFhew", key_set::SCHEME_FHEW.into());
+    claim("kRotationUnit", key_set::ROTATION_UNIT.into());
+    claim("kRotationFhew", key_set::ROTATION_FHEW.into());
+    claim("kSwitchToFhew", key_set::SWITCH_TO_FHEW.into());
     claim("kSchemeTfhe", key_set::SCHEME_TFHE.into());
     claim("kBknttId", DataId::BKNTT.0.into());
     claim("kKskId", DataId::KSK.0.into());

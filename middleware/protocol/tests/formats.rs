@@ -38,6 +38,30 @@ fn register_sizes_are_those_of_the_papers_table_8() {
 }
 
 #[test]
+fn the_other_blind_rotations_have_the_documented_bytes_and_sizes() {
+    let tfhe = [1, 0, 0, 0, 255, 255, 255, 255];
+    let base = KeySet::torus32(512, 1, 10, (7, 4), (5, 5));
+    for (rotation, start, modulus, ggsw_bytes) in [
+        (BlindRotation::Unit, [1, 32, 2, 0, 0, 1], tfhe, 512 * 8),
+        (BlindRotation::UnitUnrolled, [1, 32, 2, 0, 0, 2], tfhe, 768 * 8),
+        (BlindRotation::Fhew, [2, 32, 3, 2, 0, 1], [1, 0xF8, 0xFF, 7, 0, 0, 0, 0], 512 * 2 * 23 * 4),
+    ] {
+        let set = base.with_blind_rotation(rotation);
+        let bytes = set.encode();
+        assert_eq!((&bytes[..6], &bytes[16..24]), (&start[..], &modulus[..]));
+        assert_eq!((KeySet::decode(&bytes), set.bkntt_bytes()), (Ok(set), ggsw_bytes * 16 * 1024));
+        for impossible in
+            [KeySet::torus32(512, 2, 10, (7, 4), (5, 5)), KeySet::torus64(512, 1, 10, (7, 4), (5, 5))]
+        {
+            assert!(KeySet::decode(&impossible.with_blind_rotation(rotation).encode()).is_err());
+        }
+    }
+    assert!(KeySet::decode(&PAPER.with_blind_rotation(BlindRotation::Fhew).encode()).is_err());
+    let odd = KeySet::torus32(3, 1, 10, (7, 4), (5, 5)).with_blind_rotation(BlindRotation::UnitUnrolled);
+    assert!(KeySet::decode(&odd.encode()).is_err());
+}
+
+#[test]
 fn a_descriptor_has_the_documented_bytes() {
     let expected = sealed(&[
         (0, b"TDSC\x01\x00\x02"),

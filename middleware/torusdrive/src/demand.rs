@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use torusdrive_crypto::Type;
+use torusdrive_crypto::{Parameters, Type};
 use torusdrive_program::Program;
 use torusdrive_protocol::{BLOCK_BYTES, Capabilities, Feature, Instruction, KeySet, PORTABLE_EXTENT_BYTES};
 use torusdrive_transport::Drive;
@@ -26,10 +26,12 @@ pub(crate) fn check_code(board: &Capabilities, code: &[Instruction]) -> Result<(
 
 pub(crate) fn check_key_set(board: &Capabilities, key_set: &KeySet) -> Result<(), Error> {
     if board.takes(key_set) {
-        Ok(())
-    } else {
-        Err(Error::unsupported(board, format!("the key set {key_set}")))
+        return Ok(());
     }
+    let name = Parameters::of(key_set).map_or(String::new(), |set| format!(" ({set})"));
+    let others = Parameters::names(|set| board.takes(set));
+    let hint = if others.is_empty() { others } else { format!("; it takes the parameters {others}") };
+    Err(Error::unsupported(board, format!("the key set {key_set}{name}{hint}")))
 }
 
 pub(crate) fn check_feature(board: &Capabilities, feature: Feature) -> Result<(), Error> {

@@ -20,7 +20,7 @@ pub struct Estimate {
     pub device_seconds: f64,
     /// Their energy, if the board knows its power.
     pub energy_joules: Option<f64>,
-    /// Whether that power is valid for this board: an emulator knows only that of the platform paper's.
+    /// Whether that power is valid for this board: that of the platform paper's, or one from a vendor's tools.
     pub energy_valid: bool,
     /// Whether the platform paper has no figure for this board, key set or program.
     pub extrapolated: bool,
@@ -82,7 +82,7 @@ impl Estimate {
             device_seconds,
             energy_joules: (board.busy_milliwatts > 0)
                 .then(|| device_seconds * f64::from(board.busy_milliwatts) / 1e3),
-            energy_valid: board.busy_milliwatts > 0 && (board.paper_board || !emulated),
+            energy_valid: board.busy_milliwatts > 0 && board.power_is_valid(),
             extrapolated: tariff.prices.extrapolated || (emulated && (beyond_table_4 || pages)),
             pages,
             commands: rows.div_ceil(batch),

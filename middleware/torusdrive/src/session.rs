@@ -64,6 +64,11 @@ impl Session {
         self.store.drive()
     }
 
+    /// Fails unless the board takes this key set. Call it before making keys, which is slow.
+    pub fn check_key_set(&self, key_set: KeySet) -> Result<(), Error> {
+        check_key_set(self.drive().capabilities(), &key_set)
+    }
+
     /// Gets a key into the drive's registers by the shortest way: it may be there already, or stored on the drive.
     /// Otherwise it is streamed from its file and stays stored. `progress` gets the bytes done and the total.
     /// A key that the board has no room for is refused before any of it moves.
@@ -88,7 +93,7 @@ impl Session {
         mut progress: impl FnMut(u64, u64) + Send,
     ) -> Result<LoadedKeys, Error> {
         let (key_set, key_tag, own_name) = (key.key_set(), secret_tag(key), key.key_tag());
-        check_key_set(self.drive().capabilities(), &key_set)?;
+        self.check_key_set(key_set)?;
         // Tags are random, so two keys almost never share an id. If they do, the drive reports a key mismatch.
         // One secret key may have an evaluation key with circuit bootstrapping, and one without.
         let key_id = KeyId(own_name.0 as u32 ^ u32::from(key_set.has_circuit_bootstrap()));

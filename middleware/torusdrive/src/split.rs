@@ -34,7 +34,7 @@ impl Share {
         let mut shares = [
             ("ntt", "NTT", counters.ntt_cycles.saturating_sub(counters.inverse_ntt_cycles)),
             ("inverse_ntt", "inverse NTT", counters.inverse_ntt_cycles),
-            ("cmux", "whole CMuxes", counters.cmux_cycles),
+            ("cmux", "rest of the core", counters.cmux_cycles),
             ("multiply", "multiply and add", counters.multiply_cycles),
             ("decompose", "decomposition", counters.decompose_cycles),
             ("accumulator", "accumulator", counters.accumulator_cycles),

@@ -19,10 +19,10 @@ pub enum Part {
 impl Part {
     pub const ALL: [Self; 3] = [Self::Bootstrap, Self::Keyswitch, Self::Private];
 
-    /// Its size as coefficients. A transformed word has 64 bits on either torus.
+    /// Its size as coefficients.
     pub fn bytes(self, key_set: KeySet) -> u64 {
         match self {
-            Self::Bootstrap => key_set.bkntt_bytes() / 8 * key_set.word_bytes(),
+            Self::Bootstrap => key_set.bkntt_words() * key_set.word_bytes(),
             Self::Keyswitch => key_set.ksk_bytes(),
             Self::Private => key_set.prvkskntt_bytes(),
         }

@@ -5,7 +5,7 @@ use tfhe::core_crypto::commons::math::decomposition::DecompositionLevel;
 use tfhe::core_crypto::commons::math::random::{RandomGenerator, Uniform};
 use tfhe::core_crypto::prelude::*;
 use tfhe_ntt::prime64::Plan;
-use torusdrive_protocol::NTT_MODULUS;
+use torusdrive_protocol::{BlindRotation, NTT_MODULUS};
 use zeroize::Zeroizing;
 
 use super::Items;
@@ -14,7 +14,7 @@ use crate::parameters::{MODULUS, Sizes, gaussian};
 
 type Generator = RandomGenerator<DefaultRandomGenerator>;
 
-/// The rows of every GGSW, each a ring sample: by key bit, then by level, least significant first.
+/// The rows of every GGSW, each a ring sample: by GGSW, then by level, least significant first.
 pub struct BootstrapRows<'a> {
     ring: Ring<'a>,
     // tfhe-rs's `EncryptionRandomGenerator` is this pair, but keeps its samplers to itself.
@@ -48,8 +48,8 @@ impl<'a> BootstrapRows<'a> {
 
 impl Items for BootstrapRows<'_> {
     fn count(&self) -> usize {
-        let Sizes { lwe, levels, glwe, .. } = self.ring.sizes;
-        lwe.0 * levels.0 * glwe.0
+        let Sizes { ggsws, levels, glwe, .. } = self.ring.sizes;
+        ggsws.0 * levels.0 * glwe.0
     }
 
     fn words_each(&self) -> usize {
@@ -80,10 +80,20 @@ impl Items for BootstrapRows<'_> {
 }
 
 impl Ring<'_> {
+    /// With unrolling, a pair of key bits has three GGSWs: for both, only the first and only the second.
+    fn bit(&self, ggsw: usize) -> u32 {
+        let key = self.secret.lwe();
+        if self.secret.key_set().blind_rotation != BlindRotation::UnitUnrolled {
+            return key.as_ref()[ggsw];
+        }
+        let [first, second] = key.as_ref().as_chunks().0[ggsw / 3];
+        [first & second, first & !second, !first & second][ggsw % 3]
+    }
+
     /// The key bit at this level's weight: times minus a key polynomial in a mask's row, and alone in the body's.
     fn add_message(&self, body: &mut [u32], row: usize) {
         let Sizes { glwe, levels, base_log, polynomial, .. } = self.sizes;
-        let bit = self.secret.lwe().as_ref()[row / glwe.0 / levels.0];
+        let bit = self.bit(row / glwe.0 / levels.0);
         let level = DecompositionLevel(levels.0 - row / glwe.0 % levels.0);
         let negated = ggsw_encryption_multiplicative_factor(MODULUS, level, base_log, Cleartext(bit));
         match self.secret.glwe().as_ref().chunks(polynomial.0).nth(row % glwe.0) {
