@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Puts each core, at its board's or its paper's width, through the test bench, and prints its cycles. Then runs the demo
-# on each board with every transform on the RTL. It needs `make` first.
+# on each board with every transform on the RTL, and UNIT's and FHEW's own blind rotations. It needs `make` first.
 # shellcheck source=tests/full/common.sh
 . "$(dirname "$0")/common.sh"
 
 cd "$scratch"
+export XDG_CACHE_HOME=$top/build/cache
 torusdrive=$top/build/bin/torusdrive
 check() { "$torusdrive" core check "$@" || fail "core check $*"; }
 
@@ -20,6 +21,9 @@ for degree in 2 4; do
     check poseidon --set Degree=$degree --set LowBandwidth=$low --set Lanes=16 --set MaxLogN=9
   done
 done
-for board in hepu poseidon fast; do
+for board in hepu poseidon unit fast; do
   expect_product "the board $board" "$torusdrive" demo --board $board --params small --fidelity rtl --json
 done
+
+# The tests keep their simulators in the build folder.
+TORUSDRIVE_PARAMS=fhew "$top/tools/cargo.sh" test --release --locked --workspace --test cores -- rotations --nocapture

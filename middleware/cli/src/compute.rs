@@ -116,12 +116,10 @@ impl Compute {
 
 /// A run's bootstraps, and the CMuxes in them and in its look-ups.
 fn workload(program: &Program, rows: u64) -> (u64, u64) {
-    let KeySet { lwe_dimension, log_polynomial_size: ring_bits, .. } = program.key_set();
+    let (steps, ring_bits) = (program.key_set().steps(), program.key_set().log_polynomial_size);
     program.executed(rows).into_iter().fold((0, 0), |(bootstraps, cmuxes), (instruction, times)| {
         let (rotations, each) = match instruction {
-            Instruction::Bootstrap(..) | Instruction::CircuitBootstrap { .. } => {
-                (times, lwe_dimension.into())
-            }
+            Instruction::Bootstrap(..) | Instruction::CircuitBootstrap { .. } => (times, steps),
             Instruction::Lookup { bits, .. } => {
                 (0, (1 << bits.saturating_sub(ring_bits)) - 1 + u64::from(bits.min(ring_bits)))
             }

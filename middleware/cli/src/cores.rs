@@ -1,16 +1,12 @@
-//! `core`. The work is done by `torusdrive-core`, which is installed beside this program.
+//! `core`.
 
-use std::env;
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
 
-use anyhow::{Context, ensure};
 use serde_json::Value;
 
+use crate::core_tool::ask;
 use crate::report::{Report, table};
-
-const PROGRAM: &str = "torusdrive-core";
 
 #[derive(clap::Subcommand)]
 pub enum Core {
@@ -52,32 +48,10 @@ impl Core {
                 let mut options = vec![("seed", seed.to_string().into())];
                 options.extend(size.map(|log_n| ("log-n", log_n.to_string().into())));
                 options.extend(waves.map(|path| ("waves", path.into())));
-                Ok(checked(core.ask("check", options)?))
+                Ok(checked(ask("check", core.board, &core.set, &options)?))
             }
-            Self::Synth(core) => Ok(synthesized(core.ask("synth", Vec::new())?)),
+            Self::Synth(core) => Ok(synthesized(ask("synth", core.board, &core.set, &[])?)),
         }
-    }
-}
-
-impl Choice {
-    fn ask(self, action: &str, mut options: Vec<(&str, OsString)>) -> anyhow::Result<Value> {
-        ensure!(!self.board.is_empty(), "the board's name is empty");
-        options.push(("board", self.board));
-        options.extend(self.set.into_iter().map(|change| ("set", change.into())));
-        let beside =
-            env::current_exe().map(|path| path.with_file_name(PROGRAM)).ok().filter(|path| path.is_file());
-        let mut command = Command::new(beside.unwrap_or(PROGRAM.into()));
-        command.arg(action).stderr(Stdio::inherit());
-        for (name, value) in options {
-            command.arg(format!("--{name}")).arg(value);
-        }
-        let output = command.output().with_context(|| format!("cannot run {PROGRAM}"))?;
-        ensure!(
-            output.status.success(),
-            "the core was not {}",
-            if action == "check" { "checked" } else { "synthesized" }
-        );
-        serde_json::from_slice(&output.stdout).with_context(|| format!("{PROGRAM} gave no answer"))
     }
 }
 

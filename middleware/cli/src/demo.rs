@@ -2,7 +2,8 @@
 
 use anyhow::Context;
 use serde_json::json;
-use torusdrive::{Encoding, Job, Program};
+use torusdrive::program::Gate;
+use torusdrive::{Encoding, EvaluationKey, Job, Parameters, Plain, Program, SecretKey, Session, Type};
 
 use crate::client::check_range;
 use crate::compute::{Compute, Computed, Via};
@@ -38,7 +39,13 @@ impl Demo {
         }
         // A drive that cannot be used should say so before keys are made.
         let session = self.how.device.session()?;
+        if let Ok(parameters) = self.how.keys.parameters_or(Parameters::PAPER) {
+            session.check_key_set(parameters.key_set())?;
+        }
         let (secret, evaluation) = self.how.keys.both()?;
+        if self.x.is_none() && !Program::can_multiply(secret.key_set()) {
+            return self.truth_table(session, &secret, &evaluation);
+        }
         let program = Program::multiply(secret.key_set(), encoding)?;
         let inputs = [secret.encrypt(x, encoding)?, secret.encrypt(y, encoding)?];
         let work = |job: &mut Job<'_>| job.run(&inputs, self.via.into()).map(Into::into);
@@ -52,6 +59,34 @@ impl Demo {
         }
         if (result - x * y).abs() > TOLERANCE * self.range {
             report.failure = Some(format!("the result is wrong by more than {}", TOLERANCE * self.range));
+        }
+        Ok(report)
+    }
+
+    fn truth_table(
+        &self,
+        session: Session,
+        secret: &SecretKey,
+        key: &EvaluationKey,
+    ) -> anyhow::Result<Report> {
+        const ROWS: [[bool; 2]; 4] = [[false, false], [false, true], [true, false], [true, true]];
+        let column = |side: usize| {
+            let values = ROWS.map(|row| Plain::Real(if row[side] { 1.0 } else { -1.0 }));
+            secret.encrypt_column(Type::Real(Encoding::BIT), &values)
+        };
+        let program = Program::gate(secret.key_set(), Gate::Nand)?;
+        let computed = self.how.run_columns(session, key, &program, &[column(0)?, column(1)?])?;
+
+        let results = secret.decrypt_column(&computed.outcome.results[0])?;
+        let results: Vec<_> = results.iter().map(|value| value.real() > 0.0).collect();
+        let line = |([x, y], &result): (&[bool; 2], &bool)| {
+            format!("{} {} → {}", u8::from(*x), u8::from(*y), u8::from(result))
+        };
+        let lines: Vec<_> = ROWS.iter().zip(&results).map(line).collect();
+        let mut report = computed.report(vec![("x nand y", lines.join(",  "))]);
+        report.json["nand"] = json!(results);
+        if results != ROWS.map(|[x, y]| !(x && y)) {
+            report.failure = Some("the truth table is wrong".to_owned());
         }
         Ok(report)
     }

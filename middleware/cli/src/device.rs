@@ -15,7 +15,7 @@ pub struct Device {
     /// Where a new emulator runs transforms [default: TORUSDRIVE_FIDELITY, or lockstep]
     #[arg(long, value_parser = ["rtl", "lockstep", "native"])]
     fidelity: Option<String>,
-    /// A new emulator's board: paper, fast, hepu, poseidon or a file [default: paper]
+    /// A new emulator's board: paper, fast, unit, fhew, poseidon, hepu or a file [default: paper]
     #[arg(long, value_name = "NAME|FILE")]
     board: Option<PathBuf>,
     /// The file that holds a new emulator's contents [default: none, so they are temporary]

@@ -14,6 +14,7 @@ use crate::device::WritableDevice;
 use crate::keys::Keys;
 use crate::progress;
 use crate::report::Report;
+use crate::sweeps::Paper;
 
 /// A guest's home folder is in its RAM, but its current folder is the host's.
 const GUEST_RUNS: &str = "torusdrive-runs";
@@ -41,7 +42,7 @@ const MEASURING: [&str; 18] = [
 ];
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("saved").args(["list", "show", "compare"]).conflicts_with_all(MEASURING))]
+#[command(group = clap::ArgGroup::new("saved").args(["list", "show", "compare", "sweeps"]).conflicts_with_all(MEASURING))]
 pub struct Evaluation {
     /// The name to save the run by [default: made from its settings]
     #[arg(long)]
@@ -70,6 +71,9 @@ pub struct Evaluation {
     /// Give the ratios of B's figures to A's; each is a run's name or file
     #[arg(long, num_args = 2, value_names = ["A", "B"], action = clap::ArgAction::Set)]
     compare: Vec<PathBuf>,
+    /// Sweep the RTL as UNIT's Figures 3 and 4 and Poseidon-NDP's Figure 12 do, with no drive [default: both]
+    #[arg(long, value_name = "PAPER", num_args = 0..=2, default_missing_values = ["unit", "poseidon"], action = clap::ArgAction::Set)]
+    sweeps: Vec<Paper>,
     #[command(flatten)]
     keys: Keys,
     #[command(flatten)]
@@ -78,12 +82,19 @@ pub struct Evaluation {
 
 impl Evaluation {
     pub fn run(self) -> anyhow::Result<Report> {
+        let page = self.output.as_deref();
+        if !self.sweeps.is_empty() {
+            page.map(check_output).transpose()?;
+            let points =
+                self.sweeps.iter().map(|paper| paper.points()).collect::<anyhow::Result<Vec<_>>>()?;
+            let document = Document::of_sweeps(&points.concat());
+            return self.publish(&document, document.to_json(), page, None);
+        }
         let folder = match &self.runs {
             Some(path) => RunFolder::new(path),
             None if in_guest() => RunFolder::new(GUEST_RUNS),
             None => RunFolder::of_user().map_err(|error| anyhow!("{error} (--runs)"))?,
         };
-        let page = self.output.as_deref();
         if let Some(wanted) = &self.show {
             let run = folder.find(wanted)?;
             return self.publish(&Document::of_run(&run), run.to_json(), page, None);

@@ -19,6 +19,10 @@ impl Explanation<'_> {
             let text = "this goes beyond the paper's board, which has no figure for this board, key set, program or paging";
             rows.push(("extrapolated", text.to_owned()));
         }
+        if self.board.clock_is_assumed() {
+            let megahertz = self.board.clock_hz as f64 / 1e6;
+            rows.push(("clock", format!("{megahertz} MHz, assumed: no vendor's tool has timed this board")));
+        }
         if counters.late_commands > 0 {
             let late = counters.late_microseconds as f64 / 1e3;
             rows.push((
@@ -49,6 +53,9 @@ impl Explanation<'_> {
         let energy = match (self.board.fidelity, self.board.paper_board) {
             _ if joules == 0.0 => "not known".to_owned(),
             (Fidelity::Hardware, _) => format!("{joules:.6} J, counted by the board"),
+            _ if self.board.vendor_power => {
+                format!("{joules:.6} J, modelled from the vendor's figure for the power")
+            }
             (_, true) => format!("{joules:.6} J, modelled, and valid only for the paper's board"),
             (_, false) => format!("{joules:.6} J, but valid only for the paper's board, which this is not"),
         };
@@ -69,8 +76,8 @@ impl Explanation<'_> {
         });
         json["extrapolated"] = json!(counters.extrapolated_cycles > 0);
         json["energy_joules"] = json!(self.joules());
-        json["energy_valid"] =
-            json!(self.joules() > 0.0 && (board.paper_board || board.fidelity == Fidelity::Hardware));
+        json["energy_valid"] = json!(self.joules() > 0.0 && board.power_is_valid());
+        json["clock_assumed"] = json!(board.clock_is_assumed());
         json["paced"] = json!(board.paced);
         json["late_commands"] = json!(counters.late_commands);
         json["late_seconds"] = json!(counters.late_microseconds as f64 / 1e6);

@@ -77,7 +77,11 @@ impl Info {
         let (busy, idle) = (watts(board.busy_milliwatts), watts(board.idle_milliwatts));
         let shown = |watts: Option<f64>| watts.map_or("not known".to_owned(), |watts| format!("{watts} W"));
         let emulated = board.fidelity != Fidelity::Hardware;
-        let caveat = if emulated { "; valid only for the paper's board" } else { "" };
+        let caveat = match (emulated, board.vendor_power) {
+            (false, _) => "",
+            (_, true) => "; from the vendor's tools",
+            (_, false) => "; valid only for the paper's board",
+        };
         let power = format!("busy {}, idle {}{caveat}", shown(busy), shown(idle));
         let threads = if emulated { format!(", threads {}", board.threads) } else { String::new() };
         let pace = match board.paced {
@@ -140,6 +144,7 @@ impl Info {
             "paced": board.paced,
             "threads": board.threads,
             "clock_hz": board.clock_hz,
+            "clock_assumed": board.clock_is_assumed(),
             "memory_bytes": board.memory_bytes,
             "swap_bytes": board.swap_bytes,
             "stack_depth": board.stack_depth,
@@ -158,6 +163,11 @@ impl Info {
 
 fn describe_board(board: &Capabilities) -> String {
     let mut text = format!("{}, {} MHz", board.board, board.clock_hz as f64 / 1e6);
+    if board.clock_is_assumed() {
+        text += " (assumed)";
+    } else if board.vendor_clock {
+        text += " (from the vendor's tools)";
+    }
     if board.butterflies > 0 {
         text += &format!(", {} butterflies", board.butterflies);
     }

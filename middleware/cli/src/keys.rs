@@ -13,7 +13,8 @@ use crate::report::note;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Keys")]
 pub struct Keys {
-    /// paper (real numbers) or tfhe-rs (exact integers); small and tfhe-rs-small are quick, and not secure
+    /// paper (real numbers) or tfhe-rs (exact integers); small and tfhe-rs-small are quick, and not secure;
+    /// unit, unit-m1, fhew and fhew-small are for the boards of those names, and not secure either
     /// [default: that of the files given, or else paper; for regress, tfhe-rs]
     #[arg(long = "params", value_name = "NAME")]
     parameters: Option<Parameters>,
@@ -61,8 +62,8 @@ impl Keys {
         };
         ensure!(
             key_set.torus == Torus::Bits32,
-            "this command runs the paper's programs on real numbers, so it needs a 32-bit set, paper or small, \
-             not {}; `torusdrive eval` computes with that",
+            "this command runs the paper's programs on real numbers, so it needs a 32-bit set, such as paper or \
+             small, not {}; `torusdrive eval` computes with that",
             name_of(key_set)
         );
         self.pair(key_set)

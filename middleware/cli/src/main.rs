@@ -5,11 +5,13 @@ mod blob;
 mod client;
 mod column;
 mod compute;
+mod core_tool;
 mod cores;
 mod demo;
 mod device;
 mod evaluation;
 mod explain;
+mod explore;
 mod expression;
 mod info;
 mod keys;
@@ -19,6 +21,7 @@ mod regress;
 mod report;
 mod run;
 mod selftest;
+mod sweeps;
 mod vm;
 
 use std::process::ExitCode;
@@ -40,7 +43,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Multiply two encrypted numbers on the drive
+    /// Multiply two encrypted numbers on the drive, or with parameters for gates, run a NAND
     Demo(demo::Demo),
     /// Boot Linux with an emulated drive, and run a command or a shell
     Vm(vm::Vm),
@@ -81,6 +84,8 @@ enum Command {
     /// Check a board's RTL core, or estimate its area
     #[command(subcommand)]
     Core(cores::Core),
+    /// Sweep boards' parameters over a program, and plot device time against area
+    Explore(explore::Explore),
     #[command(name = torusdrive_vm::agent::ARGUMENT, hide = true)]
     GuestAgent,
 }
@@ -105,6 +110,7 @@ fn run(Cli { command, json }: Cli) -> anyhow::Result<ExitCode> {
         Command::Column(command) => command.run(),
         Command::Report(command) => command.run(),
         Command::Core(command) => command.run(),
+        Command::Explore(command) => command.run(),
         Command::Vm(_) if json => {
             anyhow::bail!("vm prints what its command prints; put --json after the command")
         }

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use anyhow::{Context, bail, ensure};
 use serde_json::json;
 use torusdrive::crypto::EncryptedTable;
+use torusdrive::program::Gate;
 use torusdrive::{Job, Program, Source, StoredColumn, Type, same_file};
 use torusdrive_files::{Kind, Writer};
 
@@ -21,7 +22,8 @@ use crate::report::{Report, note};
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("results").required(true).args(["output", "store"])))]
 pub struct Run {
-    /// A program file, assembly text, or `multiply` for the built-in product of two inputs
+    /// A program file, assembly text, or a built-in one of two inputs: multiply, and, or, xor, nand, nor or xnor.
+    /// A gate takes 1 and -1, encrypted with --range 1.6
     program: PathBuf,
     /// FILE (a ciphertext or an encrypted table), FILE:COLUMN or stored:COLUMN. Columns go to the inputs of their
     /// names, and otherwise in order; NAME= before one says which input it is
@@ -121,7 +123,11 @@ impl Run {
 
     /// `first` gives the parameters to a program that does not have its own.
     fn program(&self, first: &Offer) -> anyhow::Result<Program> {
-        if self.program.as_os_str() != "multiply" || self.program.is_file() {
+        let built_in = self.program.to_str().filter(|_| !self.program.is_file());
+        if let Some(gate) = built_in.and_then(Gate::named) {
+            return Ok(Program::gate(first.key_set(), gate)?);
+        }
+        if built_in != Some("multiply") {
             return crate::assembly::program_at(&self.program, first.key_set(), first.ty());
         }
         let Type::Real(encoding) = first.ty() else {

@@ -1,6 +1,6 @@
 //! Two runs, set side by side.
 
-use crate::document::{Bar, Cell, Column, Origin, Plot, Table, Unit, significant};
+use crate::document::{Bar, Cell, Column, Figure, Origin, Plot, Table, Unit, significant};
 use crate::evaluation::{fitted_origin, lateness};
 use crate::ratio::geometric_mean;
 use crate::run::Workload;
@@ -139,7 +139,11 @@ fn ratios(
         format!("A: {}", runs[0].name()),
         format!("B: {}", runs[1].name()),
     ];
-    table.plot = Some(Plot { heading, axis: "B/A, with its 95% interval", bars, mark: Some(1.0) });
+    table.plot = Some(Plot {
+        heading,
+        axis: "B/A, with its 95% interval",
+        figure: Figure::Bars { bars, mark: Some(1.0) },
+    });
     table
 }
 

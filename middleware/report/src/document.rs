@@ -129,7 +129,7 @@ pub(crate) fn significant(value: f64, digits: u8) -> String {
     if decimals == 0 { text } else { text.trim_end_matches('0').trim_end_matches('.').to_owned() }
 }
 
-fn grouped(value: f64) -> String {
+pub(crate) fn grouped(value: f64) -> String {
     let mut text = format!("{value:.0}");
     for end in (1..text.len()).rev().skip(2).step_by(3) {
         text.insert(end, ',');
@@ -137,15 +137,29 @@ fn grouped(value: f64) -> String {
     text
 }
 
-/// Horizontal bars.
 #[derive(Clone, Debug)]
 pub(crate) struct Plot {
     /// Lines of text above it, so that an exported plot explains itself.
     pub heading: Vec<String>,
+    /// The horizontal one.
     pub axis: &'static str,
-    pub bars: Vec<Bar>,
-    /// A value to mark with a line.
-    pub mark: Option<f64>,
+    pub figure: Figure,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Figure {
+    /// Horizontal bars, and perhaps a value to mark with a line.
+    Bars { bars: Vec<Bar>, mark: Option<f64> },
+    /// Points with their Pareto front. The upright axis is logarithmic.
+    Front { dots: Vec<Dot>, upright: &'static str },
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Dot {
+    pub label: String,
+    pub x: f64,
+    pub y: f64,
+    pub on_front: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -51,6 +51,9 @@ fn notes(run: &Run) -> Vec<String> {
     if run.is_extrapolated() {
         notes.push("Device time goes beyond the paper's board here: it is extrapolated.".to_owned());
     }
+    if !(settings.paper_board || settings.vendor_clock || settings.is_hardware()) {
+        notes.push("The board's clock rate is assumed: no vendor's tool has timed it.".to_owned());
+    }
     notes.extend(lateness(run));
     notes.push(format!(
         "Each figure is measured (timed or counted in this run), modelled, fitted (tuned to the paper's figure, or \

@@ -1,9 +1,11 @@
 //! The platform paper's evaluation, on any torusdrive. `docs/report.md` is the manual.
 //!
-//! [`Run::measure`] takes the samples, and a [`RunFolder`] keeps them by name. A [`Document`] is made from one run or
-//! from two, and renders as text, JSON, HTML, CSV and SVG.
+//! [`Run::measure`] takes the samples, and a [`RunFolder`] keeps them by name. A [`Document`] is made from one run, from
+//! two, or from designs or sweeps of the RTL, and renders as text, JSON, HTML, CSV and SVG.
 
+mod area;
 mod compare;
+mod designs;
 mod document;
 mod error;
 mod evaluation;
@@ -14,11 +16,15 @@ mod ratio;
 mod render;
 mod run;
 mod settings;
+mod sweeps;
 
+pub use area::Area;
+pub use designs::Design;
 pub use document::Document;
 pub use error::Error;
 pub use folder::RunFolder;
-pub use output::check_output;
+pub use output::{check_output, save_text};
 pub use ratio::Ratio;
 pub use run::Run;
 pub use settings::Settings;
+pub use sweeps::{Sweep, SweepPoint};

@@ -8,12 +8,12 @@ mod text;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::{Document, Error, check_output, output};
+use crate::{Document, Error, save_text};
 
 impl Document {
     /// Writes one page, with no script and no outside resources.
     pub fn save_page(&self, path: &Path) -> Result<(), Error> {
-        save(path, &html::page(self))
+        save_text(path, &html::page(self))
     }
 
     /// Writes each table as CSV and each plot as SVG, and returns the files.
@@ -24,15 +24,10 @@ impl Document {
             let plot = table.plot.as_ref().map(|plot| ("svg", svg::draw(plot)));
             for (extension, contents) in [("csv", data::csv(table))].into_iter().chain(plot) {
                 let path = folder.join(format!("{}-{}.{extension}", self.name, table.id));
-                save(&path, &contents)?;
+                save_text(&path, &contents)?;
                 files.push(path);
             }
         }
         Ok(files)
     }
-}
-
-fn save(path: &Path, contents: &str) -> Result<(), Error> {
-    check_output(path)?;
-    output::write(path, contents)
 }

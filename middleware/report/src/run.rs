@@ -141,12 +141,11 @@ impl Run {
         self.each(workload, |sample| sample.wall_nanoseconds as f64 / 1e9)
     }
 
-    /// The energy of a bootstrap, if it is valid: modelled for the paper's board, or counted by a real one.
+    /// The energy of a bootstrap, if it is valid: modelled from the paper's or a vendor's power, or counted by a real one.
     pub(crate) fn bootstrap_joules(&self) -> Option<Vec<f64>> {
         let added = self.instruction(Workload::Bootstrap);
         let joules: Vec<_> = added.iter().map(|added| added.energy_microjoules as f64 / 1e6).collect();
-        let valid = self.settings().has_paper_board() || self.settings().is_hardware();
-        (valid && mean(&joules) > 0.0).then_some(joules)
+        (self.settings().power_is_valid() && mean(&joules) > 0.0).then_some(joules)
     }
 
     pub(crate) fn seconds(&self, cycles: u64) -> f64 {

@@ -17,6 +17,10 @@ pub struct Settings {
     pub(crate) board: String,
     pub(crate) board_digest: String,
     pub(crate) paper_board: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) vendor_clock: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) vendor_power: bool,
     pub(crate) clock_hz: u64,
     pub(crate) butterflies: u32,
     pub(crate) busy_milliwatts: u32,
@@ -56,6 +60,8 @@ impl Settings {
             board: board.board.clone(),
             board_digest: format!("{:08x}", board.board_digest),
             paper_board: board.paper_board,
+            vendor_clock: board.vendor_clock,
+            vendor_power: board.vendor_power,
             clock_hz: board.clock_hz,
             butterflies: board.butterflies,
             busy_milliwatts: board.busy_milliwatts,
@@ -92,8 +98,8 @@ impl Settings {
             }};
         }
         named!(
-            device drive board board_digest paper_board clock_hz butterflies busy_milliwatts idle_milliwatts params
-            transport layout fidelity paced traced threads simd guest cpu
+            device drive board board_digest paper_board vendor_clock vendor_power clock_hz butterflies busy_milliwatts
+            idle_milliwatts params transport layout fidelity paced traced threads simd guest cpu
         )
     }
 
@@ -128,6 +134,10 @@ impl Settings {
     /// Whether this emulates the board that the paper measured. No real drive is that board.
     pub(crate) fn has_paper_board(&self) -> bool {
         self.paper_board && !self.is_hardware()
+    }
+
+    pub(crate) fn power_is_valid(&self) -> bool {
+        self.paper_board || self.vendor_power || self.is_hardware()
     }
 
     pub(crate) fn has_paper_params(&self) -> bool {

@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use indicatif::DecimalBytes;
 use serde_json::{Value, json};
 use torusdrive::compiler::Options;
-use torusdrive::protocol::Torus;
+use torusdrive::protocol::{Capabilities, Torus};
 use torusdrive::{Compiled, Domain, Encoding, Estimate, Parameters, Plain, Type, connect};
 use torusdrive_files::{Kind, Writer};
 
@@ -65,10 +65,9 @@ impl Compile {
         let estimate = Estimate::new(&drive, compiled.program(), rows)?;
 
         let (mut lines, mut json) = interface(&compiled, &inputs);
-        for (more, fields) in [
-            risks(&compiled, rows, compiled.close_calls()),
-            costs(&estimate, rows, &drive.capabilities().board),
-        ] {
+        for (more, fields) in
+            [risks(&compiled, rows, compiled.close_calls()), costs(&estimate, rows, drive.capabilities())]
+        {
             lines.extend(more);
             merge(&mut json, fields);
         }
@@ -160,7 +159,9 @@ fn interface(compiled: &Compiled, declared: &[Declared]) -> (Lines, Value) {
     (lines, json)
 }
 
-fn costs(estimate: &Estimate, rows: u64, board: &str) -> (Lines, Value) {
+fn costs(estimate: &Estimate, rows: u64, capabilities: &Capabilities) -> (Lines, Value) {
+    let board = &capabilities.board;
+    let clock = if capabilities.clock_is_assumed() { " at an assumed clock rate" } else { "" };
     let Estimate { bootstraps, device_seconds, key_upload_bytes, key_upload_seconds, .. } = *estimate;
     let stored = [
         ("keys", estimate.stored_key_bytes),
@@ -175,7 +176,10 @@ fn costs(estimate: &Estimate, rows: u64, board: &str) -> (Lines, Value) {
     let energy = |joules: f64| format!("{} J, modelled{validity}", to_text(joules.into(), joules / 100.0));
     let lines = vec![
         ("bootstraps", format!("{bootstraps}, for {rows} {}", if rows == 1 { "row" } else { "rows" })),
-        ("device time", format!("{device_seconds:.4} s, modelled for the board \"{board}\"{beyond}{paging}")),
+        (
+            "device time",
+            format!("{device_seconds:.4} s, modelled for the board \"{board}\"{clock}{beyond}{paging}"),
+        ),
         ("energy", estimate.energy_joules.map_or("not known for this board".to_owned(), energy)),
         (
             "key upload",
@@ -185,7 +189,7 @@ fn costs(estimate: &Estimate, rows: u64, board: &str) -> (Lines, Value) {
     ];
     let json = json!({
         "rows": rows, "board": board, "bootstraps": bootstraps, "device_seconds": device_seconds,
-        "extrapolated": estimate.extrapolated, "pages": estimate.pages,
+        "clock_assumed": capabilities.clock_is_assumed(), "extrapolated": estimate.extrapolated, "pages": estimate.pages,
         "energy_joules": estimate.energy_joules, "energy_valid": estimate.energy_valid,
         "key_upload_bytes": key_upload_bytes, "key_upload_seconds": key_upload_seconds,
         "storage_bytes": stored.into_iter().collect::<Value>(),

@@ -4,7 +4,7 @@ use torusdrive::Share;
 use torusdrive::protocol::Counters;
 
 use crate::Run;
-use crate::document::{Bar, Cell, Column, Origin, Plot, Table, Unit};
+use crate::document::{Bar, Cell, Column, Figure, Origin, Plot, Table, Unit};
 use crate::run::{Sample, Workload, mean};
 
 const AXIS: &str = "device time (ms)";
@@ -99,5 +99,5 @@ fn bar(name: &str, seconds: f64, total: f64, origin: Origin) -> Bar {
 fn plot(run: &Run, title: &str, bars: Vec<Bar>) -> Plot {
     let settings = run.settings();
     let subject = format!("board {}, {} parameters", settings.board, settings.params);
-    Plot { heading: vec![title.to_owned(), subject], axis: AXIS, bars, mark: None }
+    Plot { heading: vec![title.to_owned(), subject], axis: AXIS, figure: Figure::Bars { bars, mark: None } }
 }

@@ -44,7 +44,7 @@ pub(super) fn table_14(run: &Run) -> Table {
         ("FPGA alone, idle", 42.23, settings.idle_milliwatts),
         ("FPGA alone, busy", 59.18, settings.busy_milliwatts),
     ] {
-        let known = milliwatts > 0 && (settings.has_paper_board() || settings.is_hardware());
+        let known = milliwatts > 0 && settings.power_is_valid();
         table.row(figure, Some(paper), known.then(|| (f64::from(milliwatts) / 1e3, Origin::Quoted)));
     }
     finish(
@@ -123,6 +123,7 @@ fn validity(run: &Run) -> &'static str {
         settings if settings.is_hardware() => {
             "The energy model is valid for the paper's board only, so ours is only what this board reports."
         }
+        settings if settings.vendor_power => "Our power is the vendor's figure in the board's file.",
         _ => "Power and energy are valid for the paper's board only, so this board has no figure.",
     }
 }

@@ -1,5 +1,8 @@
 //! Boards with other cores: the example of a user's own, and narrow forms of the built-in ones.
 
+mod explore;
+mod rotations;
+
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -23,6 +26,13 @@ fn architect() -> User {
 fn write_board(user: &User, base: &str, rest: &str) {
     fs::write(user.path("board.toml"), format!("version = 4\nname = 'mine'\nbase = '{base}'\n{rest}"))
         .unwrap();
+}
+
+fn copy_example(user: &User) {
+    fs::create_dir(user.path("my-core")).unwrap();
+    for name in ["board.toml", "iterative_ntt.sv"] {
+        fs::copy(top().join("examples/core").join(name), user.path("my-core").join(name)).unwrap();
+    }
 }
 
 fn unit_seconds(json: &Value, unit: &str) -> f64 {
@@ -54,10 +64,7 @@ fn assert_same_bits(user: &User) -> Value {
 #[test]
 fn the_example_core_is_checked_and_runs_the_demo_until_it_is_broken() {
     let user = User::default();
-    fs::create_dir(user.path("my-core")).unwrap();
-    for name in ["board.toml", "iterative_ntt.sv"] {
-        fs::copy(top().join("examples/core").join(name), user.path("my-core").join(name)).unwrap();
-    }
+    copy_example(&user);
     let checked = user.json("core check my-core/board.toml --size 64");
     // Each word takes one cycle in and two out, and each butterfly eight.
     assert_eq!(checked["cycles"][0]["lone"], 3 * 64 + 8 * 6 * 32);
@@ -82,13 +89,13 @@ fn the_example_core_is_checked_and_runs_the_demo_until_it_is_broken() {
 }
 
 #[test]
-fn hepu_and_poseidon_give_the_papers_bits_and_multiply_on_their_own_rtl() {
-    for (base, parameters) in [("hepu", "Slots = 5"), ("poseidon", "Lanes = 16")] {
+fn cores_that_transform_give_the_papers_bits_and_their_own_cycles() {
+    for (base, parameters) in [("hepu", "Slots = 5"), ("poseidon", "Lanes = 16"), ("unit", "Pes = 2")] {
         let user = architect();
         write_board(&user, base, &format!("core.parameters = {{ MaxLogN = 11, {parameters} }}"));
         let json = assert_same_bits(&user);
-        let on_core: f64 =
-            ["ntt", "inverse_ntt", "multiply"].iter().map(|unit| unit_seconds(&json, unit)).sum();
+        let units = ["ntt", "inverse_ntt"].into_iter().chain((base != "unit").then_some("multiply"));
+        let on_core: f64 = units.map(|unit| unit_seconds(&json, unit)).sum();
         assert!(
             (json["split"]["by_origin"]["measured_on_rtl"].as_f64().unwrap() / on_core - 1.0).abs() < 1e-9,
             "{json}"
@@ -102,12 +109,31 @@ fn a_core_that_does_whole_cmuxes_keeps_the_protocol_and_waits_for_a_slow_key() {
     let user = architect();
     write_board(&user, "fast", NARROW);
     let json = assert_same_bits(&user);
-    assert!(unit_seconds(&json, "cmux") > 0.0 && unit_seconds(&json, "ntt") == 0.0, "{json}");
+    assert!(unit_seconds(&json, "cmux") > 0.0 && unit_seconds(&json, "multiply") == 0.0, "{json}");
     user.json("selftest --board board.toml --fidelity rtl");
 
     write_board(&user, "fast", &format!("{NARROW}data_movers.bytes_per_second = 400_000_000"));
     let slow = user.json("demo --params small --board board.toml");
     let key_seconds = f64::from(2 * 64 * 12 * 2048 * 8) / 800e6;
     assert_eq!(unit_seconds(&slow, "cmux"), unit_seconds(&json, "cmux"));
-    assert!(unit_seconds(&slow, "cmux") + unit_seconds(&slow, "transfer") > key_seconds, "{slow}");
+    let busy_or_waiting = ["ntt", "inverse_ntt", "cmux", "transfer"].map(|unit| unit_seconds(&slow, unit));
+    assert!(busy_or_waiting.iter().sum::<f64>() > key_seconds, "{slow}");
+}
+
+#[test]
+fn a_clock_is_assumed_and_a_power_invalid_until_a_vendors_tools_give_them() {
+    let user = User::default();
+    let demo = |board: &str| user.json(&format!("demo --params small --fidelity native --board {board}"));
+    let trust = |json: &Value| (json["clock_assumed"].clone(), json["energy_valid"].clone());
+    assert_eq!(trust(&demo("paper")), (false.into(), true.into()));
+    write_board(&user, "paper", "clock_hz = 400_000_000");
+    let assumed = demo("board.toml");
+    assert_eq!(trust(&assumed), (true.into(), false.into()));
+
+    write_board(&user, "paper", "vendor = { clock_hz = 400_000_000, busy_watts = 20 }");
+    let timed = demo("board.toml");
+    assert_eq!(trust(&timed), (false.into(), true.into()));
+    assert_eq!(timed["device_seconds"], assumed["device_seconds"]);
+    let watts = timed["energy_joules"].as_f64().unwrap() / timed["split"]["seconds"].as_f64().unwrap();
+    assert!((watts - 20.0).abs() < 1e-3, "{timed}");
 }

@@ -1,0 +1,132 @@
+//! `explore`: device time against area, over boards and their parameters. It needs no keys.
+
+mod space;
+mod survey;
+
+use std::path::PathBuf;
+
+use anyhow::ensure;
+use serde_json::json;
+use torusdrive::compiler::Options;
+use torusdrive::program::{Gate, Input, Output, Parts};
+use torusdrive::protocol::{DataId, Instruction, KeySet, Torus};
+use torusdrive::{Encoding, Parameters, Program, Type};
+use torusdrive_report::Document;
+
+use self::space::Axis;
+use self::survey::Survey;
+use crate::assembly::program_at;
+use crate::core_tool::ask;
+use crate::keys::name_of;
+use crate::report::{Report, note};
+
+#[derive(clap::Args)]
+pub struct Explore {
+    /// A program file, assembly text, or a built-in one: bootstrap, multiply, or a gate such as nand
+    #[arg(default_value = "bootstrap")]
+    program: PathBuf,
+    /// A board to start from (repeatable)
+    #[arg(long, value_name = "NAME|FILE", default_value = "paper")]
+    board: Vec<String>,
+    /// Values for a core's parameter, as in Lanes=4,8, or a board file's key, as in cache.bytes_per_second=1e11,2e11.
+    /// BOARD: keeps it to one board (repeatable)
+    #[arg(long, value_name = "[BOARD:]KEY=VALUE,...")]
+    vary: Vec<Axis>,
+    /// The parameter sets to try; unit-m1,unit sweeps key unrolling [default: the program's, or paper]
+    #[arg(long = "params", value_name = "NAME,...", value_delimiter = ',')]
+    parameters: Vec<Parameters>,
+    /// The rows to run the program on
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..=Options::MAX_ROWS))]
+    rows: u64,
+    /// The most that a design and the NVMe bridge may use of any resource of an XCVU47P
+    #[arg(long, value_name = "PERCENT", default_value_t = 80, value_parser = clap::value_parser!(u16).range(1..))]
+    limit: u16,
+    /// The folder for the CSV, the plot, the page and each design's board file. Give it again to resume
+    #[arg(short, long, value_name = "FOLDER")]
+    output: PathBuf,
+}
+
+impl Explore {
+    pub fn run(self) -> anyhow::Result<Report> {
+        let variants = space::variants(&self.board, &self.vary)?;
+        let programs = self.programs()?;
+        for board in &self.board {
+            ask("board", board, &[], &[])?;
+        }
+        let mut survey = Survey::new(&self.output, self.rows, self.limit.into())?;
+        let subject = format!(
+            "{}, {} {}",
+            self.program.display(),
+            self.rows,
+            if self.rows == 1 { "row" } else { "rows" }
+        );
+        let (page, total) = (self.output.join("explore.html"), variants.len() * programs.len());
+        let (mut designs, mut document) = (Vec::new(), Document::of_designs(&subject, &[]));
+        for (variant, program) in
+            variants.iter().flat_map(|one| programs.iter().map(move |program| (one, program)))
+        {
+            note(format!(
+                "design {} of {total}: {} {}",
+                designs.len() + 1,
+                variant.board,
+                variant.settings()
+            ));
+            designs.push(survey.design(variant, program));
+            document = Document::of_designs(&subject, &designs);
+            document.export(&self.output)?;
+            document.save_page(&page)?;
+        }
+
+        let mut json = document.to_json();
+        json["resumed"] = json!(survey.resumed);
+        json["page"] = json!(page.to_string_lossy());
+        let resumed = if survey.resumed > 0 {
+            format!("; {} designs were there already", survey.resumed)
+        } else {
+            String::new()
+        };
+        let text = format!(
+            "{}\n\nwrote explore-designs.csv, explore-designs.svg and explore.html in {}{resumed}",
+            document.to_text(),
+            self.output.display()
+        );
+        let failure =
+            designs.iter().all(|design| design.seconds.is_none()).then(|| "no design fits".to_owned());
+        Ok(Report { text, json, failure })
+    }
+
+    fn programs(&self) -> anyhow::Result<Vec<Program>> {
+        if self.parameters.is_empty() {
+            return Ok(vec![self.program_for(Parameters::PAPER.key_set())?]);
+        }
+        let for_set = |set: &Parameters| {
+            let program = self.program_for(set.key_set())?;
+            let (file, found) = (self.program.display(), name_of(program.key_set()));
+            let suits = program.key_set().shares_samples(&set.key_set());
+            ensure!(suits, "parameter mismatch: --params has {set}, but {file} is for {found}");
+            Ok(program)
+        };
+        self.parameters.iter().map(for_set).collect()
+    }
+
+    fn program_for(&self, key_set: KeySet) -> anyhow::Result<Program> {
+        let ty = if key_set.torus == Torus::Bits32 { Type::Real(Encoding::PAPER) } else { Type::Shortint };
+        let built_in = self.program.to_str().filter(|_| !self.program.is_file());
+        Ok(match (built_in, built_in.and_then(Gate::named)) {
+            (_, Some(gate)) => Program::gate(key_set, gate)?,
+            (Some("multiply"), _) => Program::multiply(key_set, Encoding::PAPER)?,
+            (Some("bootstrap"), _) => Program::from_parts(Parts {
+                key_set,
+                inputs: vec![Input::new("x", ty, DataId(0))],
+                outputs: vec![Output::new("y", ty)],
+                tables: vec![vec![0; key_set.test_vector_bytes() as usize]],
+                instructions: vec![
+                    Instruction::Bootstrap(DataId(0), DataId(0)),
+                    Instruction::Return(DataId(0)),
+                ],
+                folds: None,
+            })?,
+            _ => program_at(&self.program, key_set, ty)?,
+        })
+    }
+}

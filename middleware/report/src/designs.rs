@@ -1,0 +1,173 @@
+//! An exploration's designs, with their Pareto front.
+
+use crate::document::{Cell, Column, Dot, Figure, Plot, Table, Unit};
+use crate::settings::printable;
+use crate::{Area, Document};
+
+/// A board with some settings, running a program.
+#[derive(Clone, Debug, Default)]
+pub struct Design {
+    names: [String; 3],
+    /// Its board file.
+    pub file: Option<String>,
+    /// Of its core.
+    pub area: Option<Area>,
+    /// Whether that comes from a vendor's tools, and not from Yosys.
+    pub vendor_area: bool,
+    /// The program's device time, if the design fits and runs it.
+    pub seconds: Option<f64>,
+    /// Whether that rests on an assumed clock rate.
+    pub clock_assumed: bool,
+    /// Why it has no time.
+    pub reason: Option<String>,
+}
+
+impl Design {
+    /// One of which nothing is known yet.
+    pub fn new(board: &str, settings: &str, parameters: &str) -> Self {
+        Self { names: [board, settings, parameters].map(printable), ..Self::default() }
+    }
+
+    /// The share of the fullest resource, and the time.
+    fn place(&self) -> Option<(f64, f64)> {
+        Some((self.area?.fullest().1, self.seconds?))
+    }
+
+    /// Whether no other is as small and as fast, and better in one of the two.
+    fn is_on_front(&self, all: &[Self]) -> bool {
+        let beats = |a: (f64, f64), b: (f64, f64)| a.0 <= b.0 && a.1 <= b.1 && a != b;
+        self.place().is_some_and(|own| !all.iter().filter_map(Self::place).any(|other| beats(other, own)))
+    }
+
+    fn row(&self, number: usize, on_front: bool) -> Vec<Cell> {
+        let fullest = self.area.map(|area| area.fullest());
+        let status = if on_front {
+            "front"
+        } else if self.seconds.is_some() {
+            "behind"
+        } else {
+            "no fit"
+        };
+        let mut row = vec![Cell::count(number)];
+        row.extend(self.names.iter().map(Cell::text));
+        row.extend([
+            Cell::text(status),
+            self.seconds.map(|seconds| Unit::Seconds.cell(seconds)).into(),
+            fullest.map(|(_, percent)| Cell::share(percent, 100.0)).into(),
+            fullest.map(|(name, _)| Cell::text(name)).into(),
+        ]);
+        row.extend((0..Area::COLUMNS.len()).map(|i| self.area.map(|area| area.cells()[i].clone()).into()));
+        row.extend([
+            self.area.map(|_| Cell::text(if self.vendor_area { "vendor" } else { "yosys" })).into(),
+            self.seconds.map(|_| Cell::text(if self.clock_assumed { "assumed" } else { "quoted" })).into(),
+            self.file.as_ref().map(Cell::text).into(),
+            self.reason.as_deref().map(|reason| Cell::text(one_line(reason))).into(),
+        ]);
+        row
+    }
+}
+
+fn one_line(text: &str) -> String {
+    printable(&text.split_whitespace().collect::<Vec<_>>().join(" "))
+}
+
+impl Document {
+    /// A table of designs, and a plot of those that fit. `subject` says what they run.
+    pub fn of_designs(subject: &str, designs: &[Design]) -> Self {
+        let mut columns = vec![
+            Column::new("design", "#"),
+            Column::new("board", "Board"),
+            Column::new("settings", "Settings"),
+            Column::new("params", "Parameters"),
+            Column::new("status", "Status"),
+            Column::new("device_seconds", "Device time"),
+            Column::new("area_percent", "Area"),
+            Column::new("fullest", "Of the"),
+        ];
+        columns.extend(Area::COLUMNS.map(|column| Column::data(column.key)));
+        columns.extend([Column::data("area_from"), Column::data("clock")]);
+        columns.extend([Column::new("file", "Board file"), Column::data("reason")]);
+        let (mut table, mut dots) = (Table::new("designs", "Designs", &columns), Vec::new());
+        for (number, design) in (1..).zip(designs) {
+            let on_front = design.is_on_front(designs);
+            table.rows.push(design.row(number, on_front));
+            table.notes.extend(design.reason.iter().map(|reason| format!("{number}: {}", one_line(reason))));
+            dots.extend(design.place().map(|(x, seconds)| Dot {
+                label: number.to_string(),
+                x,
+                y: seconds * 1e3,
+                on_front,
+            }));
+        }
+        let subject = printable(subject);
+        table.plot = Some(Plot {
+            heading: vec!["Device time against area, both estimated".to_owned(), subject.clone()],
+            axis: "% of the fullest resource of an XCVU47P",
+            figure: Figure::Front { dots, upright: "device time, ms" },
+        });
+        let notes = [
+            "Nothing here has run on an FPGA. Device time is modelled, with each core's cycles measured on its RTL. A \
+             clock rate is assumed unless it is the paper board's or the board's file has it from a vendor's tools.",
+            "Area is the core's, with the platform paper's NVMe bridge, as a share of the fullest resource of an \
+             XCVU47P. Unless the board's file has a vendor's figures, it is Yosys's estimate with no place and route. \
+             The units that stay modelled are not counted, which favours a core that does only transforms.",
+        ];
+        Self {
+            name: "explore".to_owned(),
+            title: format!("torusdrive explore: {subject}"),
+            notes: notes.map(str::to_owned).into(),
+            tables: vec![table],
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn area(dsps: u32) -> Area {
+        Area::of_json(&json!({"luts": 0, "registers": 0, "dsps": dsps, "brams": 0, "urams": 0})).unwrap()
+    }
+
+    #[test]
+    fn the_front_has_the_designs_that_nothing_beats_and_users_text_stays_text() {
+        let points = [
+            (2000, Some(9.0)),
+            (3000, Some(9.0)),
+            (3000, Some(4.0)),
+            (3000, Some(4.0)),
+            (4000, Some(5.0)),
+            (5000, Some(1.0)),
+            (1500, None),
+        ];
+        let designs = points.map(|(dsps, seconds)| Design {
+            area: Some(area(dsps)),
+            seconds,
+            ..Design::new("=<b>", "", "paper")
+        });
+        let document = Document::of_designs("<script>\u{1}", &designs);
+        let json = document.to_json();
+        let found: Vec<_> =
+            json["tables"]["designs"]["rows"].as_array().unwrap().iter().map(|row| &row["status"]).collect();
+        assert_eq!(found, ["front", "behind", "front", "front", "behind", "front", "no fit"]);
+
+        let folder = std::env::temp_dir().join(format!("torusdrive-designs-{}", std::process::id()));
+        let files: Vec<_> = document
+            .export(&folder)
+            .unwrap()
+            .iter()
+            .map(|file| std::fs::read_to_string(file).unwrap())
+            .collect();
+        std::fs::remove_dir_all(folder).unwrap();
+        assert!(files[0].contains("\"'=<b>\"") && files[1].contains("&lt;script&gt;?"), "{files:?}");
+    }
+
+    #[test]
+    fn the_bridge_counts_towards_the_limit() {
+        // Half of 9,024 DSPs, less the bridge's 9.
+        assert_eq!(area(4503).misfit(50.0), None);
+        assert_eq!(area(4504).misfit(50.0).unwrap(), "it needs 50.0% of the DSPs, over the limit of 50%");
+    }
+}
