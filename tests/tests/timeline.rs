@@ -74,14 +74,24 @@ fn cycles_of(track: &[Span], names: &[&str]) -> u64 {
     track.iter().filter(|span| names.is_empty() || names.contains(&&*span.name)).map(|span| span.cycles).sum()
 }
 
+/// The paper's board with the units around its NTT circuit modelled, so that each has spans of its own.
+fn modelled_board(user: &User) -> String {
+    let text = "version = 4\nname = 'modelled'\nbase = 'paper'\nmodule_processor.cmux_lanes = 0";
+    fs::write(user.path("board.toml"), text).unwrap();
+    user.path("board.toml").to_str().unwrap().to_owned()
+}
+
 #[test]
 fn a_trace_has_the_format_and_its_spans_add_up_to_the_counters() {
     let user = User::default();
     let path = user.path("trace.json");
     let mut engine_work = Vec::new();
-    // The second run replaces the first one's file.
-    for fidelity in ["lockstep", "rtl"] {
-        let options = ["--trace", path.to_str().unwrap(), "--fidelity", fidelity];
+    let modelled = modelled_board(&user);
+    // Each run replaces the file of the one before.
+    for (board, fidelity) in
+        [("paper", "lockstep"), ("paper", "rtl"), (&modelled, "lockstep"), (&modelled, "rtl")]
+    {
+        let options = ["--trace", path.to_str().unwrap(), "--fidelity", fidelity, "--board", board];
         let (counters, _) = multiply(&options, &[Trigger::Read, Trigger::Write, Trigger::Execute]);
         let tracks = read_trace(&fs::read_to_string(&path).unwrap());
         let all = |track: &str| cycles_of(&tracks[track], &[]);
@@ -92,7 +102,8 @@ fn a_trace_has_the_format_and_its_spans_add_up_to_the_counters() {
         assert_eq!(all("NVMe commands") + all("Ordinary I/O"), counters.cycles);
         assert_eq!(tracks["Instructions"].len() as u64, counters.instructions);
         assert_eq!(all("Instructions"), counters.instruction_cycles);
-        assert_eq!(all("NTT core"), counters.ntt_cycles);
+        assert_eq!(all("NTT core"), counters.ntt_cycles + counters.cmux_cycles);
+        assert_eq!(counters.cmux_cycles > 0, board == "paper");
         assert_eq!(cycles_of(&tracks["NTT core"], &["INTT"]), counters.inverse_ntt_cycles);
         assert_eq!(vector(&["MULMOD64", "ADDMOD64"]), counters.multiply_cycles);
         assert_eq!(vector(&["DECOMP"]), counters.decompose_cycles);
@@ -110,10 +121,14 @@ fn a_trace_has_the_format_and_its_spans_add_up_to_the_counters() {
             ["Firmware", "Waiting for data", "NTT core", "Vector units"].map(all).iter().sum::<u64>(),
             all("NVMe commands")
         );
-        let rows = ["Data mover 0", "Data mover 1"]
-            .map(|mover| tracks[mover].iter().filter(|span| span.name == "BKNTT row").count() as u64);
+        let rows = ["Data mover 0", "Data mover 1"].map(|mover| {
+            tracks.get(mover).into_iter().flatten().filter(|span| span.name == "BKNTT row").count() as u64
+        });
         // Each row has one forward transform, and a CMux at k = 1 two inverse ones.
-        assert!(rows[1] > 0 && rows[0] + rows[1] == counters.transforms - 2 * counters.cmuxes);
+        assert!(
+            board == "paper"
+                || (rows[1] > 0 && rows[0] + rows[1] == counters.transforms - 2 * counters.cmuxes)
+        );
 
         let commands: BTreeMap<_, _> = commands.iter().map(|span| (span.command, span.nanoseconds)).collect();
         for span in tracks.iter().filter(|(name, _)| *name != "Ordinary I/O").flat_map(|(_, track)| track) {
@@ -125,18 +140,24 @@ fn a_trace_has_the_format_and_its_spans_add_up_to_the_counters() {
             );
         }
         engine_work.push(
-            tracks["Vector units"].iter().map(|span| (span.name.clone(), span.cycles)).collect::<Vec<_>>(),
+            tracks["Vector units"]
+                .iter()
+                .chain(&tracks["NTT core"])
+                .map(|span| (span.name.clone(), span.cycles))
+                .collect::<Vec<_>>(),
         );
     }
-    assert!(engine_work[0] == engine_work[1]);
+    assert!(engine_work[0] == engine_work[1] && engine_work[2] == engine_work[3]);
 }
 
 #[test]
 fn a_full_trace_drops_the_detail_first_and_stays_whole() {
     let user = User::default();
     let path = user.path("trace.json");
-    let (counters, log) =
-        multiply(&["--trace", path.to_str().unwrap(), "--trace-size", "512K"], &[Trigger::Read; 4]);
+    let (counters, log) = multiply(
+        &["--trace", path.to_str().unwrap(), "--trace-size", "512K", "--board", &modelled_board(&user)],
+        &[Trigger::Read; 4],
+    );
     let tracks = read_trace(&fs::read_to_string(&path).unwrap());
     assert!(
         log.contains("three quarters full") && cycles_of(&tracks["NTT core"], &[]) < counters.ntt_cycles,
@@ -177,7 +198,8 @@ fn a_waveform_shows_the_cores_cycles_and_is_bounded() {
     let path = user.path("core.fst");
     let waves = ["--waves", path.to_str().unwrap()];
     // Lockstep replays one CMux, whose cycles are fewer than the limit.
-    let (counters, _) = multiply(&waves, &[Trigger::Read]);
+    let (counters, _) =
+        multiply(&[&waves[..], &["--board", &modelled_board(&user)]].concat(), &[Trigger::Read]);
     let (end, pairs) = read_waves(File::open(&path).unwrap());
     assert_eq!(end + 1, 2 * counters.ntt_cycles / counters.cmuxes);
     assert_eq!(2 * pairs.len() as u64, counters.rtl_transforms);

@@ -21,9 +21,9 @@ fn widest_range(key_set: KeySet) -> f64 {
 }
 
 impl Program {
-    /// Whether [`Program::multiply`] takes any range with this key set. Those that are made for gates are too coarse.
+    /// Whether [`Program::multiply`] takes the paper's range with this key set. Those that are made for gates are too coarse.
     pub fn can_multiply(key_set: KeySet) -> bool {
-        widest_range(key_set) >= NARROWEST_RANGE
+        widest_range(key_set) >= Encoding::PAPER.range()
     }
 
     /// x·y = (x + y)²/4 - (x - y)²/4, in two bootstraps. x, y **and x·y** must lie in the encoding's range.

@@ -189,6 +189,13 @@ impl Socket {
     }
 }
 
+impl Drop for Socket {
+    /// A child that another thread is starting holds a copy of the descriptor, and would keep the next client out.
+    fn drop(&mut self) {
+        let _ = self.stream.shutdown(std::net::Shutdown::Both);
+    }
+}
+
 impl AsFd for Socket {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.stream.as_fd()
