@@ -14,10 +14,19 @@ RUN tools/setup/packages.sh && \
 COPY . .
 RUN make install PREFIX=/opt/torusdrive
 
-FROM ${BASE}
+FROM ${BASE} AS plain
 COPY --from=build /opt/torusdrive /opt/torusdrive
 RUN useradd --create-home --uid 1000 torusdrive
 ENV PATH=/opt/torusdrive/bin:$PATH
 USER torusdrive
 WORKDIR /home/torusdrive
 CMD ["torusdrive", "vm", "--", "torusdrive", "demo"]
+
+# `--target cores` adds what builds and synthesizes other cores, which `explore` and all boards but `paper` need.
+FROM plain AS cores
+USER root
+RUN apt-get update && apt-get install --yes --no-install-recommends g++ make verilator yosys zlib1g-dev && \
+  rm -rf /var/lib/apt/lists
+USER torusdrive
+
+FROM plain

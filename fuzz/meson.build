@@ -27,6 +27,7 @@ checked_drive_dep = declare_dependency(
 
 targets = {
   'nvme': [['nvme/commands.cc', 'nvme/guest.cc', 'nvme/pointers.cc', '../qemu-dev/tests/driver.cc'], device_dep],
+  'tcp': [['nvme/tcp.cc'], network_dep],
   'descriptors': [['engine/descriptors.cc'], checked_drive_dep],
   'programs': [['engine/programs.cc'], checked_drive_dep],
   'startup': [['startup/image.cc', 'startup/options.cc', 'startup/startup.cc'], device_dep],

@@ -36,6 +36,34 @@ device_dep = declare_dependency(
   dependencies: device_deps,
 )
 
+# NVMe/TCP, as a controller and as a host.
+network_deps = [device_dep, dependency('libcrypto', version: '>=3'), dependency('libisal')]
+network_dep = declare_dependency(
+  link_with: static_library(
+    'network',
+    'auth/challenger.cc',
+    'auth/crypto.cc',
+    'auth/messages.cc',
+    'auth/prover.cc',
+    'auth/secret.cc',
+    'fabrics/association.cc',
+    'fabrics/connect.cc',
+    'fabrics/discovery.cc',
+    'fabrics/hosts.cc',
+    'fabrics/io_association.cc',
+    'fabrics/subsystem.cc',
+    'remote/host_queue.cc',
+    'remote/remote_drive.cc',
+    'remote/remote_ssd.cc',
+    'tcp/connection.cc',
+    'tcp/endpoint.cc',
+    'tcp/outbox.cc',
+    'tcp/pdu_reader.cc',
+    dependencies: network_deps,
+  ),
+  dependencies: network_deps,
+)
+
 bridge_dep = declare_dependency(
   link_with: static_library(
     'bridge',
@@ -52,13 +80,23 @@ emulator = executable(
   'app/event_loop.cc',
   'app/greeting.cc',
   'app/main.cc',
+  'app/monitor.cc',
+  'app/network_options.cc',
   'app/output_file.cc',
+  'app/pcie_port.cc',
   'app/power.cc',
   'app/settings.cc',
+  'app/tcp_port.cc',
   'pcie/socket_path.cc',
   'pcie/vfio_server.cc',
   cpp_args: '-DTORUSDRIVE_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [bridge_dep, dependency('libvfio-user'), dependency('CLI11', include_type: 'system')],
+  dependencies: [
+    bridge_dep,
+    network_dep,
+    dependency('libvfio-user'),
+    dependency('CLI11', include_type: 'system'),
+    dependency('cpp-httplib', include_type: 'system'),
+  ],
   install: true,
 )
 

@@ -52,7 +52,7 @@ sources '*.cc' | grep -z ^fuzz/ | tidy -p build/sanitized
 # The C files are shims, each for its own build of SPDK.
 sources '*.c' | while read -rd '' file; do
   case $file in
-    middleware/spdk-nvme/*) recipe=spdk-nvme package=spdk_nvme ;;
+    */spdk-nvme[/.]*) recipe=spdk-nvme package=spdk_nvme ;;
     *) recipe=spdk package=spdk_blob ;;
   esac
   prefix=$("tools/setup/$recipe.sh")

@@ -79,6 +79,8 @@ fn route(address: &Address, layout: Layout, paced: bool) -> String {
         (Address::Linux(_), false) => "-linux",
         (Address::VfioUser(_), _) => "-vfio-user",
         (Address::SpdkPcie(_), _) => "-spdk",
+        (Address::Tcp(_), _) => "-tcp",
+        (Address::SpdkTcp(_), _) => "-spdk-tcp",
         _ => "-other",
     };
     let layout = if layout == Layout::Metadata { "-metadata" } else { "" };

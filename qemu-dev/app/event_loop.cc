@@ -1,8 +1,6 @@
 #include "qemu-dev/app/event_loop.h"
 
-#include <poll.h>
 #include <sys/eventfd.h>
-#include <sys/time.h>
 
 #include <array>
 #include <csignal>
@@ -12,7 +10,6 @@
 namespace torusdrive::app {
 namespace {
 
-constexpr time_t kStallSeconds = 5;
 constexpr std::array<int, 4> kHandledSignals{SIGINT, SIGTERM, SIGALRM, SIGUSR1};
 
 // Readable once the emulator should leave, and after SIGUSR1. They are never closed, since a signal can come
@@ -32,21 +29,6 @@ void MaskSignals(int how) {
   for (const int number : kHandledSignals) sigaddset(&signals, number);
   pthread_sigmask(how, &signals, nullptr);
 }
-
-// While it lives, SIGALRM breaks off any system call in which a stalled client holds libvfio-user.
-class StallAlarm {
- public:
-  StallAlarm() { Set(kStallSeconds); }
-  StallAlarm(const StallAlarm&) = delete;
-  StallAlarm& operator=(const StallAlarm&) = delete;
-  ~StallAlarm() { Set(0); }
-
- private:
-  static void Set(time_t seconds) {
-    const itimerval timer{{seconds, 0}, {seconds, 0}};
-    setitimer(ITIMER_REAL, &timer, nullptr);
-  }
-};
 
 // Discards what standard input holds.
 bool InputHasClosed() {
@@ -70,32 +52,26 @@ void PrepareSignals() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
-void RunEventLoop(pcie::VfioServer& server, pcie::Function& function, Mailbox& mailbox, bool exit_on_eof,
+void RunEventLoop(Port& port, Mailbox& mailbox, bool exit_on_eof,
                   const std::function<void()>& on_user_signal) {
+  enum Source { kUserSignal, kStop, kInput, kLetters, kPort };
   MaskSignals(SIG_UNBLOCK);
-  const std::function<void(uint16_t)> interrupt = [&server](uint16_t vector) { server.Interrupt(vector); };
-  bool busy = false;
+  std::vector<pollfd> sources;
   while (true) {
-    std::array<pollfd, 6> sources{{{user_signal_fd, POLLIN, 0},
-                                   {stop_fd, POLLIN, 0},
-                                   {exit_on_eof ? STDIN_FILENO : -1, POLLIN, 0},
-                                   {mailbox.fd(), POLLIN, 0},
-                                   {server.client_fd(), POLLIN, 0},
-                                   {server.listener_fd(), POLLIN, 0}}};
-    if (poll(sources.data(), sources.size(), busy ? 0 : -1) < 0) {
+    sources = {{user_signal_fd, POLLIN, 0},
+               {stop_fd, POLLIN, 0},
+               {exit_on_eof ? STDIN_FILENO : -1, POLLIN, 0},
+               {mailbox.fd(), POLLIN, 0}};
+    const int timeout = port.Watch(sources);
+    if (poll(sources.data(), sources.size(), timeout) < 0) {
       if (errno == EINTR) continue;
       ThrowErrno("cannot wait for events");
     }
-    const auto& [user_signal, stop, input, letters, client, listener] = sources;
+    const auto ready = [&](Source source) { return sources[source].revents != 0; };
     eventfd_t count = 0;
-    if (user_signal.revents != 0 && eventfd_read(user_signal_fd, &count) == 0) on_user_signal();
-    if (stop.revents != 0 || (input.revents != 0 && InputHasClosed())) return;
-
-    const StallAlarm alarm;
-    if (client.revents != 0) server.OnClientReadable();
-    if (listener.revents != 0) server.OnListenerReadable();
-    if (letters.revents != 0) mailbox.Deliver();
-    busy = function.Service(interrupt);
+    if (ready(kUserSignal) && eventfd_read(user_signal_fd, &count) == 0) on_user_signal();
+    if (ready(kStop) || (ready(kInput) && InputHasClosed())) return;
+    port.Serve(&sources[kPort], ready(kLetters));
   }
 }
 

@@ -1,8 +1,8 @@
 // The main thread's loop, and the signals that interrupt it.
 #pragma once
 
+#include "qemu-dev/app/port.h"
 #include "qemu-dev/common/mailbox.h"
-#include "qemu-dev/pcie/vfio_server.h"
 
 namespace torusdrive::app {
 
@@ -11,7 +11,7 @@ void PrepareSignals();
 
 // Serves clients until SIGINT or SIGTERM, or until standard input closes if `exit_on_eof` is set.
 // SIGUSR1 runs `on_user_signal`, between commands.
-void RunEventLoop(pcie::VfioServer& server, pcie::Function& function, Mailbox& mailbox, bool exit_on_eof,
+void RunEventLoop(Port& port, Mailbox& mailbox, bool exit_on_eof,
                   const std::function<void()>& on_user_signal);
 
 }  // namespace torusdrive::app

@@ -1,21 +1,19 @@
 // torusdrive-emu: puts the drive together and serves it.
 #include <fcntl.h>
-#include <poll.h>
 
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
 
+#include "qemu-dev/app/backends.h"
 #include "qemu-dev/app/event_loop.h"
-#include "qemu-dev/app/greeting.h"
+#include "qemu-dev/app/monitor.h"
 #include "qemu-dev/app/output_file.h"
-#include "qemu-dev/app/power.h"
-#include "qemu-dev/app/settings.h"
-#include "qemu-dev/bridge/bridge.h"
+#include "qemu-dev/app/pcie_port.h"
+#include "qemu-dev/app/storage.h"
+#include "qemu-dev/app/tcp_port.h"
 #include "qemu-dev/common/log.h"
 #include "qemu-dev/common/system_error.h"
-#include "qemu-dev/faults/faulty_backend.h"
-#include "qemu-dev/ssd/image_ssd.h"
 
 namespace torusdrive::app {
 namespace {
@@ -30,26 +28,6 @@ void OpenStandardStreams() {
   }
 }
 
-// Cancels the function's commands, and waits until the engine and the SSD have let go of them.
-class DrainOnExit {
- public:
-  DrainOnExit(pcie::Function& function, Mailbox& mailbox) : function_(function), mailbox_(mailbox) {}
-  DrainOnExit(const DrainOnExit&) = delete;
-  DrainOnExit& operator=(const DrainOnExit&) = delete;
-  ~DrainOnExit() {
-    function_.Reset();
-    while (!function_.Idle()) {
-      pollfd letters{mailbox_.fd(), POLLIN, 0};
-      poll(&letters, 1, -1);
-      mailbox_.Deliver();
-    }
-  }
-
- private:
-  pcie::Function& function_;
-  Mailbox& mailbox_;
-};
-
 void Serve(Settings settings) {
   logging::Start(settings.log_level);
   // Before the signals are caught, so that they can end a long build.
@@ -60,34 +38,44 @@ void Serve(Settings settings) {
   PrepareSignals();
 
   Mailbox mailbox;  // First, so that it outlives the threads that post to it.
-  pcie::SocketPath socket(settings.socket, settings.socket_access);
-  ssd::ImageFile image(settings.image, settings.image_bytes, settings.metadata);
+  std::optional<pcie::SocketPath> socket;
+  UniqueFd listener = settings.listen ? tcp::Listen(*settings.listen) : UniqueFd();
+  if (!settings.listen) socket.emplace(settings.socket, settings.socket_access);
+  Storage storage(settings, [&socket] {
+    if (socket) socket->Remove();
+  });
+  if (!socket && storage.ssd().HasMetadata())
+    throw std::invalid_argument(
+        "--listen: the image has metadata, for which NVMe/TCP has no separate buffer");
   OutputFile trace("--trace", settings.engine.trace, engine::kTraceStart);
   OutputFile waves("--waves", settings.engine.waves, engine::kWavesStart);
-  ssd::ImageSsd image_ssd(image);
-  Power power(image_ssd, settings.faults, socket);
-  ssd::Ssd& ssd = power.ssd();
-  settings.engine.namespace_blocks = ssd.Blocks();
-  bridge::EngineThread engine(settings.engine, ssd);
-  bridge::Bridge bridge(kPcieHost, engine, ssd);
-  std::optional<faults::FaultyBackend> faulty;
-  if (!settings.faults.empty()) {
-    faulty.emplace(bridge, settings.faults,
-                   [&power](const faults::Fault& fault, const std::string& when) { power.Cut(fault, when); });
+  settings.engine.namespace_blocks = storage.ssd().Blocks();
+  bridge::EngineThread engine(settings.engine, storage.ssd());
+  Backends backends(
+      engine, storage.ssd(), settings.faults,
+      [&storage](const faults::Fault& fault, const std::string& when) { storage.CutPower(fault, when); });
+
+  const nvme::Identity identity{storage.uuid(), TORUSDRIVE_VERSION};
+  fabrics::Subsystem subsystem(backends, mailbox, identity, settings.secrets);
+  std::unique_ptr<Port> port;
+  if (socket) {
+    port = std::make_unique<PciePort>(*socket, backends.BackendOf(kPcieHost), mailbox, identity);
+  } else {
+    port = std::make_unique<TcpPort>(std::move(listener), subsystem, mailbox);
   }
-  nvme::Backend& backend = faulty ? static_cast<nvme::Backend&>(*faulty) : bridge;
-  pcie::GuestMemory memory;
-  pcie::Function function(memory, backend, mailbox, {image.Uuid(), TORUSDRIVE_VERSION});
-  const DrainOnExit drain(function, mailbox);
-  socket.PrepareToBind();
-  pcie::VfioServer server(socket, memory, function);
-  image.Commit();
+  std::string greeting = port->Greeting();
+  std::optional<Monitor> monitor;
+  if (settings.metrics) {
+    greeting += fmt::format("Its metrics are at http://{}/metrics\n",
+                            monitor.emplace(*settings.metrics, subsystem, mailbox).endpoint().Text());
+  }
+  storage.Commit();
   trace.Commit();
   waves.Commit();
 
-  std::fputs(Greeting(socket.path()).c_str(), stdout);
+  std::fputs(greeting.c_str(), stdout);
   std::fflush(stdout);
-  RunEventLoop(server, function, mailbox, settings.exit_on_eof, [&power] { power.OnSignal(); });
+  RunEventLoop(*port, mailbox, settings.exit_on_eof, [&storage] { storage.OnSignal(); });
 }
 
 }  // namespace

@@ -7,8 +7,8 @@
 
 namespace torusdrive::app {
 
-Power::Power(ssd::ImageSsd& ssd, const std::vector<faults::Fault>& faults, const pcie::SocketPath& socket)
-    : ssd_(ssd), socket_(socket) {
+Power::Power(ssd::ImageSsd& ssd, const std::vector<faults::Fault>& faults, std::function<void()> last_deed)
+    : ssd_(ssd), last_deed_(std::move(last_deed)) {
   for (const faults::Fault& fault : faults) {
     if (fault.kind == faults::Kind::kPowerCut && !volatile_) volatile_.emplace(ssd);
     if (fault.at_signal) at_signal_ = fault;
@@ -23,7 +23,7 @@ void Power::Cut(const faults::Fault& fault, const std::string& when) {
             ? fmt::format("{} of {} unflushed blocks were lost", loss.lost_blocks, loss.unflushed_blocks)
             : "the image could not be changed, so unflushed blocks may have survived";
     std::fprintf(stderr, "torusdrive-emu: injected power cut %s: %s\n", when.c_str(), outcome.c_str());
-    socket_.Remove();
+    last_deed_();
     // No destructor runs, since those would finish commands.
     std::_Exit(loss.complete ? kPowerCutStatus : EXIT_FAILURE);
   });

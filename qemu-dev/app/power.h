@@ -7,7 +7,6 @@
 
 #include "qemu-dev/faults/fault.h"
 #include "qemu-dev/faults/volatile_ssd.h"
-#include "qemu-dev/pcie/socket_path.h"
 
 namespace torusdrive::app {
 
@@ -15,7 +14,7 @@ constexpr int kPowerCutStatus = 3;
 
 class Power {
  public:
-  Power(ssd::ImageSsd& ssd, const std::vector<faults::Fault>& faults, const pcie::SocketPath& socket);
+  Power(ssd::ImageSsd& ssd, const std::vector<faults::Fault>& faults, std::function<void()> last_deed);
 
   // What the drive should use: the SSD itself, unless a power cut is armed.
   ssd::Ssd& ssd() { return volatile_ ? static_cast<ssd::Ssd&>(*volatile_) : ssd_; }
@@ -26,7 +25,7 @@ class Power {
 
  private:
   ssd::ImageSsd& ssd_;
-  const pcie::SocketPath& socket_;
+  std::function<void()> last_deed_;
   std::optional<faults::VolatileSsd> volatile_;
   std::optional<faults::Fault> at_signal_;
 };

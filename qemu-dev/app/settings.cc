@@ -6,6 +6,7 @@
 #include <charconv>
 #include <map>
 
+#include "qemu-dev/app/network_options.h"
 #include "qemu-dev/ssd/image_file.h"
 
 namespace torusdrive::app {
@@ -46,9 +47,11 @@ std::optional<Settings> ParseCommandLine(int argc, const char* const* argv) {
   std::vector<std::string> faults;
   std::string fidelity = "lockstep";
 
-  CLI::App app("An NVMe drive that computes on TFHE ciphertexts, served over vfio-user.", "torusdrive-emu");
+  CLI::App app("An NVMe drive that computes on TFHE ciphertexts, served over vfio-user or NVMe/TCP.",
+               "torusdrive-emu");
   app.set_version_flag("--version", "torusdrive-emu " TORUSDRIVE_VERSION);
-  app.add_option("--socket", settings.socket, "The UNIX socket to listen on")->type_name("PATH")->required();
+  const CLI::Option* const socket =
+      app.add_option("--socket", settings.socket, "The UNIX socket to serve vfio-user on")->type_name("PATH");
   const CLI::Option* const with_mode =
       app.add_option("--socket-mode", mode, "Who may connect, in octal [default: 600, or 660 with a group]")
           ->type_name("MODE");
@@ -99,6 +102,7 @@ std::optional<Settings> ParseCommandLine(int argc, const char* const* argv) {
   app.add_flag("--exit-on-eof", settings.exit_on_eof, "Leave when standard input closes");
   app.add_option("--log-level", settings.log_level, "What goes to standard error [default: warn]")
       ->check(CLI::IsMember({"trace", "debug", "info", "warn", "warning", "error", "off"}));
+  NetworkOptions network(app);
 
   try {
     app.parse(argc, argv);
@@ -117,6 +121,9 @@ std::optional<Settings> ParseCommandLine(int argc, const char* const* argv) {
   if (with_mode->count() != 0) settings.socket_access.mode = ParseMode(mode);
   for (const std::string& text : faults) settings.faults.push_back(faults::ParseFault(text));
   settings.engine.fidelity = fidelities.at(fidelity);
+  network.Apply(settings);
+  if (socket->count() == 0 && !settings.listen)
+    throw std::invalid_argument("give --socket PATH, or --listen");
   return settings;
 }
 

@@ -6,8 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "qemu-dev/auth/challenger.h"
 #include "qemu-dev/faults/fault.h"
 #include "qemu-dev/pcie/socket_path.h"
+#include "qemu-dev/remote/host_queue.h"
 #include "systemc/engine/options.h"
 
 namespace torusdrive::app {
@@ -15,7 +17,11 @@ namespace torusdrive::app {
 struct Settings {
   std::string socket;
   pcie::SocketAccess socket_access;
-  std::string image;  // Empty for a temporary one.
+  std::optional<tcp::Endpoint> listen;  // In place of the socket.
+  std::optional<auth::Secrets> secrets;
+  std::optional<tcp::Endpoint> metrics;
+  std::optional<remote::Target> remote;  // In place of the image.
+  std::string image;                     // Empty for a temporary one.
   std::optional<uint64_t> image_bytes;
   bool metadata = false;
   engine::Options engine;

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <string_view>
 
+#include "qemu-dev/common/bytes.h"
 #include "qemu-dev/common/log.h"
 
 namespace torusdrive::bridge {
@@ -22,6 +23,13 @@ const char* NameOf(ssd::Operation operation) {
 }
 
 }  // namespace
+
+nvme::EngineRequest ReleaseOfAll() {
+  nvme::EngineRequest release;
+  release.command.opcode = static_cast<uint8_t>(wire::Opcode::kRelease);
+  release.command.cdw14 = static_cast<uint32_t>(wire::ReleaseScope::kAll);
+  return release;
+}
 
 Bridge::Bridge(engine::HostId host, EngineThread& engine, ssd::Ssd& ssd)
     : host_(host), engine_(engine), ssd_(ssd) {
@@ -74,10 +82,7 @@ void Bridge::Format(nvme::FormatRequest format, Done done) {
   const auto operation =
       format.with_metadata ? ssd::Operation::kFormatWithMetadata : ssd::Operation::kFormatPlain;
   if (!format.secure) return SubmitWhole(operation, std::move(done));
-  nvme::EngineRequest release;
-  release.command.opcode = static_cast<uint8_t>(wire::Opcode::kRelease);
-  release.command.cdw14 = static_cast<uint32_t>(wire::ReleaseScope::kAll);
-  SubmitToEngine(release, [this, operation, done = std::move(done)](nvme::Completion released) {
+  SubmitToEngine(ReleaseOfAll(), [this, operation, done = std::move(done)](nvme::Completion released) {
     if (Failed(released.status)) return done({released.status});
     SubmitWhole(operation, done);
   });
@@ -93,11 +98,11 @@ void Bridge::SubmitWhole(ssd::Operation operation, Done done) {
 std::vector<uint8_t> Bridge::VendorLogPage(uint8_t id) const {
   switch (static_cast<wire::LogPage>(id)) {
     case wire::LogPage::kCapabilities:
-      return nvme::BytesOf(engine_.Capabilities());
+      return BytesOf(engine_.Capabilities());
     case wire::LogPage::kCounters:
-      return nvme::BytesOf(engine_.Counters(host_));
+      return BytesOf(engine_.Counters(host_));
     case wire::LogPage::kFault:
-      return nvme::BytesOf(engine_.LastFault(host_));
+      return BytesOf(engine_.LastFault(host_));
   }
   return {};
 }

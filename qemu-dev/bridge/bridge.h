@@ -9,6 +9,9 @@
 
 namespace torusdrive::bridge {
 
+// The command that frees all of a host's registers.
+nvme::EngineRequest ReleaseOfAll();
+
 class Bridge : public nvme::Backend {
  public:
   // It keeps the pace if the engine's capabilities say so.

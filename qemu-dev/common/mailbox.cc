@@ -1,5 +1,6 @@
 #include "qemu-dev/common/mailbox.h"
 
+#include <poll.h>
 #include <sys/eventfd.h>
 
 #include "qemu-dev/common/system_error.h"
@@ -18,6 +19,12 @@ void Mailbox::Post(std::function<void()> letter) {
     letters_.push_back(std::move(letter));
   }
   if (first) eventfd_write(wakeup_.get(), 1);
+}
+
+void Mailbox::AwaitAndDeliver() {
+  pollfd letters{fd(), POLLIN, 0};
+  poll(&letters, 1, -1);
+  Deliver();
 }
 
 void Mailbox::Deliver() {

@@ -21,6 +21,7 @@ class Mailbox {
 
   // Runs the letters that wait now, in order. Those that they post wait for the next call.
   void Deliver();
+  void AwaitAndDeliver();
 
  private:
   UniqueFd wakeup_;

@@ -59,11 +59,4 @@ class Backend {
   virtual std::vector<uint8_t> VendorLogPage(uint8_t id) const = 0;
 };
 
-// The bytes of a log page or of Identify data.
-template <typename Page>
-std::vector<uint8_t> BytesOf(const Page& page) {
-  const auto* const first = reinterpret_cast<const uint8_t*>(&page);
-  return {first, first + sizeof(Page)};
-}
-
 }  // namespace torusdrive::nvme

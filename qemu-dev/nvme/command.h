@@ -3,6 +3,7 @@
 
 #include <nvme/types.h>
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 
@@ -25,6 +26,15 @@ constexpr unsigned kMaxEventRequests = 4;
 constexpr unsigned kErrorLogEntries = 64;
 constexpr unsigned kLogSubmissionBytes = 6;
 constexpr unsigned kLogCompletionBytes = 4;
+
+// On a fabric.
+constexpr QueueId kFabricIoQueues = 8;
+constexpr uint16_t kFabricQueueEntries = 128;
+constexpr uint32_t kCapsuleDataBytes = 8192;
+constexpr std::chrono::seconds kKeepAliveStep{1};
+constexpr uint16_t kAnyController = 0xFFFF;
+constexpr uint32_t kAuthenticate = 1U << 17;  // In Connect's result.
+constexpr uint8_t kClaimFeature = 0xC0;
 
 // The project has no ids of its own. 1234h is the unassigned vendor id that emulators customarily use.
 constexpr uint16_t kPciVendorId = 0x1234;
@@ -54,6 +64,9 @@ enum class Status : uint16_t {
   kInvalidMetadataSglLength = NVME_SC_SGL_INVALID_METADATA,
   kInvalidSglType = NVME_SC_SGL_INVALID_TYPE,
   kInvalidPrpOffset = NVME_SC_PRP_INVALID_OFFSET,
+  kInvalidSglOffset = NVME_SC_SGL_INVALID_OFFSET,
+  kTransientTransportError = NVME_SC_TRAN_TPORT_ERROR,
+  kReservationConflict = NVME_SC_RESERVATION_CONFLICT,
   kLbaOutOfRange = NVME_SC_LBA_RANGE,
   kFormatInProgress = NVME_SC_FORMAT_IN_PROGRESS,
   kInvalidCompletionQueue = CommandSpecific(NVME_SC_CQ_INVALID),
@@ -67,14 +80,19 @@ enum class Status : uint16_t {
   kInvalidQueueDeletion = CommandSpecific(NVME_SC_INVALID_QUEUE),
   kFeatureNotSaveable = CommandSpecific(NVME_SC_FEATURE_NOT_SAVEABLE),
   kFeatureNotPerNamespace = CommandSpecific(NVME_SC_FEATURE_NOT_PER_NS),
+  kConnectIncompatibleFormat = CommandSpecific(NVME_SC_CONNECT_FORMAT),
+  kConnectBusy = CommandSpecific(NVME_SC_CONNECT_CTRL_BUSY),
+  kConnectInvalidParameters = CommandSpecific(NVME_SC_CONNECT_INVALID_PARAM),
+  kAuthenticationRequired = CommandSpecific(NVME_SC_AUTH_REQUIRED),
 };
 
 constexpr bool Failed(Status status) { return status != Status::kSuccess; }
 
-// The 15-bit status field. Only an aborted command can fare better if it is sent again.
+// The 15-bit status field. Only an aborted or garbled command can fare better if it is sent again.
 constexpr uint16_t StatusField(Status status) {
   const bool final = Failed(status) && status != Status::kAbortRequested &&
-                     status != Status::kAbortedByQueueDeletion && status != Status::kFormatInProgress;
+                     status != Status::kAbortedByQueueDeletion && status != Status::kFormatInProgress &&
+                     status != Status::kTransientTransportError && status != Status::kConnectBusy;
   return static_cast<uint16_t>(status) | (final ? NVME_SC_DNR : 0);
 }
 
@@ -90,6 +108,11 @@ enum class Part { kData, kMetadata };
 // The PSDT field. Unless it has an SGL of its own, metadata is contiguous.
 enum class Pointers { kPrps, kSglForData, kSglForBoth, kReserved };
 
+// The two low bits of an opcode.
+enum class Direction { kNone, kFromHost, kToHost, kBoth };
+
+constexpr Direction DirectionOf(uint8_t opcode) { return static_cast<Direction>(opcode & 3); }
+
 // libnvme has no structure for either queue entry, since the kernel keeps the queues.
 struct Command {
   uint8_t opcode;
@@ -103,6 +126,8 @@ struct Command {
 
   uint64_t lba() const { return uint64_t{cdw11} << 32 | cdw10; }
   bool fused() const { return Bits(flags, 0, 2) != 0; }
+  uint8_t fabrics_type() const { return Bits(nsid, 0, 8); }
+  Direction direction() const { return DirectionOf(opcode == nvme_admin_fabrics ? fabrics_type() : opcode); }
   Pointers pointers() const { return static_cast<Pointers>(Bits(flags, 6, 2)); }
 };
 static_assert(sizeof(Command) == 1U << kLogSubmissionBytes);
@@ -121,10 +146,5 @@ struct Completion {
   uint64_t result = 0;                // Dwords 0 and 1.
   std::optional<uint64_t> bad_lba{};  // For the error log, if one block is to blame.
 };
-
-// The two low bits of an opcode.
-enum class Direction { kNone, kFromHost, kToHost };
-
-constexpr Direction DirectionOf(uint8_t opcode) { return static_cast<Direction>(opcode & 3); }
 
 }  // namespace torusdrive::nvme

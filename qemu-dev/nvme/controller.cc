@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "qemu-dev/common/bytes.h"
 #include "qemu-dev/common/log.h"
+#include "qemu-dev/nvme/log_page.h"
 
 namespace torusdrive::nvme {
 namespace {
@@ -30,17 +32,18 @@ Status CheckFormat(const Command& command) {
 }  // namespace
 
 const std::array<Controller::AdminCommand, 11> Controller::kAdminCommands{{
-    {nvme_admin_delete_sq, &Controller::OnDeleteSubmissionQueue},
-    {nvme_admin_create_sq, &Controller::OnCreateSubmissionQueue},
+    {nvme_admin_delete_sq, &Controller::OnDeleteSubmissionQueue, false},
+    {nvme_admin_create_sq, &Controller::OnCreateSubmissionQueue, false},
     {nvme_admin_get_log_page, &Controller::OnGetLogPage},
-    {nvme_admin_delete_cq, &Controller::OnDeleteCompletionQueue},
-    {nvme_admin_create_cq, &Controller::OnCreateCompletionQueue},
+    {nvme_admin_delete_cq, &Controller::OnDeleteCompletionQueue, false},
+    {nvme_admin_create_cq, &Controller::OnCreateCompletionQueue, false},
     {nvme_admin_identify, &Controller::OnIdentify},
     {nvme_admin_abort_cmd, &Controller::OnAbort},
     {nvme_admin_set_features, &Controller::OnSetFeatures},
     {nvme_admin_get_features, &Controller::OnGetFeatures},
     {nvme_admin_async_event, &Controller::OnAsyncEventRequest},
-    {nvme_admin_format_nvm, &Controller::OnFormat, kFormatEffects},
+    // It would change the namespace under the other hosts' controllers.
+    {nvme_admin_format_nvm, &Controller::OnFormat, false, kFormatEffects},
 }};
 
 Controller::Controller(FrontEnd& front_end, Backend& backend, Mailbox& mailbox, Identity identity)
@@ -48,9 +51,11 @@ Controller::Controller(FrontEnd& front_end, Backend& backend, Mailbox& mailbox, 
       backend_(backend),
       mailbox_(mailbox),
       identity_(std::move(identity)),
-      io_(front_end, backend, mailbox, [this](QueueId queue, const Command& command, Completion completion) {
-        Complete(queue, command, completion);
-      }) {}
+      io_(front_end, backend, mailbox,
+          [this](QueueId queue, const Command& command, Completion completion) {
+            Complete(queue, command, completion);
+          }),
+      features_(IoQueues()) {}
 
 void Controller::Submit(QueueId queue, const Command& command) {
   if (!front_end_.TakesPointers(queue, command)) return Complete(queue, command, {Status::kInvalidField});
@@ -61,7 +66,7 @@ void Controller::Submit(QueueId queue, const Command& command) {
 
 void Controller::Reset() {
   io_.Reset();
-  features_ = {};
+  features_ = Features(IoQueues());
   events_ = {};
   aborts_ = 0;
   deferred_.clear();
@@ -104,7 +109,7 @@ Controller::Reply Controller::SubmitAdmin(const Command& command) {
   const auto* const entry =
       std::find_if(kAdminCommands.begin(), kAdminCommands.end(),
                    [&](const AdminCommand& row) { return row.opcode == command.opcode; });
-  if (entry == kAdminCommands.end()) return Completion{Status::kInvalidOpcode};
+  if (entry == kAdminCommands.end() || !Has(*entry)) return Completion{Status::kInvalidOpcode};
   if (command.fused()) return Completion{Status::kInvalidField};
   return (this->*entry->handle)(command);
 }
@@ -170,8 +175,9 @@ std::vector<uint8_t> Controller::LogPage(uint8_t id) const {
     case NVME_LOG_LID_CMD_EFFECTS: {
       nvme_cmd_effects_log log{};
       for (const AdminCommand& entry : kAdminCommands) {
-        log.acs[entry.opcode] = NVME_CMD_EFFECTS_CSUPP | entry.effects;
+        if (Has(entry)) log.acs[entry.opcode] = NVME_CMD_EFFECTS_CSUPP | entry.effects;
       }
+      if (identity_.fabric_controller) log.acs[nvme_admin_keep_alive] = NVME_CMD_EFFECTS_CSUPP;
       ListIoCommands(log);
       return BytesOf(log);
     }
@@ -188,14 +194,8 @@ Controller::Reply Controller::OnGetLogPage(const Command& command) {
   std::vector<uint8_t> page = LogPage(id);
   if (page.empty()) return Completion{Status::kInvalidLogPage};
 
-  const uint64_t dwords = uint64_t{Bits(command.cdw11, 0, 16) << 16 | Bits(command.cdw10, 16, 16)} + 1;
-  const uint64_t bytes = dwords * 4;
-  const uint64_t offset = uint64_t{command.cdw13} << 32 | command.cdw12;
-  if (bytes > kMaxTransferBytes || offset % 4 != 0 || offset >= page.size()) {
-    return Completion{Status::kInvalidField};
-  }
-  page.resize(offset + bytes);  // What lies past the page's end reads as zero.
-  const Status status = front_end_.ToHost(command, Part::kData, page.data() + offset, bytes);
+  Status status = CutLogPage(command, page);
+  if (!Failed(status)) status = front_end_.ToHost(command, Part::kData, page.data(), page.size());
   if (!Failed(status) && (command.cdw10 & kRetainAsyncEvent) == 0) events_.Clear(id);
   return Completion{status};
 }

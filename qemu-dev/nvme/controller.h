@@ -28,6 +28,9 @@ class Controller {
   // Aborts all I/O and makes the SSD durable. `done` is not called if a reset comes first.
   void Shutdown(const std::function<void(Status)>& done);
 
+  // For a queue that is gone. `done` is as Shutdown's.
+  void AbortQueue(QueueId queue, const std::function<void()>& done) { io_.AbortQueue(queue, done); }
+
   // The backend holds none of its requests. Only then may it be destroyed.
   bool Idle() const { return io_.Idle() && backend_calls_ == 0; }
 
@@ -41,12 +44,15 @@ class Controller {
   struct AdminCommand {
     uint8_t opcode;
     Reply (Controller::*handle)(const Command&);
+    bool on_fabrics = true;
     uint32_t effects = 0;
   };
   static const std::array<AdminCommand, 11> kAdminCommands;
 
   enum class Formatting { kNo, kAbortingIo, kErasing };
 
+  bool Has(const AdminCommand& entry) const { return entry.on_fabrics || !identity_.fabric_controller; }
+  QueueId IoQueues() const { return identity_.fabric_controller ? kFabricIoQueues : kIoQueues; }
   Reply SubmitAdmin(const Command& command);
   Reply SubmitIo(QueueId queue, const Command& command);
   void Complete(QueueId queue, const Command& command, Completion completion);

@@ -11,7 +11,6 @@ namespace {
 constexpr uint32_t kSave = 1U << 31;
 constexpr uint32_t kUnderThreshold = 1U << 20;
 constexpr uint32_t kAllSensors = 0xFU << 16;
-constexpr uint32_t kQueueCounts = (kIoQueues - 1) << 16 | (kIoQueues - 1);
 
 // What Get Features reports as a feature's capabilities.
 constexpr uint32_t kPerNamespace = 1U << 1;
@@ -32,7 +31,7 @@ constexpr std::array<Feature, 10> kFeatures{{
     {NVME_FEAT_FID_TEMP_THRESH, kWarningKelvin, 0xFFFF, 0, 0x3F0000},
     {NVME_FEAT_FID_ERR_RECOVERY, 0, 0xFFFF, 1U << 16, 0},  // Deallocated blocks never give an error.
     {NVME_FEAT_FID_VOLATILE_WC, 1, 1, 0, 0},
-    {NVME_FEAT_FID_NUM_QUEUES, kQueueCounts, 0, 0, 0},  // Every host gets all the queues.
+    {NVME_FEAT_FID_NUM_QUEUES, 0, 0, 0, 0},
     {NVME_FEAT_FID_IRQ_COALESCE, 0, 0xFFFF, 0, 0},
     {NVME_FEAT_FID_IRQ_CONFIG, 0, 1U << 16, 0, 0xFFFF},
     {NVME_FEAT_FID_WRITE_ATOMIC, 0, 1, 0, 0},
@@ -57,11 +56,6 @@ Status Check(const Feature& feature, uint32_t nsid, uint32_t selector) {
   return Status::kSuccess;
 }
 
-uint32_t Default(const Feature& feature, uint32_t selector) {
-  const bool under_threshold = feature.id == NVME_FEAT_FID_TEMP_THRESH && selector == kUnderThreshold;
-  return selector | (under_threshold ? 0 : feature.initial);
-}
-
 }  // namespace
 
 Completion Features::Get(const Command& command) const {
@@ -74,7 +68,7 @@ Completion Features::Get(const Command& command) const {
       return {Status::kSuccess, Current({feature->id, selector})};
     case NVME_GET_FEATURES_SEL_DEFAULT:
     case NVME_GET_FEATURES_SEL_SAVED:
-      return {Status::kSuccess, Default(*feature, selector)};
+      return {Status::kSuccess, Default({feature->id, selector})};
     case NVME_GET_FEATURES_SEL_SUPPORTED:
       return {Status::kSuccess, kChangeable | (IsPerNamespace(*feature) ? kPerNamespace : 0)};
     default:
@@ -98,7 +92,7 @@ Completion Features::Set(const Command& command, bool has_io_queues) {
     if (Bits(command.cdw11, 0, 16) == 0xFFFF || Bits(command.cdw11, 16, 16) == 0xFFFF) {
       return {Status::kInvalidField};
     }
-    return {Status::kSuccess, kQueueCounts};
+    return {Status::kSuccess, queue_counts_};
   }
   changed_[{feature->id, selector}] = selector | (command.cdw11 & feature->settable);
   return {};
@@ -106,8 +100,15 @@ Completion Features::Set(const Command& command, bool has_io_queues) {
 
 uint32_t Features::Current(Key key) const {
   if (const auto value = changed_.find(key); value != changed_.end()) return value->second;
-  const Feature* const feature = Find(key.first);
-  return feature == nullptr ? 0 : Default(*feature, key.second);
+  return Default(key);
+}
+
+uint32_t Features::Default(Key key) const {
+  const auto [id, selector] = key;
+  if (id == NVME_FEAT_FID_NUM_QUEUES) return queue_counts_;
+  const Feature* const feature = Find(id);
+  const bool under_threshold = id == NVME_FEAT_FID_TEMP_THRESH && selector == kUnderThreshold;
+  return selector | (feature == nullptr || under_threshold ? 0 : feature->initial);
 }
 
 bool Features::WriteCacheEnabled() const { return Current({NVME_FEAT_FID_VOLATILE_WC, 0}) != 0; }

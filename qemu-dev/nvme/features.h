@@ -10,6 +10,8 @@ namespace torusdrive::nvme {
 
 class Features {
  public:
+  explicit Features(QueueId io_queues) : queue_counts_((io_queues - 1) << 16 | (io_queues - 1)) {}
+
   Completion Get(const Command& command) const;
   Completion Set(const Command& command, bool has_io_queues);
 
@@ -23,7 +25,9 @@ class Features {
   using Key = std::pair<uint8_t, uint32_t>;
 
   uint32_t Current(Key key) const;
+  uint32_t Default(Key key) const;
 
+  uint32_t queue_counts_;  // Every host gets all the queues.
   std::map<Key, uint32_t> changed_;
 };
 

@@ -29,13 +29,13 @@ class FrontEnd {
   // Must not call back into the controller.
   virtual void Complete(QueueId queue, uint16_t command_id, Completion completion) = 0;
 
-  // The queue commands, whose fields only the transport understands.
-  virtual Status CreateCompletionQueue(const Command& command) = 0;
-  virtual Status CreateSubmissionQueue(const Command& command) = 0;
-  virtual Status DeleteCompletionQueue(QueueId queue) = 0;
+  // The queue commands, whose fields only the transport understands. Fabrics have none.
+  virtual Status CreateCompletionQueue(const Command& /*command*/) { return Status::kInvalidOpcode; }
+  virtual Status CreateSubmissionQueue(const Command& /*command*/) { return Status::kInvalidOpcode; }
+  virtual Status DeleteCompletionQueue(QueueId /*queue*/) { return Status::kInvalidOpcode; }
   // Deletion has two steps: the fetching stops, and the queue goes when its commands have completed.
-  virtual Status StopSubmissionQueue(QueueId queue) = 0;
-  virtual void DeleteSubmissionQueue(QueueId queue) = 0;
+  virtual Status StopSubmissionQueue(QueueId /*queue*/) { return Status::kInvalidOpcode; }
+  virtual void DeleteSubmissionQueue(QueueId /*queue*/) {}
   virtual bool HasIoQueues() const = 0;
 };
 

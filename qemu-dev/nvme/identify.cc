@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "qemu-dev/nvme/backend.h"
+#include "qemu-dev/common/bytes.h"
 #include "qemu-dev/nvme/health.h"
 
 namespace torusdrive::nvme {
@@ -17,33 +17,40 @@ static_assert(sizeof(nvme_firmware_slot) == 512);
 
 constexpr uint8_t Log2(uint32_t power_of_two) { return __builtin_ctz(power_of_two); }
 
-template <size_t kSize>
-void PadWithSpaces(char (&field)[kSize], const std::string& text) {
-  std::fill_n(field, kSize, ' ');
-  text.copy(field, kSize);
-}
-
 std::string Hex(const Identity& identity, size_t first, size_t end) {
   std::string text;
   for (size_t i = first; i < end; ++i) text += fmt::format("{:02x}", identity.uuid[i]);
   return text;
 }
 
-nvme_id_ctrl ControllerData(const Identity& identity) {
+// What controllers of both types have.
+nvme_id_ctrl CommonData(const Identity& identity) {
   nvme_id_ctrl data{};
-  data.vid = data.ssvid = kPciVendorId;
   PadWithSpaces(data.sn, Hex(identity, 0, 10));
   PadWithSpaces(data.mn, "torusdrive emulator");
   PadWithSpaces(data.fr, identity.firmware);
-  data.mdts = Log2(kMaxTransferBytes / kPageBytes);
-  data.cntlid = 1;
+  data.cntlid = identity.fabric_controller.value_or(1);
   data.ver = kVersion;
+  data.lpa = NVME_CTRL_LPA_EXTENDED;
+  // Bit 0: at any alignment.
+  data.sgls = 1 | NVME_CTRL_SGLS_OVERSIZE;
+  if (identity.fabric_controller) {
+    data.sgls |= NVME_CTRL_SGLS_OFFSET | NVME_CTRL_SGLS_TPORT;
+    data.maxcmd = kFabricQueueEntries;
+    data.kas = kKeepAliveStep / std::chrono::milliseconds(100);
+  }
+  return data;
+}
+
+nvme_id_ctrl ControllerData(const Identity& identity) {
+  nvme_id_ctrl data = CommonData(identity);
+  data.vid = data.ssvid = kPciVendorId;
+  data.mdts = Log2(kMaxTransferBytes / kPageBytes);
   data.cntrltype = NVME_CTRL_CNTRLTYPE_IO;
-  data.oacs = NVME_CTRL_OACS_FORMAT;
   data.acl = kMaxAborts - 1;
   data.aerl = kMaxEventRequests - 1;
   data.frmw = NVME_CTRL_FRMW_1ST_RO | 1 << 1;  // One slot.
-  data.lpa = NVME_CTRL_LPA_SMART_PER_NS | NVME_CTRL_LPA_CMD_EFFECTS | NVME_CTRL_LPA_EXTENDED;
+  data.lpa |= NVME_CTRL_LPA_SMART_PER_NS | NVME_CTRL_LPA_CMD_EFFECTS;
   data.elpe = kErrorLogEntries - 1;
   data.wctemp = kWarningKelvin;
   data.cctemp = kCriticalKelvin;
@@ -52,22 +59,34 @@ nvme_id_ctrl ControllerData(const Identity& identity) {
   data.nn = 1;
   data.oncs = NVME_CTRL_ONCS_DSM | NVME_CTRL_ONCS_WRITE_ZEROES | NVME_CTRL_ONCS_SAVE_FEATURES;
   data.vwc = NVME_CTRL_VWC_PRESENT | NVME_CTRL_VWC_FLUSH;
-  // Bit 0: at any alignment.
-  data.sgls = 1 | NVME_CTRL_SGLS_OVERSIZE | NVME_CTRL_SGLS_MPTR_SGL;
   data.icsvscc = NVME_CTRL_NVSCC_FMT;  // Vendor commands have their length in CDW10.
-  fmt::format("nqn.2014-08.org.nvmexpress:uuid:{}-{}-{}-{}-{}", Hex(identity, 0, 4), Hex(identity, 4, 6),
-              Hex(identity, 6, 8), Hex(identity, 8, 10), Hex(identity, 10, 16))
-      .copy(data.subnqn, sizeof(data.subnqn) - 1);
+  identity.Nqn().copy(data.subnqn, sizeof(data.subnqn) - 1);
+  if (identity.fabric_controller) {
+    data.cmic = NVME_CTRL_CMIC_MULTI_CTRL;
+    data.ctratt = NVME_CTRL_CTRATT_128_ID | NVME_CTRL_CTRATT_TBKAS;
+    // In units of 16 bytes.
+    data.ioccsz = (sizeof(Command) + kCapsuleDataBytes) / 16;
+    data.iorcsz = 1;
+    data.msdbd = 1;
+  } else {
+    data.oacs = NVME_CTRL_OACS_FORMAT;
+    data.sgls |= NVME_CTRL_SGLS_MPTR_SGL;
+  }
   return data;
 }
 
-nvme_id_ns NamespaceData(const Namespace& space, uint64_t blocks_in_use) {
+nvme_id_ns NamespaceData(const Identity& identity, const Namespace& space, uint64_t blocks_in_use) {
   nvme_id_ns data{};
   data.nsze = data.ncap = space.blocks;
   data.nuse = blocks_in_use;
   data.dlfeat = NVME_NS_DLFEAT_RB_ALL_0S | NVME_NS_DLFEAT_WRITE_ZEROES;
+  data.lbaf[0].ds = Log2(wire::kBlockBytes);
+  if (identity.fabric_controller) {
+    data.nmic = NVME_NS_NMIC_SHARED;
+    return data;
+  }
   data.nlbaf = kMetadataFormat;
-  data.lbaf[0].ds = data.lbaf[kMetadataFormat].ds = Log2(wire::kBlockBytes);
+  data.lbaf[kMetadataFormat].ds = Log2(wire::kBlockBytes);
   data.lbaf[kMetadataFormat].ms = wire::kMetadataBytes;
   data.flbas = space.has_metadata ? kMetadataFormat : 0;
   // Linux gives a namespace with extended blocks no capacity, so metadata has a buffer of its own.
@@ -77,13 +96,26 @@ nvme_id_ns NamespaceData(const Namespace& space, uint64_t blocks_in_use) {
 
 }  // namespace
 
+std::string Identity::Nqn() const {
+  return fmt::format("nqn.2014-08.org.nvmexpress:uuid:{}-{}-{}-{}-{}", Hex(*this, 0, 4), Hex(*this, 4, 6),
+                     Hex(*this, 6, 8), Hex(*this, 8, 10), Hex(*this, 10, 16));
+}
+
+nvme_id_ctrl DiscoveryData(const Identity& identity) {
+  nvme_id_ctrl data = CommonData(identity);
+  data.cntrltype = NVME_CTRL_CNTRLTYPE_DISCOVERY;
+  data.mdts = Log2(kCapsuleDataBytes / kPageBytes);
+  std::string_view(NVME_DISC_SUBSYS_NAME).copy(data.subnqn, sizeof(data.subnqn) - 1);
+  return data;
+}
+
 Status Identify(const Command& command, const Identity& identity, const Namespace& space,
                 uint64_t blocks_in_use, std::vector<uint8_t>& data) {
   data.assign(NVME_IDENTIFY_DATA_SIZE, 0);
   switch (Bits(command.cdw10, 0, 8)) {
     case NVME_IDENTIFY_CNS_NS:
       if (command.nsid != kNamespaceId) return Status::kInvalidNamespace;
-      data = BytesOf(NamespaceData(space, blocks_in_use));
+      data = BytesOf(NamespaceData(identity, space, blocks_in_use));
       return Status::kSuccess;
     case NVME_IDENTIFY_CNS_CTRL:
       data = BytesOf(ControllerData(identity));

@@ -105,6 +105,11 @@ std::vector<ssd::BlockRange> RangesOf(const Command& command, const IoPlan& plan
   return ranges;
 }
 
+bool ChangesBlocks(uint8_t opcode) {
+  return std::any_of(kIoCommands.begin(), kIoCommands.end(),
+                     [&](const IoCommand& row) { return row.opcode == opcode && row.changes_blocks; });
+}
+
 void ListIoCommands(nvme_cmd_effects_log& log) {
   for (const IoCommand& entry : kIoCommands) {
     log.iocs[entry.opcode] = NVME_CMD_EFFECTS_CSUPP | (entry.changes_blocks ? NVME_CMD_EFFECTS_LBCC : 0);

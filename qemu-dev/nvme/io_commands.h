@@ -23,6 +23,8 @@ Status PlanIo(const Command& command, const Namespace& space, bool write_cache, 
 // The blocks of an ordinary command. `data` is what the host sent with it.
 std::vector<ssd::BlockRange> RangesOf(const Command& command, const IoPlan& plan, const uint8_t* data);
 
+bool ChangesBlocks(uint8_t opcode);
+
 // Fills in the I/O half of the commands-supported log.
 void ListIoCommands(nvme_cmd_effects_log& log);
 

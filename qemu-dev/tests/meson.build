@@ -17,6 +17,7 @@ test(
   executable(
     'device-test',
     'admin_test.cc',
+    'fabrics_test.cc',
     'faults_test.cc',
     'format_test.cc',
     'image_shape_test.cc',
@@ -25,7 +26,7 @@ test(
     'power_cut_test.cc',
     'sgl_test.cc',
     'ssd_test.cc',
-    dependencies: [driver_dep, gmock_dep, system_calls_dep],
+    dependencies: [driver_dep, network_dep, gmock_dep, system_calls_dep],
     override_options: quick_build,
     build_by_default: false,
   ),

@@ -19,10 +19,20 @@ std::string Script(const CoreSpec& spec) {
   std::string script;
   for (const auto& [name, value] : spec.parameters) script += " -set " + name + " " + std::to_string(value);
   if (!script.empty()) script = "chparam" + script + " " + spec.top + "\n";
-  return script + "hierarchy -check -top " + spec.top +
-         "\nrename -top core\ndelete -output core/*exponents_o\n"
-         "synth_xilinx -family xcup -top core -uram -noiopad -noclkbuf -nowidelut\ntee -o cells stat -top "
-         "core\n";
+  // The last steps are synth_xilinx's, but leave LUTs generic: Yosys 0.23 takes quadratic time to name them.
+  return script + "hierarchy -check -top " + spec.top + R"(
+rename -top core
+delete -output core/*exponents_o
+synth_xilinx -family xcup -top core -uram -noiopad -noclkbuf -nowidelut -run :map_luts
+opt_expr -mux_undef -noclkinv
+abc -luts 2:2,3,6:5
+clean
+techmap -map +/xilinx/ff_map.v
+xilinx_srl -fixed -minlen 3
+techmap -map +/xilinx/cells_map.v -D LUT_WIDTH=6
+clean
+tee -o cells stat -top core
+)";
 }
 
 std::string Reading(const CoreSpec& spec, const Workshop& workshop, const std::vector<std::string>& sources) {
@@ -56,7 +66,7 @@ Area AreaOf(const std::string& statistics) {
   Area area{};
   std::string cell;
   for (uint64_t count = 0; words >> cell >> count;) {
-    if (cell.rfind("LUT", 0) == 0) {
+    if (cell == "$lut" || cell.rfind("LUT", 0) == 0) {
       area.luts += count;
     } else if (luts_in.count(cell) != 0) {
       area.luts += count * luts_in.at(cell);

@@ -106,6 +106,7 @@ enum class Status : uint16_t {
   kAbortRequested = 0x007,
   kLbaOutOfRange = 0x080,
   kCapacityExceeded = 0x081,
+  kReservationConflict = 0x083,
   kWriteFault = 0x280,
   kUnrecoveredReadError = 0x281,
   kBadDescriptor = 0x701,

@@ -6,7 +6,12 @@ set -euo pipefail
 # shellcheck disable=SC2034 # the checks use it
 top=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 scratch=$(mktemp -d "${TMPDIR:-/var/tmp}/torusdrive-check.XXXXXX")
-trap 'rm -rf "$scratch"' EXIT
+images=()
+clean_up() {
+  rm -rf "$scratch"
+  [ ${#images[@]} = 0 ] || docker image rm --force "${images[@]}" >/dev/null 2>&1
+}
+trap clean_up EXIT
 
 # Arguments for torusdrive that need all of SPDK's parts to be in an installation.
 # shellcheck disable=SC2034 # the checks use it
@@ -26,4 +31,43 @@ expect_product() {
   python3 -c 'import json, sys; sys.exit(abs(json.loads(sys.argv[1])["result"] + 6) > 1)' "$json" ||
     fail "$what gave $json"
   echo "ok: $what: $json"
+}
+
+# Makes Debian 13 in $scratch/base.tar, so that no check needs an image registry. It trusts what this machine trusts,
+# which a package cache or a proxy may need. The arguments go to mmdebstrap.
+make_base() {
+  "$top/tools/setup/packages.sh" docker
+  # shellcheck disable=SC2016 # mmdebstrap's hook expands it
+  mmdebstrap --quiet --variant=minbase --include=ca-certificates "$@" \
+    --customize-hook='cp -RL /usr/local/share/ca-certificates "$1/usr/local/share"; chroot "$1" update-ca-certificates' \
+    trixie "$scratch/base.tar" "$(cd "$top" && bash -c '. tools/setup/common.sh; debian_mirror')" >/dev/null
+}
+
+# Sets `image` to one like the Dockerfile's, but of what `make` has built, and without the VM.
+make_image() {
+  image=localhost/torusdrive-check:$$
+  "$top/tools/install.sh" "$scratch/opt/torusdrive" >/dev/null
+  rm -r "$scratch/opt/torusdrive/lib/torusdrive/runtime"
+  # shellcheck disable=SC2016 # mmdebstrap's hook expands it
+  make_base --customize-hook='chroot "$1" useradd --create-home --uid 1000 torusdrive'
+  tar -C "$scratch" -rf "$scratch/base.tar" ./opt/torusdrive
+  images+=("$image")
+  docker import --change 'ENV PATH=/opt/torusdrive/bin:/usr/bin' --change 'USER torusdrive' \
+    --change 'WORKDIR /home/torusdrive' "$scratch/base.tar" "$image" >/dev/null
+}
+
+# Prints so many points, a multiple of 3, whose fit is y = 3x + 7: the residuals 1, -2, 1 have no mean and no slope.
+write_line() { seq 0 $(($1 - 1)) | awk '{ print $1 "," 3 * $1 + 7 + ($1 % 3 == 1 ? -2 : 1) }'; }
+
+# Expects regress's JSON $4 to have that line, from a pool in which $2 drives did work and $3 were lost.
+expect_line() {
+  python3 -c '
+import json, sys
+fit = json.loads(sys.argv[3])
+print("ok:", fit["slope"], fit["intercept"], fit["pool"], end="; ")
+drives, lost = len(fit["pool"]["drives"]), len(fit["pool"]["lost"])
+wrong = fit["slope"] != 3 or abs(fit["intercept"] - 7) > 1e-9
+sys.exit(wrong or lost != int(sys.argv[2]) or not int(sys.argv[1]) - lost <= drives <= int(sys.argv[1]))' "${@:2}" ||
+    fail "$1 gave $4"
+  echo "$1"
 }

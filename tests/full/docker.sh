@@ -5,16 +5,9 @@
 . "$(dirname "$0")/common.sh"
 
 name=torusdrive-check-$$
-trap 'rm -rf "$scratch"; docker image rm --force "$name" "$name-base" >/dev/null 2>&1' EXIT
+images+=("$name" "$name-base")
 cd "$top"
-tools/setup/packages.sh docker
-mirror=$(bash -c '. tools/setup/common.sh; debian_mirror')
-
-# The base trusts what this machine trusts, which a package cache or a proxy may need.
-# shellcheck disable=SC2016 # mmdebstrap's hook expands it
-mmdebstrap --quiet --variant=minbase --include=ca-certificates \
-  --customize-hook='cp -RL /usr/local/share/ca-certificates "$1/usr/local/share"; chroot "$1" update-ca-certificates' \
-  trixie "$scratch/base.tar" "$mirror" >/dev/null
+make_base
 docker import --change 'ENV PATH=/usr/sbin:/usr/bin' "$scratch/base.tar" "$name-base" >/dev/null
 docker build --network host --force-rm --build-arg BASE="$name-base" -f docker/Dockerfile -t "$name" . \
   >"$scratch/log" 2>&1 || fail "docker build: $(tail -n 60 "$scratch/log")"

@@ -9,8 +9,8 @@ use std::thread;
 
 use serde_json::Value;
 use tempfile::TempDir;
-use torusdrive::transport::{Drive, VfioUser};
-use torusdrive::{EvaluationKey, KeyFolder, Parameters, SecretKey, Session, store};
+use torusdrive::transport::Drive;
+use torusdrive::{EvaluationKey, KeyFolder, Options, Parameters, SecretKey, Session, connect, store};
 
 /// A built program.
 pub fn program(name: &str) -> PathBuf {
@@ -44,6 +44,8 @@ pub fn small_keys() -> (SecretKey, EvaluationKey) {
 pub struct Emulator {
     child: Child,
     folder: TempDir,
+    /// What it said when it started.
+    greeting: Vec<String>,
 }
 
 impl Emulator {
@@ -59,13 +61,27 @@ impl Emulator {
         Self::spawn(options, folder, log.into())
     }
 
+    /// Starts one that serves NVMe/TCP on a free port of loopback, and whose log is kept.
+    pub fn listen(options: &[&str]) -> Self {
+        Self::listen_on("0", options)
+    }
+
+    /// The same at this address.
+    pub fn listen_on(address: &str, options: &[&str]) -> Self {
+        Self::start_with_log(&[&["--listen", address], options].concat())
+    }
+
     fn spawn(options: &[&str], folder: TempDir, log: Stdio) -> Self {
         let mut command = Command::new(program("torusdrive-emu"));
-        command.arg("--exit-on-eof").arg("--socket").arg(folder.path().join("socket")).args(options);
+        if !options.contains(&"--listen") {
+            command.arg("--socket").arg(folder.path().join("socket"));
+        }
+        command.arg("--exit-on-eof").args(options);
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
-        let line = BufReader::new(child.stdout.as_mut().unwrap()).lines().next();
-        let mut emulator = Self { child, folder };
-        assert!(line.is_some(), "the emulator did not start: {:?}", emulator.wait());
+        let lines = BufReader::new(child.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
+        let greeting = lines.take(if options.contains(&"--metrics") { 3 } else { 1 }).collect();
+        let mut emulator = Self { child, folder, greeting };
+        assert!(!emulator.greeting.is_empty(), "the emulator did not start: {:?}", emulator.wait());
         emulator
     }
 
@@ -81,12 +97,20 @@ impl Emulator {
 
     /// The value for `--device`.
     pub fn address(&self) -> String {
-        format!("vfio-user:{}", self.socket().display())
+        let place = self.greeting[0].trim_start_matches("listening on ");
+        if place.starts_with("tcp:") { place.to_owned() } else { format!("vfio-user:{place}") }
+    }
+
+    /// The host and port of its `--metrics`.
+    pub fn metrics(&self) -> &str {
+        self.greeting[2].split('/').nth(2).unwrap()
     }
 
     /// Connects.
     pub fn drive(&self) -> Drive {
-        Drive::new(VfioUser::connect(&self.socket()).unwrap()).unwrap()
+        let mut options = Options::default();
+        options.address = self.address().parse().unwrap();
+        connect(&options).unwrap()
     }
 
     /// Connects, and opens the store.

@@ -96,7 +96,7 @@ unpack_packages() {
 # The folder's name holds a hash of the recipe, so checkouts share it and a changed recipe builds anew.
 provide() {
   local name=$1 recipe
-  recipe=$(sha256sum <"$setup_dir/$name.sh" | cut -c1-12)
+  recipe=$(cat "$setup_dir/$name".* | sha256sum | cut -c1-12)
   prefix=$deps_root/$name-$recipe
   mkdir -p "$deps_root"
   exec 9>"$deps_root/$name.lock"

@@ -8,7 +8,7 @@ packages=(
   build-essential meson ninja-build pkg-config git ca-certificates patchelf python3 python3-pyelftools
   debian-archive-keyring xz-utils zstd verilator libsystemc-dev libgtest-dev libgmock-dev libtomlplusplus-dev
   libcli11-dev libspdlog-dev libhwy-dev libnvme-dev libjson-c-dev libcmocka-dev zlib1g-dev
-  libnuma-dev libaio-dev uuid-dev libssl-dev syslinux mtools
+  libnuma-dev libaio-dev uuid-dev libssl-dev libisal-dev libcpp-httplib-dev syslinux mtools
 )
 case ${1:-} in
   '') ;;
@@ -16,7 +16,8 @@ case ${1:-} in
   test) packages+=(clang libclang-rt-dev llvm yosys) ;;
   synth) packages+=(yosys) ;;
   docker) packages+=(mmdebstrap) ;;
-  *) die "unknown package group '$1'; the groups are lint, test, synth and docker" ;;
+  cluster) packages+=(containerd containernetworking-plugins iproute2 openssl) ;;
+  *) die "unknown package group '$1'; the groups are lint, test, synth, docker and cluster" ;;
 esac
 
 command -v dpkg-query >/dev/null || die "the set-up needs Debian 12 or 13; on other systems use docker/"

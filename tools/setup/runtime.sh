@@ -12,6 +12,7 @@ build() {
   mv "$tree"/boot/vmlinuz-* "$tree/vmlinuz"
   modules=$(echo "$tree"/usr/lib/modules/*)
 
+  mv "$modules"/kernel/{net/core/failover,drivers/net/{net_failover,virtio_net}}.ko* "$modules/kernel/drivers/virtio"
   # Nothing below is used by QEMU or the guest; together it is more than half of the tree.
   rm -rf "${tree:?}"/{boot,var} "$tree"/usr/lib/{systemd,udev,dracut,x86_64-linux-gnu/{gconv,perl*,systemd}} \
     "$tree"/usr/share/{man,locale,info,bash-completion,zsh,lintian,perl*,initramfs-tools} \

@@ -4,7 +4,7 @@
 # shellcheck source=tools/setup/common.sh
 . "$(dirname "$0")/common.sh"
 
-libraries=(nvme sock vmd thread rpc jsonrpc json util log)
+libraries=(nvme sock sock_posix vmd thread rpc jsonrpc json util log)
 
 # DPDK's own build configures and compiles far more than the environment that SPDK needs, and links whichever
 # optional libraries this machine has. These few folders need only the C library.
@@ -43,7 +43,7 @@ PC
 }
 
 build() {
-  local library tool
+  local library folder tool
   # The Blobstore's recipe asks for the same packages, and names those that are missing.
   "$setup_dir/spdk.sh"
   unpack_source ceph/trixie '*/src/spdk/*' 3
@@ -58,7 +58,8 @@ build() {
     --disable-examples --without-isal --without-vhost --without-virtio
   make build_dir include/spdk/config.h
   for library in "${libraries[@]}" env_dpdk; do
-    make -j "$(nproc)" -C "lib/$library"
+    folder=lib/$library
+    make -j "$(nproc)" -C "${folder/lib\/sock_/module/sock/}"
     cp "build/lib/libspdk_$library.a" "$prefix/lib"
   done
   cp -r include/spdk "$prefix/include"
@@ -67,9 +68,11 @@ build() {
   describe spdk_env_dpdk -lspdk_env_dpdk -lrte
   describe spdk_syslibs -luuid -ldl -lpthread -lm
 
+  cc -c -O2 -D_GNU_SOURCE -Iinclude "$setup_dir/spdk-nvme.c" -o "$prefix/lib/options.o"
   # Their own makefiles add libaio, whose name differs between Debian 12 and the guest.
   for tool in identify perf; do
     cc -O2 -w -D_GNU_SOURCE -march=nehalem -Iinclude "examples/nvme/$tool/$tool.c" -s -L"$prefix/lib" \
+      "$prefix/lib/options.o" -Wl,--wrap=rte_eal_init,--wrap=nvme_transport_ctrlr_construct \
       -Wl,--whole-archive "${libraries[@]/#/-lspdk_}" -lspdk_env_dpdk -lrte -Wl,--no-whole-archive \
       -luuid -ldl -lpthread -lm -o "$prefix/bin/spdk_nvme_$tool"
   done

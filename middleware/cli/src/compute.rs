@@ -5,11 +5,14 @@ use std::thread;
 use std::time::Duration;
 
 use serde_json::json;
-use torusdrive::protocol::{Capabilities, Fidelity, Instruction, KeySet};
+use torusdrive::protocol::{Capabilities, Cycles, Fidelity, Instruction, KeySet};
 use torusdrive::transport::Drive;
-use torusdrive::{Column, Error, Estimate, EvaluationKey, Job, Program, Session, TableOutcome, Trigger};
+use torusdrive::{
+    Column, Error, Estimate, EvaluationKey, Job, Network, Program, Session, Source, TableOutcome, Trigger,
+};
 
 use crate::device::WritableDevice;
+use crate::drives::{Drives, Spread};
 use crate::explain::Explanation;
 use crate::keys::{Keys, name_of};
 use crate::progress;
@@ -46,6 +49,9 @@ pub struct Compute {
     /// Split the device time by origin and by unit, and show the energy
     #[arg(long)]
     explain: bool,
+    /// For a pool's device time: a drive's link in Gb/s, the host's, and a round trip in µs [default: 25,100,20]
+    #[arg(long, value_name = "DRIVE,HOST,TRIP")]
+    network: Option<Network>,
     #[command(flatten)]
     pub keys: Keys,
     #[command(flatten)]
@@ -53,23 +59,34 @@ pub struct Compute {
 }
 
 impl Compute {
-    /// Opens the drive for a program. A drive that cannot run it should say so before keys are made.
-    pub fn session_for(&self, program: &Program, rows: u64) -> anyhow::Result<Session> {
-        let session = self.device.session()?;
-        session.check_program(program, rows)?;
-        Ok(session)
+    pub fn drives(&self) -> anyhow::Result<Drives> {
+        Drives::open(&self.device, self.network.unwrap_or_default())
     }
 
-    /// Loads the key, and runs a program over columns, one for each input.
-    pub fn run_columns(
+    /// Loads the key, and runs a program over columns, one for each input. A pool cuts a fold's rows into
+    /// `fold_parts`, each of which gives a row of the results.
+    pub fn run_columns<'a>(
         &self,
-        session: Session,
+        drives: Drives,
         evaluation: &EvaluationKey,
         program: &Program,
-        columns: &[Column],
+        columns: impl IntoIterator<Item = &'a Column>,
+        fold_parts: u64,
     ) -> anyhow::Result<Computed> {
-        let rows = columns.first().map_or(0, Column::rows) as u64;
-        self.with_job(session, evaluation, program, rows, |job| job.run_columns(columns))
+        let columns = Vec::from_iter(columns);
+        let rows = columns.first().map_or(0, |column| column.rows()) as u64;
+        let mut pool = match drives {
+            Drives::One(session) => {
+                let sources: Vec<_> = columns.into_iter().map(Source::Host).collect();
+                return self.with_job(session, evaluation, program, rows, |job| job.scan(&sources));
+            }
+            Drives::Pool(pool) => pool,
+        };
+        anyhow::ensure!(!self.keep_program, "--keep-program takes one drive, not a pool");
+        let parts = if program.folds().is_some() { fold_parts } else { pool.parts_for(rows) };
+        let outcome = pool.run_columns(evaluation, program, &columns, parts)?;
+        let (spread, key_set) = (Some(Spread::new(&pool, &outcome)), evaluation.key_set());
+        Ok(Computed { outcome: outcome.table, board: outcome.board, key_set, explain: self.explain, spread })
     }
 
     /// Loads the key and the program, and shows the progress of `work`, which runs it over this many rows.
@@ -110,6 +127,7 @@ impl Compute {
             board: drive.capabilities().clone(),
             key_set: keys.key_set,
             explain: self.explain,
+            spread: None,
         })
     }
 }
@@ -143,6 +161,7 @@ pub struct Computed<C = Column> {
     board: Capabilities,
     key_set: KeySet,
     explain: bool,
+    spread: Option<Spread>,
 }
 
 impl<C> Computed<C> {
@@ -166,7 +185,11 @@ impl<C> Computed<C> {
             ),
             ("wall time", format!("{:.3} ms, measured", wall_seconds * 1e3)),
         ]);
-        let explanation = Explanation { counters, device_seconds: *device_seconds, board };
+        rows.extend(self.spread.iter().flat_map(Spread::rows));
+        // A pool's counters are those of all its drives.
+        let counted = Cycles(counters.compute_cycles).seconds(board.clock_hz);
+        let explained = if self.spread.is_some() { counted } else { *device_seconds };
+        let explanation = Explanation { counters, device_seconds: explained, board };
         rows.extend(explanation.caveats());
         if self.explain {
             rows.extend(explanation.details());
@@ -181,6 +204,8 @@ impl<C> Computed<C> {
             "fidelity": board.fidelity.to_string(),
         });
         explanation.add_to(&mut json);
-        Report::new(table(&rows), json)
+        let mut report = Report::new(table(&rows), json);
+        self.spread.iter().for_each(|spread| spread.add_to(&mut report));
+        report
     }
 }

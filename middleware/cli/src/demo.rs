@@ -7,6 +7,7 @@ use torusdrive::{Encoding, EvaluationKey, Job, Parameters, Plain, Program, Secre
 
 use crate::client::check_range;
 use crate::compute::{Compute, Computed, Via};
+use crate::drives::Drives;
 use crate::report::{Report, approximate};
 
 /// The error that the platform paper accepts in a product, as a part of the range.
@@ -38,7 +39,7 @@ impl Demo {
             check_range(encoding, value).context(name)?;
         }
         // A drive that cannot be used should say so before keys are made.
-        let session = self.how.device.session()?;
+        let session = self.how.drives()?.into_session()?;
         if let Ok(parameters) = self.how.keys.parameters_or(Parameters::PAPER) {
             session.check_key_set(parameters.key_set())?;
         }
@@ -75,7 +76,8 @@ impl Demo {
             secret.encrypt_column(Type::Real(Encoding::BIT), &values)
         };
         let program = Program::gate(secret.key_set(), Gate::Nand)?;
-        let computed = self.how.run_columns(session, key, &program, &[column(0)?, column(1)?])?;
+        let computed =
+            self.how.run_columns(Drives::One(session), key, &program, &[column(0)?, column(1)?], 1)?;
 
         let results = secret.decrypt_column(&computed.outcome.results[0])?;
         let results: Vec<_> = results.iter().map(|value| value.real() > 0.0).collect();

@@ -4,14 +4,22 @@ use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
 use torusdrive::store::{self, Format};
+use torusdrive::tcp::TcpOptions;
 use torusdrive::{Address, Error, Options, Session};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Drive")]
 pub struct Device {
-    /// emu (a private emulator), vfio-user:PATH or /dev/nvmeXnY [default: TORUSDRIVE_DEVICE, or emu]
+    /// emu (a private emulator), vfio-user:PATH, /dev/nvmeXnY, tcp:HOST:PORT, spdk:pcie:ADDRESS or spdk:tcp:HOST:PORT.
+    /// Several, with commas between them, are a pool [default: TORUSDRIVE_DEVICE, or emu]
     #[arg(long)]
     device: Option<Address>,
+    /// The secret that a drive over tcp: asks for [default: TORUSDRIVE_SECRET_FILE]
+    #[arg(long, value_name = "FILE")]
+    secret: Option<PathBuf>,
+    /// The secret that it must prove in turn [default: TORUSDRIVE_CONTROLLER_SECRET_FILE, or none]
+    #[arg(long, value_name = "FILE")]
+    controller_secret: Option<PathBuf>,
     /// Where a new emulator runs transforms [default: TORUSDRIVE_FIDELITY, or lockstep]
     #[arg(long, value_parser = ["rtl", "lockstep", "native"])]
     fidelity: Option<String>,
@@ -54,6 +62,10 @@ impl Device {
             other => other?,
         };
         options.address = self.device.clone().unwrap_or(options.address);
+        let tcp = TcpOptions::from_env();
+        options.tcp = tcp.clone();
+        options.tcp.secret = self.secret.clone().or(tcp.secret);
+        options.tcp.controller_secret = self.controller_secret.clone().or(tcp.controller_secret);
         options.emulator.fidelity = self.fidelity.clone().or(options.emulator.fidelity);
         options.emulator.board = self.board.clone();
         options.emulator.image = self.image.clone();
@@ -98,14 +110,22 @@ pub struct WritableDevice {
 }
 
 impl WritableDevice {
-    pub fn session(&self) -> anyhow::Result<Session> {
+    pub fn options(&self) -> anyhow::Result<Options> {
         let mut options = self.device.options()?;
         options.format = if self.force { Format::Force } else { Format::IfBlank };
-        Session::open(&options).map_err(|error| match error {
-            Error::Store(store::Error::Foreign { .. } | store::Error::Damaged { .. }) => {
-                anyhow!("{error} (--force)")
-            }
-            _ => error.into(),
-        })
+        Ok(options)
+    }
+
+    pub fn session(&self) -> anyhow::Result<Session> {
+        Session::open(&self.options()?).map_err(explain_force)
+    }
+}
+
+pub fn explain_force(error: Error) -> anyhow::Error {
+    match error {
+        Error::Store(store::Error::Foreign { .. } | store::Error::Damaged { .. }) => {
+            anyhow!("{error} (--force)")
+        }
+        _ => error.into(),
     }
 }

@@ -9,6 +9,7 @@ mod core_tool;
 mod cores;
 mod demo;
 mod device;
+mod drives;
 mod evaluation;
 mod explain;
 mod explore;
@@ -20,6 +21,7 @@ mod registers;
 mod regress;
 mod report;
 mod run;
+mod secret;
 mod selftest;
 mod sweeps;
 mod vm;
@@ -53,6 +55,8 @@ enum Command {
     Selftest(selftest::Selftest),
     /// Make a secret key and its evaluation key, or import tfhe-rs's
     Keygen(client::Keygen),
+    /// Make a secret by which a drive on the network knows its hosts
+    Secret(secret::Secret),
     /// Encrypt a number, or columns of a table, into a file
     Encrypt(client::Encrypt),
     /// Decrypt a number, or a table as CSV
@@ -96,6 +100,7 @@ fn run(Cli { command, json }: Cli) -> anyhow::Result<ExitCode> {
         Command::Info(command) => command.run(),
         Command::Selftest(command) => command.run(),
         Command::Keygen(command) => command.run(),
+        Command::Secret(command) => command.run(),
         Command::Encrypt(command) => command.run(),
         Command::Decrypt(command) => command.run(),
         Command::Blob(command) => command.run(),

@@ -40,17 +40,20 @@ impl Regress {
         self.how.device.device.check_spares(&self.file, "the table")?;
         // A long run must not end in finding that its plot cannot be written.
         let draft = self.plot.as_deref().map(|path| self.start_plot(path)).transpose()?;
-        let regression = Regression::new(&points, self.how.keys.parameters_or(Parameters::TFHE_RS)?)?;
-        regression.notes().iter().for_each(note);
+        let (parameters, rows) = (self.how.keys.parameters_or(Parameters::TFHE_RS)?, points.rows() as u64);
+        let whole = Regression::new(&points, parameters)?;
+        whole.notes().iter().for_each(note);
 
-        let session = self.how.session_for(regression.program(), points.rows() as u64)?;
+        let mut drives = self.how.drives()?;
+        let regression = match drives.parts_for(rows) {
+            1 => whole,
+            parts => Regression::in_parts(&points, parameters, parts)?,
+        };
+        drives.check(regression.program(), rows)?;
         let (secret, evaluation) = self.how.keys.both_for(regression.parameters())?;
-        let computed = self.how.run_columns(
-            session,
-            &evaluation,
-            regression.program(),
-            &regression.encrypt(&secret)?,
-        )?;
+        let inputs = regression.encrypt(&secret)?;
+        let computed =
+            self.how.run_columns(drives, &evaluation, regression.program(), &inputs, regression.parts())?;
         let fit = regression.decrypt(&secret, &computed.outcome.results)?;
 
         let (Fit { line, slope_bound, intercept_bound, .. }, clear) = (fit, points.cleartext_line());

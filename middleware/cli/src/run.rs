@@ -86,7 +86,6 @@ impl Run {
         note_bounds(&program);
 
         let sources: Vec<_> = offers.iter().map(|offer| offer.source()).collect();
-        let session = session.map_or_else(|| device.session(), Ok)?;
         let pairs = || program.inputs().iter().zip(&offers);
         let mut lines = Vec::new();
         if rows > 1 || offers.iter().any(|offer| !offer.name.is_empty()) {
@@ -104,6 +103,7 @@ impl Run {
             EncryptedTable::new(names.zip(computed.outcome.results).collect())?.save(output)?;
             report
         } else {
+            let session = session.map_or_else(|| device.session(), Ok)?;
             column::check_free(&session, &names, self.replace, &device.device)?;
             let computed = self
                 .how
@@ -146,14 +146,21 @@ impl Run {
 
     fn compute(
         &self,
-        session: torusdrive::Session,
+        session: Option<torusdrive::Session>,
         evaluation: &torusdrive::EvaluationKey,
         program: &Program,
         sources: &[Source<'_>],
         rows: u64,
     ) -> anyhow::Result<Computed> {
         let Some(via) = self.via else {
-            return self.how.with_job(session, evaluation, program, rows, |job| job.scan(sources));
+            // There is a session already if some inputs are stored.
+            if let Some(session) = session {
+                return self.how.with_job(session, evaluation, program, rows, |job| job.scan(sources));
+            }
+            let columns = sources
+                .iter()
+                .filter_map(|source| if let Source::Host(column) = source { Some(*column) } else { None });
+            return self.how.run_columns(self.how.drives()?, evaluation, program, columns, 1);
         };
         let single = |source: &Source<'_>| match source {
             Source::Host(column) if column.rows() == 1 => column.ciphertexts().ok()?.pop(),
@@ -163,7 +170,7 @@ impl Run {
         let inputs =
             inputs.context("--via is for files of single real numbers; without it, these run as a scan")?;
         let work = |job: &mut Job<'_>| job.run(&inputs, via.into()).map(Into::into);
-        self.how.with_job(session, evaluation, program, rows, work)
+        self.how.with_job(self.how.drives()?.into_session()?, evaluation, program, rows, work)
     }
 }
 

@@ -35,6 +35,9 @@ pub struct Vm {
     /// QEMU's accelerator [default: kvm where it works]
     #[arg(long, value_parser = ["kvm", "tcg"])]
     accel: Option<String>,
+    /// Give the guest a network card, behind QEMU's NAT. It reaches this machine's loopback at 10.0.2.2
+    #[arg(long)]
+    network: bool,
     /// One more argument for QEMU; repeat it for each
     #[arg(long, value_name = "ARGUMENT", allow_hyphen_values = true)]
     qemu: Vec<OsString>,
@@ -59,9 +62,6 @@ struct OwnGuest {
     /// Firmware in place of the BIOS, such as /usr/share/ovmf/OVMF.fd for UEFI
     #[arg(long, requires = "disk", value_name = "FILE")]
     firmware: Option<PathBuf>,
-    /// Give the guest a network card, behind QEMU's NAT
-    #[arg(long, requires = "disk")]
-    network: bool,
     /// Keep this program's folder and the current folder from the guest
     #[arg(long, requires = "disk")]
     no_share: bool,
@@ -98,6 +98,7 @@ impl Vm {
         machine.memory_mib = self.memory;
         machine.cpus = self.cpus;
         machine.accelerator = self.accel;
+        machine.network = self.network;
         machine.qemu_arguments = self.qemu;
         let services = Services { emulator: Mutex::new(emulator), booted, signal };
         let status = match &disk {
@@ -136,7 +137,6 @@ impl Vm {
             .map(|name| if name == "raw" { DiskFormat::Raw } else { DiskFormat::Qcow2 });
         disk.snapshot = self.own.snapshot;
         disk.firmware = self.own.firmware.clone();
-        disk.network = self.own.network;
         disk.share = !self.own.no_share;
         match disk.check() {
             // QEMU's arguments may name a kernel or an installer.

@@ -125,6 +125,11 @@ impl Command {
         Self { cdw10: lba_format.into(), ..Self::io(0x80) }
     }
 
+    /// Admin: Set Features, which takes or gives up the claim on a shared drive's store.
+    pub fn claim(wanted: bool) -> Self {
+        Self { opcode: 0x09, cdw10: 0xC0, cdw11: wanted.into(), ..Self::default() }
+    }
+
     /// Flush.
     pub fn flush() -> Self {
         Self::io(0x00)

@@ -25,6 +25,7 @@ statuses! {
     ABORT_REQUESTED = 0x007, "command aborted";
     LBA_OUT_OF_RANGE = 0x080, "block out of range";
     CAPACITY_EXCEEDED = 0x081, "the drive's medium is full";
+    RESERVATION_CONFLICT = 0x083, "another host has the store open";
     WRITE_FAULT = 0x280, "write fault";
     UNRECOVERED_READ_ERROR = 0x281, "unrecovered read error";
     BAD_DESCRIPTOR = 0x701, "bad descriptor";

@@ -27,6 +27,7 @@ pub(crate) fn plan(points: &Points, parameters: Parameters) -> Result<Regression
     Ok(Regression {
         program: compiled.program().clone(),
         parameters,
+        parts: 1,
         inputs: [xs, ys].map(|values| values.into_iter().map(Plain::Real).collect()).into(),
         method: "the host centres and scales the data, and the drive computes the sums, the division and the intercept, \
                  approximately"

@@ -8,7 +8,7 @@ use crate::{Axis, Error, Fit, Line, Points, Regression};
 /// The most bits in a value: seven digits. A row's cost grows with the square of this.
 const MAX_BITS: u32 = 24;
 
-pub(crate) fn plan(points: &Points, parameters: Parameters) -> Result<Regression, Error> {
+pub(crate) fn plan(points: &Points, parameters: Parameters, parts: u64) -> Result<Regression, Error> {
     let rows = points.rows() as u64;
     // A sum of products has to fit 64 bits.
     let most_bits = MAX_BITS.min((u64::BITS - rows.next_power_of_two().ilog2()) / 2);
@@ -20,7 +20,8 @@ pub(crate) fn plan(points: &Points, parameters: Parameters) -> Result<Regression
     for (name, term) in [("sum_x", x), ("sum_y", y), ("sum_xy", x * y), ("sum_xx", x * x)] {
         circuit.output(name, term.sum());
     }
-    let compiled = circuit.compile(Options::from(parameters).for_rows(rows..=rows))?;
+    let compiled =
+        circuit.compile(Options::from(parameters).for_rows(rows / parts..=rows.div_ceil(parts)))?;
 
     let rounded =
         [(points.x(), x_grid), (points.y(), y_grid)].into_iter().filter(|(_, grid)| grid.error > 0.0);
@@ -33,10 +34,12 @@ pub(crate) fn plan(points: &Points, parameters: Parameters) -> Result<Regression
     Ok(Regression {
         program: compiled.program().clone(),
         parameters: compiled.parameters(),
+        parts,
         inputs: vec![x_steps, y_steps],
-        method:
-            "the drive sums x, y, x·y and x·x exactly, and the host decrypts them and does the last division"
-                .to_owned(),
+        method: match parts {
+            1 => "the drive sums x, y, x·y and x·x exactly, and the host decrypts them and does the last division".to_owned(),
+            _ => format!("the drives sum x, y, x·y and x·x exactly in {parts} parts, and the host decrypts and adds those and does the last division"),
+        },
         notes: notes.collect(),
         finish: Box::new(move |sums| fit(x_grid, y_grid, rows, sums).ok_or(Error::BadResults)),
     })

@@ -56,6 +56,7 @@ type Finish = Box<dyn Fn(&[Plain]) -> Result<Fit, Error>>;
 pub struct Regression {
     program: Program,
     parameters: Parameters,
+    parts: u64,
     /// The values of each of the program's inputs.
     inputs: Vec<Vec<Plain>>,
     method: String,
@@ -67,15 +68,25 @@ impl Regression {
     /// Compiles the program, and needs no keys. tfhe-rs's parameters give exact sums, and 32-bit ones the platform
     /// paper's approximate method.
     pub fn new(points: &Points, parameters: Parameters) -> Result<Self, Error> {
+        Self::in_parts(points, parameters, 1)
+    }
+
+    /// For a pool, which folds up to so many parts of the rows apart. The approximate method has one.
+    pub fn in_parts(points: &Points, parameters: Parameters, parts: u64) -> Result<Self, Error> {
         match parameters.key_set().torus {
             Torus::Bits32 => approximate::plan(points, parameters),
-            _ => exact::plan(points, parameters),
+            _ => exact::plan(points, parameters, parts.clamp(1, points.rows() as u64)),
         }
     }
 
     /// The program, which folds the rows into one.
     pub fn program(&self) -> &Program {
         &self.program
+    }
+
+    /// The parts, which must differ by at most one row.
+    pub fn parts(&self) -> u64 {
+        self.parts
     }
 
     /// The parameters whose evaluation key it needs.
@@ -99,13 +110,19 @@ impl Regression {
         inputs.map(|(input, values)| Ok(secret.encrypt_column(input.ty, values)?)).collect()
     }
 
-    /// The line, from the program's results.
+    /// The line, from the program's results, which have a row for each part.
     pub fn decrypt(&self, secret: &SecretKey, results: &[Column]) -> Result<Fit, Error> {
         let outputs =
             results.iter().map(|column| secret.decrypt_column(column)).collect::<Result<Vec<_>, _>>()?;
-        if outputs.len() != self.program.outputs().len() || outputs.iter().any(|rows| rows.len() != 1) {
+        if outputs.len() != self.program.outputs().len()
+            || outputs.iter().any(|rows| rows.len() as u64 != self.parts)
+        {
             return Err(Error::BadResults);
         }
-        (self.finish)(&outputs.concat())
+        let total = |parts: &Vec<Plain>| match parts[..] {
+            [only] => Some(only),
+            _ => parts.iter().map(|part| part.integer()).sum::<Option<_>>().map(Plain::Integer),
+        };
+        (self.finish)(&outputs.iter().map(total).collect::<Option<Vec<_>>>().ok_or(Error::BadResults)?)
     }
 }

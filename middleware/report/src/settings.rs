@@ -45,6 +45,8 @@ impl Settings {
             Address::Emulator | Address::VfioUser(_) => "vfio-user",
             Address::Linux(_) => "linux",
             Address::SpdkPcie(_) => "spdk",
+            Address::Tcp(_) => "tcp",
+            Address::SpdkTcp(_) => "spdk-tcp",
             _ => "other",
         };
         // An emulator's serial number belongs to its image, which has no bearing on the figures.

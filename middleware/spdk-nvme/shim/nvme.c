@@ -28,20 +28,24 @@ struct td_channel {
 };
 
 // spdk_env_init would do, but in 20.07 it prints to standard output.
-static int start(int argc, char** argv) {
+static int start(int argc, char** argv, bool hugepages) {
   spdk_log_set_level(SPDK_LOG_DISABLED);
   spdk_log_set_print_level(SPDK_LOG_ERROR);
   rte_openlog_stream(stderr);
-  return rte_eal_init(argc, argv) < 0 ? -1 : spdk_env_dpdk_post_init(false);
+  return rte_eal_init(argc, argv) < 0 ? -1 : spdk_env_dpdk_post_init(!hugepages);
 }
 
-static struct spdk_nvme_ctrlr* attach(const char* transport_id, uint32_t io_queues) {
+// The host's name and the digests are for a fabric.
+static struct spdk_nvme_ctrlr* attach(const char* transport_id, uint32_t io_queues, const char* host_nqn,
+                                      bool digests) {
   struct spdk_nvme_transport_id id;
   memset(&id, 0, sizeof id);
   if (spdk_nvme_transport_id_parse(&id, transport_id) != 0) return NULL;
   struct spdk_nvme_ctrlr_opts options;
   spdk_nvme_ctrlr_get_default_ctrlr_opts(&options, sizeof options);
   options.num_io_queues = io_queues;
+  if (*host_nqn) snprintf(options.hostnqn, sizeof options.hostnqn, "%s", host_nqn);
+  options.header_digest = options.data_digest = digests;
   options.io_queue_size = 32;
   options.io_queue_requests = 32;
   // An idle connection polls nothing, so it could not keep the timer alive.
@@ -52,7 +56,13 @@ static struct spdk_nvme_ctrlr* attach(const char* transport_id, uint32_t io_queu
   return spdk_nvme_connect(&id, &options, sizeof options);
 }
 
+static bool is_on_pcie(struct spdk_nvme_ctrlr* controller) {
+  return spdk_nvme_ctrlr_get_transport_id(controller)->trtype == SPDK_NVME_TRANSPORT_PCIE;
+}
+
 static bool is_running(struct spdk_nvme_ctrlr* controller) {
+  // On a fabric, reading a register waits without limit.
+  if (!is_on_pcie(controller)) return !spdk_nvme_ctrlr_is_failed(controller);
   // A function that has gone reads as all ones, which sets the fatal bit.
   const union spdk_nvme_csts_register status = spdk_nvme_ctrlr_get_regs_csts(controller);
   // Under UIO, any process that opens and closes the device switches off its DMA, which the status need not
@@ -121,7 +131,7 @@ static int submit(struct td_channel* channel, const uint32_t words[16], uint32_t
   }
   // SPDK's call with metadata trusts the namespace id, and the format that it read when it attached.
   // Every command gets the buffer, since a drive that has metadata moves it unasked, even to address 0.
-  command.mptr = spdk_vtophys(channel->metadata, NULL);
+  if (is_on_pcie(channel->controller)) command.mptr = spdk_vtophys(channel->metadata, NULL);
   return spdk_nvme_ctrlr_cmd_io_raw(channel->controller, channel->queue, &command, data, data_bytes, complete,
                                     channel);
 }

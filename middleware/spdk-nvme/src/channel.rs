@@ -16,14 +16,15 @@ const HEALTH_CHECK_INTERVAL: Duration = Duration::from_millis(250);
 pub struct Channel {
     shim: &'static Shim,
     raw: *mut RawChannel,
+    is_admin: bool,
 }
 
 impl Channel {
     /// # Safety
     /// The buffers hold `MAX_TRANSFER` and `MAX_METADATA` bytes. The channel runs commands only while its
     /// controller is attached, and is dropped only after that.
-    pub unsafe fn from_raw(shim: &'static Shim, raw: *mut RawChannel) -> Self {
-        Self { shim, raw }
+    pub unsafe fn from_raw(shim: &'static Shim, raw: *mut RawChannel, is_admin: bool) -> Self {
+        Self { shim, raw, is_admin }
     }
 
     pub fn run(
@@ -84,6 +85,9 @@ impl Channel {
             if waited >= next_check {
                 if controller.is_lost() || !controller.is_running() {
                     return Err(Error::Disconnected);
+                }
+                if !self.is_admin {
+                    controller.keep_alive()?;
                 }
                 next_check = waited + HEALTH_CHECK_INTERVAL;
             }

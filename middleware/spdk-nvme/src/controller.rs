@@ -1,10 +1,14 @@
 //! A controller that SPDK has attached.
 
 use std::ffi::{CString, c_void};
+use std::net::SocketAddr;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use rustix::io::Errno;
+use torusdrive_protocol::Command;
+use torusdrive_transport::Data;
 
 use crate::channel::{Channel, MAX_METADATA, MAX_TRANSFER};
 use crate::host::Claim;
@@ -22,7 +26,13 @@ pub struct Controller {
     shim: &'static Shim,
     raw: *mut c_void,
     lost: AtomicBool,
-    _claim: Claim,
+    route: Route,
+}
+
+/// How SPDK reaches a controller.
+pub enum Route {
+    Pcie { address: PciAddress, _claim: Claim },
+    Tcp { socket: SocketAddr, nqn: String, host_nqn: String, digests: bool, timeout: Duration },
 }
 
 // SAFETY: SPDK ties a controller to no thread.
@@ -32,14 +42,26 @@ unsafe impl Sync for Controller {}
 
 impl Controller {
     /// Resets and starts the controller, and makes its queues.
-    pub fn attach(shim: &'static Shim, address: PciAddress, claim: Claim) -> Result<Self, Error> {
-        let id = CString::new(format!("trtype:PCIe traddr:{address}")).expect("it has no NUL");
+    pub fn attach(route: Route) -> Result<Self, Error> {
+        let shim = Shim::started(matches!(route, Route::Pcie { .. }))?;
+        let (id, host, digests) = match &route {
+            Route::Pcie { address, .. } => (format!("trtype:PCIe traddr:{address}"), "", false),
+            Route::Tcp { socket, nqn, host_nqn, digests, .. } => {
+                let (family, ip, port) = (if socket.is_ipv4() { 4 } else { 6 }, socket.ip(), socket.port());
+                (
+                    format!("trtype:TCP adrfam:IPv{family} traddr:{ip} trsvcid:{port} subnqn:{nqn}"),
+                    &**host_nqn,
+                    *digests,
+                )
+            }
+        };
+        let [id, host] = [&id, host].map(|text| CString::new(text).expect("it has no NUL"));
         // SAFETY: SPDK has started, and the claim shuts out every other user of the function.
-        let raw = unsafe { (shim.attach)(id.as_ptr(), IO_QUEUES) };
+        let raw = unsafe { (shim.attach)(id.as_ptr(), IO_QUEUES, host.as_ptr(), digests) };
         if raw.is_null() {
-            return Err(Error::Spdk("attach the controller"));
+            return Err(if host.is_empty() { Error::Spdk("attach the controller") } else { Error::Fabric });
         }
-        let this = Self { admin: Pool::new(), io: Pool::new(), shim, raw, lost: false.into(), _claim: claim };
+        let this = Self { admin: Pool::new(), io: Pool::new(), shim, raw, lost: false.into(), route };
         this.admin.put(this.new_channel(true)?);
         this.io.put(this.new_channel(false)?);
         for _ in 1..IO_QUEUES {
@@ -57,7 +79,7 @@ impl Controller {
         // SAFETY: the controller is attached.
         match -unsafe { (self.shim.new_channel)(self.raw, admin, MAX_TRANSFER, MAX_METADATA, &raw mut raw) } {
             // SAFETY: it has those sizes, and stays in a pool of this controller, which detaches before they drop.
-            0 => Ok(unsafe { Channel::from_raw(self.shim, raw) }),
+            0 => Ok(unsafe { Channel::from_raw(self.shim, raw, admin) }),
             code if code == Errno::NOMEM.raw_os_error() => Err(Error::NoHugepages),
             _ => Err(Error::Spdk("make an I/O queue")),
         }
@@ -67,6 +89,13 @@ impl Controller {
     pub fn is_running(&self) -> bool {
         // SAFETY: the controller is attached, and any thread may read a register.
         unsafe { (self.shim.is_running)(self.raw) }
+    }
+
+    /// On a fabric, only a command shows that the link is whole. The caller must not hold the admin channel.
+    pub fn keep_alive(&self) -> Result<(), torusdrive_transport::Error> {
+        let Route::Tcp { timeout, .. } = self.route else { return Ok(()) };
+        let command = Command { opcode: 0x18, ..Command::default() };
+        self.admin.lend(|channel| channel.run(self, &command, Data::None, Data::None, timeout)).map(drop)
     }
 
     /// Ends the connection. A command that was given up on may still complete, so no channel is used again.

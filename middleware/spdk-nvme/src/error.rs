@@ -37,6 +37,12 @@ pub enum Error {
     Load(String),
     #[error("SPDK could not {0}; its messages on standard error say why")]
     Spdk(&'static str),
+    #[error(
+        "SPDK could not connect. If the drive asks for a secret, use tcp: in place of spdk:tcp:, which cannot authenticate"
+    )]
+    Fabric,
+    #[error(transparent)]
+    Host(#[from] torusdrive_transport::Error),
     #[error("{address} did not start within {seconds} s")]
-    Timeout { address: PciAddress, seconds: u64 },
+    Timeout { address: String, seconds: u64 },
 }

@@ -1,7 +1,7 @@
-//! SPDK's NVMe driver as a [`Transport`](torusdrive_transport::Transport): it drives a PCIe function from user
-//! space, by polling.
+//! SPDK's NVMe driver as a [`Transport`](torusdrive_transport::Transport): it drives a PCIe function, or a
+//! drive over TCP, from user space, by polling.
 //!
-//! It needs root, hugepages, and a function that is bound to `uio_pci_generic` or `vfio-pci`. SPDK and DPDK are
+//! PCIe needs root, hugepages, and a function that is bound to `uio_pci_generic` or `vfio-pci`. SPDK and DPDK are
 //! loaded at the first connection, so a program that makes none runs none of their code.
 
 mod address;

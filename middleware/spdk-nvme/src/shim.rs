@@ -28,8 +28,8 @@ pub struct RawChannel {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Shim {
-    start: unsafe extern "C" fn(c_int, *mut *mut c_char) -> c_int,
-    pub attach: unsafe extern "C" fn(*const c_char, u32) -> *mut c_void,
+    start: unsafe extern "C" fn(c_int, *mut *mut c_char, bool) -> c_int,
+    pub attach: unsafe extern "C" fn(*const c_char, u32, *const c_char, bool) -> *mut c_void,
     pub is_running: unsafe extern "C" fn(*mut c_void) -> bool,
     pub detach: unsafe extern "C" fn(*mut c_void, bool),
     pub new_channel: unsafe extern "C" fn(*mut c_void, bool, usize, usize, *mut *mut RawChannel) -> c_int,
@@ -40,13 +40,18 @@ pub struct Shim {
 
 impl Shim {
     /// Loads and starts SPDK, once in a process. DPDK then pins the calling thread to a core for good.
-    pub fn started() -> Result<&'static Self, Error> {
-        static SHIM: OnceLock<Result<Option<Shim>, String>> = OnceLock::new();
+    /// Only PCIe needs hugepages.
+    pub fn started(for_pcie: bool) -> Result<&'static Self, Error> {
+        static SHIM: OnceLock<(bool, Result<Option<Shim>, String>)> = OnceLock::new();
         // Later connections reuse the hugepages that DPDK has taken.
-        if SHIM.get().is_none() {
+        if for_pcie && SHIM.get().is_none() {
             Host(Path::new("/")).check_hugepages()?;
         }
-        let loaded = SHIM.get_or_init(|| Self::load().map(Self::start).map_err(|error| error.to_string()));
+        let load = || Self::load().map(|shim| shim.start(for_pcie)).map_err(|error| error.to_string());
+        let (has_pcie, loaded) = SHIM.get_or_init(|| (for_pcie, load()));
+        if for_pcie && !has_pcie {
+            return Err(Error::Load("it has started for TCP alone; name the PCIe drive first".to_owned()));
+        }
         loaded.as_ref().map_err(|cause| Error::Load(cause.clone()))?.as_ref().ok_or(Error::Spdk("start DPDK"))
     }
 
@@ -61,15 +66,19 @@ impl Shim {
         Ok(unsafe { **Box::leak(Box::new(library)).get::<*const Self>(b"td_nvme\0")? })
     }
 
-    fn start(self) -> Option<Self> {
+    fn start(self, for_pcie: bool) -> Option<Self> {
         // DPDK's default is a thread for every core.
         let core = format!("--lcores=0@{}", rustix::thread::sched_getcpu());
         // No files or sockets outlive the process. Physical addresses work with and without an IOMMU.
-        let words = ["torusdrive", &core, "--in-memory", "--no-telemetry", "--iova-mode=pa", "--log-level=4"];
-        let arguments = words.map(|word| CString::new(word).expect("it has no NUL").into_raw());
-        let arguments = [&arguments[..], &[std::ptr::null_mut()]].concat().leak();
+        let memory: &[&str] = match for_pcie {
+            true => &["--in-memory", "--iova-mode=pa"],
+            false => &["--no-huge", "-m512", "--no-shconf", "--no-pci", "--iova-mode=va"],
+        };
+        let words = [&["torusdrive", &core, "--no-telemetry", "--log-level=4"], memory].concat();
+        let arguments = words.iter().map(|&word| CString::new(word).expect("it has no NUL").into_raw());
+        let arguments = Vec::from_iter(arguments.chain([std::ptr::null_mut()])).leak();
         // SAFETY: DPDK may reorder the arguments and keep them, so they are leaked.
-        (unsafe { (self.start)(words.len() as c_int, arguments.as_mut_ptr()) } == 0).then_some(self)
+        (unsafe { (self.start)(words.len() as c_int, arguments.as_mut_ptr(), for_pcie) } == 0).then_some(self)
     }
 }
 

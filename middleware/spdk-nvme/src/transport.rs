@@ -6,18 +6,18 @@ use std::thread;
 use std::time::Duration;
 
 use torusdrive_protocol::Command;
+use torusdrive_tcp::{TcpAddress, TcpOptions};
 use torusdrive_transport::{self as transport, Completion, Data, Queue, Transport};
 
 use crate::channel::MAX_TRANSFER;
-use crate::controller::Controller;
+use crate::controller::{Controller, Route};
 use crate::host::Host;
-use crate::shim::Shim;
 use crate::{Error, PciAddress};
 
 /// For connecting, disconnecting and admin commands. Linux's driver gives the last as long.
 const TIMEOUT: Duration = Duration::from_secs(60);
 
-/// A PCIe NVMe controller, held exclusively through SPDK's driver. Dropping it shuts the controller down.
+/// An NVMe controller, held through SPDK's driver. Dropping it shuts the controller down.
 pub struct SpdkNvme {
     controller: Option<Controller>,
     admin_timeout: Duration,
@@ -36,8 +36,26 @@ impl SpdkNvme {
         if !rustix::process::geteuid().is_root() {
             return Err(Error::NotRoot);
         }
-        let claim = host.claim(address)?;
-        let controller = aside(move || Controller::attach(Shim::started()?, address, claim))?;
+        Self::attach(
+            Route::Pcie { address, _claim: host.claim(address)? },
+            address.to_string(),
+            admin_timeout,
+        )
+    }
+
+    /// Connects to a drive that [`torusdrive_tcp::find`] has given. It needs no root and no hugepages, and cannot
+    /// authenticate.
+    pub fn connect_tcp(address: &TcpAddress, options: &TcpOptions) -> Result<Self, Error> {
+        let exact = address.socket().zip(address.nqn().map(str::to_owned));
+        // A drive that is to prove itself must not pass without.
+        let (socket, nqn) = exact.filter(|_| options.controller_secret.is_none()).ok_or(Error::Fabric)?;
+        let TcpOptions { digests, timeout, .. } = *options;
+        let route = Route::Tcp { socket, nqn, host_nqn: options.host_name()?, digests, timeout };
+        Self::attach(route, socket.to_string(), TIMEOUT)
+    }
+
+    fn attach(route: Route, address: String, admin_timeout: Duration) -> Result<Self, Error> {
+        let controller = aside(move || Controller::attach(route))?;
         let controller = controller.ok_or(Error::Timeout { address, seconds: TIMEOUT.as_secs() })??;
         Ok(Self { controller: Some(controller), admin_timeout })
     }

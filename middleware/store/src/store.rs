@@ -148,7 +148,7 @@ impl Store {
     }
 }
 
-/// The connections that have an open store. Transports keep other processes out, but not a clone of a drive.
+/// The connections that have an open store. Transports and claims keep other processes out, but not a clone of a drive.
 static CLAIMED: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
 
 /// Holds its drive, so that no other can get the same address.
@@ -156,11 +156,11 @@ struct Claim(Drive);
 
 impl Claim {
     fn new(drive: &Drive) -> Result<Self, Error> {
-        if lock(&CLAIMED).insert(Self::key(drive)) {
-            Ok(Self(drive.clone()))
-        } else {
-            Err(Error::AlreadyOpen)
+        if !lock(&CLAIMED).insert(Self::key(drive)) {
+            return Err(Error::AlreadyOpen);
         }
+        let claim = Self(drive.clone());
+        Ok(drive.claim(true).map(|()| claim)?)
     }
 
     /// Clones of a drive share one identity.
@@ -171,6 +171,8 @@ impl Claim {
 
 impl Drop for Claim {
     fn drop(&mut self) {
+        // A connection that has failed has no claim.
+        let _ = self.0.claim(false);
         lock(&CLAIMED).remove(&Self::key(&self.0));
     }
 }

@@ -1,5 +1,6 @@
 //! From an address to a drive.
 
+use std::collections::HashSet;
 use std::env;
 
 use torusdrive_protocol::Command;
@@ -8,7 +9,9 @@ use torusdrive_transport::{
     self as transport, Completion, Data, Drive, LinuxPassthrough, Queue, Transport, VfioUser,
 };
 
+use crate::pool::at_once;
 use crate::spdk::SpdkNvme;
+use crate::tcp::{self, NvmeTcp, TcpOptions};
 use crate::{Address, Emulator, EmulatorOptions, Error};
 
 /// Which drive to use, and how.
@@ -19,12 +22,15 @@ pub struct Options {
     pub address: Address,
     /// How to start it, if it is a private emulator. For any other address these must be unset.
     pub emulator: EmulatorOptions,
+    /// How to reach it, if it is over TCP.
+    pub tcp: TcpOptions,
     /// When a session formats it.
     pub format: Format,
 }
 
 impl Options {
     /// Takes the address from `TORUSDRIVE_DEVICE`, and a private emulator's fidelity from `TORUSDRIVE_FIDELITY`.
+    /// [`TcpOptions::from_env`] gives the rest.
     pub fn from_env() -> Result<Self, Error> {
         let variable =
             |name| env::var_os(name).filter(|v| !v.is_empty()).map(|v| v.to_string_lossy().into_owned());
@@ -33,6 +39,7 @@ impl Options {
         Ok(Self {
             address,
             emulator: EmulatorOptions { fidelity, ..Default::default() },
+            tcp: TcpOptions::from_env(),
             format: Format::default(),
         })
     }
@@ -40,19 +47,69 @@ impl Options {
     /// Fails if an emulator's option is set although no emulator will be started, or if its trace or waves
     /// would overwrite a file that it needs.
     pub fn check(&self) -> Result<(), Error> {
-        match self.emulator.given().first() {
-            Some((option, _)) if self.address != Address::Emulator => {
-                Err(Error::NotEmulated { option, address: self.address.to_string() })
-            }
+        let members = self.address.members();
+        let is_emulated = members.iter().all(|&member| *member == Address::Emulator);
+        let suits =
+            |option| is_emulated && (members.len() == 1 || !["image", "trace", "waves"].contains(&option));
+        match self.emulator.given().iter().find(|(option, _)| !suits(*option)) {
+            Some((option, _)) => Err(Error::NotEmulated { option, address: self.address.to_string() }),
             _ => self.emulator.check(),
         }
     }
 }
 
+/// Addresses with no drive, and why.
+type Absent = Vec<(Address, Error)>;
+
+/// Each drive that the address stands for, once. Those over TCP have their NQNs.
+pub(crate) fn expand(options: &Options) -> Result<(Vec<Address>, Absent), Error> {
+    options.check()?;
+    let look = |member: &Address| {
+        let (address, wrap): (_, fn(_) -> _) = match member {
+            Address::Tcp(address) => (address, Address::Tcp),
+            Address::SpdkTcp(address) => (address, Address::SpdkTcp),
+            other => return (vec![other.clone()], Absent::new()),
+        };
+        match tcp::find(address, &options.tcp) {
+            Ok(found) => (
+                found.drives.into_iter().map(wrap).collect(),
+                found.absent.into_iter().map(|(address, error)| (wrap(address), error.into())).collect(),
+            ),
+            Err(error) => (Vec::new(), vec![(member.clone(), error.into())]),
+        }
+    };
+    let (found, absent): (Vec<_>, Vec<_>) = at_once(options.address.members(), look).into_iter().unzip();
+    let mut seen = HashSet::new();
+    let drives = found.into_iter().flatten().filter(|drive| match drive {
+        Address::Emulator => true,
+        Address::Tcp(address) | Address::SpdkTcp(address) => {
+            seen.insert(address.nqn().unwrap_or_default().to_owned())
+        }
+        other => seen.insert(other.to_string()),
+    });
+    Ok((drives.collect(), absent.into_iter().flatten().collect()))
+}
+
 /// Reaches a drive and checks that it is a torusdrive. It writes nothing.
 pub fn connect(options: &Options) -> Result<Drive, Error> {
-    options.check()?;
-    Ok(match &options.address {
+    let (mut drives, mut absent) = expand(options)?;
+    if drives.is_empty() {
+        return Err(absent.pop().map_or(Error::NoDrives(Vec::new()), |(_, error)| error));
+    }
+    // A name in two families stands for one drive. Otherwise, which is used must not depend on which answers.
+    let is_ipv6 = |address: &Address| match address {
+        Address::Tcp(to) | Address::SpdkTcp(to) => to.socket().map(|socket| socket.is_ipv6()),
+        _ => None,
+    };
+    absent.retain(|(address, _)| {
+        matches!(options.address, Address::Pool(_)) || is_ipv6(address) == is_ipv6(&drives[0])
+    });
+    drives.extend(absent.into_iter().map(|(address, _)| address));
+    let address = if drives.len() == 1 { drives.remove(0) } else { Address::Pool(drives) };
+    Ok(match &address {
+        Address::Pool(_) => return Err(Error::SeveralDrives(format!("{address:#}"))),
+        Address::Tcp(address) => Drive::new(NvmeTcp::connect(address, &options.tcp)?),
+        Address::SpdkTcp(address) => Drive::new(SpdkNvme::connect_tcp(address, &options.tcp)?),
         Address::Emulator => {
             let emulator = Emulator::start(&options.emulator)?;
             let transport = VfioUser::connect(emulator.socket())?;

@@ -23,9 +23,13 @@ pub enum Error {
     #[error(transparent)]
     Program(#[from] program::Error),
     #[error(
-        "\"{0}\" is not a device that this release can reach; give emu, vfio-user:PATH, /dev/nvmeXnY or spdk:pcie:ADDRESS"
+        "\"{0}\" is not a device that this release can reach; give emu, vfio-user:PATH, /dev/nvmeXnY, tcp:HOST:PORT, spdk:pcie:ADDRESS or spdk:tcp:HOST:PORT, or several with commas between them"
     )]
     Address(String),
+    #[error("this takes one drive, and the device stands for several: {0}")]
+    SeveralDrives(String),
+    #[error("no drive is left: {}", .0.join("; "))]
+    NoDrives(Vec<String>),
     #[error(
         "--{option} sets up a new emulator, but the device is {address}; give it where that drive is started"
     )]

@@ -6,9 +6,10 @@ use torusdrive_protocol::{
 };
 use torusdrive_transport::Drive;
 
-use crate::Error;
 use crate::demand::{Demand, check_feature, extents, in_blocks, total};
+use crate::pool::usual_parts;
 use crate::session::key_sizes;
+use crate::{Error, Network};
 
 /// What [`Job::run_columns`](crate::Job::run_columns) would take on a board that holds nothing else.
 #[derive(Clone, Debug, PartialEq)]
@@ -48,12 +49,7 @@ impl Estimate {
         let (board, key_set) = (drive.capabilities(), program.key_set());
         let demand = Demand::new(drive, program, rows, true)?;
         let batch = demand.batch_rows()?;
-        check_feature(board, Feature::Prices)?;
-        let tariff = Tariff {
-            prices: drive.prices(&key_set)?,
-            clock_hz: board.clock_hz,
-            in_metadata: drive.identity().has_metadata && board.has(Feature::Metadata),
-        };
+        let tariff = Tariff::new(drive, program)?;
 
         let (mut bootstraps, mut device_seconds) = (0u64, 0.0);
         for (rows, times) in [(batch, rows / batch), (rows % batch, u64::from(!rows.is_multiple_of(batch)))] {
@@ -96,6 +92,52 @@ impl Estimate {
     }
 }
 
+/// The device time of the busiest drive in a [`Pool`](crate::Pool) of equal ones that hold no keys yet.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PoolEstimate {
+    /// The drives that get work. A fold keeps to one.
+    pub drives: u64,
+    /// Loading its keys, with the network.
+    pub key_seconds: f64,
+    /// Storing its inputs and reading its results, likewise. The store's own records are left out.
+    pub data_seconds: f64,
+    /// The commands that compute.
+    pub compute_seconds: f64,
+}
+
+impl PoolEstimate {
+    /// For so many drives like this one.
+    pub fn new(
+        drive: &Drive,
+        program: &Program,
+        rows: u64,
+        drives: u64,
+        network: Network,
+    ) -> Result<Self, Error> {
+        let parts = if program.folds().is_some() { 1 } else { usual_parts(rows, drives) };
+        let drives = drives.clamp(1, parts);
+        let tariff = Tariff::new(drive, program)?;
+        let sending = |bytes| tariff.upload(bytes) + network.seconds(drives, 2 * extents(bytes), bytes);
+        let key_seconds = key_sizes(&program.key_set()).map(|(_, bytes)| sending(bytes)).sum();
+        let mut estimate = Self { drives, key_seconds, data_seconds: 0.0, compute_seconds: 0.0 };
+        // Parts go round in turn, and the longer ones come first.
+        for part in (0..parts).step_by(drives as usize) {
+            let rows = rows / parts + u64::from(part < rows % parts);
+            let demand = Demand::new(drive, program, rows, true)?;
+            estimate.data_seconds +=
+                demand.input_bytes(rows).chain([demand.result_bytes(rows)]).map(sending).sum::<f64>();
+            estimate.compute_seconds += Estimate::new(drive, program, rows)?.device_seconds;
+        }
+        Ok(estimate)
+    }
+
+    /// From the first command to the last completion.
+    pub fn span_seconds(&self) -> f64 {
+        self.key_seconds + self.data_seconds + self.compute_seconds
+    }
+}
+
 /// Blobs take whole clusters.
 fn stored(blobs: impl IntoIterator<Item = u64>) -> u64 {
     let cluster = u64::from(MAX_CLUSTER_BYTES);
@@ -111,6 +153,16 @@ struct Tariff {
 }
 
 impl Tariff {
+    fn new(drive: &Drive, program: &Program) -> Result<Self, Error> {
+        let board = drive.capabilities();
+        check_feature(board, Feature::Prices)?;
+        Ok(Self {
+            prices: drive.prices(&program.key_set())?,
+            clock_hz: board.clock_hz,
+            in_metadata: drive.identity().has_metadata && board.has(Feature::Metadata),
+        })
+    }
+
     fn program(&self, executed: &[(Instruction, u64)]) -> f64 {
         let instructions = executed.iter().map(|(one, times)| self.times(*times, self.prices.of(one)));
         self.times(1, self.prices.command + self.prices.run) + instructions.sum::<f64>()

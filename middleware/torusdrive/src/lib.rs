@@ -10,6 +10,8 @@ mod emulator;
 mod error;
 mod estimate;
 mod job;
+mod network;
+mod pool;
 mod same_file;
 mod session;
 mod split;
@@ -18,8 +20,10 @@ pub use address::Address;
 pub use connect::{Options, connect};
 pub use emulator::{Emulator, EmulatorOptions};
 pub use error::Error;
-pub use estimate::Estimate;
+pub use estimate::{Estimate, PoolEstimate};
 pub use job::{Job, Outcome, Source, TableOutcome, Trigger};
+pub use network::Network;
+pub use pool::{Event, Pool, PoolOutcome};
 pub use same_file::same_file;
 pub use session::{LoadedKeys, Session, StoredColumn};
 pub use split::Share;
@@ -32,5 +36,5 @@ pub use torusdrive_crypto::{
 pub use torusdrive_program::{self as program, Program, ProgramBuilder};
 pub use {
     torusdrive_protocol as protocol, torusdrive_spdk_nvme as spdk, torusdrive_store as store,
-    torusdrive_transport as transport,
+    torusdrive_tcp as tcp, torusdrive_transport as transport,
 };

@@ -1,13 +1,16 @@
 //! The protocol's commands, typed.
 
 use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
 
 use torusdrive_protocol::{
     BLOCK_BYTES, Capabilities, Command, Counters, Cycles, Descriptor, Extent, Fault, FormatError, KeySet,
     LogPage, PORTABLE_EXTENT_BYTES, Prices, ProgramName, Register, RegisterName, ReleaseScope, Status,
 };
 
-use crate::{Completion, Data, Error, Identity, Queue, Transport, identity};
+use crate::traffic::Counted;
+use crate::{Completion, Data, Error, Identity, Queue, Traffic, Transport, identity};
 
 /// A handle to a drive that has shown itself to be a torusdrive. Clones share the connection.
 ///
@@ -16,7 +19,9 @@ use crate::{Completion, Data, Error, Identity, Queue, Transport, identity};
 pub struct Drive(Arc<Shared>);
 
 struct Shared {
-    transport: Box<dyn Transport>,
+    transport: Counted,
+    /// Whether other hosts may have controllers of it too.
+    is_shared: bool,
     identity: Identity,
     capabilities: Capabilities,
     max_transfer: usize,
@@ -46,7 +51,8 @@ impl Drive {
         if max_transfer < PORTABLE_EXTENT_BYTES {
             return Err(Error::unusable(format!("a command carries only {max_transfer} bytes, not 256 KiB")));
         }
-        Ok(Self(Arc::new(Shared { transport: Box::new(transport), identity, capabilities, max_transfer })))
+        let (transport, is_shared) = (Counted::new(transport), controller[76] & 2 != 0);
+        Ok(Self(Arc::new(Shared { transport, is_shared, identity, capabilities, max_transfer })))
     }
 
     /// The drive's names and size.
@@ -61,7 +67,29 @@ impl Drive {
 
     /// The transport, for commands that have no method here.
     pub fn transport(&self) -> &dyn Transport {
-        &*self.0.transport
+        &self.0.transport
+    }
+
+    /// The I/O commands of this handle and its clones.
+    pub fn traffic(&self) -> Traffic {
+        self.0.transport.traffic()
+    }
+
+    /// Makes this connection the only one that may write, until it ends or `wanted` is false. On a drive that only
+    /// one host can reach it does nothing.
+    pub fn claim(&self, wanted: bool) -> Result<(), Error> {
+        if !self.0.is_shared {
+            return Ok(());
+        }
+        // The commands of a host that has just gone take a moment to end.
+        for _ in 0..20 {
+            match self.transport().submit(Queue::Admin, &Command::claim(wanted), Data::None)?.status {
+                Status::SUCCESS => return Ok(()),
+                Status::RESERVATION_CONFLICT => thread::sleep(Duration::from_millis(100)),
+                status => return Err(Error::Refused { command: "a claim", status, detail: String::new() }),
+            }
+        }
+        Err(Error::Busy { device: format!("the drive {}", self.identity().serial) })
     }
 
     /// Reads the counters. It does not wait for a running program.

@@ -21,6 +21,8 @@ pub enum Error {
     NotOurs { model: String },
     #[error("the drive is not usable: {reason}")]
     Unusable { reason: String },
+    #[error("authentication failed: {reason}")]
+    Authentication { reason: String },
     #[error("the connection to the drive was lost; has the emulator stopped?")]
     Disconnected,
     #[error("the drive did not answer within {seconds} s")]

@@ -6,6 +6,7 @@ mod error;
 mod identity;
 mod linux;
 mod socket_folder;
+mod traffic;
 mod vfio_user;
 
 pub use drive::Drive;
@@ -14,6 +15,7 @@ pub use identity::Identity;
 pub use linux::LinuxPassthrough;
 pub use socket_folder::socket_folder;
 use torusdrive_protocol::{Command, Status};
+pub use traffic::Traffic;
 pub use vfio_user::VfioUser;
 
 /// Ordinary I/O gets this many times an admin command's timeout, since a Flush may have gigabytes to write.

@@ -35,16 +35,14 @@ pub struct Disk {
     pub snapshot: bool,
     /// A firmware image, such as OVMF for UEFI. `None` is the BIOS.
     pub firmware: Option<PathBuf>,
-    /// Whether the guest gets QEMU's user-mode network.
-    pub network: bool,
     /// Whether the guest is offered the calling program's folder and the current folder, by virtiofs.
     pub share: bool,
 }
 
 impl Disk {
-    /// An image that boots by BIOS, keeps its changes, and has the shares but no network.
+    /// An image that boots by BIOS, keeps its changes, and has the shares.
     pub fn new(path: PathBuf) -> Self {
-        Self { path, format: None, snapshot: false, firmware: None, network: false, share: true }
+        Self { path, format: None, snapshot: false, firmware: None, share: true }
     }
 
     /// Checks that the image can be used, and is bootable. It changes nothing.

@@ -40,6 +40,8 @@ pub struct Machine {
     pub cpus: Option<u32>,
     /// QEMU's accelerator. `None` picks `kvm` where it works, and `tcg` elsewhere.
     pub accelerator: Option<String>,
+    /// Whether the guest has a network card, behind QEMU's NAT.
+    pub network: bool,
     /// More arguments for QEMU.
     pub qemu_arguments: Vec<OsString>,
 }
@@ -55,6 +57,7 @@ impl Machine {
             memory_mib: 1024,
             cpus: None,
             accelerator: None,
+            network: false,
             qemu_arguments: Vec::new(),
         }
     }

@@ -42,6 +42,10 @@ impl<'a> Arguments<'a> {
         // The drive and virtiofsd both reach into the guest's RAM.
         all.option("-object", format!("memory-backend-memfd,id=ram,share=on,size={}M", machine.memory_mib));
         all.option("-nic", "none");
+        if machine.network {
+            all.option("-netdev", "user,id=network");
+            all.option("-device", "virtio-net-pci,netdev=network,romfile=");
+        }
         all.option("-display", "none");
 
         let socket = json!({"type": "unix", "path": machine.drive.to_string_lossy()});
@@ -90,10 +94,6 @@ impl<'a> Arguments<'a> {
         self.option("-device", "VGA");
         if let Some(firmware) = &disk.firmware {
             self.option("-bios", firmware);
-        }
-        if disk.network {
-            self.option("-netdev", "user,id=network");
-            self.option("-device", "virtio-net-pci,netdev=network,romfile=");
         }
         self.socket(MONITOR);
         self.option("-qmp", format!("chardev:{MONITOR}"));

@@ -7,7 +7,9 @@ use indicatif::DecimalBytes;
 use serde_json::{Value, json};
 use torusdrive::compiler::Options;
 use torusdrive::protocol::{Capabilities, Torus};
-use torusdrive::{Compiled, Domain, Encoding, Estimate, Parameters, Plain, Type, connect};
+use torusdrive::{
+    Compiled, Domain, Encoding, Estimate, Network, Parameters, Plain, PoolEstimate, Type, connect,
+};
 use torusdrive_files::{Kind, Writer};
 
 use super::source::{Declared, Source};
@@ -36,6 +38,12 @@ pub struct Compile {
     /// paper or tfhe-rs; or small or tfhe-rs-small, which are not secure [default: paper, or tfhe-rs for its types]
     #[arg(long = "params", value_name = "NAME")]
     parameters: Option<Parameters>,
+    /// Also estimate for a pool of so many drives like this one
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
+    drives: Option<u64>,
+    /// Its network: a drive's link in Gb/s, the host's, and a round trip in µs [default: 25,100,20]
+    #[arg(long, value_name = "DRIVE,HOST,TRIP", requires = "drives")]
+    network: Option<Network>,
     #[command(flatten)]
     device: Device,
 }
@@ -70,6 +78,25 @@ impl Compile {
         {
             lines.extend(more);
             merge(&mut json, fields);
+        }
+        if let Some(drives) = self.drives {
+            let pool = PoolEstimate::new(
+                &drive,
+                compiled.program(),
+                rows,
+                drives,
+                self.network.unwrap_or_default(),
+            )?;
+            let (PoolEstimate { drives, key_seconds, data_seconds, compute_seconds, .. }, span) =
+                (pool, pool.span_seconds());
+            let parts = format!(
+                "keys {key_seconds:.3} s, data {data_seconds:.3} s, computing {compute_seconds:.3} s"
+            );
+            lines.push(("pool", format!("{span:.3} s on {drives} drives, with a modelled network: {parts}")));
+            json["pool"] = json!({
+                "drives": drives, "span_seconds": span, "key_seconds": key_seconds, "data_seconds": data_seconds,
+                "compute_seconds": compute_seconds,
+            });
         }
         if let Some(path) = &self.output {
             compiled.program().save(path)?;

@@ -38,7 +38,8 @@ impl Eval {
         let (compiled, declared) = self.compile(&given, parameters, rows)?;
         let program = compiled.program();
 
-        let session = self.how.session_for(program, rows)?;
+        let mut drives = self.how.drives()?;
+        drives.check(program, rows)?;
         let (secret, evaluation) = self.how.keys.both_for(compiled.parameters())?;
         let clear: Vec<_> = given.into_iter().map(|input| input.values).collect();
         let columns = program
@@ -46,8 +47,13 @@ impl Eval {
             .iter()
             .zip(&clear)
             .map(|(input, values)| secret.encrypt_column(input.ty, values));
-        let computed =
-            self.how.run_columns(session, &evaluation, program, &columns.collect::<Result<Vec<_>, _>>()?)?;
+        let computed = self.how.run_columns(
+            drives,
+            &evaluation,
+            program,
+            &columns.collect::<Result<Vec<_>, _>>()?,
+            1,
+        )?;
 
         let close_calls = compiled.close_calls_for(&clear);
         let (mut lines, mut outputs) = (Vec::new(), Vec::new());

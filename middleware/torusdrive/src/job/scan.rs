@@ -34,7 +34,7 @@ impl From<Outcome> for TableOutcome {
 }
 
 impl<C> TableOutcome<C> {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self {
             results: Vec::new(),
             device_seconds: 0.0,

@@ -1,0 +1,95 @@
+//! What a command computes on: one drive, or a pool.
+
+use std::sync::Mutex;
+
+use serde_json::json;
+use torusdrive::{Address, Event, Network, Pool, PoolOutcome, Program, Session};
+
+use crate::device::{WritableDevice, explain_force};
+use crate::progress;
+use crate::report::{Report, note};
+
+pub enum Drives {
+    One(Session),
+    Pool(Box<Pool>),
+}
+
+impl Drives {
+    pub fn open(device: &WritableDevice, network: Network) -> anyhow::Result<Self> {
+        let (options, show) = (device.options()?, Mutex::new(progress::show("computing")));
+        let is_named =
+            matches!(&options.address, Address::Tcp(to) | Address::SpdkTcp(to) if to.socket().is_none());
+        if !is_named && !matches!(options.address, Address::Pool(_)) {
+            return Ok(Self::One(Session::open(&options).map_err(explain_force)?));
+        }
+        let mut pool = Pool::new(&options, move |event| match event {
+            Event::Lost(address, error) => note(format!("going on without {address:#}: {error}")),
+            Event::Done(done, total) => show.lock().into_iter().for_each(|mut show| show(done, total)),
+            _ => {}
+        })?;
+        pool.network = network;
+        if is_named && pool.drives() == 1 && pool.lost().is_empty() {
+            return Ok(Self::One(pool.into_session()?));
+        }
+        Ok(Self::Pool(Box::new(pool)))
+    }
+
+    pub fn into_session(self) -> anyhow::Result<Session> {
+        match self {
+            Self::One(session) => Ok(session),
+            Self::Pool(pool) => Ok(pool.into_session()?),
+        }
+    }
+
+    /// The parts for rows that can be computed apart.
+    pub fn parts_for(&self, rows: u64) -> u64 {
+        match self {
+            Self::One(_) => 1,
+            Self::Pool(pool) => pool.parts_for(rows),
+        }
+    }
+
+    /// Fails if one drive cannot run the program. A pool's boards may differ, so it checks each as it goes.
+    pub fn check(&mut self, program: &Program, rows: u64) -> anyhow::Result<()> {
+        match self {
+            Self::One(session) => Ok(session.check_program(program, rows)?),
+            Self::Pool(pool) => Ok(pool.session().map(drop)?),
+        }
+    }
+}
+
+/// How a pool has shared a run.
+pub struct Spread {
+    span_seconds: f64,
+    rows: Vec<(Address, u64)>,
+    lost: Vec<String>,
+}
+
+impl Spread {
+    pub fn new(pool: &Pool, outcome: &PoolOutcome) -> Self {
+        Self { span_seconds: outcome.span_seconds, rows: outcome.rows.clone(), lost: pool.lost().to_vec() }
+    }
+
+    pub fn rows<'label>(&self) -> Vec<(&'label str, String)> {
+        let each: Vec<_> = self.rows.iter().map(|(address, rows)| format!("{rows} on {address:#}")).collect();
+        let span = format!(
+            "{:.3} ms of device time, with key loading and a modelled network",
+            self.span_seconds * 1e3
+        );
+        let mut rows = vec![
+            ("pool", format!("rows: {}; the times are the busiest drive's", each.join(", "))),
+            ("first to last", span),
+        ];
+        rows.extend(self.lost.iter().map(|loss| ("lost", loss.clone())));
+        rows
+    }
+
+    pub fn add_to(&self, report: &mut Report) {
+        let drives: Vec<_> = self
+            .rows
+            .iter()
+            .map(|(address, rows)| json!({"device": format!("{address:#}"), "rows": rows}))
+            .collect();
+        report.json["pool"] = json!({"span_seconds": self.span_seconds, "drives": drives, "lost": self.lost});
+    }
+}

@@ -1,0 +1,93 @@
+//! Secrets for DH-HMAC-CHAP.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use openssl::base64;
+use torusdrive_transport::Error;
+use zeroize::Zeroizing;
+
+use crate::auth::{hash_of, hmac, random};
+
+const MAX_FILE_BYTES: usize = 1024;
+
+/// A secret, in the form that `nvme gen-dhchap-key` prints.
+pub struct Secret {
+    /// A hash's id, or 0.
+    transform: u8,
+    bytes: Zeroizing<Vec<u8>>,
+}
+
+impl Secret {
+    /// A new one of 256 random bits.
+    pub fn generate() -> Result<Self, Error> {
+        Ok(Self { transform: 0, bytes: random(32)?.into() })
+    }
+
+    /// Reads a file of one line. No error shows any of it.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let mut text = Zeroizing::new(Vec::with_capacity(MAX_FILE_BYTES + 1));
+        File::open(path)
+            .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut text))
+            .and_then(|_| Self::parse(&text).map_err(io::Error::other))
+            .map_err(|cause| Error::Io { action: format!("read the secret {}", path.display()), cause })
+    }
+
+    /// The line for its file.
+    pub fn to_text(&self) -> Zeroizing<String> {
+        let checked = Zeroizing::new([&self.bytes[..], &crc32fast::hash(&self.bytes).to_le_bytes()].concat());
+        format!("DHHC-1:0{}:{}:", self.transform, *Zeroizing::new(base64::encode_block(&checked))).into()
+    }
+
+    fn parse(text: &[u8]) -> Result<Self, &'static str> {
+        let fields = || {
+            let text = str::from_utf8(text).ok().filter(|text| text.len() <= MAX_FILE_BYTES)?;
+            let line = text.trim_start_matches('\u{feff}').trim_ascii();
+            let (transform, coded) = line.strip_prefix("DHHC-1:0")?.strip_suffix(':')?.split_once(':')?;
+            let transform = ["0", "1", "2", "3"].iter().position(|&digit| digit == transform)?;
+            Some((transform as u8, Zeroizing::new(base64::decode_block(coded).ok()?)))
+        };
+        let (transform, checked) = fields()
+            .ok_or("it is not one secret of the form DHHC-1:00:BASE64:; `torusdrive secret` makes one")?;
+        match checked.split_last_chunk() {
+            Some((bytes, sum)) if [32, 48, 64].contains(&bytes.len()) => {
+                (crc32fast::hash(bytes).to_le_bytes() == *sum)
+                    .then(|| Self { transform, bytes: bytes.to_vec().into() })
+                    .ok_or("it does not match its checksum")
+            }
+            _ => Err("it does not have 32, 48 or 64 bytes"),
+        }
+    }
+
+    /// The key of the party with this name.
+    pub(crate) fn key_for(&self, nqn: &str) -> Result<Zeroizing<Vec<u8>>, Error> {
+        match hash_of(self.transform) {
+            Some(hash) => Ok(hmac(hash, &self.bytes, &[nqn.as_bytes(), b"NVMe-over-Fabrics"])?.into()),
+            None => Ok(self.bytes.clone()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_is_read_however_it_was_saved_and_not_if_it_is_damaged() {
+        let text = Secret::generate().unwrap().to_text().to_string();
+        for saved in [format!("{text}\n"), format!("\u{feff}{text}\r\n\r\n"), format!("\n  {text} ")] {
+            assert_eq!(*Secret::parse(saved.as_bytes()).unwrap().to_text(), text);
+        }
+        let changed =
+            format!("{}{}{}", &text[..20], if &text[20..21] == "A" { "B" } else { "A" }, &text[21..]);
+        for (saved, cause) in [
+            (changed, "checksum"),
+            (format!("{text}\n{text}"), "one secret"),
+            (text.replace(":00:", ":04:"), "one secret"),
+            ("DHHC-1:00:AAAAAAAA:".to_owned(), "32, 48 or 64"),
+        ] {
+            assert!(Secret::parse(saved.as_bytes()).err().unwrap().contains(cause), "{cause}");
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Which rows go to which drive.
+
+use std::ops::Range;
+
+use crate::Address;
+
+const PARTS_FOR_EACH_DRIVE: u64 = 4;
+
+pub(crate) fn usual_parts(rows: u64, drives: u64) -> u64 {
+    rows.min(drives.saturating_mul(PARTS_FOR_EACH_DRIVE)).max(1)
+}
+
+pub(super) fn cut(rows: u64, parts: u64) -> Vec<Range<u64>> {
+    let parts = parts.clamp(1, rows);
+    let start = |part: u64| rows / parts * part + part.min(rows % parts);
+    (0..parts).map(|part| start(part)..start(part + 1)).collect()
+}
+
+/// Gives each part to the drive that would finish it first. `costs` are each drive's for one part.
+pub(super) fn share_out(parts: &[usize], costs: &[f64]) -> Vec<Vec<usize>> {
+    let mut shares = vec![Vec::new(); costs.len()];
+    for &part in parts {
+        let finish = |drive: &usize| (shares[*drive].len() + 1) as f64 * costs[*drive];
+        let first = (0..costs.len()).min_by(|a, b| finish(a).total_cmp(&finish(b)));
+        shares[first.expect("there is a drive")].push(part);
+    }
+    shares
+}
+
+/// Adds rows to those of the drive at this place in the pool.
+pub(super) fn credit(
+    counts: &mut Vec<(usize, Address, u64)>,
+    place: usize,
+    address: &Address,
+    rows: Range<u64>,
+) {
+    match counts.iter_mut().find(|(other, ..)| *other == place) {
+        Some((.., count)) => *count += rows.end - rows.start,
+        None => counts.push((place, address.clone(), rows.end - rows.start)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn parts_cover_the_rows_in_order_and_differ_by_at_most_one() {
+        for (rows, parts) in (1..40).flat_map(|rows| (0..45).map(move |parts| (rows, parts))) {
+            let cut = cut(rows, parts);
+            let mut lengths = cut.iter().map(|part| part.end - part.start);
+            assert!(lengths.all(|length| length > 0 && length.abs_diff(rows / cut.len() as u64) <= 1));
+            assert!(cut.into_iter().flatten().eq(0..rows));
+        }
+    }
+
+    #[test]
+    fn a_faster_board_gets_more() {
+        let shares = share_out(&Vec::from_iter(0..12), &[4.0, 1.0, 4.0]);
+        assert_eq!(shares.iter().map(Vec::len).collect::<Vec<_>>(), [2, 8, 2]);
+    }
+}

@@ -1,0 +1,40 @@
+// Each host's way to the engine and the SSD: a bridge, behind any injected faults.
+#pragma once
+
+#include <map>
+
+#include "qemu-dev/bridge/bridge.h"
+#include "qemu-dev/fabrics/hosts.h"
+#include "qemu-dev/faults/faulty_backend.h"
+
+namespace torusdrive::app {
+
+class Backends : public fabrics::Drive {
+ public:
+  // Throws what FaultyBackend's constructor throws.
+  Backends(bridge::EngineThread& engine, ssd::Ssd& ssd, std::vector<faults::Fault> faults,
+           faults::FaultyBackend::CutPower cut_power)
+      : engine_(engine), ssd_(ssd), faults_(std::move(faults)), cut_power_(std::move(cut_power)) {
+    Backends::BackendOf(0);
+  }
+
+  nvme::Backend& BackendOf(engine::HostId host) override {
+    bridge::Bridge& bridge = bridges_.try_emplace(host, host, engine_, ssd_).first->second;
+    if (faults_.empty()) return bridge;
+    return faulty_.try_emplace(host, bridge, faults_, cut_power_).first->second;
+  }
+
+  void ReleaseRegisters(engine::HostId host) override {
+    engine_.Submit(host, bridge::ReleaseOfAll(), [](nvme::Completion /*completion*/) {});
+  }
+
+ private:
+  bridge::EngineThread& engine_;
+  ssd::Ssd& ssd_;
+  std::vector<faults::Fault> faults_;
+  faults::FaultyBackend::CutPower cut_power_;
+  std::map<engine::HostId, bridge::Bridge> bridges_;
+  std::map<engine::HostId, faults::FaultyBackend> faulty_;
+};
+
+}  // namespace torusdrive::app

@@ -1,0 +1,45 @@
+// An SSD that is another drive, over NVMe/TCP. The swap area stays a local file.
+#pragma once
+
+#include <mutex>
+
+#include "qemu-dev/remote/remote_drive.h"
+#include "qemu-dev/ssd/swap_area.h"
+#include "qemu-dev/ssd/worker.h"
+
+namespace torusdrive::remote {
+
+class RemoteSsd : public ssd::Ssd {
+ public:
+  // Throws std::runtime_error if the drive cannot be reached or used.
+  explicit RemoteSsd(const Target& target);
+
+  const std::array<uint8_t, 16>& Uuid() const { return uuid_; }
+  uint64_t Blocks() const override { return blocks_; }
+  uint64_t BlocksInUse() const override { return blank_ ? 0 : blocks_; }
+  bool HasMetadata() const override { return false; }
+  void Submit(ssd::Request request, Done done) override {
+    worker_.Submit(std::move(request), std::move(done));
+  }
+  // If the connection has failed, it connects anew and tries once more.
+  wire::Status Perform(const ssd::Request& request) override;
+
+ private:
+  RemoteDrive& Connected();
+  nvme::Status Forward(const ssd::Request& request);
+  wire::Status Swap(const ssd::Request& request);
+
+  Target target_;
+  std::mutex mutex_;
+  std::optional<RemoteDrive> drive_;
+  std::array<uint8_t, 16> uuid_{};
+  uint64_t blocks_ = 0;
+  std::atomic<bool> blank_{false};
+  bool unflushed_ = false;
+  // A connection broke while writes were unflushed. The drive may have restarted without them.
+  bool writes_in_doubt_ = false;
+  ssd::SwapArea swap_;
+  ssd::Worker worker_;  // Last, so that it finishes its requests while the rest is there.
+};
+
+}  // namespace torusdrive::remote
