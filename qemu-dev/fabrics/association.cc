@@ -63,7 +63,8 @@ Completion Association::GetProperty(const Command& command) const {
     case NVME_REG_CSTS:
       return {Status::kSuccess, status_};
     default:
-      return {Status::kInvalidField};
+      // The rest of PCIe's registers are reserved, and read as zero.
+      return {command.cdw11 % 4 == 0 && command.cdw11 < 0x1000 ? Status::kSuccess : Status::kInvalidField};
   }
 }
 

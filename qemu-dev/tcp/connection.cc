@@ -106,6 +106,12 @@ void Connection::OnCommand(Pdu pdu) {
   const nvme::Command command = pdu.As<CommandCapsule>().command;
   if (exchanges_.size() >= entries_ + nvme::kMaxEventRequests)
     throw ProtocolError(Fatal::kSequence, 0, "the host has more commands outstanding than its queue holds");
+  // SPDK 20.07 forgets its Asynchronous Event Requests when it shuts down, and uses their ids again.
+  if (const Bytes* const data = Data(command.id);
+      data != nullptr && data->empty() && queue_ == nvme::kAdminQueue &&
+      exchanges_.at(command.id).command.opcode == nvme_admin_async_event) {
+    exchanges_.erase(command.id);
+  }
   const auto [place, is_new] = exchanges_.try_emplace(command.id);
   if (!is_new) throw ProtocolError(Fatal::kSequence, 0, fmt::format("command id {} is in use", command.id));
   Exchange& exchange = place->second;

@@ -12,7 +12,7 @@ compose+=(-p "$project" -f "$top/docker/compose.yaml")
 trap '"${compose[@]}" --profile client down --volumes >/dev/null 2>&1; clean_up' EXIT
 export TORUSDRIVE_IMAGE=$image DATA=$scratch/data
 mkdir "$DATA"
-write_line 150 >"$DATA/line.csv"
+write_line 600 >"$DATA/line.csv"
 
 container() { "${compose[@]}" ps -q "drive-$1"; }
 bootstraps() {

@@ -70,9 +70,10 @@ impl LinuxPassthrough {
 
         let limit =
             |name| fs::read_to_string(format!("{sysfs}/queue/{name}")).ok()?.trim().parse::<usize>().ok();
-        // At worst every page of a buffer is a segment, and it starts in the middle of one.
+        // At worst every page of a buffer is a segment, and it starts in the middle of one. Whatever the queue
+        // takes, passthrough maps at most 256 of them.
         let by_segments =
-            limit("max_segments").map_or(256 << 10, |segments| segments.saturating_sub(1) * 4096);
+            limit("max_segments").map_or(256 << 10, |segments| segments.min(256).saturating_sub(1) * 4096);
         let by_sectors = limit("max_hw_sectors_kb").map_or(256 << 10, |kib| kib << 10);
         Ok(Self { file, max_transfer: by_segments.min(by_sectors) })
     }

@@ -26,6 +26,12 @@ fn host(emulator: &Emulator, name: &str) -> Drive {
     connect(&options).unwrap()
 }
 
+fn get(emulator: &Emulator, path: &str) -> String {
+    let (mut socket, mut page) = (TcpStream::connect(emulator.metrics()).unwrap(), String::new());
+    write!(socket, "GET {path} HTTP/1.1\r\nHost: drive\r\nConnection: close\r\n\r\n").unwrap();
+    socket.read_to_string(&mut page).map(|_| page).unwrap()
+}
+
 fn refusal(user: &User, line: &str) -> String {
     let output = user
         .spawn(&program("torusdrive-emu"), &line.split(' ').collect::<Vec<_>>())
@@ -113,11 +119,7 @@ fn hosts_have_their_own_registers_and_one_writes_at_a_time() {
     assert_eq!(second.write(Lba(0), &[0; 4096]).unwrap_err().status(), Some(Status::RESERVATION_CONFLICT));
     second.read(Lba(0), &mut [0; 4096]).unwrap();
 
-    let get = |path: &str| {
-        let (mut socket, mut page) = (TcpStream::connect(emulator.metrics()).unwrap(), String::new());
-        write!(socket, "GET {path} HTTP/1.1\r\nHost: drive\r\nConnection: close\r\n\r\n").unwrap();
-        socket.read_to_string(&mut page).map(|_| page).unwrap()
-    };
+    let get = |path| get(&emulator, path);
     let commands = first.counters().unwrap().commands + second.counters().unwrap().commands;
     let page = get("/metrics");
     assert!(

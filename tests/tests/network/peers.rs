@@ -59,11 +59,11 @@ fn spdks_tools_work_with_and_without_digests() {
     let mut emulator = Emulator::listen(&["--size", "64M", "--log-level", "info"]);
     let target = format!("trtype:TCP adrfam:IPv4 traddr:127.0.0.1 trsvcid:{}", port(&emulator));
     for digests in [None, Some(("SPDK_DIGESTS", "1"))] {
-        let run = |tool: &str, line: &str| {
+        let run = |tool: &str, target: &str, line: &str| {
             let mut command = Command::new(program(&format!("torusdrive-spdk-{tool}")));
             let output = command
-                .args(["-r", &target])
-                .args(line.split(' '))
+                .args(["-r", target])
+                .args(line.split_whitespace())
                 .env("SPDK_NO_HUGE", "1")
                 .envs(digests)
                 .output()
@@ -72,14 +72,16 @@ fn spdks_tools_work_with_and_without_digests() {
             assert!(output.status.success() && !said.contains("*ERROR*"), "{said}");
             said
         };
-        let said = run("identify", "-V");
+        let said = run("identify", &target, "");
+        let nqn =
+            said.lines().find_map(|line| line.strip_prefix("NVM Subsystem Qualified Name:")).expect(&said);
+        let said = run("identify", &format!("{target} subnqn:{}", nqn.trim()), "");
         assert!(
-            said.contains("Discovery Log Entry 0")
-                && said.contains("Size (in LBAs):                        16384"),
+            said.lines().any(|line| line.starts_with("Size (in LBAs):") && line.contains(" 16384 ")),
             "{said}"
         );
         for load in ["-q 64 -o 4096", "-q 16 -o 1048576"] {
-            let said = run("perf", &format!("{load} -w randrw -M 50 -t 1"));
+            let said = run("perf", &target, &format!("{load} -w randrw -M 50 -t 1"));
             let total = said
                 .lines()
                 .find(|line| line.starts_with("Total"))

@@ -9,9 +9,12 @@ use serde_json::Value;
 use torusdrive::{Circuit, Domain, Event, KeyFolder, Options, Plain, Pool, PoolEstimate};
 use torusdrive_tests::{Emulator, User, parameters_on_64_bits, program};
 
-fn emulators(count: usize) -> (Vec<Emulator>, String) {
+/// The first `stuck` never finish their second part.
+fn emulators(count: usize, stuck: usize) -> (Vec<Emulator>, String) {
+    let options =
+        ["--fidelity", "native", "--threads", "1", "--metrics", "0", "--fault", "timeout:op=execute,nth=2"];
     let all: Vec<_> =
-        (0..count).map(|_| Emulator::listen(&["--fidelity", "native", "--threads", "1"])).collect();
+        (0..count).map(|index| Emulator::listen(&options[..if index < stuck { 8 } else { 6 }])).collect();
     let addresses: Vec<_> = all.iter().map(Emulator::address).collect();
     (all, addresses.join(","))
 }
@@ -24,13 +27,11 @@ fn rows_of(json: &Value) -> Vec<u64> {
     json["pool"]["drives"].as_array().unwrap().iter().map(|drive| drive["rows"].as_u64().unwrap()).collect()
 }
 
-/// Sends a signal to these emulators once the first is seen to compute, and gives the command's output.
+/// Sends a signal to these emulators once they have done some work, and gives the command's output.
 fn struck(user: &User, line: &str, victims: &[Emulator], blow: Signal) -> (Option<Value>, String) {
-    let watch = crate::host(&victims[0], "nqn.watcher");
     let mut client =
         user.spawn(&program("torusdrive"), &line.split(' ').chain(["--json"]).collect::<Vec<_>>());
-    // The store is formatted once the client is there, and the emulator works hard only once it computes.
-    while watch.blocks_in_use().unwrap() == 0 || victims[0].cpu_ticks() < 50 {
+    while victims.iter().any(|victim| crate::get(victim, "/metrics").contains("bootstraps_total 0\n")) {
         assert!(client.try_wait().unwrap().is_none());
         thread::sleep(Duration::from_millis(10));
     }
@@ -48,7 +49,7 @@ fn regress_gives_the_same_line_when_a_drive_dies_or_falls_silent() {
     fs::write(user.path("data.csv"), rows.collect::<String>()).unwrap();
     let line = |pool| format!("regress data.csv --x 1 --y 2 --params tfhe-rs-small --device {pool}");
     for (blow, cause) in [(Signal::KILL, "was lost"), (Signal::STOP, "did not answer")] {
-        let (all, pool) = emulators(3);
+        let (all, pool) = emulators(3, 1);
         let (json, said) = struck(&user, &line(pool), &all[..1], blow);
         let json = json.expect(&said);
         assert!(json["slope"] == 3.0 && (json["intercept"].as_f64().unwrap() - 7.0).abs() < 1e-9, "{json}");
@@ -58,7 +59,7 @@ fn regress_gives_the_same_line_when_a_drive_dies_or_falls_silent() {
             "{said}"
         );
     }
-    let (all, pool) = emulators(2);
+    let (all, pool) = emulators(2, 2);
     let (json, said) = struck(&user, &line(pool), &all, Signal::KILL);
     assert!(json.is_none() && said.contains("no drive is left"), "{said}");
     assert!(all.iter().all(|one| said.lines().last().unwrap().contains(&one.address())), "{said}");
@@ -66,7 +67,7 @@ fn regress_gives_the_same_line_when_a_drive_dies_or_falls_silent() {
 
 #[test]
 fn a_scan_is_spread_with_the_bytes_of_one_drive_and_keys_go_only_where_there_is_work() {
-    let (user, (mut all, pool)) = (User::default(), emulators(3));
+    let (user, (mut all, pool)) = (User::default(), emulators(3, 0));
     user.json("encrypt 2 -o one --params small");
     assert_eq!(
         rows_of(&user.json(&format!("run multiply one one -o out --params small --device {pool}"))),
@@ -110,7 +111,7 @@ fn eight_drives_finish_ten_thousand_bootstraps_seven_times_sooner() {
     let column = column.unwrap();
 
     let [one, eight] = [1, 8].map(|count| {
-        let ((_all, address), mut options) = (emulators(count), Options::default());
+        let ((_all, address), mut options) = (emulators(count, 0), Options::default());
         options.address = address.parse().unwrap();
         let mut pool =
             Pool::new(&options, |event| assert!(matches!(event, Event::Done(..)), "{event:?}")).unwrap();

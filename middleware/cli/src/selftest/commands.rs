@@ -124,7 +124,8 @@ fn extents_in_any_order(rig: &Rig<'_>) -> Result<()> {
 
 fn several_key_sets(rig: &Rig<'_>) -> Result<()> {
     rig.prepare_difference()?;
-    let (secret, evaluation) = new_keys(Parameters::SMALL)?;
+    let is_fhew = rig.keys.key_set.is_fhew();
+    let (secret, evaluation) = new_keys(if is_fhew { Parameters::FHEW_SMALL } else { Parameters::SMALL })?;
     let other = Rig::new(rig.session, rig.session.load_scratch_keys(&evaluation)?, &secret, &evaluation)?;
     let other = Rig { y: secret.encrypt(7.0, Encoding::PAPER)?, ..other };
     let check = || {
