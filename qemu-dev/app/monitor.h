@@ -1,30 +1,38 @@
-// An HTTP server for Prometheus and for probes. It asks the main thread, so an answer shows that the drive
-// serves.
+// Answers Prometheus and probes over HTTP. It runs on the main thread, so an answer shows that the drive serves.
+//
+// It is no library's server, since theirs give a thread to each client, and a few slow ones would fail the probes.
 #pragma once
 
-#include <memory>
-#include <thread>
-
+#include "qemu-dev/app/listener.h"
 #include "qemu-dev/fabrics/subsystem.h"
-
-namespace httplib {
-class Server;
-}
 
 namespace torusdrive::app {
 
 class Monitor {
  public:
-  // Throws std::runtime_error if it cannot listen.
-  Monitor(tcp::Endpoint endpoint, fabrics::Subsystem& subsystem, Mailbox& mailbox);
-  ~Monitor();
+  // At the limit, the oldest goes.
+  static constexpr size_t kMaxClients = 32;
+  static constexpr size_t kMaxRequestBytes = 8192;
 
-  const tcp::Endpoint& endpoint() const { return endpoint_; }
+  Monitor(const tcp::Endpoint& endpoint, fabrics::Subsystem& subsystem) : listener_(endpoint), subsystem_(subsystem) {}
+
+  const Listener& listener() const { return listener_; }
+  void Watch(std::vector<pollfd>& sources) const;
+  void Serve(const pollfd* sources);
 
  private:
-  tcp::Endpoint endpoint_;
-  std::unique_ptr<httplib::Server> server_;
-  std::thread thread_;
+  struct Client {
+    UniqueFd fd;
+    std::string request;
+  };
+
+  // Gives whether the client has more to send.
+  bool Receive(Client& client);
+  std::string Answer(const std::string& request);
+
+  Listener listener_;
+  fabrics::Subsystem& subsystem_;
+  std::list<Client> clients_;
 };
 
 }  // namespace torusdrive::app

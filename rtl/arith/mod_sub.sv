@@ -5,7 +5,13 @@ module mod_sub (
   output logic [63:0] diff_o
 );
 
+  logic [63:0] wrapped, borrows;
+
+  // The top bits give the borrow, where a comparison would take a second carry chain.
+  assign wrapped = a_i - b_i;
+  assign borrows = (~a_i & b_i) | (~(a_i ^ b_i) & wrapped);
+
   // A mask, because a conditional becomes a branch that a simulator's host cannot predict.
-  assign diff_o = a_i - b_i + ({64{a_i < b_i}} & goldilocks_pkg::P);
+  assign diff_o = wrapped + ({64{1'(borrows >> 63)}} & goldilocks_pkg::P);
 
 endmodule

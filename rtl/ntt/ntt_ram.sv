@@ -12,7 +12,8 @@ module ntt_ram #(
   output logic [63:0]          read_data_o
 );
 
-  logic [63:0] words_q[2**AddrWidth];
+  // A wide core's RAMs are shallow, and would otherwise take LUTs.
+  (* ram_style = "block" *) logic [63:0] words_q[2**AddrWidth];
 
   always_ff @(posedge clk_i) begin
     if (read_i) read_data_o <= words_q[read_addr_i];
