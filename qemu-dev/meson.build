@@ -90,13 +90,7 @@ emulator = executable(
   'pcie/socket_path.cc',
   'pcie/vfio_server.cc',
   cpp_args: '-DTORUSDRIVE_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [
-    bridge_dep,
-    network_dep,
-    dependency('libvfio-user'),
-    dependency('CLI11', include_type: 'system'),
-    dependency('cpp-httplib', include_type: 'system'),
-  ],
+  dependencies: [bridge_dep, network_dep, dependency('libvfio-user'), dependency('CLI11', include_type: 'system')],
   install: true,
 )
 

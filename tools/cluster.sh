@@ -9,7 +9,7 @@ if [ $# -lt 2 ] || [ "$(id -u)" != 0 ]; then
   sed -n 's/^# \(Usage\)/\1/p' "$0" >&2
   exit 2
 fi
-if [ -z "${TORUSDRIVE_CLUSTER:-}" ]; then
+if [ $$ != 1 ] || [ -z "${TORUSDRIVE_CLUSTER:-}" ]; then
   "$top/tools/setup/packages.sh" cluster
   parts=$("$top/tools/setup/kubernetes.sh")
   folder=$(mktemp -d /var/tmp/torusdrive-cluster.XXXXXX)

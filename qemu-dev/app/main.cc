@@ -7,7 +7,6 @@
 
 #include "qemu-dev/app/backends.h"
 #include "qemu-dev/app/event_loop.h"
-#include "qemu-dev/app/monitor.h"
 #include "qemu-dev/app/output_file.h"
 #include "qemu-dev/app/pcie_port.h"
 #include "qemu-dev/app/storage.h"
@@ -39,7 +38,6 @@ void Serve(Settings settings) {
 
   Mailbox mailbox;  // First, so that it outlives the threads that post to it.
   std::optional<pcie::SocketPath> socket;
-  UniqueFd listener = settings.listen ? tcp::Listen(*settings.listen) : UniqueFd();
   if (!settings.listen) socket.emplace(settings.socket, settings.socket_access);
   Storage storage(settings, [&socket] {
     if (socket) socket->Remove();
@@ -61,19 +59,13 @@ void Serve(Settings settings) {
   if (socket) {
     port = std::make_unique<PciePort>(*socket, backends.BackendOf(kPcieHost), mailbox, identity);
   } else {
-    port = std::make_unique<TcpPort>(std::move(listener), subsystem, mailbox);
-  }
-  std::string greeting = port->Greeting();
-  std::optional<Monitor> monitor;
-  if (settings.metrics) {
-    greeting += fmt::format("Its metrics are at http://{}/metrics\n",
-                            monitor.emplace(*settings.metrics, subsystem, mailbox).endpoint().Text());
+    port = std::make_unique<TcpPort>(settings.listen.value(), settings.metrics, subsystem, mailbox);
   }
   storage.Commit();
   trace.Commit();
   waves.Commit();
 
-  std::fputs(greeting.c_str(), stdout);
+  std::fputs(port->Greeting().c_str(), stdout);
   std::fflush(stdout);
   RunEventLoop(*port, mailbox, settings.exit_on_eof, [&storage] { storage.OnSignal(); });
 }

@@ -1,14 +1,9 @@
 #include "qemu-dev/app/monitor.h"
 
 #include <fmt/core.h>
-#include <httplib.h>
-
-#include <future>
 
 namespace torusdrive::app {
 namespace {
-
-constexpr std::chrono::seconds kPatience{2};
 
 std::string Metrics(const fabrics::Statistics& all) {
   using C = wire::Counters;
@@ -39,42 +34,40 @@ std::string Metrics(const fabrics::Statistics& all) {
 
 }  // namespace
 
-Monitor::Monitor(tcp::Endpoint endpoint, fabrics::Subsystem& subsystem, Mailbox& mailbox)
-    : endpoint_(std::move(endpoint)), server_(std::make_unique<httplib::Server>()) {
-  const auto answer = [&subsystem, &mailbox](const httplib::Request& request, httplib::Response& response) {
-    const auto promise = std::make_shared<std::promise<fabrics::Statistics>>();
-    std::future<fabrics::Statistics> statistics = promise->get_future();
-    mailbox.Post([promise, &subsystem] { promise->set_value(subsystem.Survey()); });
-    if (statistics.wait_for(kPatience) != std::future_status::ready) {
-      response.status = 503;
-    } else {
-      response.set_content(request.path == "/metrics" ? Metrics(statistics.get()) : "ok\n",
-                           "text/plain; version=0.0.4");
-    }
-  };
-  server_->Get("/metrics", answer).Get("/healthz", answer);
-  server_->set_read_timeout(kPatience)
-      .set_keep_alive_timeout(1)
-      .set_keep_alive_max_count(1)
-      .set_payload_max_length(0);
-  // Its default would let a second process share the port.
-  server_->set_socket_options([](int socket) {
-    const int on = 1;
-    setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
-  });
-  const int port = endpoint_.port == 0 ? server_->bind_to_any_port(endpoint_.host)
-                   : server_->bind_to_port(endpoint_.host, endpoint_.port) ? endpoint_.port
-                                                                           : -1;
-  if (port < 0) throw std::runtime_error("--metrics: cannot listen on " + endpoint_.Text());
-  endpoint_.port = port;
-  thread_ = std::thread([this] { server_->listen_after_bind(); });
-  // Until then, stopping it does nothing.
-  while (!server_->is_running()) std::this_thread::yield();
+void Monitor::Watch(std::vector<pollfd>& sources) const {
+  for (const Client& client : clients_) sources.push_back({client.fd.get(), POLLIN, 0});
+  sources.push_back(listener_.Source());
 }
 
-Monitor::~Monitor() {
-  server_->stop();
-  thread_.join();
+void Monitor::Serve(const pollfd* sources) {
+  clients_.remove_if([&](Client& client) { return sources++->revents != 0 && !Receive(client); });
+  if (sources->revents == 0) return;
+  tcp::Endpoint peer;
+  if (UniqueFd fd = listener_.Accept(peer); fd.valid()) clients_.push_back({std::move(fd), {}});
+  if (clients_.size() > kMaxClients) clients_.pop_front();
+}
+
+bool Monitor::Receive(Client& client) {
+  std::array<char, kMaxRequestBytes> buffer;
+  const ssize_t bytes = recv(client.fd.get(), buffer.data(), buffer.size(), 0);
+  if (bytes <= 0) return bytes < 0 && IsPassing(errno);
+  client.request.append(buffer.data(), bytes);
+  if (client.request.find("\r\n\r\n") == std::string::npos) return client.request.size() < kMaxRequestBytes;
+  // It fits a new socket's buffer.
+  const std::string answer = Answer(client.request);
+  send(client.fd.get(), answer.data(), answer.size(), MSG_NOSIGNAL);
+  return false;
+}
+
+std::string Monitor::Answer(const std::string& request) {
+  const std::string start = request.substr(0, request.find_first_of(" ?", std::strlen("GET ")));
+  const std::string body = start == "GET /metrics"   ? Metrics(subsystem_.Survey())
+                           : start == "GET /healthz" ? "ok\n"
+                                                     : "";
+  return fmt::format(
+      "HTTP/1.1 {}\r\nContent-Type: text/plain; version=0.0.4\r\nContent-Length: {}\r\nConnection: "
+      "close\r\n\r\n{}",
+      body.empty() ? "404 Not Found" : "200 OK", body.size(), body);
 }
 
 }  // namespace torusdrive::app

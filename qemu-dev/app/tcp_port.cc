@@ -5,16 +5,14 @@
 #include "qemu-dev/common/log.h"
 
 namespace torusdrive::app {
-namespace {
 
 using fabrics::Clock;
 
-bool IsPassing(int error) { return error == EAGAIN || error == EINTR; }
-
-}  // namespace
-
-TcpPort::TcpPort(UniqueFd listener, fabrics::Subsystem& subsystem, Mailbox& mailbox)
-    : listener_(std::move(listener)), subsystem_(subsystem), mailbox_(mailbox) {}
+TcpPort::TcpPort(const tcp::Endpoint& endpoint, const std::optional<tcp::Endpoint>& metrics,
+                 fabrics::Subsystem& subsystem, Mailbox& mailbox)
+    : listener_(endpoint), subsystem_(subsystem), mailbox_(mailbox) {
+  if (metrics) monitor_.emplace(*metrics, subsystem);
+}
 
 TcpPort::~TcpPort() {
   for (; !sockets_.empty(); sockets_.pop_front()) subsystem_.Close(sockets_.front().link);
@@ -22,19 +20,23 @@ TcpPort::~TcpPort() {
 }
 
 std::string TcpPort::Greeting() const {
-  return fmt::format("listening on tcp:{}\nIts NQN is {}\n",
-                     tcp::Endpoint::LocalEndOf(listener_.get()).Text(), subsystem_.Nqn());
+  std::string text =
+      fmt::format("listening on tcp:{}\nIts NQN is {}\n", listener_.endpoint().Text(), subsystem_.Nqn());
+  if (monitor_)
+    text += fmt::format("Its metrics are at http://{}/metrics\n", monitor_->listener().endpoint().Text());
+  return text;
 }
 
 int TcpPort::Watch(std::vector<pollfd>& sources) {
   const Clock::time_point now = Clock::now();
-  const bool listening = now >= listen_from_;
+  const Clock::time_point wake =
+      std::min({wake_, listener_.Wake(), monitor_ ? monitor_->listener().Wake() : wake_});
   for (Socket& socket : sockets_) {
     const bool sending = socket.link.connection.outbox().bytes() != 0;
     sources.push_back({socket.fd.get(), static_cast<short>(sending ? POLLIN | POLLOUT : POLLIN), 0});
   }
-  sources.push_back({listening ? listener_.get() : -1, POLLIN, 0});
-  const Clock::time_point wake = listening ? wake_ : std::min(wake_, listen_from_);
+  sources.push_back(listener_.Source());
+  if (monitor_) monitor_->Watch(sources);
   if (wake == Clock::time_point::max()) return -1;
   return static_cast<int>(
       std::clamp<int64_t>(std::chrono::ceil<std::chrono::milliseconds>(wake - now).count(), 0, 60'000));
@@ -45,25 +47,18 @@ void TcpPort::Serve(const pollfd* sources, bool letters) {
     if ((sources++->revents & ~POLLOUT) != 0) Receive(socket);
   }
   if (sources->revents != 0) Accept();
+  if (monitor_) monitor_->Serve(sources + 1);
   if (letters) mailbox_.Deliver();
   wake_ = subsystem_.Service(Clock::now());
   sockets_.remove_if([this](Socket& socket) { return !Send(socket); });
 }
 
 void TcpPort::Accept() {
-  sockaddr_storage peer{};
-  socklen_t bytes = sizeof(peer);
-  UniqueFd fd(
-      accept4(listener_.get(), reinterpret_cast<sockaddr*>(&peer), &bytes, SOCK_NONBLOCK | SOCK_CLOEXEC));
-  if (fd.valid()) {
-    tcp::Tune(fd.get());
-    fabrics::Link& link =
-        subsystem_.Open(tcp::Endpoint::LocalEndOf(fd.get()), tcp::Endpoint::Of(peer), Clock::now());
-    sockets_.push_back({std::move(fd), link});
-  } else if (!IsPassing(errno) && errno != ECONNABORTED) {
-    Log(Topic::kConnection, "cannot accept a connection: {}", std::generic_category().message(errno));
-    listen_from_ = Clock::now() + std::chrono::seconds(1);
-  }
+  tcp::Endpoint peer;
+  UniqueFd fd = listener_.Accept(peer);
+  if (!fd.valid()) return;
+  fabrics::Link& link = subsystem_.Open(tcp::Endpoint::LocalEndOf(fd.get()), peer, Clock::now());
+  sockets_.push_back({std::move(fd), link});
 }
 
 void TcpPort::Receive(Socket& socket) {

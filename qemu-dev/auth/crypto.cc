@@ -76,9 +76,10 @@ std::optional<Bytes> KeyPair::Agree(const Bytes& other) const {
           EVP_PKEY_derive_init(context.get()) == 1 && EVP_PKEY_CTX_set_dh_pad(context.get(), 1) == 1);
   size_t bytes = EVP_PKEY_get_size(key_.get());
   Bytes shared(bytes);
+  // Setting the key checks its range. With a safe prime and a key that is used once, that is enough.
   if (other.size() == bytes &&
       EVP_PKEY_set1_encoded_public_key(peer.get(), other.data(), other.size()) == 1 &&
-      EVP_PKEY_derive_set_peer(context.get(), peer.get()) == 1 &&
+      EVP_PKEY_derive_set_peer_ex(context.get(), peer.get(), 0) == 1 &&
       EVP_PKEY_derive(context.get(), shared.data(), &bytes) == 1) {
     return shared;
   }

@@ -20,6 +20,8 @@ Status Discovery::Answer(const nvme::Command& command) {
     data = BytesOf(nvme::DiscoveryData(identity_));
   } else if (command.opcode == nvme_admin_get_log_page) {
     if (selector != NVME_LOG_LID_DISCOVER) return Status::kInvalidLogPage;
+    if (Failed(CheckToHost(command, nvme::Part::kData, nvme::LogBytes(command))))
+      return Status::kInvalidSglLength;
     data = Log();
     if (const Status status = nvme::CutLogPage(command, data); Failed(status)) return status;
   } else {

@@ -24,12 +24,16 @@ std::optional<engine::HostId> Hosts::Join(const std::string& nqn) {
 
 void Hosts::Leave(engine::HostId host, uint16_t controller) {
   Unclaim(controller);
+  is_writing_.erase(controller);
   --hosts_[host].controllers;
   hosts_[host].left_at = ++departures_;
 }
 
 bool Hosts::Claim(uint16_t controller) {
   if (writer_.value_or(controller) != controller) return false;
+  for (const auto& [other, is_writing] : is_writing_) {
+    if (other != controller && is_writing()) return false;
+  }
   writer_ = controller;
   for (engine::HostId host = 0; host < hosts_.size(); ++host) {
     if (hosts_[host].controllers == 0) Release(host);

@@ -1,6 +1,7 @@
 // The hosts that the drive knows, each with registers of its own, and the store's one writer.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,7 +33,12 @@ class Hosts {
   void Leave(engine::HostId host, uint16_t controller);
   nvme::Backend& BackendOf(engine::HostId host) { return drive_.BackendOf(host); }
 
-  // Makes the controller the only writer, unless another is. Hosts that are away then lose their registers.
+  // Until it leaves, `is_writing` tells whether a controller has commands that may change blocks.
+  void Watch(uint16_t controller, std::function<bool()> is_writing) {
+    is_writing_[controller] = std::move(is_writing);
+  }
+  // Makes the controller the only writer, unless another is one, or is writing. Hosts that are away then lose
+  // their registers.
   bool Claim(uint16_t controller);
   void Unclaim(uint16_t controller);
   std::optional<uint16_t> writer() const { return writer_; }
@@ -52,6 +58,7 @@ class Hosts {
 
   Drive& drive_;
   std::vector<Host> hosts_;
+  std::map<uint16_t, std::function<bool()>> is_writing_;
   uint64_t departures_ = 0;
   std::optional<uint16_t> writer_;
 };

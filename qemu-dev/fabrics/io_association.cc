@@ -15,6 +15,18 @@ void IoAssociation::Run(nvme::QueueId queue, const nvme::Command& command) {
     return Complete(queue, command.id, {Status::kReservationConflict});
   }
   controller_.Submit(queue, command);
+  LimitFlushes();
+}
+
+void IoAssociation::Shutdown(const std::function<void(Status)>& done) {
+  controller_.Shutdown(done);
+  LimitFlushes();
+}
+
+// A reset frees a command's place in its queue, but leaves its flush in the SSD's.
+void IoAssociation::LimitFlushes() {
+  constexpr unsigned kMost = 8;
+  if (controller_.backend_calls() > kMost) End("it asks for flushes faster than the SSD can do them");
 }
 
 nvme::Completion IoAssociation::OnClaim(const nvme::Command& command) {

@@ -15,17 +15,20 @@ class IoAssociation : public Association {
       : Association(request, admin, now),
         hosts_(hosts),
         host_(host),
-        controller_(*this, hosts.BackendOf(host), mailbox, identity) {}
+        controller_(*this, hosts.BackendOf(host), mailbox, identity) {
+    hosts.Watch(request.controller, [this] { return controller_.ChangesBlocks(); });
+  }
   ~IoAssociation() override { hosts_.Leave(host_, request().controller); }
 
  private:
   void Run(nvme::QueueId queue, const nvme::Command& command) override;
   void Reset() override { controller_.Reset(); }
-  void Shutdown(const std::function<void(nvme::Status)>& done) override { controller_.Shutdown(done); }
+  void Shutdown(const std::function<void(nvme::Status)>& done) override;
   void AbortQueue(nvme::QueueId queue, const std::function<void()>& done) override {
     controller_.AbortQueue(queue, done);
   }
   bool Idle() const override { return controller_.Idle(); }
+  void LimitFlushes();
   nvme::Completion OnClaim(const nvme::Command& command);
 
   Hosts& hosts_;

@@ -44,9 +44,15 @@ Association* Subsystem::AssociationOf(const Link& link) const {
 
 Clock::time_point Subsystem::Service(Clock::time_point now) {
   Clock::time_point next = Clock::time_point::max();
+  const uint64_t messages_before = authentication_messages_;
+  // A message of authentication may take milliseconds, so after one the strangers wait for the next round.
+  const auto has_turn = [&](const Link& link) {
+    return link.trusted || authentication_messages_ == messages_before;
+  };
   for (Link& link : links_) {
     try {
-      while (const std::optional<Command> command = link.connection.Next()) Dispatch(link, *command, now);
+      while (const auto command = has_turn(link) ? link.connection.Next() : std::nullopt)
+        Dispatch(link, *command, now);
     } catch (const std::runtime_error& error) {
       link.connection.End(error.what());
     }
@@ -60,7 +66,7 @@ Clock::time_point Subsystem::Service(Clock::time_point now) {
     next = std::min(next, association.deadline());
     place = association.Gone() ? associations_.erase(place) : std::next(place);
   }
-  return next;
+  return authentication_messages_ == messages_before ? next : now;
 }
 
 void Subsystem::Dispatch(Link& link, const Command& command, Clock::time_point now) {
@@ -103,6 +109,7 @@ Status Subsystem::Authenticate(Link& link, const Command& command, Clock::time_p
   auth::Challenger& challenger = *link.challenger;
   const bool had_failed = challenger.failure().has_value();
   if (command.fabrics_type() == nvme_fabrics_type_auth_send) {
+    if (!had_failed) ++authentication_messages_;
     challenger.Take(data);
   } else {
     const tcp::Bytes answer = challenger.Answer();
@@ -138,6 +145,8 @@ Status Subsystem::Attach(Link& link, const Request& request, Clock::time_point n
     associations_[request.controller] =
         std::make_unique<Discovery>(request, link.connection, now, identity, link.local);
   } else {
+    // Those that have ended count too, until the engine has got to their commands.
+    if (associations_.size() >= kMaxLinks) return Status::kConnectBusy;
     const std::optional<engine::HostId> host = hosts_.Join(request.host_nqn);
     if (!host) return Status::kConnectBusy;
     associations_[request.controller] =

@@ -69,7 +69,7 @@ class Subsystem {
   std::list<Link> links_;
   std::map<uint16_t, std::unique_ptr<Association>> associations_;
   uint16_t last_controller_ = 0;
-  uint64_t failed_authentications_ = 0;
+  uint64_t authentication_messages_ = 0, failed_authentications_ = 0;
 };
 
 }  // namespace torusdrive::fabrics

@@ -34,6 +34,10 @@ class Controller {
   // The backend holds none of its requests. Only then may it be destroyed.
   bool Idle() const { return io_.Idle() && backend_calls_ == 0; }
 
+  bool ChangesBlocks() const { return io_.ChangesBlocks(); }
+  // Its flushes and formats in the backend. No reset cancels those.
+  unsigned backend_calls() const { return backend_calls_; }
+
   // Tells the host of an error that belongs to no command.
   void ReportError(nvme_ae_info_error error);
 

@@ -174,6 +174,16 @@ void IoScheduler::AbortAll(Status status, const std::function<void()>& done) {
   Cancel([](const Task&) { return true; }, status, [done](bool) { done(); });
 }
 
+bool IoScheduler::ChangesBlocks() const {
+  for (const Tasks* tasks :
+       {&ssd_lane_.waiting, &ssd_lane_.running, &engine_lane_.waiting, &engine_lane_.running}) {
+    for (const Task& task : *tasks) {
+      if (nvme::ChangesBlocks(task.command.opcode)) return true;
+    }
+  }
+  return false;
+}
+
 void IoScheduler::Reset() {
   for (Lane* lane : {&ssd_lane_, &engine_lane_}) {
     lane->waiting.clear();

@@ -39,6 +39,8 @@ class IoScheduler {
   // Later commands wait until the backend has let go of these, so no stale write lands on a new one.
   void Reset();
 
+  // Whether a command that it holds may yet do so.
+  bool ChangesBlocks() const;
   bool Idle() const { return ssd_lane_.running.empty() && engine_lane_.running.empty(); }
 
  private:

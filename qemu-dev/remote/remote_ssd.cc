@@ -74,9 +74,12 @@ nvme::Status RemoteSsd::Forward(const ssd::Request& request) {
   const nvme::Status status = drive.Flush();
   if (Failed(status)) return status;
   unflushed_ = false;
-  if (format) blank_ = true;
-  if (!std::exchange(writes_in_doubt_, false) || format) return status;
-  Log(Topic::kFailure, "the SSD at {} may have lost writes when its connection broke",
+  if (format) {
+    blank_ = true;
+    writes_in_doubt_ = false;
+  }
+  if (!writes_in_doubt_) return status;
+  Log(Topic::kFailure, "the SSD at {} may have lost writes when its connection broke; restart the emulator",
       target_.endpoint.Text());
   return static_cast<nvme::Status>(Status::kWriteFault);
 }

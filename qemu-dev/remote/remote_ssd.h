@@ -36,7 +36,8 @@ class RemoteSsd : public ssd::Ssd {
   uint64_t blocks_ = 0;
   std::atomic<bool> blank_{false};
   bool unflushed_ = false;
-  // A connection broke while writes were unflushed. The drive may have restarted without them.
+  // A connection broke while writes were unflushed. The drive may have restarted without them. Any host's
+  // they may be, so every flush fails from then on.
   bool writes_in_doubt_ = false;
   ssd::SwapArea swap_;
   ssd::Worker worker_;  // Last, so that it finishes its requests while the rest is there.

@@ -212,6 +212,33 @@ TEST_F(Fabric, ASilentHostLosesItsProgramAndThenItsClaim) {
   EXPECT_THAT(drive.released, ElementsAre(0));
 }
 
+TEST_F(Fabric, AClaimWaitsForOtherHostsWrites) {
+  Admin();
+  Queue &io = Io(), &other = Admin("b");
+  backend.stalled = true;
+  Send(io, io.host.Command(0x01, {1, 0, 0, 0}, 0, Bytes(4096)));
+  EXPECT_EQ(Run(other, other.host.Command(0x09, {0, 0xC0, 1, 0})), kConflict);
+  backend.FinishSsd();
+  Settle();
+  EXPECT_EQ(Run(other, other.host.Command(0x09, {0, 0xC0, 1, 0})), 0);
+}
+
+TEST_F(Fabric, ResetsAndReconnectionsLeaveABoundedBacklog) {
+  backend.stalled = true;
+  for (int i = 0; i < 256; ++i) {
+    Queue& admin = Admin();
+    for (uint32_t round = 0; round < 20; ++round)
+      Send(admin, admin.host.Command(0x7F, {0, 0, 0x14, round % 2 * 0x464001}));
+    EXPECT_TRUE(admin.link.connection.end());
+    subsystem.Close(admin.link);
+  }
+  Queue& late = Open();
+  EXPECT_EQ(Run(late, late.host.Connect(subsystem.Nqn(), "a")), 0x181);
+  backend.FinishSsd();
+  Settle();
+  EXPECT_EQ(Run(late, late.host.Connect(subsystem.Nqn(), "a")), 0);
+}
+
 TEST_F(Fabric, ANewHostTakesOnlyThePlaceOfOneThatHasGone) {
   std::vector<Queue*> admins(64);
   for (size_t i = 0; i < admins.size(); ++i) admins[i] = &Admin(std::to_string(i));
@@ -288,6 +315,14 @@ TEST_F(GuardedFabric, AReplayAnotherNameOrASecondTryFails) {
   for (Queue* queue : {&replay, &renamed, &hasty})
     EXPECT_EQ(Run(*queue, queue->host.Enable()), kAuthenticate);
   EXPECT_EQ(subsystem.Survey().failed_authentications, 3U);
+}
+
+TEST(KeyPair, RefusesKeysThatWouldFixTheSharedSecret) {
+  const auth::KeyPair a(1), b(1);
+  EXPECT_EQ(a.Agree(b.Public()).value_or(Bytes{1}), b.Agree(a.Public()).value_or(Bytes{2}));
+  Bytes one(256);
+  one.back() = 1;
+  for (const Bytes& key : {Bytes(), Bytes(256), one, Bytes(256, 0xFF)}) EXPECT_FALSE(a.Agree(key));
 }
 
 }  // namespace

@@ -81,7 +81,7 @@ class CoreProcess : public RunningCore {
     const int status = process_.value().Wait();
     const std::string how = !WIFSIGNALED(status) ? "ended"
                             : WTERMSIG(status) == SIGALRM
-                                ? "was stuck in one cycle for " + std::to_string(kStuckSeconds) + " s"
+                                ? "made no headway for " + std::to_string(kStuckSeconds) + " s"
                                 : "ended with signal " + std::to_string(WTERMSIG(status));
     throw std::runtime_error("the simulator of the core " + top_ + " " + how);
   }

@@ -58,7 +58,7 @@ void ReadVendor(Table table, Board& board) {
   Vendor& vendor = board.vendor;
   vendor.clock = table.Has("clock_hz");
   if (vendor.clock) table.Read("clock_hz", board.clock_hz, kMinClockHz, kMaxClockHz);
-  vendor.power = table.Has("busy_watts");
+  vendor.power = table.Has("busy_watts") || table.Has("idle_watts");
   if (vendor.power) {
     table.ReadReal("busy_watts", board.busy_watts, kMinWatts, kMaxWatts);
     board.idle_watts = 0;

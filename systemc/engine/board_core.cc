@@ -80,7 +80,7 @@ void ReadConventions(Table& table, rtl::CoreSpec& spec) {
     for (const toml::node& entry : table.List("operations", 0, names.size()))
       spec.operations.insert(static_cast<rtl::CoreOperation>(table.Choice(entry, "operations", names)));
   }
-  if (table.Has("step")) {
+  if (table.Has("step") || table.Has("torus_bits")) {
     table.Choice(table.Get("step"), "step", std::array{"cmux"});
     spec.step = rtl::StepKind::kCmux;
     if (spec.polynomials != 2)
@@ -126,6 +126,7 @@ rtl::CoreSpec ReadCore(Table table) {
     try {
       spec = rtl::OwnCore(spec.top, spec.parameters);
     } catch (const std::invalid_argument& error) {
+      if (rtl::IsOwnCore(spec.top)) Refuse("{}: {}", table.Name("parameters"), error.what());
       Refuse("{} is not given, and {}", table.Name("sources"), error.what());
     }
   }

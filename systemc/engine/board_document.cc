@@ -87,7 +87,10 @@ void Change(toml::table& document, const std::string& line) {
                     toml::table{{"top", lanes != 0 ? "cmux_core" : "ntt_core"}, {"parameters", parameters}});
   }
   // A vendor's figures are for the design as it was.
-  if (change.contains("core")) document.erase("vendor");
+  const auto modules = change["module_processor"];
+  if (change.contains("core") || modules["butterflies"] || modules["cmux_lanes"]) document.erase("vendor");
+  if (toml::table* vendor = document["vendor"].as_table(); vendor != nullptr && change.contains("clock_hz"))
+    vendor->erase("clock_hz");
   Overlay(document, change);
 }
 
@@ -104,7 +107,15 @@ toml::table Open(const std::string& name_or_path, const std::vector<std::string>
       if (auto* path = source.as_string()) *path = (folder / path->get()).lexically_normal().string();
     }
   }
-  for (const std::string& line : changes) Change(document, line);
+  // The module processor's keys give a new [core] its parameters, and a new core drops [vendor].
+  const auto rank = [](const std::string& line) {
+    return line.rfind("vendor", 0) == 0 ? 2 : line.rfind("core", 0) == 0 ? 1 : 0;
+  };
+  for (int turn = 0; turn < 3; ++turn) {
+    for (const std::string& line : changes) {
+      if (rank(line) == turn) Change(document, line);
+    }
+  }
   return document;
 }
 

@@ -25,5 +25,13 @@ for board in hepu poseidon unit fast; do
   expect_product "the board $board" "$torusdrive" demo --board $board --params small --fidelity rtl --json
 done
 
+# Four times the paper's board, with under 80% of each resource.
+"$torusdrive" explore --board fast -o out --json >designs.json
+python3 -c '
+import json
+(design,) = json.load(open("designs.json"))["tables"]["designs"]["rows"]
+print(design)
+assert design["area_percent"] < 80 and design["device_seconds"] <= 0.24996 / 4' || fail "the board fast"
+
 # The tests keep their simulators in the build folder.
 TORUSDRIVE_PARAMS=fhew "$top/tools/cargo.sh" test --release --locked --workspace --test cores -- rotations --nocapture

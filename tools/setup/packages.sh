@@ -8,7 +8,7 @@ packages=(
   build-essential meson ninja-build pkg-config git ca-certificates patchelf python3 python3-pyelftools
   debian-archive-keyring xz-utils zstd verilator libsystemc-dev libgtest-dev libgmock-dev libtomlplusplus-dev
   libcli11-dev libspdlog-dev libhwy-dev libnvme-dev libjson-c-dev libcmocka-dev zlib1g-dev
-  libnuma-dev libaio-dev uuid-dev libssl-dev libisal-dev libcpp-httplib-dev syslinux mtools
+  libnuma-dev libaio-dev uuid-dev libssl-dev libisal-dev syslinux mtools
 )
 case ${1:-} in
   '') ;;

@@ -36,6 +36,10 @@ spec:
             - { name: TORUSDRIVE_DEVICE, value: "tcp:{{ include "torusdrive.name" $ }}:4420" }
             - { name: TORUSDRIVE_SECRET_FILE, value: /secrets/hosts }
             {{- end }}
+            {{- if not $job.home }}
+            # Its keys end with it, and would only fill the drives.
+            - { name: TORUSDRIVE_SCRATCH_KEYS, value: "1" }
+            {{- end }}
           resources: {{ $job.resources | default dict | toJson }}
       volumes:
         {{- include "torusdrive.volumes" $ | nindent 8 }}

@@ -46,6 +46,9 @@ pub struct Compute {
     /// Keep the program on the drive, as the keys are, so that later runs need not send it
     #[arg(long)]
     keep_program: bool,
+    /// Keep the keys on the drive only until its store is next opened [default: if TORUSDRIVE_SCRATCH_KEYS is 1]
+    #[arg(long, conflicts_with = "keep_program")]
+    scratch_keys: bool,
     /// Split the device time by origin and by unit, and show the energy
     #[arg(long)]
     explain: bool,
@@ -59,6 +62,10 @@ pub struct Compute {
 }
 
 impl Compute {
+    fn has_scratch_keys(&self) -> bool {
+        self.scratch_keys || std::env::var_os("TORUSDRIVE_SCRATCH_KEYS").is_some_and(|value| value == "1")
+    }
+
     pub fn drives(&self) -> anyhow::Result<Drives> {
         Drives::open(&self.device, self.network.unwrap_or_default())
     }
@@ -84,6 +91,7 @@ impl Compute {
         };
         anyhow::ensure!(!self.keep_program, "--keep-program takes one drive, not a pool");
         let parts = if program.folds().is_some() { fold_parts } else { pool.parts_for(rows) };
+        pool.scratch_keys = self.has_scratch_keys();
         let outcome = pool.run_columns(evaluation, program, &columns, parts)?;
         let (spread, key_set) = (Some(Spread::new(&pool, &outcome)), evaluation.key_set());
         Ok(Computed { outcome: outcome.table, board: outcome.board, key_set, explain: self.explain, spread })
@@ -103,7 +111,10 @@ impl Compute {
         if bootstraps >= LONG_RUN {
             announce(&drive, program, rows, bootstraps);
         }
-        let keys = session.load_keys(evaluation, progress::show("loading keys"))?;
+        let keys = match self.has_scratch_keys() {
+            true => session.load_scratch_keys(evaluation)?,
+            false => session.load_keys(evaluation, progress::show("loading keys"))?,
+        };
         if self.keep_program {
             session.keep_program(keys, program)?;
         }

@@ -17,10 +17,11 @@ pub enum Drives {
 impl Drives {
     pub fn open(device: &WritableDevice, network: Network) -> anyhow::Result<Self> {
         let (options, show) = (device.options()?, Mutex::new(progress::show("computing")));
+        let alone = || Session::open(&options).map(Self::One).map_err(explain_force);
         let is_named =
             matches!(&options.address, Address::Tcp(to) | Address::SpdkTcp(to) if to.socket().is_none());
         if !is_named && !matches!(options.address, Address::Pool(_)) {
-            return Ok(Self::One(Session::open(&options).map_err(explain_force)?));
+            return alone();
         }
         let mut pool = Pool::new(&options, move |event| match event {
             Event::Lost(address, error) => note(format!("going on without {address:#}: {error}")),
@@ -29,7 +30,7 @@ impl Drives {
         })?;
         pool.network = network;
         if is_named && pool.drives() == 1 && pool.lost().is_empty() {
-            return Ok(Self::One(pool.into_session()?));
+            return alone();
         }
         Ok(Self::Pool(Box::new(pool)))
     }

@@ -59,7 +59,9 @@ impl Design {
         row.extend((0..Area::COLUMNS.len()).map(|i| self.area.map(|area| area.cells()[i].clone()).into()));
         row.extend([
             self.area.map(|_| Cell::text(if self.vendor_area { "vendor" } else { "yosys" })).into(),
-            self.seconds.map(|_| Cell::text(if self.clock_assumed { "assumed" } else { "quoted" })).into(),
+            self.seconds
+                .map(|_| Cell::text(if self.clock_assumed { "assumed" } else { "paper or vendor" }))
+                .into(),
             self.file.as_ref().map(Cell::text).into(),
             self.reason.as_deref().map(|reason| Cell::text(one_line(reason))).into(),
         ]);

@@ -44,7 +44,7 @@ fn notes(run: &Run) -> Vec<String> {
     notes.push(if settings.is_hardware() {
         "This is a real board, which counted its own device time.".to_owned()
     } else {
-        "Nothing here has run on an FPGA. Device time is an emulator's model, three of whose constants are fitted \
+        "Nothing here has run on an FPGA. Device time is an emulator's model, four of whose constants are fitted \
          to the paper's Tables 11 and 13, so agreement with a fitted row is no evidence."
             .to_owned()
     });

@@ -21,6 +21,7 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 pub struct SpdkNvme {
     controller: Option<Controller>,
     admin_timeout: Duration,
+    io_timeout: Duration,
 }
 
 impl SpdkNvme {
@@ -40,6 +41,7 @@ impl SpdkNvme {
             Route::Pcie { address, _claim: host.claim(address)? },
             address.to_string(),
             admin_timeout,
+            admin_timeout,
         )
     }
 
@@ -51,13 +53,19 @@ impl SpdkNvme {
         let (socket, nqn) = exact.filter(|_| options.controller_secret.is_none()).ok_or(Error::Fabric)?;
         let TcpOptions { digests, timeout, .. } = *options;
         let route = Route::Tcp { socket, nqn, host_nqn: options.host_name()?, digests, timeout };
-        Self::attach(route, socket.to_string(), TIMEOUT)
+        Self::attach(route, socket.to_string(), timeout, TIMEOUT)
     }
 
-    fn attach(route: Route, address: String, admin_timeout: Duration) -> Result<Self, Error> {
+    fn attach(
+        route: Route,
+        address: String,
+        admin_timeout: Duration,
+        io_unit: Duration,
+    ) -> Result<Self, Error> {
         let controller = aside(move || Controller::attach(route))?;
         let controller = controller.ok_or(Error::Timeout { address, seconds: TIMEOUT.as_secs() })??;
-        Ok(Self { controller: Some(controller), admin_timeout })
+        let io_timeout = io_unit.saturating_mul(transport::ORDINARY_IO_PATIENCE);
+        Ok(Self { controller: Some(controller), admin_timeout, io_timeout })
     }
 
     fn run(
@@ -72,7 +80,7 @@ impl SpdkNvme {
             Queue::Admin => (&controller.admin, self.admin_timeout),
             // A program may take any time, so it is awaited for as long as the controller is healthy.
             Queue::Io if command.reaches_engine() => (&controller.io, Duration::MAX),
-            Queue::Io => (&controller.io, self.admin_timeout.saturating_mul(transport::ORDINARY_IO_PATIENCE)),
+            Queue::Io => (&controller.io, self.io_timeout),
         };
         channels.lend(|channel| channel.run(controller, command, data, metadata, timeout))
     }

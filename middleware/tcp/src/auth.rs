@@ -1,25 +1,16 @@
 //! The host's side of DH-HMAC-CHAP.
 
-use std::ops::Range;
-
-use openssl::bn::BigNum;
-use openssl::dh::Dh;
-use openssl::error::ErrorStack;
-use openssl::hash::{MessageDigest, hash};
-use openssl::pkey::PKey;
-use openssl::sign::Signer;
+use subtle::ConstantTimeEq;
 use torusdrive_protocol::Command;
 use torusdrive_transport::{Data, Error};
-use zeroize::Zeroizing;
 
+use crate::crypto::{GROUP_BYTES, agree, hash_of, hmac, random};
 use crate::options::Host;
 use crate::queue::{QueuePair, fabrics};
 use crate::{Secret, refused};
 
-/// RFC 7919's group, as `openssl genpkey -genparam` prints it.
-const GROUP_PARAMETERS: &[u8] = include_bytes!("ffdhe2048.pem");
+/// ffdhe2048.
 const GROUP: u8 = 1;
-const GROUP_BYTES: usize = 256;
 const TRANSACTION: u8 = 1;
 const HEAD_BYTES: usize = 16;
 
@@ -31,34 +22,6 @@ const CONTROLLER_SUCCESS: [u8; 2] = [1, 3];
 const HOST_SUCCESS: [u8; 2] = [1, 4];
 const HOST_FAILURE: [u8; 2] = [0, 0xF0];
 const CONTROLLER_FAILURE: [u8; 2] = [0, 0xF1];
-
-fn failed(stack: ErrorStack) -> Error {
-    refused(format!("OpenSSL: {stack}"))
-}
-
-pub(crate) fn hash_of(id: u8) -> Option<MessageDigest> {
-    [MessageDigest::sha256(), MessageDigest::sha384(), MessageDigest::sha512()]
-        .get(usize::from(id).checked_sub(1)?)
-        .copied()
-}
-
-pub(crate) fn hmac(hash: MessageDigest, key: &[u8], parts: &[&[u8]]) -> Result<Vec<u8>, Error> {
-    let sign = || Signer::new(hash, &*PKey::hmac(key)?)?.sign_oneshot_to_vec(&parts.concat());
-    sign().map_err(failed)
-}
-
-pub(crate) fn random(bytes: usize) -> Result<Vec<u8>, Error> {
-    let mut random = vec![0; bytes];
-    openssl::rand::rand_bytes(&mut random).map(|()| random).map_err(failed)
-}
-
-/// Gives our public key, and the hash of what both sides now share.
-fn agree(digest: MessageDigest, other: &[u8]) -> Result<(Vec<u8>, Zeroizing<Vec<u8>>), ErrorStack> {
-    let pair = Dh::params_from_pem(GROUP_PARAMETERS)?.generate_key()?;
-    let shared = Zeroizing::new(pair.compute_key(&*BigNum::from_slice(other)?)?);
-    let padded = Zeroizing::new([&[0; GROUP_BYTES][shared.len()..], &shared].concat());
-    Ok((pair.public_key().to_vec_padded(GROUP_BYTES as i32)?, hash(digest, &padded)?.to_vec().into()))
-}
 
 fn message(kind: [u8; 2], rest: &[&[u8]]) -> Vec<u8> {
     [&kind[..], &[0, 0, TRANSACTION, 0], &rest.concat()].concat()
@@ -99,20 +62,22 @@ pub(crate) fn authenticate(queue: &mut QueuePair, host: &Host, nqn: &str) -> Res
     let (length, key_bytes) = (answer[6], (GROUP_BYTES as u16).to_le_bytes());
     let digest = hash_of(answer[8])
         .filter(|digest| {
-            digest.size() == usize::from(length) && answer[9] == GROUP && answer[10..12] == key_bytes
+            digest.digest_algorithm().output_len() == usize::from(length)
+                && answer[9] == GROUP
+                && answer[10..12] == key_bytes
         })
         .ok_or_else(|| refused("the drive chose a hash or a group that was not offered"))?;
-    let value: Range<usize> = HEAD_BYTES..HEAD_BYTES + digest.size();
-    let (public, shared) = agree(digest, &answer[value.end..][..GROUP_BYTES]).map_err(failed)?;
+    let value = HEAD_BYTES..HEAD_BYTES + usize::from(length);
+    let (public, shared) = agree(digest, &answer[value.end..][..GROUP_BYTES])?;
     let respond = |secret: &Secret, [label, own, other]: [&str; 3], challenge: &[u8], sequence: &[u8]| {
-        let augmented = hmac(digest, &shared, &[challenge])?;
+        let augmented = hmac(digest, &shared, &[challenge]);
         let names = format!("{label}{own}\0{other}");
-        hmac(digest, &secret.key_for(own)?, &[&augmented, sequence, &[TRANSACTION, 0, 0], names.as_bytes()])
+        hmac(digest, &secret.key_for(own), &[&augmented, sequence, &[TRANSACTION, 0, 0], names.as_bytes()])
     };
-    let response = respond(secret, ["HostHost", &host.nqn, nqn], &answer[value.clone()], &answer[12..16])?;
+    let response = respond(secret, ["HostHost", &host.nqn, nqn], &answer[value.clone()], &answer[12..16]);
 
     let mutual = host.controller_secret.is_some();
-    let challenge = if mutual { random(digest.size())? } else { vec![0; digest.size()] };
+    let challenge = if mutual { random(usize::from(length))? } else { vec![0; usize::from(length)] };
     let sequence = u32::from(mutual).to_le_bytes();
     send(
         queue,
@@ -124,8 +89,8 @@ pub(crate) fn authenticate(queue: &mut QueuePair, host: &Host, nqn: &str) -> Res
     let verdict = receive(queue, CONTROLLER_SUCCESS)?;
 
     let Some(secret) = &host.controller_secret else { return Ok(()) };
-    let expected = respond(secret, ["Controller", nqn, &host.nqn], &challenge, &sequence)?;
-    if verdict[8] == 1 && openssl::memcmp::eq(&verdict[value], &expected) {
+    let expected = respond(secret, ["Controller", nqn, &host.nqn], &challenge, &sequence);
+    if verdict[8] == 1 && verdict[value].ct_eq(&expected).into() {
         return send(queue, &message(HOST_SUCCESS, &[&[0; 10]]));
     }
     let _ = send(queue, &message(HOST_FAILURE, &[&[1, 1]]));

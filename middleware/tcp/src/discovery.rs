@@ -10,7 +10,6 @@ use torusdrive_transport::{Data, Error};
 use crate::address::is_nqn;
 use crate::options::Host;
 use crate::queue::QueuePair;
-use crate::stream::Stream;
 use crate::{TcpAddress, TcpOptions, unusable};
 
 pub(crate) const NQN: &str = "nqn.2014-08.org.nvmexpress.discovery";
@@ -32,22 +31,27 @@ pub struct Found {
 pub fn find(address: &TcpAddress, options: &TcpOptions) -> Result<Found, Error> {
     let (host, sockets) = (&Host::new(options)?, address.resolve()?);
     let ask = |socket| match address.nqn() {
-        Some(nqn) => Stream::connect(socket, false, host.timeout).map(|_| nqn.to_owned()),
+        Some(nqn) if sockets.len() == 1 => Ok(nqn.to_owned()),
+        Some(nqn) => QueuePair::admin(socket, nqn, host).map(|_| nqn.to_owned()),
         None => discover(socket, host),
     };
     let answers: Vec<_> = thread::scope(|scope| {
         let asking: Vec<_> = sockets.iter().map(|&socket| scope.spawn(move || ask(socket))).collect();
         asking.into_iter().map(|thread| thread.join().expect("asking does not panic")).collect()
     });
-    let on_loopback =
-        sockets.iter().zip(&answers).any(|(socket, answer)| socket.ip().is_loopback() && answer.is_ok());
+    let reached = Vec::from_iter(
+        sockets.iter().zip(&answers).filter(|(_, answer)| answer.is_ok()).map(|(socket, _)| socket.is_ipv6()),
+    );
+    // A name may have an address in each family, and one with an NQN stands for one drive.
+    let is_missed = |socket: SocketAddr| {
+        reached.is_empty() || (address.nqn().is_none() && reached.contains(&socket.is_ipv6()))
+    };
     let mut found = Found::default();
     for (socket, answer) in sockets.into_iter().zip(answers) {
         match answer {
             Ok(nqn) if found.drives.iter().any(|drive| drive.nqn() == Some(&nqn)) => {}
             Ok(nqn) => found.drives.push(TcpAddress::exact(socket, Some(nqn))),
-            // localhost has an address in each family.
-            Err(_) if on_loopback && socket.ip().is_loopback() => {}
+            Err(_) if !is_missed(socket) => {}
             Err(error) => found.absent.push((TcpAddress::exact(socket, None), error)),
         }
     }

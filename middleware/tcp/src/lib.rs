@@ -4,6 +4,7 @@
 mod address;
 mod auth;
 mod controller;
+mod crypto;
 mod discovery;
 mod options;
 mod queue;

@@ -61,7 +61,7 @@ impl TcpOptions {
         }
         let mut seed = fs::read("/proc/sys/kernel/hostname").unwrap_or_default();
         seed.extend(rustix::process::geteuid().as_raw().to_le_bytes());
-        let hex: String = openssl::sha::sha256(&seed).iter().map(|byte| format!("{byte:02x}")).collect();
+        let hex: String = crate::crypto::sha256(&seed).iter().map(|byte| format!("{byte:02x}")).collect();
         let parts = [0..8, 8..12, 12..16, 16..20, 20..32].map(|range| &hex[range]);
         Ok(format!("nqn.2014-08.org.nvmexpress:uuid:{}", parts.join("-")))
     }

@@ -62,7 +62,7 @@ impl QueuePair {
         let stream = Stream::connect(address, host.digests, host.timeout)?;
         let mut queue = Self { stream, controller, capsule_bytes: 1024, last_id: 0 };
         let mut names = [0; 1024];
-        names[..16].copy_from_slice(&openssl::sha::sha256(host.nqn.as_bytes())[..16]);
+        names[..16].copy_from_slice(&crate::crypto::sha256(host.nqn.as_bytes())[..16]);
         names[16..18].copy_from_slice(&controller.to_le_bytes());
         names[256..][..nqn.len()].copy_from_slice(nqn.as_bytes());
         names[512..][..host.nqn.len()].copy_from_slice(host.nqn.as_bytes());

@@ -4,11 +4,11 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use openssl::base64;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use torusdrive_transport::Error;
 use zeroize::Zeroizing;
 
-use crate::auth::{hash_of, hmac, random};
+use crate::crypto::{hash_of, hmac, random};
 
 const MAX_FILE_BYTES: usize = 1024;
 
@@ -37,7 +37,7 @@ impl Secret {
     /// The line for its file.
     pub fn to_text(&self) -> Zeroizing<String> {
         let checked = Zeroizing::new([&self.bytes[..], &crc32fast::hash(&self.bytes).to_le_bytes()].concat());
-        format!("DHHC-1:0{}:{}:", self.transform, *Zeroizing::new(base64::encode_block(&checked))).into()
+        format!("DHHC-1:0{}:{}:", self.transform, *Zeroizing::new(BASE64_STANDARD.encode(&*checked))).into()
     }
 
     fn parse(text: &[u8]) -> Result<Self, &'static str> {
@@ -46,7 +46,7 @@ impl Secret {
             let line = text.trim_start_matches('\u{feff}').trim_ascii();
             let (transform, coded) = line.strip_prefix("DHHC-1:0")?.strip_suffix(':')?.split_once(':')?;
             let transform = ["0", "1", "2", "3"].iter().position(|&digit| digit == transform)?;
-            Some((transform as u8, Zeroizing::new(base64::decode_block(coded).ok()?)))
+            Some((transform as u8, Zeroizing::new(BASE64_STANDARD.decode(coded).ok()?)))
         };
         let (transform, checked) = fields()
             .ok_or("it is not one secret of the form DHHC-1:00:BASE64:; `torusdrive secret` makes one")?;
@@ -61,10 +61,10 @@ impl Secret {
     }
 
     /// The key of the party with this name.
-    pub(crate) fn key_for(&self, nqn: &str) -> Result<Zeroizing<Vec<u8>>, Error> {
+    pub(crate) fn key_for(&self, nqn: &str) -> Zeroizing<Vec<u8>> {
         match hash_of(self.transform) {
-            Some(hash) => Ok(hmac(hash, &self.bytes, &[nqn.as_bytes(), b"NVMe-over-Fabrics"])?.into()),
-            None => Ok(self.bytes.clone()),
+            Some(hash) => hmac(hash, &self.bytes, &[nqn.as_bytes(), b"NVMe-over-Fabrics"]).into(),
+            None => self.bytes.clone(),
         }
     }
 }

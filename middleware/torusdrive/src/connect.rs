@@ -93,17 +93,16 @@ pub(crate) fn expand(options: &Options) -> Result<(Vec<Address>, Absent), Error>
 /// Reaches a drive and checks that it is a torusdrive. It writes nothing.
 pub fn connect(options: &Options) -> Result<Drive, Error> {
     let (mut drives, mut absent) = expand(options)?;
-    if drives.is_empty() {
-        return Err(absent.pop().map_or(Error::NoDrives(Vec::new()), |(_, error)| error));
+    match (drives.len(), absent.len()) {
+        (0, 1) => return Err(absent.remove(0).1),
+        (0, _) => {
+            return Err(Error::NoDrives(
+                absent.iter().map(|(address, error)| format!("{address:#}: {error}")).collect(),
+            ));
+        }
+        _ => {}
     }
-    // A name in two families stands for one drive. Otherwise, which is used must not depend on which answers.
-    let is_ipv6 = |address: &Address| match address {
-        Address::Tcp(to) | Address::SpdkTcp(to) => to.socket().map(|socket| socket.is_ipv6()),
-        _ => None,
-    };
-    absent.retain(|(address, _)| {
-        matches!(options.address, Address::Pool(_)) || is_ipv6(address) == is_ipv6(&drives[0])
-    });
+    // Which drive is used must not depend on which answers.
     drives.extend(absent.into_iter().map(|(address, _)| address));
     let address = if drives.len() == 1 { drives.remove(0) } else { Address::Pool(drives) };
     Ok(match &address {

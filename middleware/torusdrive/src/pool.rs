@@ -43,6 +43,8 @@ pub struct PoolOutcome {
 pub struct Pool {
     /// For [`PoolOutcome::span_seconds`].
     pub network: Network,
+    /// Whether keys are loaded as by [`Session::load_scratch_keys`].
+    pub scratch_keys: bool,
     options: Options,
     spare: VecDeque<Address>,
     members: Vec<Member>,
@@ -58,8 +60,15 @@ impl Pool {
     ) -> Result<Self, Error> {
         let (drives, absent) = expand(options)?;
         let (network, options, listener) = (Network::default(), options.clone(), Box::new(listener));
-        let mut pool =
-            Self { network, options, spare: drives.into(), members: Vec::new(), lost: Vec::new(), listener };
+        let mut pool = Self {
+            network,
+            scratch_keys: false,
+            options,
+            spare: drives.into(),
+            members: Vec::new(),
+            lost: Vec::new(),
+            listener,
+        };
         absent.into_iter().try_for_each(|(address, error)| pool.lose(&address, error))?;
         Ok(pool)
     }
@@ -100,7 +109,8 @@ impl Pool {
         columns: &[&Column],
         parts: u64,
     ) -> Result<PoolOutcome, Error> {
-        let work = Work::new(key, program, columns, parts)?;
+        let mut work = Work::new(key, program, columns, parts)?;
+        work.scratch_keys = self.scratch_keys;
         let mut results = vec![None; work.parts.len()];
         let (mut table, mut span_seconds, mut rows, mut board) = (TableOutcome::new(), 0.0, Vec::new(), None);
         loop {

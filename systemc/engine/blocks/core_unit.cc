@@ -33,6 +33,25 @@ rtl::Stalls SuppliesOf(const Board& board, const kernels::Shape& shape, bool ste
   return stalls;
 }
 
+// Waiting is simulated cycle by cycle, and cannot be cancelled.
+void CheckSupplies(const Board& board, const kernels::Shape& shape, bool step) {
+  constexpr double kMostCycles = 2e7;
+  const Parameters p(shape);
+  const uint64_t memory =
+      std::min(board.main_memory.bytes_per_second, board.movers * board.mover_bytes_per_second);
+  const uint64_t rate = step ? std::min(memory, board.cache.bytes_per_second) : board.cache.bytes_per_second;
+  const uint64_t fetches = step ? DivideUp(p.StepKeyBytes(), KeyRoom(p)) : 0;
+  const double cycles = static_cast<double>(p.StepKeyBytes()) * static_cast<double>(board.clock_hz) /
+                            static_cast<double>(rate) +
+                        static_cast<double>(fetches * board.LatencyCycles(board.main_memory, board.cache));
+  if (cycles <= kMostCycles) return;
+  throw std::runtime_error(
+      fmt::format("the core would wait {:.0f} cycles in a step, over the limit of {:.0f}; raise "
+                  "bytes_per_second or lower latency_ns "
+                  "of main_memory, cache or data_movers",
+                  cycles, kMostCycles));
+}
+
 void Append(Tasks& tasks, const Tasks& more) { tasks.insert(tasks.end(), more.begin(), more.end()); }
 
 }  // namespace
@@ -74,9 +93,11 @@ CoreUnit::Outcome CoreUnit::Run(Instance& instance, const kernels::Shape& shape,
 
 CoreUnit::Cost CoreUnit::Calibrated(Op operation, const kernels::Shape& shape, size_t count,
                                     const std::function<Tasks()>& on_zeros) {
-  const auto pattern = std::make_tuple(operation, size_t{shape.N}, count,
-                                       size_t{operation >= Op::kLoad ? shape.k : 0}, shape.unrolled);
+  const kernels::Shape step = operation >= Op::kLoad ? shape : kernels::Shape{};
+  const auto pattern = std::make_tuple(operation, size_t{shape.N}, count, size_t{step.k}, step.unrolled,
+                                       unsigned{step.torus_bits}, unsigned{step.base_log});
   if (const auto found = costs_.find(pattern); found != costs_.end()) return found->second;
+  CheckSupplies(board_, shape, operation == Op::kStep);
   const Tasks tasks = on_zeros();
   const Cycles free = Run(plain_, shape, tasks, false).cycles,
                supplied = Run(plain_, shape, tasks, true).cycles;

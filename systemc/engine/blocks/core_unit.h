@@ -58,8 +58,8 @@ class CoreUnit {
   const Board& board_;
   const rtl::CoreSpec& spec_;
   Instance plain_{}, traced_;
-  // By operation, N, count, and for a step k and whether it is unrolled.
-  std::map<std::tuple<rtl::CoreOperation, size_t, size_t, size_t, bool>, Cost> costs_;
+  // By operation, N, count, and for a step k, whether it is unrolled, the torus and the base.
+  std::map<std::tuple<rtl::CoreOperation, size_t, size_t, size_t, bool, unsigned, unsigned>, Cost> costs_;
 };
 
 }  // namespace torusdrive::engine

@@ -58,6 +58,17 @@ TEST(BoardChanges, GiveAFileOfTheSameMeaning) {
               testing::IsSupersetOf({testing::Pair("Butterflies", 32), testing::Pair("Lanes", 8)}));
 }
 
+TEST(BoardCore, TheOrderOfChangesDoesNotMatter) {
+  std::vector<std::string> changes{"core.parameters.Lanes = 8", "module_processor.butterflies = 64",
+                                   "vendor.clock_hz = 300_000_000"};
+  do {
+    const Board board = LoadBoard("paper", changes);
+    EXPECT_EQ(board.clock_hz, 300'000'000U);
+    EXPECT_THAT(board.core.value_or(rtl::CoreSpec{}).parameters,
+                testing::Contains(testing::Pair("Butterflies", 64)));
+  } while (std::next_permutation(changes.begin(), changes.end()));
+}
+
 TEST(BoardCore, NarrowsTheKeySetsToItsSizes) {
   const Board board = BoardOn("fast", "core.parameters = { MaxLogN = 12, TorusBits = 32 }");
   ASSERT_EQ(board.families.size(), 2U);
@@ -71,6 +82,8 @@ TEST(BoardCore, AnErrorNamesTheKey) {
   const std::pair<std::string, const char*> cases[] = {
       {"core.top = 'mine'", "core.sources is not given, and mine is not one of our cores: cmux_core"},
       {"vendor.luts = 5", "vendor.registers is missing"},
+      {"vendor.idle_watts = 5", "vendor.busy_watts is missing"},
+      {sized + "torus_bits = 64", "core.step is missing"},
       {"vendor.clock_mhz = 5", "vendor.clock_mhz is not a known key"},
       {"core.top = '--exe'", "core.top must be a SystemVerilog name"},
       {"core = { top = 'hepu_core', parameters = { Lanes = 4 } }", "hepu_core has no parameter Lanes"},

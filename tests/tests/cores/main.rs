@@ -118,6 +118,9 @@ fn a_core_that_does_whole_cmuxes_keeps_the_protocol_and_waits_for_a_slow_key() {
     assert_eq!(unit_seconds(&slow, "cmux"), unit_seconds(&json, "cmux"));
     let busy_or_waiting = ["ntt", "inverse_ntt", "cmux", "transfer"].map(|unit| unit_seconds(&slow, unit));
     assert!(busy_or_waiting.iter().sum::<f64>() > key_seconds, "{slow}");
+
+    write_board(&user, "paper", "main_memory.bytes_per_second = 1_000_000");
+    user.fails("demo --params small --board board.toml", "raise bytes_per_second");
 }
 
 #[test]

@@ -108,6 +108,7 @@ fn hosts_have_their_own_registers_and_one_writes_at_a_time() {
         let mut socket = TcpStream::connect(&emulator.address()["tcp:".len()..]).unwrap();
         socket.write_all(bytes).map(|()| socket).unwrap()
     });
+    let slow: Vec<_> = (0..40).map(|_| TcpStream::connect(emulator.metrics()).unwrap()).collect();
     let (first, second) = (host(&emulator, "nqn.first"), host(&emulator, "nqn.second"));
     let session = Session::on(first.clone(), Format::IfBlank).unwrap();
     session.load_keys(&small_keys().1, |_, _| ()).unwrap();
@@ -128,7 +129,7 @@ fn hosts_have_their_own_registers_and_one_writes_at_a_time() {
     );
     assert!(get("/healthz").starts_with("HTTP/1.1 200") && get("/other").starts_with("HTTP/1.1 404"));
 
-    drop((session, first, stalled));
+    drop((session, first, stalled, slow));
     assert_eq!(registers(&host(&emulator, "nqn.first")), 2);
     assert_eq!(Session::on(second, Format::Never).unwrap().store().list().unwrap().len(), 2);
 }

@@ -56,9 +56,9 @@ fn linux_discovers_connects_and_authenticates() {
 
 #[test]
 fn spdks_tools_work_with_and_without_digests() {
-    let mut emulator = Emulator::listen(&["--size", "64M", "--log-level", "info"]);
-    let target = format!("trtype:TCP adrfam:IPv4 traddr:127.0.0.1 trsvcid:{}", port(&emulator));
     for digests in [None, Some(("SPDK_DIGESTS", "1"))] {
+        let mut emulator = Emulator::listen(&["--size", "64M", "--log-level", "info"]);
+        let target = format!("trtype:TCP adrfam:IPv4 traddr:127.0.0.1 trsvcid:{}", port(&emulator));
         let run = |tool: &str, target: &str, line: &str| {
             let mut command = Command::new(program(&format!("torusdrive-spdk-{tool}")));
             let output = command
@@ -88,7 +88,11 @@ fn spdks_tools_work_with_and_without_digests() {
                 .and_then(|line| line.split_whitespace().nth(2));
             assert!(total.unwrap().parse::<f64>().unwrap() > 0.0, "{said}");
         }
+        let log = emulator.wait().1;
+        assert_eq!(
+            [log.contains("with digests"), log.contains("without digests")],
+            [digests.is_some(), digests.is_none()],
+            "{log}"
+        );
     }
-    let log = emulator.wait().1;
-    assert!(log.contains("with digests") && log.contains("without digests"), "{log}");
 }

@@ -88,6 +88,12 @@ fn a_scan_is_spread_with_the_bytes_of_one_drive_and_keys_go_only_where_there_is_
     assert!(alone == spread);
     assert_eq!((rows_of(&json), &json["bootstraps"]), (vec![8; 3], &48.into()));
 
+    // Runs with keys that are never used again must not fill the drives.
+    let blobs = || all[2].session().store().list().unwrap().len();
+    let before = blobs();
+    user.json(&format!("regress data.csv --x x --y y --params tfhe-rs-small --scratch-keys --device {pool}"));
+    assert_eq!(blobs(), before);
+
     // One is gone, and another host has the second's store.
     all[0].kill();
     let _busy = all[1].session();

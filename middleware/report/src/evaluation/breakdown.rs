@@ -72,8 +72,9 @@ pub(super) fn by_origin(run: &Run) -> Option<Table> {
         }
     }
     Some(table.note(
-        "The core's cycles were counted in a simulation of its RTL. The fitted constants are the vector units' \
-         cost for each element (to Table 11's bootstrap), a firmware step (to its other rows) and the start of a run \
+        "The core's cycles were counted in a simulation of its RTL. On the paper's board the width of \
+         that RTL is fitted to Table 11's bootstrap, and so is the other units' cost for each element. So are \
+         a firmware step (to its other rows) and the start of a run \
          (to Table 13's total). Multiply covers the Compute-on-Write and the ordinary I/O that stores its result.",
     ))
 }

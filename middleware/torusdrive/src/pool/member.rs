@@ -16,6 +16,7 @@ pub(super) struct Work<'a> {
     program: &'a Program,
     columns: &'a [&'a Column],
     pub parts: Vec<Range<u64>>,
+    pub scratch_keys: bool,
     done: AtomicU64,
 }
 
@@ -40,7 +41,14 @@ impl<'a> Work<'a> {
         if expected == 0 {
             return Err(Error::NoRows);
         }
-        Ok(Self { key, program, columns, parts: plan::cut(expected, parts), done: AtomicU64::new(0) })
+        Ok(Self {
+            key,
+            program,
+            columns,
+            parts: plan::cut(expected, parts),
+            scratch_keys: false,
+            done: AtomicU64::new(0),
+        })
     }
 
     fn inputs(&self, part: usize) -> Result<Vec<Column>, Error> {
@@ -117,7 +125,10 @@ impl Member {
         self.session.check_program(work.program, work.parts[0].end)?;
         let drive = self.session.drive().clone();
         let (counters, traffic) = (drive.counters()?, drive.traffic());
-        let keys = self.session.load_keys(work.key, |_, _| ())?;
+        let keys = match work.scratch_keys {
+            true => self.session.load_scratch_keys(work.key)?,
+            false => self.session.load_keys(work.key, |_, _| ())?,
+        };
         let mut job = self.session.job(keys, work.program)?;
         for &part in parts {
             let outcome = job.run_columns(&work.inputs(part)?)?;
