@@ -19,13 +19,16 @@ class Listener {
   tcp::Endpoint endpoint() const { return tcp::Endpoint::LocalEndOf(fd_.get()); }
   pollfd Source() const { return {Clock::now() < resting_until_ ? -1 : fd_.get(), POLLIN, 0}; }
   // When to ask for the source again.
-  Clock::time_point Wake() const { return Clock::now() < resting_until_ ? resting_until_ : Clock::time_point::max(); }
+  Clock::time_point Wake() const {
+    return Clock::now() < resting_until_ ? resting_until_ : Clock::time_point::max();
+  }
 
   // The descriptor is not valid if there was no connection to take.
   UniqueFd Accept(tcp::Endpoint& peer) {
     sockaddr_storage address{};
     socklen_t bytes = sizeof(address);
-    UniqueFd fd(accept4(fd_.get(), reinterpret_cast<sockaddr*>(&address), &bytes, SOCK_NONBLOCK | SOCK_CLOEXEC));
+    UniqueFd fd(
+        accept4(fd_.get(), reinterpret_cast<sockaddr*>(&address), &bytes, SOCK_NONBLOCK | SOCK_CLOEXEC));
     if (fd.valid()) {
       tcp::Tune(fd.get());
       peer = tcp::Endpoint::Of(address);

@@ -1,6 +1,8 @@
-// Answers Prometheus and probes over HTTP. It runs on the main thread, so an answer shows that the drive serves.
+// Answers Prometheus and probes over HTTP. It runs on the main thread, so an answer shows that the drive
+// serves.
 //
-// It is no library's server, since theirs give a thread to each client, and a few slow ones would fail the probes.
+// It is no library's server, since theirs give a thread to each client, and a few slow ones would fail the
+// probes.
 #pragma once
 
 #include "qemu-dev/app/listener.h"
@@ -14,7 +16,8 @@ class Monitor {
   static constexpr size_t kMaxClients = 32;
   static constexpr size_t kMaxRequestBytes = 8192;
 
-  Monitor(const tcp::Endpoint& endpoint, fabrics::Subsystem& subsystem) : listener_(endpoint), subsystem_(subsystem) {}
+  Monitor(const tcp::Endpoint& endpoint, fabrics::Subsystem& subsystem)
+      : listener_(endpoint), subsystem_(subsystem) {}
 
   const Listener& listener() const { return listener_; }
   void Watch(std::vector<pollfd>& sources) const;

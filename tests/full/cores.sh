@@ -34,4 +34,5 @@ print(design)
 assert design["area_percent"] < 80 and design["device_seconds"] <= 0.24996 / 4' || fail "the board fast"
 
 # The tests keep their simulators in the build folder.
-TORUSDRIVE_PARAMS=fhew "$top/tools/cargo.sh" test --release --locked --workspace --test cores -- rotations --nocapture
+cd "$top"
+TORUSDRIVE_PARAMS=fhew tools/cargo.sh test --release --locked --workspace --test cores -- rotations --nocapture
