@@ -62,9 +62,12 @@ CONF
   subsystem 1 first
   subsystem 2 second
 } >target.conf
-SPDK_NO_HUGE=1 "$target/bin/nvmf_tgt" -c target.conf -r "$scratch/rpc" --num-trace-entries 0 >target.log 2>&1 &
+SPDK_NO_HUGE=1 "$target/bin/nvmf_tgt" -c target.conf -r "$scratch/rpc" --num-trace-entries 32 >target.log 2>&1 &
 servers+=($!)
-until grep -q 'Listening on' target.log; do kill -0 $! || fail "nvmf_tgt: $(<target.log)"; done
+until grep -qs 'Listening on' target.log; do
+  kill -0 $! || fail "nvmf_tgt: $(<target.log)"
+  sleep 0.1
+done
 ssd=tcp:127.0.0.1:$target_port
 [[ $(torusdrive-emu --socket socket --ssd "$ssd" 2>&1) == *spdk:first*spdk:second* ]] || fail "discovery of nvmf_tgt"
 listen --ssd "$ssd/nqn.2016-06.io.spdk:second"
