@@ -56,7 +56,7 @@ std::string Discover(Target target) {
       "it does not list just one subsystem ({}); name one, as in tcp:HOST:PORT/NQN", fmt::join(names, ", ")));
 }
 
-RemoteDrive::RemoteDrive(Target target) : admin_(target, nvme::kAdminQueue) {
+RemoteDrive::RemoteDrive(const Target& target) : admin_(target, nvme::kAdminQueue) {
   Enable(admin_);
   Examine(target);
   admin_.Require("an I/O queue", Plain(nvme_admin_set_features, 0, NVME_FEAT_FID_NUM_QUEUES));

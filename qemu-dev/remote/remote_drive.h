@@ -9,7 +9,7 @@ namespace torusdrive::remote {
 // Its calls throw std::runtime_error if the connection fails.
 class RemoteDrive {
  public:
-  explicit RemoteDrive(Target target);
+  explicit RemoteDrive(const Target& target);
 
   // It follows from the names of the subsystem and the namespace.
   const std::array<uint8_t, 16>& uuid() const { return uuid_; }

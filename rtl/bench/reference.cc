@@ -1,5 +1,7 @@
 #include "rtl/bench/reference.h"
 
+#include <stdexcept>
+
 namespace torusdrive::rtl {
 namespace {
 
@@ -7,8 +9,8 @@ using Op = CoreOperation;
 
 // Value i is the sum of words[j] · root^(i·j), for a root whose order is the number of words.
 Polynomial Evaluate(const Ring& ring, const Polynomial& words, uint64_t root) {
-  if (words.size() == 1) return words;
   const size_t half = words.size() / 2;
+  if (half == 0) return words;
   Polynomial even(half), odd(half), values(words.size());
   for (size_t i = 0; i < half; ++i) even[i] = words[2 * i], odd[i] = words[2 * i + 1];
   even = Evaluate(ring, even, ring.Multiply(root, root));
@@ -50,6 +52,7 @@ uint64_t Pointwise(const Ring& ring, Op operation, uint64_t a, uint64_t b) {
 // As docs/protocol.md gives it, for a word whose torus is its top bits.
 std::vector<int64_t> TorusDigits(uint64_t word, unsigned base_log, unsigned levels) {
   const unsigned kept = base_log * levels;
+  if (kept == 0 || kept > 63) throw std::invalid_argument("a gadget keeps 1 to 63 bits");
   const uint64_t finer = word >> (63 - kept), up = finer & 1;
   uint64_t state = ((finer >> 1) + up) & ((uint64_t{1} << kept) - 1);
   if ((((state - 1) | up << (kept - 1)) & state) >> (kept - 1) != 0) state -= uint64_t{1} << kept;

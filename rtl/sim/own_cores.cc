@@ -103,7 +103,8 @@ CoreSpec OwnCore(const std::string& top, const Parameters& changes) {
   // Far larger cores would keep Verilator busy for hours before it refused them.
   for (const auto& [name, value] : spec.parameters) {
     if (value > (name == "MaxLogN" ? 15 : name == "Degree" ? 4 : 256))
-      throw std::invalid_argument(name + " = " + std::to_string(value) + " is too large for " + top);
+      throw std::invalid_argument(
+          (name + " = ").append(std::to_string(value)).append(" is too large for ").append(top));
   }
   return spec;
 }

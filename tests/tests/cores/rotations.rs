@@ -134,6 +134,12 @@ impl Bench {
         assert_eq!(results.iter().map(|&value| value > 0.0).collect::<Vec<_>>(), bits[2..]);
 
         let squares: f64 = results.iter().map(|value| (value.abs() - 1.0).powi(2)).sum();
+        if self.parameters == Parameters::FHEW {
+            // The compiler refuses so coarse a modulus switch. Two results' noise must stay far within a gate's margin of 1.
+            let deviation = (squares / length as f64).sqrt();
+            println!("{}: {length} gates are right, with a σ of {deviation:.4}", self.parameters);
+            return assert!(deviation * 2f64.sqrt() < 1.0 / 4.0);
+        }
         let ratio = (squares / length as f64).sqrt() / Encoding::BIT.period() / self.modelled_deviation();
         println!("{}: {length} gates are right, with {ratio:.3} of the modelled noise", self.parameters);
         assert!((0.7..1.3).contains(&ratio), "{ratio}");
