@@ -8,7 +8,7 @@
 cd "$scratch"
 PATH=$top/build/bin:$PATH
 servers=()
-trap 'kill "${servers[@]}" 2>/dev/null; wait; clean_up' EXIT
+trap 'kill "${servers[@]}" 2>/dev/null || true; wait; clean_up' EXIT
 
 # Starts an emulator, and sets `port`.
 listen() {
