@@ -19,7 +19,7 @@ INPUT ?=
 cargo = tools/cargo.sh
 bench = env TORUSDRIVE_PARAMS=$(PARAMS) CRITERION_HOME=build/criterion
 
-.PHONY: all demo test test-sanitized test-paper test-full fuzz lint synth bench bench-guest bench-host bench-speed bench-io install dist clean
+.PHONY: all seal demo matrix logistic mnist test test-sanitized test-paper test-full fuzz lint synth bench bench-guest bench-host bench-speed bench-rings bench-io install dist clean
 .NOTPARALLEL:
 
 all:
@@ -28,7 +28,20 @@ all:
 demo: all
 	build/bin/torusdrive vm --fidelity $(FIDELITY) -- torusdrive demo --params $(PARAMS)
 
-test: all
+# SEAL, where build/bin/torusdrive finds it. Only BFV's and CKKS's workloads, tests and benchmarks need it.
+seal: all
+	@python=$$(tools/setup/seal.sh) && ln -sfn "$$python" build/lib/torusdrive/python
+
+matrix: seal
+	build/bin/torusdrive ring matrix --fidelity $(FIDELITY)
+
+logistic: seal
+	data=$$(tools/setup/datasets.sh) && build/bin/torusdrive ring logistic "$$data/health.csv" --fidelity $(FIDELITY)
+
+mnist: seal
+	data=$$(tools/setup/datasets.sh) && build/bin/torusdrive ring mnist "$$data/digits.csv" --fidelity $(FIDELITY)
+
+test: seal
 	tools/setup/packages.sh test
 	meson compile -C build/meson rtl-benches
 	meson test -C build/meson --print-errorlogs
@@ -55,7 +68,7 @@ synth: all
 lint:
 	@tools/lint.sh
 
-bench: bench-guest bench-host bench-speed
+bench: bench-guest bench-host bench-speed bench-rings
 
 bench-guest: all
 	build/bin/torusdrive vm --fidelity $(FIDELITY) $(if $(filter-out 0,$(PACE)),--pace) -- \
@@ -69,6 +82,9 @@ bench-host: all
 # The speed table starts its own emulators, whatever FIDELITY and TORUSDRIVE_DEVICE say.
 bench-speed: all
 	$(bench) build/bin/torusdrive-bench --speed '$(FILTER)'
+
+bench-rings: seal
+	$(bench) $(if $(TORUSDRIVE_DEVICE),,TORUSDRIVE_FIDELITY=$(FIDELITY)) TORUSDRIVE_SUITE=rings build/bin/torusdrive-bench --bench '$(FILTER)'
 
 bench-io: all
 	benches/io-rate.sh

@@ -1,7 +1,9 @@
 //! The benchmarks. `TORUSDRIVE_DEVICE` picks the drive, `TORUSDRIVE_PARAMS` the parameters, and `CRITERION_HOME`
 //! the folder for the report. The arguments are criterion's, or `--speed [FILTER]` for the speed table.
+//! `TORUSDRIVE_SUITE=rings` picks those of BFV and CKKS.
 
 mod device_time;
+mod rings;
 mod speed;
 mod summary;
 mod workloads;
@@ -95,6 +97,7 @@ fn main() -> Result<()> {
         ["--speed"] => speed::run(parameters, "", &folder),
         ["--speed", filter] => speed::run(parameters, filter, &folder),
         ["--speed", ..] => bail!("--speed takes at most one filter"),
+        _ if env::var("TORUSDRIVE_SUITE").as_deref() == Ok("rings") => rings::run(folder),
         _ => run_criterion(parameters, folder),
     }
 }

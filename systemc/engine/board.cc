@@ -177,6 +177,16 @@ void ReadLimits(Table limits, Board& board) {
   limits.RefuseUnknownKeys();
 }
 
+// A board keeps its ring instructions only if its core can run them.
+void FitRings(Board& board) {
+  if (board.core && board.Lists(wire::Instruction::kRing))
+    board.rings = board_file::RingLimitsOf(*board.core, board.cache_bytes);
+  if (board.rings.moduli != 0) return;
+  for (auto opcode = static_cast<size_t>(wire::Instruction::kRing); opcode < board.instructions.size();
+       ++opcode)
+    board.instructions.reset(opcode);
+}
+
 Board ReadBoard(const toml::table& document) {
   Table top(document, "");
   Board board{};
@@ -188,6 +198,7 @@ Board ReadBoard(const toml::table& document) {
   ReadStorage(top, board);
   ReadProcessors(top, version, board);
   ReadLimits(top.Child("limits"), board);
+  FitRings(board);
   size_t index = 0;
   for (const toml::node& entry : top.List("key_sets", 1, wire::Capabilities{}.families.size())) {
     const std::string name = fmt::format("key_sets[{}]", index++);
@@ -235,7 +246,7 @@ std::string BoardText(const std::string& name_or_path, const std::vector<std::st
 }
 
 void RequireKeySets(const Board& board) {
-  if (board.families.empty())
+  if (board.families.empty() && board.rings.moduli == 0)
     Refuse("the board \"{}\" cannot bootstrap: its core {}", board.name, board.misfit);
 }
 

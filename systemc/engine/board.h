@@ -34,6 +34,11 @@ struct Vendor {
   std::optional<rtl::Area> area;  // Of the core.
 };
 
+// What the core takes of a ring program's tower. All are 0 if the board runs none.
+struct RingLimits {
+  unsigned moduli = 0, modulus_bits = 0, least_log_n = 0, most_log_n = 0;
+};
+
 // docs/engine.md explains each field.
 struct Board {
   std::string name;
@@ -72,6 +77,7 @@ struct Board {
   uint32_t stack_depth;
   uint32_t max_registers;
   std::vector<wire::KeySetFamily> families;
+  RingLimits rings;
   std::string misfit;  // What its core lacks for the first family that is left out.
 
   bool Lists(wire::Instruction opcode) const { return instructions.test(static_cast<size_t>(opcode)); }
@@ -79,7 +85,7 @@ struct Board {
   bool Steps(const kernels::Shape& shape) const {
     return shape.rotation != kernels::Rotation::kCmux || (core && core->step == rtl::StepKind::kCmux);
   }
-  bool Scans() const { return Lists(wire::Instruction::kFetch); }
+  bool Scans() const { return Lists(wire::Instruction::kFetch) || Lists(wire::Instruction::kRFetch); }
 
   Cycles LatencyCycles(const Link& from, const Link& to) const;
   Cycles FlowCycles(uint64_t bytes, uint64_t bytes_per_second) const;

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "rtl/sim/own_cores.h"
+#include "systemc/kernels/residues.h"
 #include "systemc/kernels/shape.h"
 
 namespace torusdrive::engine::board_file {
@@ -147,6 +148,19 @@ const char* FitToCore(wire::KeySetFamily& family, const std::optional<rtl::CoreS
   most.log_polynomial_size = std::min<unsigned>(most.log_polynomial_size, max_log_n);
   return least.log_polynomial_size <= most.log_polynomial_size ? nullptr
                                                                : "takes no size that key_sets lists";
+}
+
+RingLimits RingLimitsOf(const rtl::CoreSpec& core, uint64_t cache_bytes) {
+  using Op = rtl::CoreOperation;
+  // Two operands and a result are in the cache, while the movers work on a fourth residue.
+  constexpr uint64_t kResiduesInCache = 4;
+  RingLimits limits{core.slots, std::min(core.modulus_bits, kernels::kMaxResidueBits),
+                    std::max(core.min_log_n, kernels::kMinResidueLogN), core.max_log_n};
+  while (kResiduesInCache * sizeof(uint64_t) << limits.most_log_n > cache_bytes) --limits.most_log_n;
+  bool suits = core.modulus_bits != 0 && core.polynomials == 1 && limits.least_log_n <= limits.most_log_n;
+  for (const Op needed : {Op::kForward, Op::kInverse, Op::kMultiply, Op::kAdd, Op::kSubtract})
+    suits &= core.operations.count(needed) != 0;
+  return suits ? limits : RingLimits{};
 }
 
 }  // namespace torusdrive::engine::board_file

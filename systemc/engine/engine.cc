@@ -69,6 +69,10 @@ wire::Capabilities CapabilitiesOf(const Board& board, const Options& options) {
   if (board.vendor.power) page.flags |= wire::kFlagVendorPower;
   page.board_digest = board.digest;
   page.threads = options.threads;
+  page.ring_moduli = board.rings.moduli;
+  page.ring_modulus_bits = board.rings.modulus_bits;
+  page.ring_least_log_size = board.rings.least_log_n;
+  page.ring_most_log_size = board.rings.most_log_n;
   page.butterflies = board.butterflies;
   page.busy_milliwatts = std::lround(board.busy_watts * 1000);
   page.idle_milliwatts = std::lround(board.idle_watts * 1000);
@@ -98,6 +102,7 @@ class Engine::Blocks {
     ports.registers.bind(register_table.control);
     ports.movers.bind(data_movers.control);
     ports.modules.bind(module_processor.control);
+    ports.rings.bind(ring_unit.control);
     ports.stack.bind(stack.control);
     ports.pager.bind(pager.control);
     ports.allocator.bind(main_memory.control);
@@ -139,6 +144,7 @@ class Engine::Blocks {
   DataMovers data_movers{"data_movers", board};
   ModuleProcessor module_processor{"module_processor", board, ntt, pool, core.get()};
   Pager pager{"pager", board, ledger};
+  RingUnit ring_unit{"ring_unit", board, options.fidelity, pool, core.get()};
   RegisterTable register_table{"register_table", board.max_registers};
   Stack stack{"stack"};
   CentralProcessor central_processor{

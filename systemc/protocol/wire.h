@@ -27,6 +27,7 @@ constexpr uint32_t kKskId = 2;
 constexpr uint32_t kPrvKskNttId = 3;
 constexpr uint32_t kMaxSelectors = 16;
 constexpr uint32_t kMaxSelectorsAtOnce = 4;  // Of one circuit bootstrap.
+constexpr uint32_t kMaxModuli = 32;          // In a ring program's tower.
 
 // CDW14 of Execute.
 constexpr uint32_t kModeOnce = 0;
@@ -95,6 +96,25 @@ enum class Instruction : uint16_t {
   kEnd,
   kCircuitBootstrap,
   kLookup,
+  // Those of ring programs.
+  kRing,
+  kRMove,
+  kRConst,
+  kRFetch,
+  kREmit,
+  kRAdd,
+  kRSub,
+  kRMul,
+  kRMac,
+  kRScale,
+  kRNtt,
+  kRIntt,
+  kRAuto,
+  kRConvert,
+  kRRound,
+  kRRescale,
+  kRDigit,
+  kRHalve,
 };
 
 // Status code type * 256 + status code.
@@ -125,6 +145,7 @@ enum class Status : uint16_t {
   kOutOfMemory = 0x70E,
   kResultTooLarge = 0x70F,
   kLockstepMismatch = 0x710,
+  kBadResidue = 0x711,
 };
 
 struct Superblock {
@@ -227,7 +248,11 @@ struct Capabilities {
   uint32_t busy_milliwatts;
   uint32_t idle_milliwatts;
   uint32_t max_scan_extents;
-  std::array<uint8_t, 1880> reserved;
+  uint8_t ring_moduli;
+  uint8_t ring_modulus_bits;
+  uint8_t ring_least_log_size;
+  uint8_t ring_most_log_size;
+  std::array<uint8_t, 1876> reserved;
   std::array<KeySetFamily, 16> families;
 };
 static_assert(sizeof(Capabilities) == 4096);

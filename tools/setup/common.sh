@@ -92,6 +92,12 @@ unpack_packages() {
   done
 }
 
+# Makes $prefix a virtual environment of Debian's Python, with these wheels.
+python_environment() {
+  /usr/bin/python3 -m venv "$prefix"
+  "$prefix/bin/python" -m pip install --no-compile --only-binary :all: "$@"
+}
+
 # Prints the folder of the dependency $1, after calling `build` to fill $prefix if it is not there.
 # The folder's name holds a hash of the recipe, so checkouts share it and a changed recipe builds anew.
 provide() {

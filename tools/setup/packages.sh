@@ -15,9 +15,10 @@ case ${1:-} in
   lint) packages+=(clang-format clang-tidy libclang-dev llvm-dev shellcheck yosys) ;;
   test) packages+=(clang libclang-rt-dev llvm yosys) ;;
   synth) packages+=(yosys) ;;
+  python) packages+=(python3-venv) ;;
   docker) packages+=(mmdebstrap) ;;
   cluster) packages+=(containerd containernetworking-plugins iproute2 openssl) ;;
-  *) die "unknown package group '$1'; the groups are lint, test, synth, docker and cluster" ;;
+  *) die "unknown package group '$1'; the groups are lint, test, synth, python, docker and cluster" ;;
 esac
 
 command -v dpkg-query >/dev/null || die "the set-up needs Debian 12 or 13; on other systems use docker/"

@@ -37,7 +37,7 @@ pub fn assemble(text: &str, defaults: impl Into<Defaults>) -> Result<Assembled, 
             return line.fail(format!("there are over {} instructions", instructions.len()));
         }
         instructions.push(assembler.instruction(&mut line)?);
-        check_comment(line, &assembler.registers)?;
+        line.finish_alone(|ahead| is_instruction(ahead, &assembler.registers))?;
     }
     let last = code().last().ok_or_else(|| Cursor::new(1, "").error("there are no instructions"))?;
     assembler.complete_interface(last, &instructions)?;
@@ -91,6 +91,10 @@ impl<'a> Assembler<'a> {
     fn instruction(&mut self, line: &mut Cursor<'a>) -> Result<Instruction, Error> {
         let (start, name) = (*line, line.name("an instruction")?);
         let Some(mnemonic) = mnemonics::find(name) else {
+            if crate::ring::find(name).is_some() {
+                return start
+                    .fail(format!("`{name}` belongs in a ring program, which has a `.ring` directive"));
+            }
             let known = MNEMONICS.iter().map(|mnemonic| mnemonic.names[0]).collect::<Vec<_>>().join(", ");
             return start
                 .fail(format!("there is no instruction `{name:.40}`; there are {known}, and # comments"));
@@ -154,22 +158,17 @@ impl<'a> Assembler<'a> {
     }
 }
 
-/// Some put `;` between instructions, and the second must not vanish as a comment.
-fn check_comment<'a>(mut line: Cursor<'a>, registers: &Registers<'a>) -> Result<(), Error> {
-    let semicolon = line;
-    if !line.take(";") || line.word().and_then(mnemonics::find).is_none() {
-        return Ok(());
+fn is_instruction<'a>(mut line: Cursor<'a>, registers: &Registers<'a>) -> bool {
+    if line.word().and_then(mnemonics::find).is_none() {
+        return false;
     }
     let mut first = line;
     let is_register = registers.read(&mut line).is_ok() && (line.is_done() || line.take(","));
-    match is_register || first.word().is_some() && first.take(",") {
-        true => semicolon.fail("give the next instruction its own line, or start a comment with #"),
-        false => Ok(()),
-    }
+    is_register || first.word().is_some() && first.take(",")
 }
 
 /// Items with commas between them.
-fn list<'a>(
+pub(crate) fn list<'a>(
     line: &mut Cursor<'a>,
     mut item: impl FnMut(&mut Cursor<'a>) -> Result<(), Error>,
 ) -> Result<(), Error> {

@@ -139,6 +139,22 @@ impl<'a> Cursor<'a> {
         if self.is_done() { Ok(()) } else { self.unexpected("the end of the line") }
     }
 
+    /// As `finish`, but what follows a `;` must not be another instruction, which would vanish as a comment.
+    pub fn finish_alone(&self, is_instruction: impl FnOnce(Self) -> bool) -> Result<(), Error> {
+        let mut ahead = *self;
+        match ahead.take(";") && is_instruction(ahead) {
+            true => self.fail("give the next instruction its own line, or start a comment with #"),
+            false => self.finish(),
+        }
+    }
+
+    /// The number of a name such as `q1`, for the prefix `q`.
+    pub fn numbered(&mut self, prefix: &str, most: u32) -> Result<u32, Error> {
+        let start = *self;
+        let number = self.word().and_then(|word| numbered(word, prefix)).filter(|&number| number <= most);
+        number.map_or_else(|| start.unexpected(format!("one of {prefix}0 to {prefix}{most}")), Ok)
+    }
+
     pub fn unexpected<T>(&self, wanted: impl Display) -> Result<T, Error> {
         let found = self.rest.split_whitespace().next().unwrap_or("");
         let found = found.strip_suffix(',').filter(|word| !word.is_empty()).unwrap_or(found);

@@ -3,9 +3,11 @@
 mod assemble;
 mod cursor;
 mod disassemble;
+mod hepu;
 mod interface;
 mod mnemonics;
 mod registers;
+mod ring;
 mod scale;
 mod settings;
 mod tables;
@@ -13,6 +15,8 @@ mod tabulate;
 
 pub use assemble::assemble;
 pub use disassemble::disassemble;
+pub use hepu::{HepuProgram, assemble_hepu};
+pub use ring::{assemble_ring, disassemble_ring, is_ring_text};
 use torusdrive_crypto::{Encoding, Parameters};
 use torusdrive_program::Program;
 use torusdrive_protocol::KeySet;

@@ -1,22 +1,23 @@
 //! `asm` and `disasm`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{anyhow, ensure};
 use serde_json::{Value, json};
-use torusdrive::assembly::Defaults;
+use torusdrive::assembly::{Defaults, disassemble_ring, is_ring_text};
 use torusdrive::protocol::KeySet;
+use torusdrive::ring::RingProgram;
 use torusdrive::{Parameters, Program, Type, assemble, disassemble, same_file};
-use torusdrive_files::{Draft, check_replaceable, kind_of};
+use torusdrive_files::{kind_of, write_whole};
 use torusdrive_table::{Table, read_text};
 
 use crate::keys::{name_of, warn_if_insecure};
 use crate::report::{Report, note, table};
+use crate::ring::{self, HepuTower};
 
 #[derive(clap::Args)]
 pub struct Asm {
-    /// Assembly text, one instruction a line
+    /// Assembly text, one instruction a line. A name that ends in .hepu is in HEPU's language
     file: PathBuf,
     /// The program file to write
     #[arg(short, long, value_name = "FILE")]
@@ -24,6 +25,8 @@ pub struct Asm {
     /// paper or tfhe-rs; or small or tfhe-rs-small, which are not secure [default: the text's .params, or paper]
     #[arg(long = "params", value_name = "NAME")]
     parameters: Option<Parameters>,
+    #[command(flatten)]
+    hepu: HepuTower,
 }
 
 #[derive(clap::Args)]
@@ -45,7 +48,14 @@ impl Asm {
         if let Some(kind) = kind_of(&self.file) {
             anyhow::bail!("{file}: this is {kind}, not assembly text");
         }
-        let program = read(&self.file, self.parameters.unwrap_or(Parameters::PAPER).into())?;
+        ensure!(!RingProgram::is_in(&self.file), "{file}: this is a ring program, not assembly text");
+        let text = read_text(&self.file)?;
+        if let Some(program) = ring::assemble(&self.file, &text, &self.hepu)? {
+            ensure!(self.parameters.is_none(), "--params is for TFHE, and {file} is a ring program");
+            program.save(&self.output)?;
+            return Ok(wrote(ring::summary(&program), &self.output));
+        }
+        let program = read(&self.file, &text, self.parameters.unwrap_or(Parameters::PAPER).into())?;
         if let Some(chosen) = self.parameters.filter(|set| !set.key_set().shares_samples(&program.key_set()))
         {
             anyhow::bail!(
@@ -55,29 +65,29 @@ impl Asm {
         }
         Parameters::of(&program.key_set()).into_iter().for_each(warn_if_insecure);
         program.save(&self.output)?;
-        Ok(summary(&program, &self.output))
+        Ok(wrote(summary(&program), &self.output))
     }
 }
 
 impl Disasm {
     pub fn run(self) -> anyhow::Result<Report> {
-        let program = Program::load(&self.file)?;
-        let text = disassemble(&program);
+        let (text, report) = match RingProgram::is_in(&self.file) {
+            true => RingProgram::load(&self.file)
+                .map(|program| (disassemble_ring(&program), ring::summary(&program)))?,
+            false => Program::load(&self.file).map(|program| (disassemble(&program), summary(&program)))?,
+        };
         if text.len() as u64 > Table::MAX_BYTES {
             note(format!("the text has over {} MiB, which is more than asm reads", Table::MAX_BYTES >> 20));
         }
         let Some(path) = &self.output else {
-            let mut json = describe(&program);
+            let mut json = report.json;
             json["text"] = json!(text);
             return Ok(Report::new(text.trim_end(), json));
         };
         let shown = path.display();
         ensure!(!same_file(&self.file, path), "-o {shown} would overwrite the program; choose another name");
-        ensure!(!path.exists() || path.is_file(), "{shown} is not a regular file, so it cannot be replaced");
-        check_replaceable(path, None)?;
-        let write = |draft: Draft| draft.file().write_all(text.as_bytes()).and_then(|()| draft.publish());
-        Draft::create(path, 0o666).and_then(write).with_context(|| format!("cannot write {shown}"))?;
-        Ok(summary(&program, path))
+        write_whole(path, text.as_bytes())?;
+        Ok(wrote(report, path))
     }
 }
 
@@ -86,16 +96,20 @@ pub fn program_at(path: &Path, key_set: KeySet, ty: Type) -> anyhow::Result<Prog
     if kind_of(path).is_some() {
         return Ok(Program::load(path)?);
     }
+    let text =
+        (!RingProgram::is_in(path)).then(|| read_text(path)).transpose()?.filter(|text| !is_ring_text(text));
+    let text = text
+        .ok_or_else(|| anyhow!("{} is a ring program, which `torusdrive ring run` takes", path.display()))?;
     let mut defaults = Defaults::from(key_set);
     if let Type::Real(encoding) = ty {
         defaults.encoding = encoding;
     }
-    read(path, defaults)
+    read(path, &text, defaults)
 }
 
-fn read(path: &Path, defaults: Defaults) -> anyhow::Result<Program> {
+fn read(path: &Path, text: &str, defaults: Defaults) -> anyhow::Result<Program> {
     let file = path.display();
-    let assembled = assemble(&read_text(path)?, defaults).map_err(|error| anyhow!("{file}, {error}"))?;
+    let assembled = assemble(text, defaults).map_err(|error| anyhow!("{file}, {error}"))?;
     assembled.notes.iter().for_each(|text| note(format!("{file}: {text}")));
     Ok(assembled.program)
 }
@@ -118,7 +132,7 @@ fn describe(program: &Program) -> Value {
     })
 }
 
-fn summary(program: &Program, written: &Path) -> Report {
+fn summary(program: &Program) -> Report {
     let one = |(name, ty): (&str, Type)| format!("{name}: {ty}");
     let [inputs, outputs] =
         values(program).map(|all| all.into_iter().map(one).collect::<Vec<_>>().join(", "));
@@ -129,9 +143,11 @@ fn summary(program: &Program, written: &Path) -> Report {
         ("outputs", outputs),
         ("instructions", program.instructions().len().to_string()),
         ("tables", program.tables().len().to_string()),
-        ("wrote", written.display().to_string()),
     ];
-    let mut json = describe(program);
-    json["output"] = json!(written.display().to_string());
-    Report::new(table(&lines), json)
+    Report::new(table(&lines), describe(program))
+}
+
+fn wrote(Report { text, mut json, .. }: Report, path: &Path) -> Report {
+    json["output"] = json!(path.display().to_string());
+    Report::new(format!("{text}\n{:12}  {}", "wrote", path.display()), json)
 }

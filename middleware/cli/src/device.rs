@@ -23,7 +23,7 @@ pub struct Device {
     /// Where a new emulator runs transforms [default: TORUSDRIVE_FIDELITY, or lockstep]
     #[arg(long, value_parser = ["rtl", "lockstep", "native"])]
     fidelity: Option<String>,
-    /// A new emulator's board: paper, fast, unit, fhew, poseidon, hepu or a file [default: paper]
+    /// A new emulator's board: paper, fast, unit, fhew, poseidon, hepu or a file [default: paper; for rings, hepu or poseidon]
     #[arg(long, value_name = "NAME|FILE")]
     board: Option<PathBuf>,
     /// The file that holds a new emulator's contents [default: none, so they are temporary]
@@ -114,6 +114,15 @@ impl WritableDevice {
         let mut options = self.device.options()?;
         options.format = if self.force { Format::Force } else { Format::IfBlank };
         Ok(options)
+    }
+
+    /// A private emulator gets `board`, unless the user has named one.
+    pub fn session_on(&self, board: &str) -> anyhow::Result<Session> {
+        let mut options = self.options()?;
+        if options.address == Address::Emulator {
+            options.emulator.board.get_or_insert_with(|| board.into());
+        }
+        Session::open(&options).map_err(explain_force)
     }
 
     pub fn session(&self) -> anyhow::Result<Session> {

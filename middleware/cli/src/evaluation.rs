@@ -7,7 +7,7 @@ use anyhow::{Context, anyhow, ensure};
 use serde_json::{Value, json};
 use torusdrive::protocol::Fidelity;
 use torusdrive::same_file;
-use torusdrive_report::{Document, Error, Run, RunFolder, Settings, check_output};
+use torusdrive_report::{Document, Error, RingPaper, Run, RunFolder, Settings, check_output};
 use torusdrive_vm::agent::in_guest;
 
 use crate::device::WritableDevice;
@@ -74,6 +74,10 @@ pub struct Evaluation {
     /// Sweep the RTL as UNIT's Figures 3 and 4 and Poseidon-NDP's Figure 12 do, with no drive [default: both]
     #[arg(long, value_name = "PAPER", num_args = 0..=2, default_missing_values = ["unit", "poseidon"], action = clap::ArgAction::Set)]
     sweeps: Vec<Paper>,
+    /// Set device time beside HEPU's Tables 4 and 5 and Poseidon-NDP's Tables IV to VI [default: both]
+    #[arg(long, value_name = "PAPER", num_args = 0..=2, value_parser = ["hepu", "poseidon"], default_missing_values = ["hepu", "poseidon"],
+          action = clap::ArgAction::Set, conflicts_with_all = ["saved", "name", "replace", "samples", "parameters", "path", "runs"])]
+    rings: Vec<String>,
     #[command(flatten)]
     keys: Keys,
     #[command(flatten)]
@@ -88,6 +92,16 @@ impl Evaluation {
             let points =
                 self.sweeps.iter().map(|paper| paper.points()).collect::<anyhow::Result<Vec<_>>>()?;
             let document = Document::of_sweeps(&points.concat());
+            return self.publish(&document, document.to_json(), page, None);
+        }
+        if !self.rings.is_empty() {
+            page.map(|page| self.check_page(page)).transpose()?;
+            let known = [(RingPaper::Hepu, "hepu"), (RingPaper::Poseidon, "poseidon")];
+            let papers =
+                known.into_iter().filter(|(_, board)| self.rings.iter().any(|wanted| wanted == board));
+            let document = Document::of_rings(
+                papers.map(|(paper, board)| anyhow::Ok((paper, self.device.session_on(board)?))),
+            )?;
             return self.publish(&document, document.to_json(), page, None);
         }
         let folder = match &self.runs {

@@ -2,7 +2,7 @@
 
 use indicatif::HumanBytes;
 use serde_json::{Map, Value, json};
-use torusdrive::protocol::{BLOCK_BYTES, Capabilities, Cycles, Feature, Fidelity, Instruction};
+use torusdrive::protocol::{BLOCK_BYTES, Capabilities, Cycles, Feature, Fidelity, Instruction, RingOp};
 use torusdrive::store::{Format, Store};
 use torusdrive::{Parameters, connect};
 
@@ -24,8 +24,16 @@ impl Info {
         let drive = connect(&options)?;
         let (identity, board, counters) = (drive.identity(), drive.capabilities(), drive.counters()?);
         let bytes = identity.blocks.saturating_mul(BLOCK_BYTES as u64);
-        let instructions: Vec<_> =
-            (0..).zip(Instruction::NAMES).filter(|(i, _)| board.runs(*i)).map(|(_, n)| *n).collect();
+        let of_rings = RingOp::ALL
+            .iter()
+            .map(|&op| (op as u16, op.name()))
+            .filter(|&(opcode, _)| opcode >= RingOp::Ring as u16);
+        let instructions: Vec<_> = (0..)
+            .zip(Instruction::NAMES.iter().copied())
+            .chain(of_rings)
+            .filter(|(i, _)| board.runs(*i))
+            .map(|(_, n)| n)
+            .collect();
         let taken = |variant: fn(Parameters) -> Option<Parameters>| -> Vec<_> {
             let sets = Parameters::ALL.iter().copied().filter_map(variant);
             sets.filter(|set| board.takes(&set.key_set())).map(|set| set.to_string()).collect()
@@ -107,6 +115,7 @@ impl Info {
             ("pace", pace),
             ("parameters", sets.join(", ")),
             ("look-ups", lookups),
+            ("rings", board.rings.map_or(ABSENT.to_owned(), |limits| limits.to_string())),
             ("instructions", instructions.join(", ")),
             ("features", features.join(", ")),
             ("scans", scans),
@@ -135,6 +144,10 @@ impl Info {
             "metadata": identity.has_metadata,
             "layout": layout,
             "store": store_json,
+            "rings": board.rings.map(|limits| json!({
+                "moduli": limits.moduli, "modulus_bits": limits.modulus_bits,
+                "least_log_size": limits.least_log_size, "most_log_size": limits.most_log_size,
+            })),
             "board": board.board,
             "board_digest": format!("{:08x}", board.board_digest),
             "paper_board": board.paper_board,

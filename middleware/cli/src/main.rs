@@ -20,6 +20,7 @@ mod progress;
 mod registers;
 mod regress;
 mod report;
+mod ring;
 mod run;
 mod secret;
 mod selftest;
@@ -83,6 +84,9 @@ enum Command {
     Run(run::Run),
     /// Fit a line to two columns of a table, encrypted
     Regress(regress::Regress),
+    /// Run ring programs, HEPU's protocol, BFV and CKKS, and Poseidon-NDP's workloads
+    #[command(subcommand)]
+    Ring(ring::Ring),
     /// Run the platform paper's evaluation and save it; show, list and compare saved runs
     Report(evaluation::Evaluation),
     /// Check a board's RTL core, or estimate its area
@@ -112,6 +116,7 @@ fn run(Cli { command, json }: Cli) -> anyhow::Result<ExitCode> {
         Command::Disasm(command) => command.run(),
         Command::Run(command) => command.run(),
         Command::Regress(command) => command.run(),
+        Command::Ring(command) => command.run(),
         Command::Column(command) => command.run(),
         Command::Report(command) => command.run(),
         Command::Core(command) => command.run(),

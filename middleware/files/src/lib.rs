@@ -17,7 +17,7 @@ pub use guard::{check_replaceable, kind_of};
 pub use header::{Header, Kind};
 pub use reader::Reader;
 pub use stock::{open_stock, stock_name, write_stock};
-pub use writer::Writer;
+pub use writer::{Writer, write_whole};
 
 const FRAME_BYTES: u64 = 1 << 20;
 const CHECKSUM_BYTES: u64 = 8;

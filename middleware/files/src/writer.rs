@@ -62,6 +62,12 @@ impl Writer {
     }
 }
 
+/// Writes a file of any other format, whole or not at all. It replaces no key, and no drive's image.
+pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    let draft = draft_for(path, Kind::Program, false)?;
+    draft.file().write_all(bytes).and_then(|()| draft.publish()).map_err(|cause| Error::new(path, cause))
+}
+
 /// `stock` says that the new file is in tfhe-rs's format.
 pub(crate) fn draft_for(path: &Path, kind: Kind, stock: bool) -> Result<Draft, Error> {
     if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::error::require;
-use crate::{FormatError, KeySet, Status, raw};
+use crate::{FormatError, KeySet, RingLimits, Status, raw};
 
 /// What computes a drive's transforms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,6 +120,8 @@ pub struct Capabilities {
     pub busy_milliwatts: u32,
     /// The power between commands, likewise.
     pub idle_milliwatts: u32,
+    /// The towers that it takes, if it runs ring programs.
+    pub rings: Option<RingLimits>,
     features: u32,
     instructions: [u8; 32],
     families: Vec<[[(&'static str, u64); 18]; 2]>,
@@ -161,6 +163,12 @@ impl Capabilities {
             butterflies: raw.butterflies,
             busy_milliwatts: raw.busy_milliwatts,
             idle_milliwatts: raw.idle_milliwatts,
+            rings: (raw.ring_moduli != 0).then_some(RingLimits {
+                moduli: raw.ring_moduli,
+                modulus_bits: raw.ring_modulus_bits,
+                least_log_size: raw.ring_least_log_size,
+                most_log_size: raw.ring_most_log_size,
+            }),
             features: raw.features,
             instructions: raw.instructions,
             families: raw.families[..families].iter().map(|ends| ends.map(|end| end.fields())).collect(),

@@ -111,7 +111,11 @@ wire!(Capabilities {
     busy_milliwatts: u32,
     idle_milliwatts: u32,
     max_scan_extents: u32,
-    reserved: [u8; 1880],
+    ring_moduli: u8,
+    ring_modulus_bits: u8,
+    ring_least_log_size: u8,
+    ring_most_log_size: u8,
+    reserved: [u8; 1876],
     families: [[KeySet; 2]; 16],
 });
 

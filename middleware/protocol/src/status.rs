@@ -44,6 +44,7 @@ statuses! {
     OUT_OF_MEMORY = 0x70E, "out of device memory";
     RESULT_TOO_LARGE = 0x70F, "result too large";
     LOCKSTEP_MISMATCH = 0x710, "lockstep mismatch between the RTL and the native kernels";
+    BAD_RESIDUE = 0x711, "a word that is not below its modulus";
 }
 
 impl Status {

@@ -108,6 +108,10 @@ fn claims() -> Vec<(String, u64)> {
     ] {
         claim(&format!("Instruction::k{}", variant(format!("{i:?}"))), i.opcode().into());
     }
+    for &op in RingOp::ALL {
+        claim(&format!("Instruction::k{op:?}"), op as u64);
+    }
+    claim("kMaxModuli", RingInstruction::MAX_MODULI as u64);
     let (extent, program) = (Extent { lba: Lba(0), blocks: 1 }, ProgramName::default());
     for (name, command) in [
         ("Write", Command::write(extent)),

@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages document the variants")]
 pub enum Error {
+    #[error("{0}")]
+    Rings(String),
     #[error(transparent)]
     Drive(#[from] torusdrive::Error),
     #[error(transparent)]

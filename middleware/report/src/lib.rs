@@ -1,7 +1,7 @@
 //! The platform paper's evaluation, on any torusdrive. `docs/report.md` is the manual.
 //!
 //! [`Run::measure`] takes the samples, and a [`RunFolder`] keeps them by name. A [`Document`] is made from one run, from
-//! two, or from designs or sweeps of the RTL, and renders as text, JSON, HTML, CSV and SVG.
+//! two, or from designs or sweeps of the RTL, or from the ring papers' workloads, and renders as text, JSON, HTML, CSV and SVG.
 
 mod area;
 mod compare;
@@ -14,6 +14,7 @@ mod measure;
 mod output;
 mod ratio;
 mod render;
+mod rings;
 mod run;
 mod settings;
 mod sweeps;
@@ -25,6 +26,7 @@ pub use error::Error;
 pub use folder::RunFolder;
 pub use output::{check_output, save_text};
 pub use ratio::Ratio;
+pub use rings::RingPaper;
 pub use run::Run;
 pub use settings::Settings;
 pub use sweeps::{Sweep, SweepPoint};

@@ -43,11 +43,22 @@ impl Table {
     /// Reads columns, each given by its name in any case or by its number from 1. A row in which one of them is missing
     /// is dropped, and any other text in them is an error. At least one row is left.
     pub fn select(&self, columns: &[&str]) -> Result<Selection, Error> {
-        self.read_columns(columns).map_err(|fault| fault.in_file(&self.source))
+        let found = columns.iter().map(|name| self.find(name.trim())).collect::<Result<Vec<_>, _>>();
+        found.and_then(|found| self.read_columns(found)).map_err(|fault| fault.in_file(&self.source))
     }
 
-    fn read_columns(&self, wanted: &[&str]) -> Result<Selection, Fault> {
-        let found = wanted.iter().map(|name| self.find(name.trim())).collect::<Result<Vec<_>, _>>()?;
+    /// Reads every column, as [`Table::select`] does.
+    pub fn select_all(&self) -> Result<Selection, Error> {
+        let all = (0..self.names().len()).map(|index| (index, None)).collect();
+        self.read_columns(all).map_err(|fault| fault.in_file(&self.source))
+    }
+
+    /// The place from 0 of a column that is given as for [`Table::select`].
+    pub fn position(&self, column: &str) -> Result<usize, Error> {
+        self.find(column.trim()).map(|(index, _)| index).map_err(|fault| fault.in_file(&self.source))
+    }
+
+    fn read_columns(&self, found: Vec<(usize, Option<&String>)>) -> Result<Selection, Fault> {
         if let (Header::Doubtful(line), false) =
             (self.layout.header, found.iter().any(|(_, name)| name.is_some()))
         {

@@ -178,7 +178,7 @@ impl<'a> Demand<'a> {
     }
 }
 
-fn within(board: &Capabilities, what: &'static str, needed: u64, limit: u64) -> Result<(), Error> {
+pub(crate) fn within(board: &Capabilities, what: &'static str, needed: u64, limit: u64) -> Result<(), Error> {
     if needed <= limit {
         Ok(())
     } else {

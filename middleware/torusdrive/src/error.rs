@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use torusdrive_crypto::Type;
 use torusdrive_protocol::{Capabilities, Status};
 
-use crate::{StoredColumn, crypto, program, spdk, store, transport};
+use crate::{StoredColumn, crypto, program, ring, spdk, store, transport};
 
 /// Why a call failed.
 #[derive(Debug, thiserror::Error)]
@@ -22,6 +22,8 @@ pub enum Error {
     Crypto(#[from] crypto::Error),
     #[error(transparent)]
     Program(#[from] program::Error),
+    #[error(transparent)]
+    Ring(#[from] ring::Error),
     #[error(
         "\"{0}\" is not a device that this release can reach; give emu, vfio-user:PATH, /dev/nvmeXnY, tcp:HOST:PORT, spdk:pcie:ADDRESS or spdk:tcp:HOST:PORT, or several with commas between them"
     )]

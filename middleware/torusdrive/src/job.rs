@@ -5,11 +5,9 @@ mod scan;
 mod single;
 mod sources;
 
-use std::time::Instant;
-
 use torusdrive_program::Program;
-use torusdrive_protocol::{Cycles, ProgramName, Register, RegisterName, ReleaseScope};
-use torusdrive_store::{self as store, BlobId, NewBlob, Store, Transfer};
+use torusdrive_protocol::{ProgramName, Register, RegisterName, ReleaseScope};
+use torusdrive_store::{BlobId, NewBlob, Store, Transfer};
 
 pub(crate) use self::parts::{KEPT, fixed_parts};
 use self::parts::{PROGRAM, Part};
@@ -66,22 +64,6 @@ impl<'a> Job<'a> {
             self.can_scan = true;
         }
         Ok(())
-    }
-
-    /// Adds the cost of a command that computes to `outcome`.
-    fn measure<C, T>(
-        &self,
-        outcome: &mut TableOutcome<C>,
-        command: impl FnOnce() -> Result<(T, Cycles), store::Error>,
-    ) -> Result<T, Error> {
-        let drive = self.store.drive();
-        let before = drive.counters()?;
-        let start = Instant::now();
-        let (answer, cycles) = command()?;
-        outcome.wall_time += start.elapsed();
-        outcome.counters = drive.counters()?.since(&before).after(&outcome.counters);
-        outcome.device_seconds += cycles.seconds(drive.capabilities().clock_hz);
-        Ok(answer)
     }
 
     fn name(&self) -> ProgramName {

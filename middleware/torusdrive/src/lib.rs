@@ -12,6 +12,7 @@ mod estimate;
 mod job;
 mod network;
 mod pool;
+mod rings;
 mod same_file;
 mod session;
 mod split;
@@ -24,6 +25,7 @@ pub use estimate::{Estimate, PoolEstimate};
 pub use job::{Job, Outcome, Source, TableOutcome, Trigger};
 pub use network::Network;
 pub use pool::{Event, Pool, PoolOutcome};
+pub use rings::{RingOutcome, Rings};
 pub use same_file::same_file;
 pub use session::{LoadedKeys, Session, StoredColumn};
 pub use split::Share;
@@ -35,6 +37,6 @@ pub use torusdrive_crypto::{
 };
 pub use torusdrive_program::{self as program, Program, ProgramBuilder};
 pub use {
-    torusdrive_protocol as protocol, torusdrive_spdk_nvme as spdk, torusdrive_store as store,
-    torusdrive_tcp as tcp, torusdrive_transport as transport,
+    torusdrive_protocol as protocol, torusdrive_ring as ring, torusdrive_spdk_nvme as spdk,
+    torusdrive_store as store, torusdrive_tcp as tcp, torusdrive_transport as transport,
 };

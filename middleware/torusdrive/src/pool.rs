@@ -112,7 +112,8 @@ impl Pool {
         let mut work = Work::new(key, program, columns, parts)?;
         work.scratch_keys = self.scratch_keys;
         let mut results = vec![None; work.parts.len()];
-        let (mut table, mut span_seconds, mut rows, mut board) = (TableOutcome::new(), 0.0, Vec::new(), None);
+        let (mut table, mut span_seconds, mut rows, mut board) =
+            (TableOutcome::default(), 0.0, Vec::new(), None);
         loop {
             let left: Vec<_> = (0..results.len()).filter(|&part| results[part].is_none()).collect();
             if left.is_empty() {

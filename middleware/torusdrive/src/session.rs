@@ -8,6 +8,7 @@ use std::io::Read;
 use torusdrive_crypto::{Column, EvaluationKey, Type};
 use torusdrive_program::Program;
 use torusdrive_protocol::{DataId, KeyId, KeySet, KeyTag, ProgramName, Register, RegisterType, ReleaseScope};
+use torusdrive_ring::Tower;
 use torusdrive_store::{BlobId, Format, NewBlob, Store, Transfer};
 use torusdrive_transport::Drive;
 
@@ -16,7 +17,7 @@ pub(crate) use self::columns::column_blob;
 pub(crate) use self::registers::load_stored;
 use crate::demand::{Demand, check_key_set};
 use crate::job::{KEPT, fixed_parts};
-use crate::{Error, Job, Options, connect};
+use crate::{Error, Job, Options, Rings, connect};
 
 /// A drive with its store open.
 pub struct Session {
@@ -167,6 +168,11 @@ impl Session {
     /// [kept](Session::keep_program). Jobs would share registers, so there is one at a time.
     pub fn job<'a>(&'a mut self, keys: LoadedKeys, program: &'a Program) -> Result<Job<'a>, Error> {
         Job::new(&self.store, keys, program)
+    }
+
+    /// Readies the drive for ring programs of this tower. Their registers and columns get `key_tag`, which may be 0.
+    pub fn rings(&mut self, tower: &Tower, key_tag: KeyTag) -> Result<Rings<'_>, Error> {
+        Rings::new(&self.store, tower, key_tag)
     }
 
     /// Returns the blob, if it had to store one.

@@ -13,20 +13,30 @@ namespace {
 
 using Op = rtl::CoreOperation;
 
-// Twiddles come from the cache, and a step's key from main memory, through the cache.
-rtl::Stalls SuppliesOf(const Board& board, const kernels::Shape& shape, bool step) {
-  const auto rate = [&](uint64_t bytes_per_second) {
-    const __uint128_t words =
-        __uint128_t{bytes_per_second} * rtl::kSupplyWord / shape.KeyWordBytes() / board.clock_hz;
-    return std::max<uint64_t>(1, static_cast<uint64_t>(words));
-  };
-  const uint64_t cache = rate(board.cache.bytes_per_second);
+// In bytes a second: from main memory, by all the movers, into the cache.
+uint64_t FetchRate(const Board& board) {
+  return std::min({board.main_memory.bytes_per_second, board.movers * board.mover_bytes_per_second,
+                   board.cache.bytes_per_second});
+}
+
+uint64_t SupplyRate(const Board& board, uint64_t bytes_per_second, uint64_t word_bytes) {
+  const __uint128_t words = __uint128_t{bytes_per_second} * rtl::kSupplyWord / word_bytes / board.clock_hz;
+  return std::max<uint64_t>(1, static_cast<uint64_t>(words));
+}
+
+// Twiddles come from the cache.
+rtl::Stalls TwiddleSupply(const Board& board, uint64_t word_bytes = sizeof(uint64_t)) {
+  const uint64_t cache = SupplyRate(board, board.cache.bytes_per_second, word_bytes);
   rtl::Stalls stalls;
   stalls.twiddles = {cache, cache, 0, 0};
+  return stalls;
+}
+
+// A step's key comes from main memory, through the cache.
+rtl::Stalls SuppliesOf(const Board& board, const kernels::Shape& shape, bool step) {
+  rtl::Stalls stalls = TwiddleSupply(board, shape.KeyWordBytes());
   if (step) {
-    const uint64_t fetch =
-        rate(std::min(board.main_memory.bytes_per_second, board.movers * board.mover_bytes_per_second));
-    stalls.operands = {std::min(fetch, cache), cache,
+    stalls.operands = {SupplyRate(board, FetchRate(board), shape.KeyWordBytes()), stalls.twiddles.rate,
                        board.movers_overlap ? KeyRoom(Parameters(shape)) / shape.KeyWordBytes() : 0,
                        board.LatencyCycles(board.main_memory, board.cache)};
   }
@@ -34,22 +44,22 @@ rtl::Stalls SuppliesOf(const Board& board, const kernels::Shape& shape, bool ste
 }
 
 // Waiting is simulated cycle by cycle, and cannot be cancelled.
-void CheckSupplies(const Board& board, const kernels::Shape& shape, bool step) {
+void CheckWait(const Board& board, uint64_t bytes, uint64_t rate, uint64_t fetches) {
   constexpr double kMostCycles = 2e7;
-  const Parameters p(shape);
-  const uint64_t memory =
-      std::min(board.main_memory.bytes_per_second, board.movers * board.mover_bytes_per_second);
-  const uint64_t rate = step ? std::min(memory, board.cache.bytes_per_second) : board.cache.bytes_per_second;
-  const uint64_t fetches = step ? DivideUp(p.StepKeyBytes(), KeyRoom(p)) : 0;
-  const double cycles = static_cast<double>(p.StepKeyBytes()) * static_cast<double>(board.clock_hz) /
-                            static_cast<double>(rate) +
-                        static_cast<double>(fetches * board.LatencyCycles(board.main_memory, board.cache));
+  const double cycles =
+      static_cast<double>(bytes) * static_cast<double>(board.clock_hz) / static_cast<double>(rate) +
+      static_cast<double>(fetches * board.LatencyCycles(board.main_memory, board.cache));
   if (cycles <= kMostCycles) return;
   throw std::runtime_error(
       fmt::format("the core would wait {:.0f} cycles in a step, over the limit of {:.0f}; raise "
                   "bytes_per_second or lower latency_ns "
                   "of main_memory, cache or data_movers",
                   cycles, kMostCycles));
+}
+
+void CheckSupplies(const Board& board, const Parameters& p, bool step) {
+  CheckWait(board, p.StepKeyBytes(), step ? FetchRate(board) : board.cache.bytes_per_second,
+            step ? DivideUp(p.StepKeyBytes(), KeyRoom(p)) : 0);
 }
 
 void Append(Tasks& tasks, const Tasks& more) { tasks.insert(tasks.end(), more.begin(), more.end()); }
@@ -64,29 +74,38 @@ CoreUnit::CoreUnit(const Board& board, rtl::WaveSetup waves)
 
 CoreUnit::Outcome CoreUnit::Run(Instance& instance, const kernels::Shape& shape, const Tasks& tasks,
                                 bool supplied) {
-  const rtl::Ring ring = CoreTasks(spec_, shape).ring();
-  const std::pair wanted{ring.size(), ring.modulus};
+  return Run(instance, {{0, CoreTasks(spec_, shape).ring()}}, tasks,
+             supplied ? SuppliesOf(board_, shape, tasks[0].operation == Op::kStep) : rtl::Stalls{});
+}
+
+CoreUnit::Outcome CoreUnit::Run(Instance& instance, const Rings& rings, const Tasks& tasks,
+                                const rtl::Stalls& supplies) {
   try {
     rtl::Simulator& simulator = instance.simulator ? *instance.simulator : instance.simulator.emplace(spec_);
-    if (std::exchange(instance.ring, wanted) != wanted) simulator.SetRing(0, ring);
-    const rtl::Packer packer(spec_, simulator.widths(), ring);
+    for (const auto& [slot, ring] : rings) {
+      // A root has one order, so it also tells the size.
+      const rtl::Ring held = std::exchange(instance.rings[slot], ring);
+      if (held.modulus != ring.modulus || held.psi != ring.psi) simulator.SetRing(slot, ring);
+    }
+    const auto packer = [&](const rtl::Task& task) {
+      return rtl::Packer(spec_, simulator.widths(), rings.at(task.RingSlot()));
+    };
     std::vector<rtl::Packet> packets;
     packets.reserve(tasks.size());
-    for (const rtl::Task& task : tasks) packets.push_back(packer.Pack(task));
-    const rtl::Streamed streamed = simulator.Run(
-        packets, supplied ? SuppliesOf(board_, shape, tasks[0].operation == Op::kStep) : rtl::Stalls{});
+    for (const rtl::Task& task : tasks) packets.push_back(packer(task).Pack(task));
+    const rtl::Streamed streamed = simulator.Run(packets, supplies);
 
     Outcome outcome{{}, streamed.finish_cycles.back()};
     for (size_t i = 0; i < tasks.size(); ++i) {
       if (tasks[i].operation == Op::kLoad || tasks[i].operation == Op::kStep) continue;
-      for (rtl::Polynomial& words : packer.Unpack(tasks[i].operation, streamed.results[i]))
+      for (rtl::Polynomial& words : packer(tasks[i]).Unpack(tasks[i].operation, streamed.results[i]))
         outcome.results.push_back(std::move(words));
     }
     return outcome;
   } catch (const std::runtime_error&) {
     // The next command gets a new one, and the waveform ends with the failure.
     instance.simulator.reset();
-    instance.ring = {};
+    instance.rings.clear();
     throw;
   }
 }
@@ -97,7 +116,7 @@ CoreUnit::Cost CoreUnit::Calibrated(Op operation, const kernels::Shape& shape, s
   const auto pattern = std::make_tuple(operation, size_t{shape.N}, count, size_t{step.k}, step.unrolled,
                                        unsigned{step.torus_bits}, unsigned{step.base_log});
   if (const auto found = costs_.find(pattern); found != costs_.end()) return found->second;
-  CheckSupplies(board_, shape, operation == Op::kStep);
+  CheckSupplies(board_, Parameters(shape), operation == Op::kStep);
   const Tasks tasks = on_zeros();
   const Cycles free = Run(plain_, shape, tasks, false).cycles,
                supplied = Run(plain_, shape, tasks, true).cycles;
@@ -117,6 +136,41 @@ CoreUnit::Cost CoreUnit::Stream(Op operation, const kernels::Shape& shape, size_
   for (size_t i = 0; i < count; ++i)
     std::copy(outcome.results[i].begin(), outcome.results[i].end(), out + i * shape.N);
   return AsCalibrated(cost, outcome);
+}
+
+CoreUnit::Cost CoreUnit::OnZeros(Op operation, const rtl::Ring& ring, size_t count) {
+  const auto pattern = std::make_tuple(operation, ring.log_n, count);
+  if (const auto found = residue_costs_.find(pattern); found != residue_costs_.end()) return found->second;
+  CheckWait(board_, count * ring.log_n * ring.size() * sizeof(uint64_t), board_.cache.bytes_per_second, 0);
+  const Polynomials zeros{rtl::Polynomial(ring.size())};
+  const Tasks tasks(count, {operation, 0, zeros, operation >= Op::kMultiply ? zeros : Polynomials{}});
+  const Cycles free = Run(plain_, {{0, ring}}, tasks, {}).cycles;
+  const Cycles supplied =
+      operation >= Op::kMultiply ? free : Run(plain_, {{0, ring}}, tasks, TwiddleSupply(board_)).cycles;
+  return residue_costs_[pattern] = {std::min(free, supplied), supplied - std::min(free, supplied)};
+}
+
+CoreUnit::Cost CoreUnit::ResidueCost(Op operation, const rtl::Ring& ring, size_t count) {
+  if (count <= 3) return OnZeros(operation, ring, count);
+  const Cost two = OnZeros(operation, ring, 2), three = OnZeros(operation, ring, 3);
+  const auto extend = [count](Cycles second, Cycles third) { return third + (count - 3) * (third - second); };
+  const Cycles whole = extend(two.working + two.waiting, three.working + three.waiting);
+  const Cycles working = std::min(whole, extend(two.working, three.working));
+  return {working, whole - working};
+}
+
+Polynomials CoreUnit::StreamResidues(Op operation, const std::vector<Residue>& residues) {
+  const Cost cost = ResidueCost(operation, residues[0].ring, residues.size());
+  Rings rings;
+  Tasks tasks;
+  for (const auto& [slot, ring, words, operands] : residues) {
+    rings[slot] = ring;
+    tasks.push_back({operation, slot, {words}, operands.empty() ? Polynomials{} : Polynomials{operands}});
+  }
+  Outcome outcome = Run(Worker(), rings, tasks, TwiddleSupply(board_));
+  // Where the twiddles set the pace, a residue need not take a whole number of cycles.
+  if (cost.waiting == 0 || residues.size() <= 3) AsCalibrated(cost, outcome);
+  return std::move(outcome.results);
 }
 
 // FHEW's core holds the accumulator as a spectrum, and transforms it on its way in and out.

@@ -34,6 +34,17 @@ class CoreUnit {
   // its rotation. The cost leaves out Moves.
   Cost Cmux(const kernels::Shape& shape, void* accumulator, const void* other, const void* key,
             uint64_t rotation);
+  // A ring program's polynomial, with the core's slot for its ring.
+  struct Residue {
+    unsigned slot;
+    rtl::Ring ring;
+    rtl::Polynomial words;
+    rtl::Polynomial operands{};
+  };
+  // Of a stream of residues. Beyond three, each adds what the third did.
+  Cost ResidueCost(rtl::CoreOperation operation, const rtl::Ring& ring, size_t count);
+  Polynomials StreamResidues(rtl::CoreOperation operation, const std::vector<Residue>& residues);
+
   // Of loading `loads` accumulators, and storing one.
   Cost Moves(const kernels::Shape& shape, size_t loads);
 
@@ -41,7 +52,7 @@ class CoreUnit {
   struct Instance {
     rtl::WaveSetup waves;
     std::optional<rtl::Simulator> simulator{};
-    std::pair<size_t, uint64_t> ring{};  // Its size and modulus.
+    std::map<unsigned, rtl::Ring> rings{};  // By slot.
   };
 
   struct Outcome {
@@ -49,7 +60,11 @@ class CoreUnit {
     Cycles cycles;
   };
 
+  using Rings = std::map<unsigned, rtl::Ring>;
+
+  Outcome Run(Instance& instance, const Rings& rings, const Tasks& tasks, const rtl::Stalls& supplies);
   Outcome Run(Instance& instance, const kernels::Shape& shape, const Tasks& tasks, bool supplied);
+  Cost OnZeros(rtl::CoreOperation operation, const rtl::Ring& ring, size_t count);
   Cost Calibrated(rtl::CoreOperation operation, const kernels::Shape& shape, size_t count,
                   const std::function<Tasks()>& on_zeros);
   Cost AsCalibrated(const Cost& cost, const Outcome& outcome) const;
@@ -58,6 +73,8 @@ class CoreUnit {
   const Board& board_;
   const rtl::CoreSpec& spec_;
   Instance plain_{}, traced_;
+  // By operation, log2 N and count.
+  std::map<std::tuple<rtl::CoreOperation, unsigned, size_t>, Cost> residue_costs_;
   // By operation, N, count, and for a step k, whether it is unrolled, the torus and the base.
   std::map<std::tuple<rtl::CoreOperation, size_t, size_t, size_t, bool, unsigned, unsigned>, Cost> costs_;
 };

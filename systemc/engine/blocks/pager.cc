@@ -134,7 +134,8 @@ Allocation Pager::MakeRoom(Area area, uint64_t bytes, const std::string& purpose
 void Pager::Evict(const std::string& purpose) {
   const PageTable::Entry* victim = table_.Oldest();
   if (victim == nullptr) {
-    Refuse(purpose, kAdvice, "the paged area has {} bytes, but must hold two samples at once",
+    Refuse(purpose, kAdvice,
+           "the paged area has {} bytes, but must hold two samples at once, or all of a ring instruction's",
            PagedAreaBytes());
   }
   if (!victim->lba) {

@@ -176,6 +176,7 @@ void RegisterTable::Undo(const Overwrite& overwrite) {
   target.native = nullptr;
   target.native_room = {};
   target.sampler = target.lookup_sampler = {};
+  target.largest_words.clear();
   std::copy(overwrite.arrived.begin(), overwrite.arrived.end(), ArrivedAt(target, overwrite.first_block));
   target.missing_blocks = overwrite.missing_blocks;
   if (overwrite.old_bytes) {

@@ -29,6 +29,7 @@ struct Register {
   Allocation native_room{};
   NativeCmux native{};
   LockstepSampler sampler{}, lookup_sampler{};
+  std::vector<uint64_t> largest_words{};  // Of each block, once a ring program has read it.
 
   // Not for a sample.
   Address address() const { return storage.fixed_address(); }

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cstring>
 #include <iterator>
+#include <utility>
 
 #include "systemc/engine/firmware/prices.h"
 #include "systemc/engine/firmware/run.h"
 #include "systemc/engine/firmware/store.h"
 #include "systemc/engine/key_set.h"
+#include "systemc/engine/rings/ring_run.h"
 
 namespace torusdrive::engine {
 namespace {
@@ -46,10 +48,15 @@ void LoadExtents(Job& job, Request& request, Store& store, const Extents& extent
 void Compute(Job& job, const Command& command, const Columns& columns, const std::vector<Output>& outputs) {
   uint64_t room = 0;
   for (const Output& output : outputs) room += output.bytes;
-  Run run(job, {RegisterType::kProgram, command.cdw3, command.cdw2}, columns, room);
-  run.Execute();
-  job.CheckCancelled();  // For the last time, since the outputs are written all or not at all.
-  run.result().Deliver(outputs);
+  const RegisterName name(RegisterType::kProgram, command.cdw3, command.cdw2);
+  Program program = FetchProgram(job, name);
+  const auto finish = [&](auto&& run) {
+    run.Execute();
+    job.CheckCancelled();  // For the last time, since the outputs are written all or not at all.
+    run.result().Deliver(outputs);
+  };
+  if (program.moduli > 0) return finish(RingRun(job, name, std::move(program), columns, room));
+  finish(Run(job, name, std::move(program), columns, room));
 }
 
 void ComputeToHost(Job& job, Request& request) {

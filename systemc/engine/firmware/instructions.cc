@@ -125,6 +125,25 @@ constexpr InstructionKind kInstructions[] = {
      0,
      MakeSelectors},
     {Op::kLookup, "lookup", {Role::kTable, Role::kTarget, Role::kImmediate}, 0, LookUpSample},
+    // rings/microprograms.cc has what these do.
+    {Op::kRing, "ring", {Role::kImmediate, Role::kImmediate, Role::kImmediate}, 0, nullptr},
+    {Op::kRMove, "rmove", {Role::kTarget, Role::kSource, Role::kImmediate}, 0, nullptr},
+    {Op::kRConst, "rconst", {Role::kTarget, Role::kImmediate, Role::kImmediate}, 0, nullptr},
+    {Op::kRFetch, "rfetch", {Role::kTarget, Role::kColumn, Role::kImmediate}, 0, nullptr},
+    {Op::kREmit, "remit", {Role::kSource}, 0, nullptr},
+    {Op::kRAdd, "radd", {Role::kTarget, Role::kSource, Role::kSource}, 0, nullptr},
+    {Op::kRSub, "rsub", {Role::kTarget, Role::kSource, Role::kSource}, 0, nullptr},
+    {Op::kRMul, "rmul", {Role::kTarget, Role::kSource, Role::kSource}, 0, nullptr},
+    {Op::kRMac, "rmac", {Role::kSourceAndTarget, Role::kSource, Role::kSource}, 0, nullptr},
+    {Op::kRScale, "rscale", {Role::kTarget, Role::kSource, Role::kImmediate}, 0, nullptr},
+    {Op::kRNtt, "rntt", {Role::kTarget, Role::kSource}, 0, nullptr},
+    {Op::kRIntt, "rintt", {Role::kTarget, Role::kSource}, 0, nullptr},
+    {Op::kRAuto, "rauto", {Role::kTarget, Role::kSource, Role::kImmediate}, 0, nullptr},
+    {Op::kRConvert, "rconvert", {Role::kTarget, Role::kSource, Role::kImmediate}, 0, nullptr},
+    {Op::kRRound, "rround", {Role::kTarget, Role::kSource, Role::kImmediate}, 0, nullptr},
+    {Op::kRRescale, "rrescale", {Role::kTarget, Role::kSource, Role::kImmediate}, 0, nullptr},
+    {Op::kRDigit, "rdigit", {Role::kTarget, Role::kSource, Role::kImmediate, Role::kImmediate}, 0, nullptr},
+    {Op::kRHalve, "rhalve", {Role::kTarget, Role::kSource}, 0, nullptr},
 };
 
 }  // namespace

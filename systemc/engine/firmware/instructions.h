@@ -31,7 +31,7 @@ struct InstructionKind {
   std::string_view name;
   std::array<Role, kMaxOperands> roles;
   int stack_change;
-  void (*execute)(Machine& machine, const Operands& operands);
+  void (*execute)(Machine& machine, const Operands& operands);  // Null if only ring programs have it.
 };
 
 struct Instruction {
@@ -40,6 +40,11 @@ struct Instruction {
   size_t partner = 0;  // The index of a `while`'s `end`, and the reverse.
 
   bool Is(wire::Instruction opcode) const { return kind->opcode == opcode; }
+  // The samples or residues that it takes from a column.
+  uint64_t Fetches(uint64_t column) const {
+    if (Is(wire::Instruction::kRFetch) && operands[1] == column) return __builtin_popcountll(operands[2]);
+    return Is(wire::Instruction::kFetch) && operands[1] == column;
+  }
 };
 
 // Null for an instruction that no board has.

@@ -9,6 +9,7 @@
 #include "systemc/engine/blocks/module_processor.h"
 #include "systemc/engine/blocks/pager.h"
 #include "systemc/engine/blocks/register_table.h"
+#include "systemc/engine/blocks/ring_unit.h"
 #include "systemc/engine/blocks/stack.h"
 #include "systemc/engine/board.h"
 #include "systemc/engine/fault.h"
@@ -25,6 +26,7 @@ struct Ports {
   RegisterControl::Initiator registers{"registers"};
   MoverControl::Initiator movers{"movers"};
   ModuleControl::Initiator modules{"modules"};
+  RingControl::Initiator rings{"rings"};
   StackControl::Initiator stack{"stack"};
   PagerPort pager;
   AllocatorControl::Initiator allocator{"allocator"};
@@ -53,6 +55,10 @@ struct Job : Environment, Account {
 
   // The central processor's unit of work: a decoding, a table's look-up, or the start of another block.
   void Step(const char* name, unsigned steps = 1) { Charge(Firmware(name, true), steps * board.step_cycles); }
+
+  void StartRun() { Charge(Firmware("start a run", true), board.run_cycles); }
+  // The register table, the page table, and the start of a data mover.
+  void ReachOperand() { Step("reach an operand", 3); }
 
   void Move(const Place& from, const Place& to, uint64_t bytes) {
     ChargeTransfer(NameOfTransfer(from, to), ports.movers.Send(Transfer{from, to, bytes, time_only}));

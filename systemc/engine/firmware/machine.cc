@@ -9,36 +9,33 @@ void Machine::Execute(const Instruction& instruction) {
   instruction.kind->execute(*this, instruction.operands);
 }
 
-// The register table, the page table, and the start of a data mover.
-void Machine::ReachOperand() { job.Step("reach an operand", 3); }
-
 Pin Machine::Source(uint64_t id) {
-  ReachOperand();
+  job.ReachOperand();
   return run_ == nullptr ? Pin{} : job.ports.pager.Hold(run_->Source(id), Access::kRead);
 }
 
 Pin Machine::Target(uint64_t id) {
-  ReachOperand();
+  job.ReachOperand();
   return run_ == nullptr ? Pin{} : job.ports.pager.Hold(run_->Target(id), Access::kOverwrite);
 }
 
 Address Machine::Table(uint64_t id) {
-  ReachOperand();
+  job.ReachOperand();
   return run_ == nullptr ? 0 : run_->Table(id).address();
 }
 
 Address Machine::Selector(uint64_t number) {
-  ReachOperand();
+  job.ReachOperand();
   return selectors + number * parameters.SelectorBytes();
 }
 
 Address Machine::NextOfResult() {
-  ReachOperand();
+  job.ReachOperand();
   return run_ == nullptr ? 0 : run_->result().Next();
 }
 
 void Machine::NextOfColumn(uint64_t number, Address to) {
-  ReachOperand();
+  job.ReachOperand();
   if (run_ != nullptr) run_->Stream(number).Next(to);
   // A mover gathers a sample that straddles extents in one transfer.
   const TimeOnly gathered(job);

@@ -19,7 +19,6 @@ class Machine {
   Machine(Job& job, const wire::KeySet& key_set, Run* run)
       : job(job), parameters(key_set), at(parameters), sample_bytes(parameters.SampleBytes()), run_(run) {}
 
-  void StartRun() { job.Charge(Firmware("start a run", true), job.board.run_cycles); }
   void Execute(const Instruction& instruction);
 
   // A sample's present value.
@@ -51,8 +50,6 @@ class Machine {
   Twin* twin = nullptr;
 
  private:
-  void ReachOperand();
-
   Run* run_;
 };
 

@@ -27,7 +27,7 @@ wire::Prices PricesOf(const Job& job, const wire::KeySet& key_set) {
   // The superblock and a descriptor are each one block.
   prices.descriptor_cycles = cost([&] { const Store store(rehearsal, false); });
   prices.command_cycles = board.command_cycles + prices.descriptor_cycles;
-  prices.run_cycles = cost([&] { machine.StartRun(); });
+  prices.run_cycles = cost([&] { rehearsal.StartRun(); });
   prices.ssd_cycles = board.LatencyCycles(board.ssd, board.main_memory);
   prices.ssd_bytes_per_second = board.TransferRate(board.ssd, board.main_memory);
   prices.host_cycles = board.LatencyCycles(board.host, board.main_memory);

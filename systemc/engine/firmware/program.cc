@@ -61,6 +61,7 @@ class Assembly {
   Assembly(const std::string& name, const Board& board) : program{name, {}}, board_(board) {}
 
   void Append(Instruction instruction, size_t bytes_after) {
+    FollowScheme(instruction);
     FollowStack(instruction);
     FollowLoop(instruction);
     FollowSelectors(instruction);
@@ -89,6 +90,17 @@ class Assembly {
     if (!holds) Refuse(program, Status::kBadProgram, otherwise, args...);
   }
 
+  void FollowScheme(const Instruction& instruction) {
+    const std::string_view name = instruction.kind->name;
+    if (instruction.Is(Op::kRing)) {
+      Require(program.moduli++ == program.instructions.size(), "is a ring, but those must come first");
+    } else if (instruction.kind->execute == nullptr) {
+      Require(program.moduli > 0, "is {}, but the program does not start with a ring", name);
+    } else if (!instruction.Is(Op::kWhile) && !instruction.Is(Op::kEnd) && !instruction.Is(Op::kStop)) {
+      Require(program.moduli == 0, "is {}, which a ring program cannot have", name);
+    }
+  }
+
   void FollowStack(const Instruction& instruction) {
     depth_ += instruction.kind->stack_change;
     if (depth_ < 0) Refuse(program, Status::kStackUnderflow, "pops an empty stack");
@@ -105,8 +117,8 @@ class Assembly {
       Require(operands[1] != 0 && operands[1] <= UINT32_MAX, "waits for {} samples, outside 1 to 2^32 - 1",
               operands[1]);
       loop_ = Loop{program.instructions.size(), depth_, selectors_};
-    } else if (instruction.Is(Op::kFetch) && loop_) {
-      loop_->advances |= operands[1] == program.instructions[loop_->start].operands[0];
+    } else if (loop_ && instruction.Fetches(program.instructions[loop_->start].operands[0]) > 0) {
+      loop_->advances = true;
     } else if (instruction.Is(Op::kEnd)) {
       if (!loop_) Refuse(program, Status::kBadProgram, "is an end with no while");
       const Loop loop = *loop_;

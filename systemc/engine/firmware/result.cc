@@ -4,13 +4,20 @@
 
 namespace torusdrive::engine {
 
+void Result::CheckRoom(uint64_t samples, uint64_t room, const std::string& program) const {
+  if (samples <= room / sample_bytes_) return;
+  throw Fault(wire::Status::kResultTooLarge,
+              "The result of {} has {} bytes, but the command has room for {}.", program,
+              __uint128_t{samples} * sample_bytes_, room);
+}
+
 void Result::Reserve(uint64_t samples, const std::string& purpose) {
   region_ = job_.ports.pager.Map(Area::kPersistent, samples * sample_bytes_, purpose);
 }
 
-Address Result::Next() {
+Address Result::Next(uint64_t samples) {
   const Address next = region_.value().fixed_address() + bytes_;
-  bytes_ += sample_bytes_;
+  bytes_ += samples * sample_bytes_;
   return next;
 }
 

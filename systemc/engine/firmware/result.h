@@ -20,10 +20,12 @@ class Result {
  public:
   Result(Job& job, uint64_t sample_bytes) : job_(job), sample_bytes_(sample_bytes) {}
 
+  // Throws Result Too Large unless so many samples fit in `room` bytes.
+  void CheckRoom(uint64_t samples, uint64_t room, const std::string& program) const;
   // Takes room in main memory for all the samples, if the program emits any. Throws Out of Memory.
   void Reserve(uint64_t samples, const std::string& purpose);
-  // Where the next of those goes.
-  Address Next();
+  // Where the next of those go.
+  Address Next(uint64_t samples = 1);
   // Takes the last sample from the cache.
   void Return(Address sample);
   // Fills the outputs in order, padded with zeros. Once it has begun, only the SSD can stop it.

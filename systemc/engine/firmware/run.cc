@@ -17,19 +17,16 @@ Program FetchProgram(Job& job, const RegisterName& name) {
   return DecodeProgram(bytes, name.Text(), job.board);
 }
 
-Run::Run(Job& job, const RegisterName& program, const Columns& columns, uint64_t room_for_result)
+Run::Run(Job& job, const RegisterName& name, Program program, const Columns& columns,
+         uint64_t room_for_result)
     : job_(job),
-      key_id_(program.key_id),
-      program_(FetchProgram(job, program)),
-      needs_(Survey(job, program, program_, columns)),
+      key_id_(name.key_id),
+      program_(std::move(program)),
+      needs_(Survey(job, name, program_, columns)),
       machine_(job, needs_.keys.bkntt->descriptor.key_set, this),
       result_(job, machine_.sample_bytes) {
   const uint64_t samples = needs_.emitted + program_.instructions.back().Is(Op::kReturn);
-  if (samples > room_for_result / machine_.sample_bytes) {
-    throw Fault(wire::Status::kResultTooLarge,
-                "The result of {} has {} bytes, but the command has room for {}.", program_.name,
-                __uint128_t{samples} * machine_.sample_bytes, room_for_result);
-  }
+  result_.CheckRoom(samples, room_for_result, program_.name);
   TakeMemory(columns, samples);
   machine_.bkntt = needs_.keys.bkntt->address();
   machine_.ksk = needs_.keys.ksk->address();
@@ -52,9 +49,7 @@ void Run::TakeMemory(const Columns& columns, uint64_t result_samples) {
   };
   expect_samples();  // Before anything is paged out for the rest, and again with the room that is left.
   if (needs_.emitted > 0) result_.Reserve(result_samples, "the result of " + program_.name);
-  for (const uint64_t number : needs_.columns) {
-    streams_.try_emplace(number, job_, columns[number], number, machine_.sample_bytes);
-  }
+  sequencer_.Open(columns, needs_.columns, machine_.sample_bytes);
   if (program_.selectors > 0) {
     selectors_ = pager.Map(Area::kPersistent, program_.selectors * parameters.SelectorBytes(),
                            "the selectors of " + program_.name);
@@ -66,38 +61,9 @@ void Run::TakeMemory(const Columns& columns, uint64_t result_samples) {
 }
 
 void Run::Execute() {
-  ++job_.tally.programs;
   job_.beyond_the_paper = program_.beyond_table_4 || !IsThePapers(machine_.parameters);
-  machine_.StartRun();
-  while (present_ < program_.instructions.size()) {
-    job_.CheckCancelled();
-    const Instruction& instruction = program_.instructions[present_];
-    ExecuteOne(instruction);
-    present_ = NextAfter(instruction);
-  }
+  sequencer_.Run([this](const Instruction& instruction) { machine_.Execute(instruction); });
   if (program_.instructions.back().Is(Op::kReturn)) result_.Return(machine_.at.first_sample);
-}
-
-void Run::ExecuteOne(const Instruction& instruction) {
-  const auto count_time = [&, start = job_.now()] {
-    job_.Note(Track::kInstructions, instruction.kind->name, start, job_.now() - start);
-    job_.tally.instruction_cycles += job_.now() - start;
-  };
-  try {
-    machine_.Execute(instruction);
-  } catch (...) {
-    count_time();
-    throw;
-  }
-  count_time();
-  ++job_.tally.instructions;
-}
-
-size_t Run::NextAfter(const Instruction& instruction) {
-  if (instruction.Is(Op::kEnd)) return instruction.partner;
-  const Operands& operands = instruction.operands;
-  const bool leaves = instruction.Is(Op::kWhile) && Stream(operands[0]).samples_left() < operands[1];
-  return (leaves ? instruction.partner : present_) + 1;
 }
 
 const Region& Run::Source(uint64_t id) {
@@ -116,7 +82,7 @@ const Register& Run::Table(uint64_t id) {
 
 std::vector<Question> Run::Questions(size_t most) {
   const uint64_t bytes = machine_.sample_bytes;
-  const Instruction* first = &program_.instructions[present_];
+  const Instruction* first = &program_.instructions[sequencer_.present()];
   std::vector<Question> questions;
   // The last instruction is of another kind, so this stays within the program.
   for (const Instruction* next = first; questions.size() < most && next->kind == first->kind; ++next) {

@@ -10,6 +10,7 @@
 #include "systemc/engine/firmware/machine.h"
 #include "systemc/engine/firmware/program.h"
 #include "systemc/engine/firmware/result.h"
+#include "systemc/engine/firmware/sequencer.h"
 #include "systemc/engine/firmware/survey.h"
 #include "systemc/engine/firmware/twin.h"
 
@@ -22,7 +23,7 @@ class Run {
  public:
   // Checks the whole program, and that its result fits in `room_for_result` bytes, and takes the memory that
   // cannot be paged. The columns must outlive it.
-  Run(Job& job, const RegisterName& program, const Columns& columns, uint64_t room_for_result);
+  Run(Job& job, const RegisterName& name, Program program, const Columns& columns, uint64_t room_for_result);
   ~Run();
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
@@ -34,7 +35,7 @@ class Run {
   const Region& Source(uint64_t id);
   const Region& Target(uint64_t id);
   const Register& Table(uint64_t id);
-  ColumnStream& Stream(uint64_t column) { return streams_.at(column); }
+  ColumnStream& Stream(uint64_t column) { return sequencer_.Stream(column); }
 
   // What the present bootstrap or circuit bootstrap asks, and then those after it that cannot depend on it,
   // up to `most` in all. The present one's sample is in the cache.
@@ -42,8 +43,6 @@ class Run {
 
  private:
   void TakeMemory(const Columns& columns, uint64_t result_samples);
-  void ExecuteOne(const Instruction& instruction);
-  size_t NextAfter(const Instruction& instruction);
 
   Job& job_;
   const uint32_t key_id_;
@@ -52,10 +51,9 @@ class Run {
   Machine machine_;
   std::optional<Twin> twin_;
   Result result_;
-  size_t present_ = 0;  // An index of the program.
+  Sequencer sequencer_{job_, program_};
   // Of each sample that the program writes, from its first write on. They are in the paged area.
   std::map<uint64_t, Region> copies_;
-  std::map<uint64_t, ColumnStream> streams_;
   Region selectors_, tree_;
 };
 

@@ -1,11 +1,12 @@
 //! Runs a job's program over columns.
 
 use std::ops::Range;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use torusdrive_crypto::{Column, Type};
-use torusdrive_protocol::{Counters, DataId, Instruction, ProgramName};
+use torusdrive_protocol::{Counters, Cycles, DataId, Instruction, ProgramName};
 use torusdrive_store::{self as store, BlobId, Transfer};
+use torusdrive_transport::Drive;
 
 use super::parts::{Part, SCAN, SPLIT};
 use super::sources::Checked;
@@ -34,7 +35,41 @@ impl From<Outcome> for TableOutcome {
 }
 
 impl<C> TableOutcome<C> {
-    pub(crate) fn new() -> Self {
+    /// Adds what another run took.
+    pub fn add_cost<D>(&mut self, other: &TableOutcome<D>) {
+        self.device_seconds += other.device_seconds;
+        self.wall_time += other.wall_time;
+        self.counters = other.counters.after(&self.counters);
+    }
+
+    /// The same cost, with other results.
+    pub fn with_results<D>(&self, results: Vec<D>) -> TableOutcome<D> {
+        TableOutcome {
+            results,
+            device_seconds: self.device_seconds,
+            wall_time: self.wall_time,
+            counters: self.counters,
+        }
+    }
+
+    /// Adds the cost of a command that computes.
+    pub(crate) fn measure<T>(
+        &mut self,
+        drive: &Drive,
+        command: impl FnOnce() -> Result<(T, Cycles), store::Error>,
+    ) -> Result<T, Error> {
+        let before = drive.counters()?;
+        let start = Instant::now();
+        let (answer, cycles) = command()?;
+        self.wall_time += start.elapsed();
+        self.counters = drive.counters()?.since(&before).after(&self.counters);
+        self.device_seconds += cycles.seconds(drive.capabilities().clock_hz);
+        Ok(answer)
+    }
+}
+
+impl<C> Default for TableOutcome<C> {
+    fn default() -> Self {
         Self {
             results: Vec::new(),
             device_seconds: 0.0,
@@ -68,7 +103,7 @@ impl Job<'_> {
         }
 
         let (key_set, outputs) = (self.keys.key_set, self.program.outputs());
-        let (mut outcome, mut columns) = (TableOutcome::new(), vec![Vec::new(); outputs.len()]);
+        let (mut outcome, mut columns) = (TableOutcome::default(), vec![Vec::new(); outputs.len()]);
         for first in (0..rows).step_by(batch as usize) {
             let rows = first..rows.min(first + batch);
             let (bytes, inputs) = (demand.result_bytes(rows.end - first), self.stage(&sources, rows)?);
@@ -111,7 +146,7 @@ impl Job<'_> {
         let named: Vec<_> =
             named.map(|(o, name)| (o.ty, StoredColumn::blob_name(name, o.ty, key_set))).collect();
 
-        let mut outcome = TableOutcome::new();
+        let mut outcome = TableOutcome::default();
         let made = match &named[..] {
             [(_, name)] => vec![self.scan_once(&mut outcome, SCAN, &inputs, name, bytes)?],
             _ => self.scan_and_split(&mut outcome, &inputs, &named, bytes)?,
@@ -194,7 +229,7 @@ impl Job<'_> {
     ) -> Result<BlobId, Error> {
         let (program, output) =
             (ProgramName { data_id, ..self.name() }, column_blob(name, self.keys.key_tag, bytes));
-        self.measure(outcome, || self.store.scan(program, inputs, output))
+        outcome.measure(self.store.drive(), || self.store.scan(program, inputs, output))
     }
 }
 

@@ -55,16 +55,16 @@ impl Job<'_> {
     }
 
     pub(super) fn run_samples(&mut self, samples: &[&[u8]], trigger: Trigger) -> Result<Outcome, Error> {
-        let (store, mut cost) = (self.store, TableOutcome::<()>::new());
+        let (store, mut cost) = (self.store, TableOutcome::<()>::default());
         let bytes = match trigger {
             Trigger::Read => {
                 let blob = self.store_samples(samples)?;
-                self.measure(&mut cost, || store.read(blob, self.intercepted()))?
+                cost.measure(store.drive(), || store.read(blob, self.intercepted()))?
             }
             Trigger::Write => {
                 let (data_id, last) = self.put_all_but_last(samples, true)?;
                 let blob = self.create(RegisterType::ComputeOnWrite, data_id)?;
-                self.measure(&mut cost, || Ok(((), store.write(blob, last, self.intercepted())?)))?;
+                cost.measure(store.drive(), || Ok(((), store.write(blob, last, self.intercepted())?)))?;
                 store.read(blob, Transfer::ordinary())?.0
             }
             Trigger::Execute => {
@@ -72,7 +72,7 @@ impl Job<'_> {
                 self.put(data_id, last, Transfer::ordinary())?;
                 let stored: Vec<_> = self.blobs[self.fixed_blobs..].iter().map(|(blob, _)| *blob).collect();
                 let blob = self.create(RegisterType::ComputeOnRead, data_id)?;
-                self.measure(&mut cost, || Ok(((), store.execute(self.name(), &stored, blob)?)))?;
+                cost.measure(store.drive(), || Ok(((), store.execute(self.name(), &stored, blob)?)))?;
                 store.read(blob, Transfer::ordinary())?.0
             }
         };

@@ -101,7 +101,7 @@ impl Member {
 
     pub fn run(&mut self, work: &Work<'_>, parts: &[usize], listener: &(dyn Fn(Event<'_>) + Sync)) -> Shift {
         let mut shift = Shift {
-            computing: TableOutcome::new(),
+            computing: TableOutcome::default(),
             device_seconds: 0.0,
             traffic: Traffic::default(),
             failure: None,

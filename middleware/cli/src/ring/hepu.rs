@@ -1,0 +1,80 @@
+//! `ring hepu` and `ring compare`.
+
+use std::path::PathBuf;
+
+use anyhow::{anyhow, ensure};
+use serde_json::json;
+use torusdrive_hepu::{Hepu, MAX_STRING_BYTES, WARNING, compare_strings};
+use torusdrive_table::read_text;
+
+use super::{HepuTower, board_for, with_cost, with_cost_aside};
+use crate::device::WritableDevice;
+use crate::progress;
+use crate::report::{Report, note};
+
+#[derive(clap::Args)]
+pub struct Message {
+    /// Lines that start with LOAD, GET, STATUS, PROG, RUN, CRT, ICRT, CEM or RESET
+    #[arg(default_value = "/dev/stdin")]
+    file: PathBuf,
+    #[command(flatten)]
+    tower: HepuTower,
+    #[command(flatten)]
+    device: WritableDevice,
+}
+
+impl Message {
+    pub fn run(self) -> anyhow::Result<Report> {
+        let (tower, message) = (self.tower.tower()?, read_text(&self.file)?);
+        self.device.device.check_spares(&self.file, "the message")?;
+        let mut session = self.device.session_on(board_for(&tower))?;
+        let board = session.drive().capabilities().clone();
+        let outcome = Hepu::new(&mut session, &tower)?
+            .send(&message)
+            .map_err(|error| anyhow!("{}, {error}", self.file.display()))?;
+        Ok(with_cost_aside(
+            &board,
+            &outcome,
+            outcome.results.join("\n\n"),
+            json!({"result": outcome.results}),
+        ))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Compare {
+    /// Up to 128 bytes of text
+    first: String,
+    /// Another
+    second: String,
+    /// N
+    #[arg(long, value_name = "N", default_value_t = 16384)]
+    ring: usize,
+    #[command(flatten)]
+    device: WritableDevice,
+}
+
+impl Compare {
+    pub fn run(self) -> anyhow::Result<Report> {
+        note(WARNING);
+        let length = self.first.len().max(self.second.len()).max(1);
+        ensure!(
+            length <= MAX_STRING_BYTES,
+            "a string has {length} bytes, but the most is {MAX_STRING_BYTES}"
+        );
+        // No text has the byte FFh, so the shorter differs where it ends.
+        let [first, second] = [self.first, self.second]
+            .map(|text| [text.as_bytes(), &vec![0xFF; length - text.len()]].concat());
+        let mut session = self.device.session_on(board_for(&torusdrive_hepu::tower(self.ring, 1)?))?;
+        let outcome =
+            compare_strings(&mut session, self.ring, [&first, &second], progress::show("encrypting"))?;
+        let equal = outcome.results[0];
+        let lines = [("strings", if equal { "equal" } else { "different" }.to_owned())];
+        Ok(with_cost(
+            session.drive().capabilities(),
+            &outcome,
+            &lines,
+            json!({"result": equal, "ring": self.ring}),
+        ))
+    }
+}

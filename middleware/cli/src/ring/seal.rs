@@ -1,0 +1,121 @@
+//! `ring seal`: one operation on SEAL's own files.
+
+use std::path::PathBuf;
+
+use anyhow::{bail, ensure};
+use serde_json::json;
+use torusdrive::same_file;
+use torusdrive_files::{Kind, Writer, write_whole};
+use torusdrive_seal::{Circuit, Context, Evaluator, Keys, Operand, Switch, read_file};
+
+use super::{board_for, with_cost};
+use crate::device::WritableDevice;
+use crate::report::Report;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Operation {
+    /// Of two ciphertexts
+    Add,
+    /// Likewise
+    Subtract,
+    /// Likewise. With --relin-keys, the product is relinearized
+    Multiply,
+    /// Of a product, with --relin-keys
+    Relinearize,
+    /// CKKS's rescale_to_next, or BFV's mod_switch_to_next
+    Rescale,
+    /// To the left by --steps, with --galois-keys that have that very step
+    Rotate,
+}
+
+#[derive(clap::Args)]
+pub struct Seal {
+    operation: Operation,
+    /// One or two files from Ciphertext::save
+    #[arg(required = true, num_args = 1..=2)]
+    ciphertexts: Vec<PathBuf>,
+    /// The file for Ciphertext::load
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// A file from EncryptionParameters::save
+    #[arg(long, value_name = "FILE")]
+    parms: PathBuf,
+    /// A file from RelinKeys::save
+    #[arg(long, value_name = "FILE", required_if_eq("operation", "relinearize"))]
+    relin_keys: Option<PathBuf>,
+    /// A file from GaloisKeys::save
+    #[arg(long, value_name = "FILE", required_if_eq("operation", "rotate"))]
+    galois_keys: Option<PathBuf>,
+    /// The places to rotate by. Negative ones go to the right
+    #[arg(long, allow_negative_numbers = true, required_if_eq("operation", "rotate"))]
+    steps: Option<i64>,
+    #[command(flatten)]
+    device: WritableDevice,
+}
+
+impl Seal {
+    pub fn run(self) -> anyhow::Result<Report> {
+        self.check_files()?;
+        let context = read_file(&self.parms, Context::from_seal)?;
+        let inputs =
+            self.ciphertexts.iter().map(|path| read_file(path, |bytes| Operand::ciphertext(&context, bytes)));
+        let inputs = inputs.collect::<Result<Vec<_>, _>>()?;
+        let (circuit, mut keys) = (self.circuit(&context, &inputs)?, Keys::default());
+        for switch in circuit.switches() {
+            match (switch, &self.relin_keys, &self.galois_keys) {
+                (Switch::Relinearize, Some(path), _) => {
+                    read_file(path, |bytes| keys.add_relinearization(&context, bytes))?
+                }
+                (_, _, Some(path)) => read_file(path, |bytes| keys.add_galois(&context, bytes))?,
+                _ => {}
+            }
+        }
+
+        let mut session = self.device.session_on(board_for(context.tower()))?;
+        let board = session.drive().capabilities().clone();
+        let mut evaluator = Evaluator::new(&mut session, &circuit, &keys)?;
+        inputs.iter().enumerate().try_for_each(|(number, input)| evaluator.set(number, input))?;
+        let outcome = evaluator.run(&[])?;
+        write_whole(&self.output, &outcome.results[0].to_seal(&context))?;
+        let (form, output) = (outcome.results[0].form(), self.output.display().to_string());
+        let lines = [(
+            "wrote",
+            format!("{output}: {} parts, {} moduli, scale {:e}", form.parts, form.moduli, form.scale),
+        )];
+        Ok(with_cost(&board, &outcome, &lines, json!({"output": output, "result": form})))
+    }
+
+    fn check_files(&self) -> anyhow::Result<()> {
+        let others = [&self.parms].into_iter().chain(&self.relin_keys).chain(&self.galois_keys);
+        for path in others.chain(&self.ciphertexts) {
+            ensure!(
+                !same_file(path, &self.output),
+                "-o would overwrite {}; choose another name",
+                path.display()
+            );
+            self.device.device.check_spares(path, "a file of SEAL's")?;
+        }
+        self.device.device.check_spares(&self.output, "the result")?;
+        Ok(Writer::check(&self.output, Kind::Ciphertext)?)
+    }
+
+    fn circuit(&self, context: &Context, inputs: &[Operand]) -> anyhow::Result<Circuit> {
+        ensure!(self.steps.is_none() || self.operation == Operation::Rotate, "--steps is only for rotate");
+        let mut circuit = Circuit::new(context);
+        let values = inputs.iter().map(|input| circuit.input(input.form())).collect::<Result<Vec<_>, _>>()?;
+        let result = match (self.operation, &values[..]) {
+            (Operation::Add, &[a, b]) => circuit.add(a, b),
+            (Operation::Subtract, &[a, b]) => circuit.subtract(a, b),
+            (Operation::Multiply, &[a, b]) if self.relin_keys.is_none() => circuit.multiply(a, b),
+            (Operation::Multiply, &[a, b]) => {
+                circuit.multiply(a, b).and_then(|product| circuit.relinearize(product))
+            }
+            (Operation::Relinearize, &[a]) => circuit.relinearize(a),
+            (Operation::Rescale, &[a]) => circuit.rescale(a),
+            (Operation::Rotate, &[a]) => circuit.rotate(a, self.steps.unwrap_or(0)),
+            _ => bail!("add, subtract and multiply take two ciphertexts, and the others one"),
+        }?;
+        circuit.output(result)?;
+        Ok(circuit)
+    }
+}
