@@ -19,7 +19,13 @@ model_lib = static_library(
 )
 checked_drive_dep = declare_dependency(
   link_with: [
-    static_library('checked-drive', 'engine/drive.cc', dependencies: engine_dep, build_by_default: false),
+    static_library(
+      'checked-drive',
+      'engine/drive.cc',
+      'engine/platform.cc',
+      dependencies: engine_dep,
+      build_by_default: false,
+    ),
     model_lib,
   ],
   dependencies: [engine_dep, dependency('zlib', include_type: 'system')],
@@ -30,6 +36,7 @@ targets = {
   'tcp': [['nvme/tcp.cc'], network_dep],
   'descriptors': [['engine/descriptors.cc'], checked_drive_dep],
   'programs': [['engine/programs.cc'], checked_drive_dep],
+  'rings': [['engine/rings.cc'], checked_drive_dep],
   'startup': [['startup/image.cc', 'startup/options.cc', 'startup/startup.cc'], device_dep],
 }
 foreach name, parts : targets

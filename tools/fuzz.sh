@@ -8,8 +8,8 @@ top=$(cd "$(dirname "$0")/.." && pwd)
 work=$top/build/fuzz
 
 # With the runs of a quick check.
-declare -A cpp_targets=([nvme]=10000 [tcp]=10000 [descriptors]=2000 [programs]=1000 [startup]=20000)
-declare -A rust_targets=([files]=20000 [wire]=200000 [assembly]=3000 [formula]=20000 [table]=5000)
+declare -A cpp_targets=([nvme]=10000 [tcp]=10000 [descriptors]=2000 [programs]=1000 [rings]=2000 [startup]=20000)
+declare -A rust_targets=([files]=20000 [wire]=200000 [assembly]=3000 [formula]=20000 [table]=5000 [ring-files]=5000)
 all=("${!cpp_targets[@]}" "${!rust_targets[@]}")
 
 usage() {
@@ -86,7 +86,8 @@ done
 
 cd "$top"
 build "${targets[@]}"
-export UBSAN_OPTIONS=print_stacktrace=1
+# The target `rings` shares a simulator with the RTL's tests.
+export UBSAN_OPTIONS=print_stacktrace=1 XDG_CACHE_HOME=$top/build/cache
 [ "$mode" != replay ] || exec "$work/bin/${targets[0]}" "$input"
 
 # Saving a file syncs it, which on a disk would take most of the time.

@@ -4,3 +4,5 @@
 # error is far below the noise, so results still decrypt.
 s/kRoundingBias = 0x1\.8p52;/kRoundingBias = 0x1.8p52 + 1;/
 s/kLimbBias = kOrigin + 0\.125;/kLimbBias = kOrigin + 1.125;/
+# And the ring kernels' product of two residues is that of the first with itself.
+s/Field::In(hn::LoadU(kWordTag, task\.b + i))/Field::In(a)/

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Plants a fault in a copy of the RTL, and then of the native kernels. On both tori lockstep must fail, and the
+# Plants a fault in a copy of the RTL, and then of the native kernels. On both tori and on rings lockstep must fail, and the
 # fidelity that does not use the faulty part must still be right.
 # shellcheck source=tests/full/common.sh
 . "$(dirname "$0")/common.sh"
@@ -14,6 +14,7 @@ product_on_32_bits() { "$top/build/bin/torusdrive" demo --device emu --params sm
 product_on_64_bits() {
   "$top/build/bin/torusdrive" eval 'x*y' x=3 y=-2 --device emu --params tfhe-rs-small --json "$@"
 }
+equal_strings() { "$top/build/bin/torusdrive" ring compare a a --ring 512 --device emu --json "$@"; }
 
 check() {
   local folder=$1 sound_fidelity=$2 product
@@ -26,6 +27,9 @@ check() {
     grep 'refused.*lockstep mismatch' log || fail "$product: another error: $(cat log)"
     expect_product "$product: $sound_fidelity with a fault in $folder" "$product" --fidelity "$sound_fidelity"
   done
+  ! equal_strings --fidelity lockstep 2>log || fail "rings: lockstep missed the fault in $folder"
+  grep 'refused.*lockstep mismatch' log || fail "rings: another error: $(cat log)"
+  equal_strings --fidelity "$sound_fidelity" | grep -q '"result":true' || fail "rings: $sound_fidelity with a fault in $folder"
   cp -R "$top/$folder/." "$folder"
 }
 

@@ -3,6 +3,7 @@
 use std::env;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread;
@@ -12,9 +13,30 @@ use tempfile::TempDir;
 use torusdrive::transport::Drive;
 use torusdrive::{EvaluationKey, KeyFolder, Options, Parameters, SecretKey, Session, connect, store};
 
+/// The top folder of the project.
+pub fn top() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().to_owned()
+}
+
+/// A user who shares the simulators of the RTL's own tests.
+pub fn architect() -> User {
+    let (user, shared) = (User::default(), top().join("build/cache/torusdrive/cores"));
+    fs::create_dir_all(&shared).unwrap();
+    fs::create_dir_all(user.path(".cache/torusdrive")).unwrap();
+    symlink(shared, user.path(".cache/torusdrive/cores")).unwrap();
+    user
+}
+
+/// The Python that has SEAL.
+pub fn python() -> PathBuf {
+    let path = top().join("build/lib/torusdrive/python/bin/python");
+    assert!(path.is_file(), "{} is missing; `make seal` sets it up", path.display());
+    path
+}
+
 /// A built program.
 pub fn program(name: &str) -> PathBuf {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../build/bin").join(name);
+    let path = top().join("build/bin").join(name);
     assert!(path.is_file(), "{} is missing; `make test` builds it", path.display());
     path
 }
@@ -76,7 +98,7 @@ impl Emulator {
         if !options.contains(&"--listen") {
             command.arg("--socket").arg(folder.path().join("socket"));
         }
-        command.arg("--exit-on-eof").args(options);
+        command.arg("--exit-on-eof").args(options).env("XDG_CACHE_HOME", top().join("build/cache"));
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let lines = BufReader::new(child.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
         let greeting = lines.take(if options.contains(&"--metrics") { 3 } else { 1 }).collect();

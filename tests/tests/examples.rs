@@ -3,7 +3,7 @@
 use std::env;
 use std::path::Path;
 
-use torusdrive_tests::{User, assert_result, program};
+use torusdrive_tests::{User, architect, assert_result, program, python};
 
 const BEFORE: &str = include_str!("../../examples/port_before.rs");
 const AFTER: &str = include_str!("../../examples/port_after.rs");
@@ -13,7 +13,8 @@ fn run(user: &User, name: &str, arguments: &[&str]) -> String {
     let example = env::current_exe().unwrap().with_file_name("../examples").join(name);
     assert!(example.is_file(), "{} is missing; `make test` builds it", example.display());
     let emulator = format!("TORUSDRIVE_EMU={}", program("torusdrive-emu").display());
-    let line = [&[&emulator, example.to_str().unwrap()], arguments].concat();
+    let python = format!("TORUSDRIVE_PYTHON={}", python().display());
+    let line = [&[&emulator, &python, example.to_str().unwrap()], arguments].concat();
     let output = user.spawn(Path::new("env"), &line).wait_with_output().unwrap();
     assert!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
@@ -65,4 +66,15 @@ fn the_examples_on_real_numbers_are_right() {
     user.json("encrypt 1 -o y.ct --params small");
     user.json("run relu x.ct y.ct -o z.ct");
     assert_result(&user.json("decrypt z.ct"), 5.0);
+}
+
+#[test]
+fn the_examples_on_seal_are_right() {
+    let user = architect();
+    let slots = run(&user, "ckks", &[]);
+    assert!(slots.starts_with("[2.500, 1.000, 5.500, -3.000], in "), "{slots}");
+    assert_eq!(
+        run(&user, "workloads", &[]),
+        "product: [[19, 22], [43, 50]]\nclasses: [1, 0, 1, 0]\ndigits: [1, 7]\n"
+    );
 }

@@ -4,6 +4,7 @@ mod container;
 mod data_files;
 mod files;
 mod key_files;
+mod ring_files;
 mod texts;
 mod wire;
 
@@ -19,11 +20,12 @@ struct Target {
     seeds: fn() -> Vec<Vec<u8>>,
 }
 
-static TARGETS: [Target; 5] = [
+static TARGETS: [Target; 6] = [
     Target { name: "files", run: files::run, seeds: files::seeds },
     Target { name: "assembly", run: texts::assembly, seeds: texts::assembly_seeds },
     Target { name: "formula", run: texts::formula, seeds: texts::formula_seeds },
     Target { name: "table", run: texts::table, seeds: texts::table_seeds },
+    Target { name: "ring-files", run: ring_files::run, seeds: ring_files::seeds },
     Target { name: "wire", run: wire::run, seeds: wire::seeds },
 ];
 

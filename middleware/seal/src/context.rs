@@ -27,6 +27,8 @@ pub struct Context {
     tower: Tower,
     /// Of a fresh ciphertext.
     levels: usize,
+    /// That of the SEAL for which files are written.
+    pub(crate) minor_version: u8,
 }
 
 impl Context {
@@ -36,7 +38,8 @@ impl Context {
         Self::with_primes(scheme, log_size, Tower::primes(log_size, lengths, &[])?)
     }
 
-    /// From what `EncryptionParameters::save` writes.
+    /// From what `EncryptionParameters::save` writes. Files are then written for that version of SEAL, and otherwise
+    /// for 4.0, whose files SEAL 4.1 to 4.3 refuse.
     pub fn from_seal(bytes: &[u8]) -> Result<Self, Error> {
         saved::open(bytes, 1 << 16, |members| {
             let (scheme, [size, count]) = (members.number::<u8>()?, members.number::<[u64; 2]>()?);
@@ -48,22 +51,33 @@ impl Context {
             let primes = (0..count).map(|_| modulus()).collect::<Result<_, _>>()?;
             let plain_modulus = modulus()?;
             let scheme = if scheme == 1 { Scheme::Bfv(plain_modulus) } else { Scheme::Ckks };
-            Self::with_primes(scheme, Tower::log_size_of(size)?, primes)
+            Ok(Self {
+                minor_version: saved::minor_version(bytes),
+                ..Self::with_primes(scheme, Tower::log_size_of(size)?, primes)?
+            })
         })
     }
 
     /// What `EncryptionParameters::load` reads.
     pub fn to_seal(&self) -> Vec<u8> {
         let (scheme, plain_modulus) = self.scheme_and_plain_modulus();
-        let moduli = self.primes().chain([plain_modulus]).map(|value| saved::object(&[value.as_bytes()]));
+        let moduli = self
+            .primes()
+            .chain([plain_modulus])
+            .map(|value| saved::object(self.minor_version, &[value.as_bytes()]));
         let sizes = [self.tower.size() as u64, self.levels as u64 + 1];
-        saved::object(&[&[scheme], sizes.as_bytes(), &moduli.collect::<Vec<_>>().concat()])
+        saved::object(
+            self.minor_version,
+            &[&[scheme], sizes.as_bytes(), &moduli.collect::<Vec<_>>().concat()],
+        )
     }
 
     fn with_primes(scheme: Scheme, log_size: u8, mut primes: Vec<u64>) -> Result<Self, Error> {
         require(primes.len() >= 2, || "key switching needs at least two moduli")?;
         let (tower, levels) = (Tower::new(log_size, &primes)?, primes.len() - 1);
-        let Scheme::Bfv(plain_modulus) = scheme else { return Ok(Self { scheme, tower, levels }) };
+        let Scheme::Bfv(plain_modulus) = scheme else {
+            return Ok(Self { scheme, tower, levels, minor_version: 0 });
+        };
         require((2..1 << 60).contains(&plain_modulus), || {
             format!("the plaintext modulus is {plain_modulus}")
         })?;
@@ -74,7 +88,7 @@ impl Context {
         let lengths =
             lengths.ok_or_else(|| Error::Invalid("BFV's products would need over 32 moduli".into()))?;
         primes.extend(Tower::primes(log_size, lengths, &primes)?);
-        Ok(Self { scheme, tower: Tower::new(log_size, &primes)?, levels })
+        Ok(Self { scheme, tower: Tower::new(log_size, &primes)?, levels, minor_version: 0 })
     }
 
     /// Its scheme.

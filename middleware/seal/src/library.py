@@ -13,8 +13,7 @@ from typing import Any
 try:
     from tenseal import sealapi as seal
 except ImportError as missing:
-    print(json.dumps({"Ok": str(missing)}))
-    sys.exit()
+    sys.exit(str(missing))
 
 Json = dict[str, Any]
 # A Ciphertext or a Plaintext. The bindings have no type stubs.
@@ -26,6 +25,9 @@ class Library:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        seal.EncryptionParameters(seal.SCHEME_TYPE.NONE).save(self.path("version"))
+
+    def open(self) -> None:
         parameters = seal.EncryptionParameters(seal.SCHEME_TYPE.NONE)
         parameters.load(self.path("parameters"))
         self.context = seal.SEALContext(parameters, True, seal.SEC_LEVEL_TYPE.TC128)
@@ -148,11 +150,7 @@ class Library:
 def main() -> None:
     # An interrupt is for the caller, whose end closes standard input.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        library = Library(Path(sys.argv[1]))
-    except (ValueError, RuntimeError) as error:
-        print(json.dumps({"Err": str(error)}))
-        return
+    library = Library(Path(sys.argv[1]))
     print(json.dumps({"Ok": None}), flush=True)
     for line in sys.stdin:
         method, arguments = json.loads(line)

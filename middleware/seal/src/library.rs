@@ -10,10 +10,9 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::{Circuit, Context, Error, Form, Keys, Operand, Switch, read_file};
+use crate::{Circuit, Context, Error, Form, Keys, Operand, Switch, read_file, saved};
 
-const ADVICE: &str =
-    "run `pip install tenseal numpy`, and if that Python is not python3, name it in TORUSDRIVE_PYTHON";
+const ADVICE: &str = "run `pip install tenseal numpy` in Python 3.11 or later, and if that Python is not python3, name it in TORUSDRIVE_PYTHON";
 
 /// A new secret key, which never leaves the process that holds it, and what SEAL does with it.
 pub struct Library {
@@ -39,7 +38,6 @@ impl Library {
     /// Starts this Python. SEAL refuses parameters that are below 128 bits of security.
     pub fn start_with(context: &Context, python: &Path) -> Result<Self, Error> {
         let folder = tempfile::Builder::new().prefix("torusdrive-seal").tempdir().map_err(failed)?;
-        fs::write(folder.path().join("parameters"), context.to_seal()).map_err(failed)?;
         // With -P, no module comes from the current folder.
         let mut command = Command::new(python);
         command.args(["-P", "-c", include_str!("library.py")]).arg(folder.path());
@@ -48,10 +46,13 @@ impl Library {
             child.map_err(|error| failed(format!("cannot start {}: {error}; {ADVICE}", python.display())))?;
         let replies = BufReader::new(child.stdout.take().expect("it is piped"));
         let mut library = Self { context: context.clone(), child, replies, folder };
-        match library.reply::<Option<String>>()? {
-            Some(missing) => Err(failed(format!("{}: {missing}; {ADVICE}", python.display()))),
-            None => Ok(library),
-        }
+        library
+            .reply::<()>()
+            .map_err(|_| failed(format!("{} cannot import tenseal; {ADVICE}", python.display())))?;
+        library.context.minor_version =
+            read_file(&library.path("version"), |bytes| Ok(saved::minor_version(bytes)))?;
+        fs::write(library.path("parameters"), library.context.to_seal()).map_err(failed)?;
+        library.ask("open", json!([])).map(|()| library)
     }
 
     /// Makes these keys. [`Library::evaluate`] uses the latest that were made.
@@ -135,7 +136,7 @@ impl Library {
     fn reply<T: DeserializeOwned>(&mut self) -> Result<T, Error> {
         let mut line = String::new();
         if self.replies.read_line(&mut line).map_err(failed)? == 0 {
-            return Err(failed("its process has ended; it needs Python 3.11 or later"));
+            return Err(failed("its process has ended"));
         }
         serde_json::from_str::<Result<T, String>>(&line).map_err(failed)?.map_err(failed)
     }

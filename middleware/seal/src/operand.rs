@@ -105,21 +105,19 @@ impl Operand {
     /// What `Ciphertext::load` reads, or with one part, `Plaintext::load`.
     pub fn to_seal(&self, context: &Context) -> Vec<u8> {
         let (Form { parts, moduli, scale }, count) = (self.form, self.words.len() as u64);
-        let (id, words) =
-            (context.parms_id(moduli), saved::object(&[count.as_bytes(), self.words.as_bytes()]));
+        let (id, words) = (
+            context.parms_id(moduli),
+            saved::object(context.minor_version, &[count.as_bytes(), self.words.as_bytes()]),
+        );
         if parts == 1 {
-            return saved::object(&[&id, count.as_bytes(), scale.as_bytes(), &words]);
+            return saved::object(context.minor_version, &[&id, count.as_bytes(), scale.as_bytes(), &words]);
         }
         let (is_spectrum, correction) = (self.form.is_spectrum(context), 1u64);
         let sizes = [parts, context.tower().size(), moduli].map(|size| size as u64);
-        saved::object(&[
-            &id,
-            is_spectrum.as_bytes(),
-            sizes.as_bytes(),
-            scale.as_bytes(),
-            correction.as_bytes(),
-            &words,
-        ])
+        saved::object(
+            context.minor_version,
+            &[&id, is_spectrum.as_bytes(), sizes.as_bytes(), scale.as_bytes(), correction.as_bytes(), &words],
+        )
     }
 
     fn checked(context: &Context, form: Form, words: Vec<u64>) -> Result<Self, Error> {

@@ -66,10 +66,15 @@ pub(crate) fn open<T>(
     Members(&members).whole(read)
 }
 
+/// The minor version of the SEAL that saved an object. Before 4.4, SEAL loads no other.
+pub(crate) fn minor_version(bytes: &[u8]) -> u8 {
+    bytes.get(START.len()).copied().unwrap_or(0)
+}
+
 /// An object with these members, which are not compressed.
-pub(crate) fn object(members: &[&[u8]]) -> Vec<u8> {
+pub(crate) fn object(minor_version: u8, members: &[&[u8]]) -> Vec<u8> {
     let size = (HEADER_BYTES + members.iter().map(|member| member.len()).sum::<usize>()) as u64;
-    [&[&START[..], &[0; 4], size.as_bytes()], members].concat().concat()
+    [&[&START[..], &[minor_version, 0, 0, 0], size.as_bytes()], members].concat().concat()
 }
 
 /// What is left of an object's members.

@@ -39,7 +39,7 @@ pub struct PoolOutcome {
     pub board: Capabilities,
 }
 
-/// The drives of an address. It takes a drive, and gives it a key, only when it has work for it.
+/// The drives of an address. It opens no more than a run has parts, and gives one a key only when it has work for it.
 pub struct Pool {
     /// For [`PoolOutcome::span_seconds`].
     pub network: Network,

@@ -4,24 +4,9 @@ mod explore;
 mod rotations;
 
 use std::fs;
-use std::os::unix::fs::symlink;
-use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use torusdrive_tests::{User, assert_result};
-
-fn top() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().to_owned()
-}
-
-/// A user who shares the simulators of the RTL's own tests.
-fn architect() -> User {
-    let (user, shared) = (User::default(), top().join("build/cache/torusdrive/cores"));
-    fs::create_dir_all(&shared).unwrap();
-    fs::create_dir_all(user.path(".cache/torusdrive")).unwrap();
-    symlink(shared, user.path(".cache/torusdrive/cores")).unwrap();
-    user
-}
+use torusdrive_tests::{User, architect, assert_result, top};
 
 fn write_board(user: &User, base: &str, rest: &str) {
     fs::write(user.path("board.toml"), format!("version = 4\nname = 'mine'\nbase = '{base}'\n{rest}"))

@@ -55,8 +55,8 @@ pub struct Seal {
 
 impl Seal {
     pub fn run(self) -> anyhow::Result<Report> {
-        self.check_files()?;
         let context = read_file(&self.parms, Context::from_seal)?;
+        self.check_files(&context)?;
         let inputs =
             self.ciphertexts.iter().map(|path| read_file(path, |bytes| Operand::ciphertext(&context, bytes)));
         let inputs = inputs.collect::<Result<Vec<_>, _>>()?;
@@ -85,7 +85,7 @@ impl Seal {
         Ok(with_cost(&board, &outcome, &lines, json!({"output": output, "result": form})))
     }
 
-    fn check_files(&self) -> anyhow::Result<()> {
+    fn check_files(&self, context: &Context) -> anyhow::Result<()> {
         let others = [&self.parms].into_iter().chain(&self.relin_keys).chain(&self.galois_keys);
         for path in others.chain(&self.ciphertexts) {
             ensure!(
@@ -95,6 +95,13 @@ impl Seal {
             );
             self.device.device.check_spares(path, "a file of SEAL's")?;
         }
+        // SEAL's files do not say what they are, and this may be the secret key.
+        let parse = |bytes: &[u8]| Ok(Operand::ciphertext(context, bytes).is_ok());
+        ensure!(
+            read_file(&self.output, parse).unwrap_or(true),
+            "-o would overwrite {}, which is SEAL's but no ciphertext of these parameters; choose another name",
+            self.output.display()
+        );
         self.device.device.check_spares(&self.output, "the result")?;
         Ok(Writer::check(&self.output, Kind::Ciphertext)?)
     }

@@ -5,6 +5,7 @@ mod faults;
 mod instructions;
 mod metadata;
 mod rig;
+mod rings;
 mod scans;
 mod wide;
 
@@ -106,6 +107,10 @@ impl Selftest {
                     .and(test.remove(&session, keys))
             });
             results.add(check.name, result);
+        }
+        // Most boards have none, and no program of the platform paper's needs them.
+        if session.drive().capabilities().rings.is_some() {
+            results.add(rings::NAME, rings::check(&mut session));
         }
         Ok(self.report(&results, session.store().layout()))
     }

@@ -1,0 +1,99 @@
+#define SC_INCLUDE_DYNAMIC_PROCESSES
+#include "fuzz/engine/platform.h"
+
+#include <pthread.h>
+#include <sanitizer/common_interface_defs.h>
+
+#include "systemc/engine/payload.h"
+#include "systemc/engine/tests/board_text.h"
+
+// SystemC's library refers to it from a main() that libFuzzer's replaces.
+int sc_main(int /*argc*/, char* /*argv*/[]) { return EXIT_FAILURE; }
+
+namespace torusdrive::fuzz {
+namespace {
+
+using wire::Status;
+
+// SystemC tells ASan of each switch of stacks, but gives the main one no bounds. Left so, ASan would neither
+// clean up after an exception nor look there for pointers.
+void Simulate() {
+  static const auto kStack = [] {
+    std::pair<void*, size_t> stack;
+    pthread_attr_t attributes;
+    pthread_getattr_np(pthread_self(), &attributes);
+    pthread_attr_getstack(&attributes, &stack.first, &stack.second);
+    pthread_attr_destroy(&attributes);
+    return stack;
+  }();
+  sc_core::sc_start();
+  __sanitizer_start_switch_fiber(nullptr, kStack.first, kStack.second);
+  __sanitizer_finish_switch_fiber(nullptr, nullptr, nullptr);
+}
+
+engine::Fields FieldsOf(const Order& order) {
+  const auto& cdw = order.cdw;
+  return {order.opcode, order.program, order.key_id, cdw[0], cdw[1], cdw[2], cdw[3], cdw[4], cdw[5]};
+}
+
+}  // namespace
+
+void Ssd::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& /*delay*/) {
+  auto& access = *payload.get_extension<engine::SsdAccess>();
+  const uint64_t lba = payload.get_address() / kBlock, bytes = payload.get_data_length();
+  Require(payload.get_address() % kBlock == 0 && bytes % kBlock == 0, "an access is not whole blocks");
+  Require(access.swap || lba + bytes / kBlock <= Model::kBlocks, "an access leaves the namespace");
+  Blocks& blocks = access.swap ? swap : space;
+  if (good_accesses >= 0 && good_accesses-- == 0) {
+    failed = true;
+    failed_to_store = payload.is_write() && !access.swap;
+    access.status = payload.is_write() ? Status::kWriteFault : Status::kUnrecoveredReadError;
+    return payload.set_response_status(tlm::TLM_GENERIC_ERROR_RESPONSE);
+  }
+  if (payload.is_write()) {
+    blocks.Write(lba, payload.get_data_ptr(), bytes, access.metadata);
+  } else {
+    std::copy_n(blocks.Read(lba, bytes, access.metadata).data(), bytes, payload.get_data_ptr());
+  }
+  payload.set_response_status(tlm::TLM_OK_RESPONSE);
+}
+
+Platform& Platform::Get(const std::string& board) {
+  static auto* const platform = new Platform("platform", engine::test::TemporaryFile(board).path());
+  if (!sc_core::sc_start_of_simulation_invoked()) Simulate();
+  return *platform;
+}
+
+Status Platform::Send(Order& order, bool has_metadata, const std::vector<Order>& hints) {
+  tlm::tlm_generic_payload payload;
+  auto* const command = new engine::Command;
+  payload.set_extension(command);  // The payload owns it.
+  command->host = kHost;
+  static_cast<engine::Fields&>(*command) = FieldsOf(order);
+  for (const Order& hint : hints) command->upcoming.push_back({FieldsOf(hint), hint.data, hint.metadata});
+  command->namespace_has_metadata = has_metadata;
+  command->metadata = order.metadata.empty() ? nullptr : order.metadata.data();
+  engine::SetAccess(payload, tlm::TLM_IGNORE_COMMAND, 0, order.data.data(), order.data.size());
+  payload_ = &payload;
+  arrival_.notify(sc_core::SC_ZERO_TIME);
+  Simulate();
+  Require(payload.is_response_ok(), "the engine did not answer");
+  return command->status;
+}
+
+Platform::Platform(const sc_core::sc_module_name& name, const std::string& board)
+    : sc_module(name), engine("engine", {board, wire::Fidelity::kNative, "", 1, Model::kBlocks}) {
+  commands_.bind(engine.command_socket);
+  engine.ssd_socket.bind(ssd);
+  sc_core::sc_spawn_options thread;
+  thread.set_stack_size(1 << 20);
+  thread.set_sensitivity(&arrival_);
+  thread.dont_initialize();
+  sc_core::sc_spawn([this] { Serve(); }, "host", &thread);
+}
+
+void Platform::Serve() {
+  for (sc_core::sc_time delay;; wait()) commands_->b_transport(*payload_, delay);
+}
+
+}  // namespace torusdrive::fuzz

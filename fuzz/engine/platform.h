@@ -1,0 +1,46 @@
+// The real engine, with an SSD in memory.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "fuzz/engine/model.h"
+#include "systemc/engine/blocks/sockets.h"
+#include "systemc/engine/engine.h"
+
+namespace torusdrive::fuzz {
+
+class Ssd : public engine::TargetSocket {
+ public:
+  using TargetSocket::TargetSocket;
+
+  Blocks space, swap;
+  int good_accesses = -1;  // Until one fails, if this is not negative.
+  bool failed = false, failed_to_store = false;
+
+ private:
+  void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override;
+};
+
+class Platform : public sc_core::sc_module {
+ public:
+  static constexpr engine::HostId kHost = 1;
+
+  // SystemC builds its modules once, so all inputs share one, and only the first board file's text counts.
+  static Platform& Get(const std::string& board);
+
+  wire::Status Send(Order& order, bool has_metadata, const std::vector<Order>& hints);
+
+  engine::Engine engine;
+  Ssd ssd{"ssd"};
+
+ private:
+  Platform(const sc_core::sc_module_name& name, const std::string& board);
+  void Serve();
+
+  engine::InitiatorSocket commands_{"commands"};
+  sc_core::sc_event arrival_;
+  tlm::tlm_generic_payload* payload_ = nullptr;
+};
+
+}  // namespace torusdrive::fuzz

@@ -1,0 +1,182 @@
+//! The ring commands, as a user runs them.
+
+use std::fs;
+
+use fastrand::Rng;
+use serde_json::{Value, json};
+use torusdrive_tests::{User, architect, python, top};
+
+fn number(json: &Value, key: &str) -> f64 {
+    json[key].as_f64().unwrap_or_else(|| panic!("no {key} in {json}"))
+}
+
+#[test]
+fn asm_takes_both_languages_and_ring_run_takes_texts_and_programs() {
+    let user = architect();
+    for name in ["ring.asm", "algorithm1.hepu"] {
+        fs::copy(top().join("examples").join(name), user.path(name)).unwrap();
+    }
+    let assembled = user.json("asm ring.asm -o ring.prog");
+    let q: Vec<u64> = assembled["moduli"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|q| q.as_str().unwrap().parse().unwrap())
+        .collect();
+    // (2^20 + X^511) · (-2^20·X) is 2^20 - 2^40·X, and the last modulus is just under 2^30.
+    let write = |name, entries: &[(usize, i64)]| {
+        let mut words = vec![0; 512];
+        entries.iter().for_each(|&(place, value)| words[place] = value);
+        let line = words.iter().map(i64::to_string).collect::<Vec<_>>().join(", ");
+        fs::write(user.path(name), format!("\u{feff}# {name}\r\n{}", format!("{line}\r\n").repeat(3)))
+            .unwrap();
+    };
+    write("a", &[(0, 1 << 20), (511, 1)]);
+    write("b", &[(1, -(1 << 20))]);
+    for program in ["ring.asm", "ring.prog"] {
+        let result = &user.json(&format!("ring run {program} a b"))["result"][0];
+        assert_eq!([&result[0][0], &result[0][1], &result[1][1]], [0, q[0] - 1024, q[1] - 1024]);
+    }
+    user.json("disasm ring.prog -o again.asm");
+    user.json("asm again.asm -o again.prog");
+    assert_eq!(fs::read(user.path("again.prog")).unwrap(), fs::read(user.path("ring.prog")).unwrap());
+
+    assert_eq!(user.json("asm algorithm1.hepu -o default.prog")["ring"], 16384);
+    user.json("asm algorithm1.hepu -o one.prog --ring 512 --moduli 3");
+    assert_eq!(user.json("ring run one.prog a a")["result"][1][2][0], 1u64 << 40);
+    fs::write(user.path("message"), format!("CRT {}", "7 0 ".to_owned() + &"0 ".repeat(510))).unwrap();
+    assert_eq!(user.json("ring hepu message --ring 512")["result"], json!(["7 ".repeat(512).trim()]));
+
+    user.fails("ring run ring.prog a", "takes 2 inputs, not 1");
+    user.fails("ring run ring.prog a ring.asm", "ring.asm: line 2");
+    user.fails("ring run ring.prog a b --board paper", "hepu and poseidon do");
+    user.fails("ring run default.prog a b", "each modulus needs 16384");
+    user.fails("asm ring.asm -o x --ring 512", "for .hepu files");
+    user.fails("asm ring.prog -o x", "is a ring program");
+}
+
+#[test]
+fn comparing_strings_warns_that_ltv_is_broken() {
+    let user = architect();
+    for (other, answer) in [("ab", "equal"), ("abc", "different")] {
+        let ran = user.run_with(&["ring", "compare", "ab", other, "--ring", "1024"], &[]);
+        assert!(String::from_utf8_lossy(&ran.stdout).lines().next().unwrap().ends_with(answer), "{ran:?}");
+        assert!(ran.stderr.contains("subfield attacks"));
+    }
+}
+
+#[test]
+fn selftest_checks_the_ring_instructions() {
+    let json = architect().json("selftest --board hepu --fidelity native");
+    assert!(
+        json["checks"].as_array().unwrap().iter().any(|check| check["name"] == "ring instructions"),
+        "{json}"
+    );
+}
+
+fn owner(user: &User, arguments: [&str; 2]) -> String {
+    let ran = user
+        .spawn(&python(), &["-c", include_str!("owner.py"), arguments[0], arguments[1]])
+        .wait_with_output()
+        .unwrap();
+    assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
+    String::from_utf8(ran.stdout).unwrap().trim().to_owned()
+}
+
+#[test]
+fn seals_own_files_go_to_the_drive_and_back() {
+    for scheme in ["BFV", "CKKS"] {
+        let user = architect();
+        owner(&user, ["make", scheme]);
+        let line = |rest| format!("ring seal {rest} --parms parms --fidelity native");
+        for rest in [
+            "multiply x y -o a --relin-keys relin",
+            "rescale a -o b",
+            "rotate b -o c --steps 1 --galois-keys galois",
+            "add c b -o d",
+        ] {
+            user.json(&line(rest));
+        }
+        assert_eq!(owner(&user, ["read", "d"]), "[80, 180, 320, 500]");
+        for (rest, cause) in [
+            ("rotate x -o e --steps 2 --galois-keys galois", "no Galois key for the element 9"),
+            ("multiply x y -o e --relin-keys galois", "galois: these are not relinearization keys"),
+            ("add x b -o e", "moduli"),
+            ("add x seeded -o e", "seeded: it holds a seed"),
+            ("add x secret -o e", "secret: "),
+            ("add x y -o secret", "secret"),
+            ("add x y -o y", "would overwrite y"),
+            ("rescale x y -o e", "the others one"),
+        ] {
+            user.fails(&line(rest), cause);
+        }
+    }
+}
+
+#[test]
+fn the_workloads_at_small_sizes_agree_with_the_cleartext() {
+    let (user, mut random) = (architect(), Rng::with_seed(1));
+    assert_eq!(user.json("ring matrix --rows 5 --board hepu")["exact"], true);
+
+    let mut row = |_| {
+        let (dose, age) = (10.0 * random.f64(), random.u8(20..80));
+        format!("{};{dose:.2};{age}\r\n", u8::from(dose > 5.0))
+    };
+    fs::write(
+        user.path("trial.csv"),
+        format!("Label;dose;age\r\n{}", (0..140).map(&mut row).collect::<String>()),
+    )
+    .unwrap();
+    let fit = user.json("ring logistic trial.csv --train 20 --test 100 --epochs 3 --board hepu");
+    assert!(number(&fit, "weight_error") < 0.01 && number(&fit, "accuracy") > 80.0, "{fit}");
+    assert!((number(&fit, "accuracy") - number(&fit, "clear_cubic_accuracy")).abs() <= 1.0, "{fit}");
+    user.fails("ring logistic trial.csv --label age", "must be 0 to 1, but line 2");
+    user.fails("ring logistic trial.csv", "140 rows cannot give 334");
+    user.fails("ring mnist trial.csv --digits 2", "784 values");
+
+    // Each class lights its own band of rows, in noise.
+    let mut image = |index: usize| {
+        let pixels = (0..784).map(|pixel| if pixel / 70 == index % 10 { 255 } else { random.u8(..40) });
+        format!("{}{}\n", pixels.map(|pixel| format!("{pixel},")).collect::<String>(), index % 10)
+    };
+    fs::write(user.path("bands.csv"), (0..1000).map(&mut image).collect::<String>()).unwrap();
+    let digits = user.json("ring mnist bands.csv --digits 8 --board hepu");
+    assert!(
+        digits["agreeing"] == 8 && number(&digits, "accuracy") > 80.0 && number(&digits, "score_error") < 0.2,
+        "{digits}"
+    );
+}
+
+#[test]
+fn the_report_has_the_papers_tables_and_explains_every_wide_gap() {
+    let report = architect().json("report --rings --board hepu --fidelity native -o page.html");
+    let tables = report["tables"].as_object().unwrap();
+    let ids =
+        ["hepu-crt", "hepu-multiply", "poseidon-operators", "poseidon-workloads", "poseidon-reductions"];
+    for (id, table) in ids.map(|id| (id, &tables[id])) {
+        let wide = table["rows"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|row| row["ratio"].as_f64().is_some_and(|ratio| (ratio - 1.0).abs() > 0.25));
+        let notes = table["notes"].as_array().unwrap().iter().map(|note| note.as_str().unwrap());
+        assert_eq!(
+            notes.filter(|note| note.contains("× the paper's: ") && !note.contains("core alone is")).count(),
+            wide.count(),
+            "{id}"
+        );
+    }
+    // HEPU's core takes two words a cycle at 100 MHz.
+    assert_eq!(number(&tables["poseidon-operators"]["rows"][0], "core_rate"), 1e8 / 2048.0);
+    let paths = &tables["poseidon-paths"];
+    assert!(paths["notes"][0].as_str().unwrap().contains("scaled up"));
+    // The paper's Table I gives this size for its 334 rows: 41.76 MiB.
+    assert_eq!(number(&paths["rows"][1], "bytes"), 41.75 * 1048576.0);
+    assert!(
+        paths["rows"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|row| number(row, "host_seconds") > number(row, "near_seconds"))
+    );
+}

@@ -1,0 +1,318 @@
+//! Seeded ring programs against the model, and the drive's refusals.
+
+use std::collections::{BTreeMap, HashSet};
+use std::convert::Infallible;
+
+use fastrand::Rng;
+use torusdrive::assembly::{assemble_ring, disassemble_ring};
+use torusdrive::protocol::{
+    DataId, KeyId, KeyTag, ProgramName, Register, RegisterType, RingInstruction, RingOp, RingOperand, Status,
+};
+use torusdrive::ring::{Builder, Polynomial, RingProgram, Tower};
+use torusdrive::store::{NewBlob, Transfer};
+use torusdrive::{RingOutcome, Session};
+
+use crate::{HEPU, POSEIDON, Rig, model};
+
+/// The residues in r0, r1 and r2.
+const INPUTS: [usize; 3] = [4, 4, 2];
+/// The column has that many residues, each below every modulus.
+const COLUMN: usize = 9;
+
+/// The last is the least, as RingRound needs, and the first is beyond the floating-point kernels.
+fn tower() -> Tower {
+    Tower::new(10, &Tower::primes(10, &[51, 24, 30, 18], &[]).unwrap()).unwrap()
+}
+
+fn inputs() -> BTreeMap<DataId, usize> {
+    (0..).map(DataId).zip(INPUTS).collect()
+}
+
+fn draw(random: &mut Rng, op: RingOp) -> RingInstruction {
+    let operand = |kind: &RingOperand| match (kind, op) {
+        (RingOperand::Column, _) => 0,
+        (RingOperand::Basis, _) => random.u64(0..17),
+        (RingOperand::Signed, _) => [random.u64(..), 1 << 63, u64::MAX][random.usize(..3)],
+        (RingOperand::Number, RingOp::RAuto) => random.u64(0..2200),
+        (RingOperand::Number, RingOp::RRescale) => [0, 1, 1, 2, 2, 65537][random.usize(..6)],
+        _ => random.u64(0..5),
+    };
+    RingInstruction::new(op, &op.operands().iter().map(operand).collect::<Vec<_>>())
+}
+
+fn ended(code: &[RingInstruction]) -> Vec<RingInstruction> {
+    [code, &[RingInstruction::new(RingOp::Stop, &[])]].concat()
+}
+
+fn checked(code: &[RingInstruction]) -> Option<RingProgram> {
+    let program = RingProgram::new(tower(), inputs(), ended(code)).ok()?;
+    program.results(&vec![COLUMN as u64; program.columns() as usize]).is_ok().then_some(program)
+}
+
+/// A few instructions, which may be a loop. Each result is emitted.
+fn piece(random: &mut Rng) -> Vec<RingInstruction> {
+    let (in_loop, mut code) = (random.u8(..8) == 0, Vec::new());
+    let ops = [RingOp::RFetch]
+        .into_iter()
+        .take(in_loop.into())
+        .chain([RingOp::ALL[random.usize(4..RingOp::ALL.len())]]);
+    for op in ops {
+        code.push(draw(random, op));
+        code.push(RingInstruction::new(RingOp::REmit, &code[code.len() - 1].operands()[..1]));
+    }
+    if in_loop {
+        code.insert(0, RingInstruction::new(RingOp::While, &[0, random.u64(0..12)]));
+        code.push(RingInstruction::new(RingOp::End, &[]));
+    }
+    code
+}
+
+fn program(random: &mut Rng, length: usize) -> RingProgram {
+    let mut code = Vec::new();
+    while code.len() < length {
+        let longer = [code.clone(), piece(random)].concat();
+        code = if checked(&longer).is_some() { longer } else { code };
+    }
+    checked(&code).unwrap()
+}
+
+fn residue(random: &mut Rng, q: u64) -> Vec<u64> {
+    (0..1024)
+        .map(|_| [0, 1, q / 2, q / 2 + 1, q - 1].get(random.usize(..20)).copied().unwrap_or(random.u64(..q)))
+        .collect()
+}
+
+struct Case {
+    program: RingProgram,
+    registers: Vec<Vec<Vec<u64>>>,
+    column: Vec<Vec<u64>>,
+}
+
+impl Case {
+    fn new(seed: u64) -> Self {
+        let (mut random, moduli) = (Rng::with_seed(seed), tower().moduli().to_vec());
+        let registers =
+            INPUTS.map(|count| moduli[..count].iter().map(|q| residue(&mut random, q.value)).collect());
+        let column = (0..COLUMN).map(|_| residue(&mut random, moduli[3].value)).collect();
+        Self { program: program(&mut random, 30), registers: registers.into(), column }
+    }
+
+    fn expected(&self) -> Vec<u64> {
+        let wide = |words: &Vec<u64>| words.iter().map(|&word| word.into()).collect::<Vec<i128>>();
+        let registers = self.registers.iter().map(|residues| residues.iter().map(wide).enumerate().collect());
+        model::run(&self.program, (0..).zip(registers).collect(), self.column.iter().map(wide).collect())
+    }
+
+    /// Twice, since a run must change no register.
+    fn run(&self, session: &mut Session) -> RingOutcome {
+        let mut rings = session.rings(self.program.tower(), KeyTag(7)).unwrap();
+        (0..)
+            .zip(&self.registers)
+            .for_each(|(id, residues)| _ = rings.set(DataId(id), &residues.concat()).unwrap());
+        let parts = self.column.iter().cloned().map(Ok::<_, Infallible>);
+        let column = rings.store_column(Session::SCRATCH, 1024 * COLUMN as u64, parts).unwrap();
+        let [first, second] =
+            [(); 2].map(|()| rings.run(&self.program, &[column][..self.program.columns() as usize]).unwrap());
+        assert!(first.results == second.results);
+        first
+    }
+}
+
+fn words(outcome: &RingOutcome) -> Vec<u64> {
+    outcome.results.iter().flat_map(|result| result.words.clone()).collect()
+}
+
+#[test]
+fn seeded_programs_equal_the_model_with_one_device_time_at_every_fidelity() {
+    let cases: Vec<_> = (0..12).map(Case::new).map(|case| (case.expected(), case)).collect();
+    let used: HashSet<_> =
+        cases.iter().flat_map(|(_, case)| case.program.instructions()).map(|one| one.op().name()).collect();
+    assert_eq!(used.len(), RingOp::ALL.len() - 1, "{used:?}");
+    for board in [HEPU, POSEIDON] {
+        let [native, lockstep, rtl] = ["native", "lockstep", "rtl"].map(|fidelity| {
+            let options = [
+                &["--fidelity", fidelity][..],
+                if fidelity == "native" { &["--simd", "portable"] } else { &[] },
+            ]
+            .concat();
+            let (mut rig, mut total) = (Rig::new(board, &options), RingOutcome::default());
+            for (expected, case) in &cases {
+                let outcome = case.run(&mut rig.session);
+                assert!(
+                    words(&outcome) == *expected,
+                    "{board}at {fidelity}:\n{}",
+                    disassemble_ring(&case.program)
+                );
+                total.add_cost(&outcome);
+            }
+            total.counters
+        });
+        assert_eq!([lockstep.compute_cycles, rtl.compute_cycles], [native.compute_cycles; 2]);
+        assert_eq!([native.rtl_transforms, rtl.rtl_transforms], [0, native.transforms]);
+        assert!(native.transforms > 100 && lockstep.lockstep_checks >= 6 && native.lockstep_checks == 0);
+        let units = [
+            rtl.ntt_cycles,
+            rtl.multiply_cycles,
+            rtl.decompose_cycles,
+            rtl.sample_cycles,
+            rtl.transfer_cycles,
+            rtl.firmware_cycles,
+        ];
+        assert_eq!(units.iter().sum::<u64>(), rtl.cycles);
+    }
+}
+
+#[test]
+fn a_whole_tower_streams_through_the_rtl_in_the_calibrated_time() {
+    let tower = Tower::new(9, &Tower::primes(9, &[62; 32], &[]).unwrap()).unwrap();
+    let mut builder = Builder::new(tower.clone());
+    let input = builder.input(0, 32);
+    let spectrum = builder.make(RingOp::RNtt, &[&input], &[]).unwrap();
+    let square = builder.combine(RingOp::RMul, &spectrum, &spectrum).unwrap();
+    let square = builder.make(RingOp::RIntt, &[&square], &[]).unwrap();
+    builder.emit(&square).unwrap();
+    let program = builder.finish().unwrap();
+    // (X^256 - 3)² is 8 - 6·X^256.
+    let text = |low, high| format!("{low} {0}{high} {0}", "0 ".repeat(255)).repeat(32);
+    let [input, expected] = [text(-3, 1), text(8, -6)].map(|text| Polynomial::parse(&tower, &text).unwrap());
+    for board in [HEPU, POSEIDON] {
+        // The drive itself fails a stream whose cycles are not those that it charged.
+        let mut rig = Rig::new(board, &["--fidelity", "rtl"]);
+        let mut rings = rig.session.rings(&tower, KeyTag(0)).unwrap();
+        rings.set(DataId(0), &input.words).unwrap();
+        assert!(rings.run(&program, &[]).unwrap().results == [expected.clone()]);
+    }
+}
+
+#[test]
+fn registers_that_outgrow_memory_are_paged_and_give_the_same_words() {
+    // Three of the largest registers.
+    let mut rig = Rig::new(&format!("{HEPU}main_memory.paged_bytes = 98304"), &["--fidelity", "native"]);
+    for case in (20..24).map(Case::new) {
+        let outcome = case.run(&mut rig.session);
+        assert!(words(&outcome) == case.expected());
+        assert!(outcome.counters.page_ins > 0 && outcome.counters.page_outs > 0);
+    }
+}
+
+#[test]
+fn programs_survive_their_text_and_their_file_and_damage_is_noticed() {
+    let mut random = Rng::with_seed(3);
+    for _ in 0..20 {
+        let program = program(&mut random, 30);
+        assert_eq!(assemble_ring(&disassemble_ring(&program)).unwrap(), program);
+        let mut bytes = program.to_file_bytes();
+        assert_eq!(RingProgram::from_file_bytes(&bytes).unwrap(), program);
+        assert!(RingProgram::from_file_bytes(&bytes[..random.usize(..bytes.len())]).is_err());
+        let place = random.usize(..bytes.len());
+        bytes[place] ^= 1 << random.u8(..8);
+        assert!(RingProgram::from_file_bytes(&bytes).is_err());
+    }
+}
+
+/// Sends what the middleware would not.
+struct Raw<'a>(&'a Session);
+
+impl Raw<'_> {
+    fn put(&self, kind: RegisterType, id: u32, bytes: &[u8], key_tag: u64) {
+        let mut register = Register::new(kind, KeyId(0), DataId(id), bytes.len() as u64);
+        register.key_tag = KeyTag(key_tag);
+        let how = Transfer::intercepted(ProgramName::default());
+        self.0
+            .store()
+            .delete(self.0.store().put(NewBlob::for_register("", register), bytes, how).unwrap().0)
+            .unwrap();
+    }
+
+    fn run(&self, program: &[u8], column: &[u8]) -> Result<(), (Status, String)> {
+        self.put(RegisterType::Program, 0, program, 0);
+        let (store, register) = (
+            self.0.store(),
+            Register::new(RegisterType::ComputeOnRead, KeyId(0), DataId(9), column.len() as u64),
+        );
+        let (column, _) =
+            store.put(NewBlob::for_register("", register), column, Transfer::ordinary()).unwrap();
+        let scanned = store.scan(ProgramName::default(), &[column], NewBlob::plain("", 1 << 20));
+        store.delete(column).unwrap();
+        scanned
+            .map(|(blob, _)| store.delete(blob).unwrap())
+            .map_err(|error| (error.status().unwrap(), error.to_string()))
+    }
+}
+
+fn with_tower(code: &[RingInstruction]) -> Vec<u8> {
+    let ring = |modulus: &torusdrive::ring::Modulus| {
+        RingInstruction::new(RingOp::Ring, &[10, modulus.value, modulus.root])
+    };
+    RingInstruction::encode_all(tower().moduli().iter().map(ring).chain(ended(code)))
+}
+
+#[test]
+fn the_drive_refuses_just_what_the_middleware_does() {
+    let (rig, mut random, mut taken) = (Rig::new(HEPU, &["--fidelity", "native"]), Rng::with_seed(4), 0);
+    let raw = Raw(&rig.session);
+    (0..)
+        .zip(INPUTS)
+        .for_each(|(id, residues)| raw.put(RegisterType::ComputeOnRead, id, &vec![0; residues << 13], 0));
+    let mut code = Vec::new();
+    for _ in 0..300 {
+        let longer = [&code[..if code.len() > 12 { 0 } else { code.len() }], &piece(&mut random)].concat();
+        let ran = raw.run(&with_tower(&longer), &[0; COLUMN << 13]);
+        assert_eq!(ran.is_ok(), checked(&longer).is_some(), "{ran:?}: {longer:?}");
+        assert!(ran.as_ref().err().is_none_or(|(status, _)| status.0 >> 8 == 7), "{ran:?}");
+        taken += usize::from(ran.is_ok());
+        code = if ran.is_ok() { longer } else { code };
+    }
+    assert!((60..240).contains(&taken), "{taken}");
+}
+
+#[test]
+fn faults_name_their_cause() {
+    use RingOp::*;
+    let rig = Rig::new(HEPU, &[]);
+    let (raw, one, first) = (Raw(&rig.session), RingInstruction::new, tower().moduli()[0]);
+    let mut beyond = vec![0; 2 << 13];
+    beyond[(2 << 13) - 8..].copy_from_slice(&tower().moduli()[1].value.to_le_bytes());
+    for (id, (bytes, tag)) in
+        (0..).zip([(vec![0; 1 << 13], 1), (vec![0; 1 << 13], 2), (beyond, 0), (vec![0; 4096], 0)])
+    {
+        raw.put(RegisterType::ComputeOnRead, id, &bytes, tag);
+    }
+    let ring = |log_size, value, root| one(Ring, &[log_size, value, root]);
+    let alone = |code: &[RingInstruction]| RingInstruction::encode_all(ended(code));
+    let tfhe = torusdrive::protocol::Instruction::encode_all(&[torusdrive::protocol::Instruction::Return(
+        DataId(0),
+    )]);
+    for (program, status, cause) in [
+        (alone(&[ring(15, first.value, first.root)]), Status::UNSUPPORTED_KEY_SET, "log2 N from 9 to 14"),
+        (alone(&[ring(10, u64::MAX, 1)]), Status::UNSUPPORTED_KEY_SET, "up to 62 bits"),
+        (alone(&[ring(10, 2049, 2)]), Status::BAD_PROGRAM, "2049 is not a prime"),
+        (alone(&[ring(10, 0, 0)]), Status::BAD_PROGRAM, "0 is not a prime"),
+        (alone(&[ring(10, first.value, 1)]), Status::BAD_PROGRAM, "does not have the order 2048"),
+        (alone(&[ring(10, first.value, first.root); 2]), Status::BAD_PROGRAM, "must differ"),
+        (alone(&[one(REmit, &[0])]), Status::BAD_PROGRAM, "does not start with a ring"),
+        (with_tower(&[one(REmit, &[0]), ring(10, 12289, 7)]), Status::BAD_PROGRAM, "must come first"),
+        (
+            [RingInstruction::encode_all([ring(10, first.value, first.root)]), tfhe].concat(),
+            Status::BAD_PROGRAM,
+            "is return",
+        ),
+        (with_tower(&[one(RAdd, &[5, 0, 1])]), Status::KEY_MISMATCH, "sample 1"),
+        (with_tower(&[one(RNtt, &[5, 2])]), Status::BAD_RESIDUE, "of register 2 is not below modulus 1"),
+        (with_tower(&[one(RFetch, &[5, 0, 1])]), Status::BAD_RESIDUE, "of column 0"),
+        (with_tower(&[one(REmit, &[3])]), Status::SIZE_MISMATCH, "4096 bytes"),
+        (with_tower(&[one(REmit, &[4])]), Status::MISSING_REGISTER, "sample 4"),
+        (with_tower(&[one(REmit, &[0]); 129]), Status::RESULT_TOO_LARGE, "1056768 bytes"),
+    ] {
+        let (found, message) = raw.run(&program, &[0xFF; 1 << 13]).unwrap_err();
+        assert!(found == status && message.contains(cause), "{cause}: {message}");
+    }
+    let mut paper = Rig::new("base = 'paper'", &[]);
+    assert_eq!(
+        Raw(&paper.session).run(&with_tower(&[]), &[0; 8]).unwrap_err().0,
+        Status::UNKNOWN_INSTRUCTION
+    );
+    assert!(
+        paper.session.rings(&tower(), KeyTag(0)).err().unwrap().to_string().contains("hepu and poseidon")
+    );
+}
