@@ -13,14 +13,13 @@ use crate::Group;
 use crate::device_time::DeviceTime;
 use crate::summary::Summary;
 
-const BFV: Scheme = Scheme::Bfv(matrix::PLAIN_MODULUS);
 /// Poseidon-NDP's parameters, and then some of SEAL's own, whose primes are longer.
 const SETS: [(&str, Scheme, usize, &[u32]); 6] = [
-    ("bfv-8192-160", BFV, 8192, &[40; 4]),
+    ("bfv-8192-160", Scheme::Bfv(matrix::PLAIN_MODULUS), 8192, &[40; 4]),
     ("ckks-4096-100", Scheme::Ckks, 4096, &[40, 20, 40]),
     ("ckks-8192-218", Scheme::Ckks, 8192, &[31, 26, 26, 26, 26, 26, 26, 31]),
     ("ckks-8192-200", Scheme::Ckks, 8192, &[60, 40, 40, 60]),
-    ("bfv-16384-438", BFV, 16384, &[48, 48, 48, 49, 49, 49, 49, 49, 49]),
+    ("bfv-16384-438", Scheme::Bfv(786_433), 16384, &[48, 48, 48, 49, 49, 49, 49, 49, 49]),
     ("ckks-32768-440", Scheme::Ckks, 32768, &[55; 8]),
 ];
 /// In each run of a workload.

@@ -101,6 +101,7 @@ impl Emulator {
         command.arg("--exit-on-eof").args(options).env("XDG_CACHE_HOME", top().join("build/cache"));
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let lines = BufReader::new(child.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
+        let lines = lines.skip_while(|line| line.starts_with("building a simulator"));
         let greeting = lines.take(if options.contains(&"--metrics") { 3 } else { 1 }).collect();
         let mut emulator = Self { child, folder, greeting };
         assert!(!emulator.greeting.is_empty(), "the emulator did not start: {:?}", emulator.wait());

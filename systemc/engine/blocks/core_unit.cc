@@ -13,6 +13,9 @@ namespace {
 
 using Op = rtl::CoreOperation;
 
+// A stream that grows evenly up to this length, and never waits, is taken to go on so.
+constexpr size_t kEvenStream = 4;
+
 // In bytes a second: from main memory, by all the movers, into the cache.
 uint64_t FetchRate(const Board& board) {
   return std::min({board.main_memory.bytes_per_second, board.movers * board.mover_bytes_per_second,
@@ -151,12 +154,17 @@ CoreUnit::Cost CoreUnit::OnZeros(Op operation, const rtl::Ring& ring, size_t cou
 }
 
 CoreUnit::Cost CoreUnit::ResidueCost(Op operation, const rtl::Ring& ring, size_t count) {
-  if (count <= 3) return OnZeros(operation, ring, count);
-  const Cost two = OnZeros(operation, ring, 2), three = OnZeros(operation, ring, 3);
-  const auto extend = [count](Cycles second, Cycles third) { return third + (count - 3) * (third - second); };
-  const Cycles whole = extend(two.working + two.waiting, three.working + three.waiting);
-  const Cycles working = std::min(whole, extend(two.working, three.working));
-  return {working, whole - working};
+  const auto cost = [&](size_t residues) { return OnZeros(operation, ring, residues); };
+  const auto added = [&](size_t last) {
+    return std::pair{cost(last).working - cost(last - 1).working,
+                     cost(last).waiting - cost(last - 1).waiting};
+  };
+  if (count <= kEvenStream || cost(1).waiting != 0) return cost(count);
+  const auto each = added(kEvenStream);
+  for (size_t last = 2; last < kEvenStream; ++last) {
+    if (added(last) != each || each.second != 0) return cost(count);
+  }
+  return {cost(1).working + (count - 1) * each.first, 0};
 }
 
 Polynomials CoreUnit::StreamResidues(Op operation, const std::vector<Residue>& residues) {
@@ -168,8 +176,7 @@ Polynomials CoreUnit::StreamResidues(Op operation, const std::vector<Residue>& r
     tasks.push_back({operation, slot, {words}, operands.empty() ? Polynomials{} : Polynomials{operands}});
   }
   Outcome outcome = Run(Worker(), rings, tasks, TwiddleSupply(board_));
-  // Where the twiddles set the pace, a residue need not take a whole number of cycles.
-  if (cost.waiting == 0 || residues.size() <= 3) AsCalibrated(cost, outcome);
+  AsCalibrated(cost, outcome);
   return std::move(outcome.results);
 }
 

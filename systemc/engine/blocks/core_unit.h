@@ -41,7 +41,7 @@ class CoreUnit {
     rtl::Polynomial words;
     rtl::Polynomial operands{};
   };
-  // Of a stream of residues. Beyond three, each adds what the third did.
+  // Of a stream of residues. StreamResidues throws if it takes any other time.
   Cost ResidueCost(rtl::CoreOperation operation, const rtl::Ring& ring, size_t count);
   Polynomials StreamResidues(rtl::CoreOperation operation, const std::vector<Residue>& residues);
 

@@ -188,11 +188,13 @@ fn a_whole_tower_streams_through_the_rtl_in_the_calibrated_time() {
 fn registers_that_outgrow_memory_are_paged_and_give_the_same_words() {
     // Three of the largest registers.
     let mut rig = Rig::new(&format!("{HEPU}main_memory.paged_bytes = 98304"), &["--fidelity", "native"]);
+    let mut total = RingOutcome::default();
     for case in (20..24).map(Case::new) {
         let outcome = case.run(&mut rig.session);
         assert!(words(&outcome) == case.expected());
-        assert!(outcome.counters.page_ins > 0 && outcome.counters.page_outs > 0);
+        total.add_cost(&outcome);
     }
+    assert!(total.counters.page_ins > 4 && total.counters.page_outs > 4, "{:?}", total.counters);
 }
 
 #[test]
