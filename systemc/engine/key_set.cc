@@ -33,6 +33,7 @@ std::array<std::pair<const char*, uint64_t>, 18> Fields(const wire::KeySet& set)
 
 // Empty if some family holds the key set. Otherwise it speaks of the family that matches furthest.
 std::string WhyUnlisted(const wire::KeySet& key_set, const Board& board) {
+  if (board.families.empty()) return "its core " + board.misfit;
   const auto fields = Fields(key_set);
   std::string why;
   size_t furthest = 0;

@@ -12,6 +12,9 @@ namespace torusdrive::kernels {
 constexpr unsigned kMinResidueLogN = 9, kMaxResidueLogN = 15;
 constexpr unsigned kMaxResidueBits = 62;
 
+// Whether words below this bound are exact in the floating-point kernels.
+constexpr bool IsShort(uint64_t bound) { return bound >> 50 == 0; }
+
 // The twiddles of one prime, for N and for each smaller ring, whose root is a power of psi.
 struct PrimeRing {
   // In bit-reversed order. `factors` are doubles where the transform is in floating point, and then there are
@@ -26,8 +29,8 @@ struct PrimeRing {
   uint64_t Multiply(uint64_t a, uint64_t b) const { return __uint128_t{a} * b % modulus; }
   uint64_t Power(uint64_t base, uint64_t exponent) const;
   uint64_t Invert(uint64_t a) const { return Power(a, modulus - 2); }
-  // Whether words below this are exact in the floating-point kernels, which need fused multiply-adds.
-  bool FloatsHold(uint64_t bound) const { return level != SimdLevel::kPortable && bound >> 50 == 0; }
+  // The portable level has no fused multiply-add.
+  bool FloatsHold(uint64_t bound) const { return level != SimdLevel::kPortable && IsShort(bound); }
 
   uint64_t modulus, psi;
   unsigned log_n;

@@ -28,5 +28,6 @@ expect 'it["result"]' compare ab ab --ring 32768
 expect 'it["exact"] and len(it["result"]) == 100' matrix
 expect 'it["exact"] and it["rtl_transforms"] == it["transforms"]' matrix --rows 1 --fidelity rtl
 expect 'abs(it["accuracy"] - it["clear_accuracy"]) <= 1 and it["training_rows"] == 780' logistic "$data/health.csv"
+expect 'abs(it["accuracy"] - it["clear_accuracy"]) <= 1 and it["accuracy"] > 85' logistic "$data/votes.csv"
 expect 'it["agreeing"] >= 99 and it["accuracy"] > 85' mnist "$data/digits.csv"
 build/bin/torusdrive report --rings

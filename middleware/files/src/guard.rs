@@ -17,7 +17,7 @@ pub fn kind_of(path: &Path) -> Option<Kind> {
     header::claimed_kind(&start).or_else(|| stock::name_in(&start).map(stock::kind_named))
 }
 
-/// Fails if `path` holds a drive's image, a key of tfhe-rs's, or one of ours and `new` is not the same kind of key.
+/// Fails if `path` holds a drive's image, a key of tfhe-rs's, a file of SEAL's, or one of ours and `new` is not the same kind of key.
 pub fn check_replaceable(path: &Path, new: Option<Kind>) -> Result<(), Error> {
     check(path, new, false)
 }
@@ -33,6 +33,8 @@ pub(crate) fn check(path: &Path, new: Option<Kind>, new_is_stock: bool) -> Resul
         {
             name.map_or_else(|| key.to_string(), |name| format!("{key}, tfhe-rs's {name}"))
         }
+        // Its files do not say what they are.
+        _ if start.starts_with(&[0x5E, 0xA1]) => "something that SEAL saved, perhaps a secret key".to_owned(),
         (_, Err(FormatError::Magic { .. } | FormatError::Truncated { .. })) => return Ok(()),
         _ => "a drive's image".to_owned(),
     };

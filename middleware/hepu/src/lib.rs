@@ -8,7 +8,7 @@ mod protocol;
 
 pub use compare::{MAX_STRING_BYTES, compare_strings};
 pub use ltv::LtvKey;
-pub use protocol::Hepu;
+pub use protocol::{Hepu, Refusal};
 use tfhe_ntt::prime64::Plan;
 use torusdrive::ring::{Modulus, Tower};
 use torusdrive::{assembly, ring};
@@ -29,8 +29,6 @@ pub enum Error {
     Assembly(#[from] assembly::Error),
     #[error("{0}")]
     Invalid(String),
-    #[error("line {line}: {cause}")]
-    Message { line: usize, cause: Box<Error> },
 }
 
 /// A tower with the moduli's lengths of the paper's Table 1. They fall, so that RingRound can reduce each in turn.

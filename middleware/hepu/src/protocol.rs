@@ -21,6 +21,17 @@ pub struct Hepu<'a> {
     outputs: BTreeMap<u32, Polynomial>,
 }
 
+/// A message's command has failed.
+#[derive(Debug, thiserror::Error)]
+#[error("{reason}")]
+#[non_exhaustive]
+pub struct Refusal {
+    /// Which, and why.
+    pub reason: String,
+    /// What the commands before it gave.
+    pub done: TableOutcome<String>,
+}
+
 /// A keyword, and the text up to the next one.
 struct Command<'a> {
     line: usize,
@@ -38,16 +49,20 @@ impl<'a> Hepu<'a> {
 
     /// Carries out a message's commands in order, up to the first that fails. The results are the replies of those
     /// that have one. The device time includes loading registers.
-    pub fn send(&mut self, message: &str) -> Result<TableOutcome<String>, Error> {
-        let mut outcome = TableOutcome::default();
+    pub fn send(&mut self, message: &str) -> Result<TableOutcome<String>, Box<Refusal>> {
+        let mut done = TableOutcome::default();
         for command in commands(message) {
-            let reply = self.perform(&command, &mut outcome).map_err(|cause| match cause {
-                Error::Assembly(_) => cause,
-                _ => Error::Message { line: command.line, cause: cause.into() },
-            })?;
-            outcome.results.extend(reply);
+            let reason = match self.perform(&command, &mut done) {
+                Ok(reply) => {
+                    done.results.extend(reply);
+                    continue;
+                }
+                Err(Error::Assembly(error)) => error.to_string(),
+                Err(cause) => format!("line {}: {cause}", command.line),
+            };
+            return Err(Refusal { reason, done }.into());
         }
-        Ok(outcome)
+        Ok(done)
     }
 
     fn perform(
@@ -178,7 +193,9 @@ fn commands(message: &str) -> Vec<Command<'_>> {
     for (line, text) in (1..).zip(message.lines()) {
         let text = text.split('#').next().unwrap_or_default();
         let (word, rest) = first_word(text.trim_start());
-        let is_statement = word.contains('=') || rest.trim_start().starts_with('=');
+        let is_statement = word.eq_ignore_ascii_case("algorithm")
+            || word.contains('=')
+            || rest.trim_start().starts_with('=');
         match commands.last_mut() {
             Some(last) if is_statement || !word.starts_with(char::is_alphabetic) => last.rest.push(text),
             None if text.trim().is_empty() => {}

@@ -6,7 +6,8 @@ mod poseidon;
 
 use std::ops::{Add, Mul, Sub};
 
-use torusdrive::{Session, TableOutcome};
+use torusdrive::Session;
+use torusdrive::protocol::Counters;
 
 use crate::document::{Cell, significant};
 use crate::{Document, Error};
@@ -73,11 +74,10 @@ struct Cost {
 }
 
 impl Cost {
-    fn of<T>(outcome: &TableOutcome<T>) -> Self {
-        let counters = &outcome.counters;
+    fn of(counters: &Counters) -> Self {
         let seconds = |cycles: u64| cycles as f64 / counters.clock_hz as f64;
         Self {
-            whole: outcome.device_seconds,
+            whole: seconds(counters.cycles),
             core: seconds(counters.ntt_cycles) + seconds(counters.rtl_cycles),
             firmware: seconds(counters.firmware_cycles),
             transfers: seconds(counters.transfer_cycles),

@@ -4,6 +4,7 @@ The one argument is a folder. It holds the parameters, and keys and operands pas
 """
 
 import json
+import shutil
 import signal
 import sys
 import time
@@ -161,4 +162,7 @@ def main() -> None:
         print(json.dumps(reply), flush=True)
 
 
-main()
+try:
+    main()
+finally:
+    shutil.rmtree(sys.argv[1], ignore_errors=True)

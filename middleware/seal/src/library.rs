@@ -41,6 +41,8 @@ impl Library {
         // With -P, no module comes from the current folder.
         let mut command = Command::new(python);
         command.args(["-P", "-c", include_str!("library.py")]).arg(folder.path());
+        // TenSEAL imports NumPy, whose idle threads would spin.
+        command.env("OPENBLAS_NUM_THREADS", "1");
         let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
         let mut child =
             child.map_err(|error| failed(format!("cannot start {}: {error}; {ADVICE}", python.display())))?;

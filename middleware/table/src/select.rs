@@ -47,15 +47,13 @@ impl Table {
         found.and_then(|found| self.read_columns(found)).map_err(|fault| fault.in_file(&self.source))
     }
 
-    /// Reads every column, as [`Table::select`] does.
-    pub fn select_all(&self) -> Result<Selection, Error> {
-        let all = (0..self.names().len()).map(|index| (index, None)).collect();
-        self.read_columns(all).map_err(|fault| fault.in_file(&self.source))
-    }
-
-    /// The place from 0 of a column that is given as for [`Table::select`].
-    pub fn position(&self, column: &str) -> Result<usize, Error> {
-        self.find(column.trim()).map(|(index, _)| index).map_err(|fault| fault.in_file(&self.source))
+    /// Reads every column, as [`Table::select`] does. It also gives the place from 0 of one, which is named likewise.
+    pub fn select_all(&self, one: &str) -> Result<(Selection, usize), Error> {
+        let read = self.find(one.trim()).and_then(|(place, name)| {
+            let all = (0..self.names().len()).map(|index| (index, name.filter(|_| index == place)));
+            Ok((self.read_columns(all.collect())?, place))
+        });
+        read.map_err(|fault| fault.in_file(&self.source))
     }
 
     fn read_columns(&self, found: Vec<(usize, Option<&String>)>) -> Result<Selection, Fault> {

@@ -8,7 +8,7 @@ mod samples;
 mod task;
 
 pub use network::Network;
-pub use samples::Samples;
+pub use samples::{Reading, Samples};
 pub use task::{Loaded, Runner, Task};
 use torusdrive_seal as seal;
 

@@ -14,21 +14,35 @@ pub const TESTING_ROWS: usize = 334;
 /// The most features.
 pub const MAX_FEATURES: usize = 255;
 
-/// The coefficients of 1, z and z³ in a cubic that is near the sigmoid from -5 to 5.
-const CUBIC: [f64; 3] = [0.5, 0.197, -0.004];
-
-/// The cubic that stands for the sigmoid under encryption.
-pub fn cubic(z: f64) -> f64 {
-    CUBIC[0] + CUBIC[1] * z + CUBIC[2] * z.powi(3)
+/// What turns a score into a probability.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Curve {
+    /// The sigmoid itself.
+    Sigmoid,
+    /// What stands for it under encryption: in each epoch, the cubic that is nearest to it over all possible scores.
+    Cubic,
 }
 
-/// The sigmoid itself.
-pub fn sigmoid(z: f64) -> f64 {
+fn sigmoid(z: f64) -> f64 {
     1.0 / (1.0 + (-z).exp())
 }
 
-/// Gives each feature of both sets the mean 0 and the deviation 1 in the first, and cuts it off at ±4. That keeps
-/// scores where the cubic holds.
+/// The coefficients of z³ and z, by least squares. The constant is 1/2. A cubic for a fixed range would turn back
+/// beyond it, and descent would diverge. The longest row's length and the weights' bound every score.
+fn cubic(samples: &Samples, weights: &[f64]) -> [f64; 2] {
+    const POINTS: u32 = 1000;
+    let longest = samples.rows.iter().map(|row| 1.0 + dot(row, row)).fold(0.0, f64::max);
+    let reach = (longest * dot(weights, weights)).sqrt().max(1.0);
+    let points = (0..POINTS).map(|point| (f64::from(point) + 0.5) / f64::from(POINTS));
+    let mean = |legendre: fn(f64) -> f64| {
+        points.clone().map(|u| (sigmoid(reach * u) - 0.5) * legendre(u)).sum::<f64>() / f64::from(POINTS)
+    };
+    let (first, third) = (3.0 * mean(|u| u), 7.0 * mean(|u| 2.5 * u.powi(3) - 1.5 * u));
+    [2.5 * third / reach.powi(3), (first - 1.5 * third) / reach]
+}
+
+/// Gives each feature of both sets the mean 0 and the deviation 1 in the first, and cuts it off at ±4, since the
+/// cubic is the nearer to the sigmoid, the shorter the longest row is.
 pub fn standardize(training: &mut Samples, testing: &mut Samples) -> Result<(), Error> {
     let (features, count) = (training.features(2)?, training.rows.len() as f64);
     if testing.features(2)? != features || !(1..=MAX_FEATURES).contains(&features) {
@@ -49,10 +63,12 @@ pub fn standardize(training: &mut Samples, testing: &mut Samples) -> Result<(), 
 }
 
 /// The same descent in the clear, with either curve. The last weight is the bias.
-pub fn train_clear(samples: &Samples, epochs: usize, curve: fn(f64) -> f64) -> Result<Vec<f64>, Error> {
+pub fn train_clear(samples: &Samples, epochs: usize, curve: Curve) -> Result<Vec<f64>, Error> {
     let mut weights = vec![0.0; samples.features(2)? + 1];
     for _ in 0..epochs {
-        let scores = clear_scores(&samples.rows, &weights);
+        let (scores, [third, first]) = (clear_scores(&samples.rows, &weights), cubic(samples, &weights));
+        let curve =
+            |z: f64| if curve == Curve::Sigmoid { sigmoid(z) } else { 0.5 + first * z + third * z.powi(3) };
         for ((row, &label), score) in samples.rows.iter().zip(&samples.labels).zip(scores) {
             let step = rate(samples) * (curve(score) - label as f64);
             weights.iter_mut().zip(slots(row)).for_each(|(weight, feature)| *weight -= step * feature);
@@ -76,8 +92,11 @@ pub fn classes(scores: &[f64]) -> Vec<usize> {
 pub fn train(runner: &mut Runner, samples: &Samples, epochs: usize) -> Result<TableOutcome<f64>, Error> {
     let start = vec![0.0; samples.features(2)? + 1];
     let task = training(samples, &start)?;
-    let outcome =
-        runner.load(&task)?.run_each(epochs, |done| padded(done.last().unwrap_or(&start).clone()))?;
+    let outcome = runner.load(&task)?.run_each(epochs, |done| {
+        let weights = done.last().unwrap_or(&start);
+        let [third, first] = cubic(samples, weights);
+        vec![padded(weights.clone()), vec![third], vec![first]]
+    })?;
     Ok(outcome.with_results(outcome.results.last().unwrap_or(&start).clone()))
 }
 
@@ -87,11 +106,11 @@ pub fn test(runner: &mut Runner, rows: &[Vec<f64>], weights: &[f64]) -> Result<T
     Ok(outcome.with_results(outcome.results.concat()))
 }
 
-/// One epoch.
+/// One epoch. Its first inputs are the weights and the cubic's two coefficients.
 pub(crate) fn training(samples: &Samples, weights: &[f64]) -> Result<Task, Error> {
     let context = Context::new(Scheme::Ckks, 8192, &[40, 21, 21, 21, 21, 21, 21, 40])?;
     let (scale, period) = (2f64.powi(21), weights.len().next_power_of_two());
-    let mut task = Task::new(&context, weights.len());
+    let (mut task, [third, first]) = (Task::new(&context, weights.len()), cubic(samples, weights));
     let w = task.input(context.fresh(scale), padded(weights.to_vec()))?;
     let x = task.column(context.fresh(scale), samples.rows.iter().map(|row| slots(row)))?;
     let y = task.column(context.fresh(scale), samples.labels.iter().map(|&label| vec![label as f64]))?;
@@ -102,15 +121,15 @@ pub(crate) fn training(samples: &Samples, weights: &[f64]) -> Result<Task, Error
     let z = task.circuit.rescale(z)?;
     let square = task.product(z, z)?;
     let square = task.circuit.rescale(square)?;
-    let scaled = task.times(z, vec![CUBIC[2]], z.form().scale * scale)?;
+    let scaled = task.times(z, vec![third], z.form().scale * scale)?;
     let scaled = task.circuit.rescale(scaled)?;
     let mut error = task.product(square, scaled)?;
-    for (value, factor) in [(z, CUBIC[1]), (y, -1.0)] {
+    for (value, factor) in [(z, first), (y, -1.0)] {
         let value = task.circuit.narrow(value, error.form().moduli)?;
         let term = task.times(value, vec![factor], error.form().scale)?;
         error = task.circuit.add(error, term)?;
     }
-    let error = task.plus(error, vec![CUBIC[0]])?;
+    let error = task.plus(error, vec![0.5])?;
     let error = task.circuit.rescale(error)?;
     let x = task.circuit.narrow(x, error.form().moduli)?;
     let gradient = task.product(error, x)?;
@@ -139,7 +158,7 @@ pub(crate) fn testing(rows: &[Vec<f64>], weights: &[f64]) -> Result<Task, Error>
     Ok(task)
 }
 
-/// What each row's gradient is multiplied by. Descent then converges even if all features are alike.
+/// What each row's gradient is multiplied by. A longer step would overshoot if all features are alike.
 fn rate(samples: &Samples) -> f64 {
     (7.0 / samples.rows[0].len() as f64).min(1.0) / samples.rows.len() as f64
 }

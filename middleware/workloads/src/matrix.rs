@@ -41,7 +41,7 @@ pub fn multiply(runner: &mut Runner, a: &Matrix, b: &Matrix) -> Result<TableOutc
         return Err(Error::Invalid(reason));
     }
     let task = task(&a[0], &transposed(b))?;
-    let outcome = runner.load(&task)?.run_each(size, |done| slots(&a[done.len()]))?;
+    let outcome = runner.load(&task)?.run_each(size, |done| vec![slots(&a[done.len()])])?;
     Ok(outcome.with_results(
         outcome.results.iter().map(|row| row.iter().map(|&entry| entry as u64).collect()).collect(),
     ))

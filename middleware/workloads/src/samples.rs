@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use torusdrive_table::Table;
+use torusdrive_table::{Decimal, Selection, Table};
 
 use crate::Error;
 
@@ -15,29 +15,35 @@ pub struct Samples {
     pub labels: Vec<usize>,
 }
 
+/// Samples, and where in their table they came from.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Reading {
+    /// The rows that lack no value.
+    pub samples: Samples,
+    /// The names of the features.
+    pub features: Vec<String>,
+    /// What was taken as the labels, and what was left out.
+    pub notes: Vec<String>,
+}
+
 impl Samples {
     /// Reads a table whose labels are the numbers below `classes`. They are in the column `label`, which is a name or
-    /// a number from 1. Without that they are in the one named "label", or else in the last. All other columns are
-    /// features. It also gives the number of rows that lack a value, and are left out.
-    pub fn read(path: &Path, label: Option<&str>, classes: usize) -> Result<(Self, usize), Error> {
+    /// a number from 1. Without that they are in the one named "label", or else in the last. The other columns are
+    /// features, but for a first one that numbers the rows.
+    pub fn read(path: &Path, label: Option<&str>, classes: usize) -> Result<Reading, Error> {
         let table = Table::read(path)?;
-        let names = table.names();
-        let own = match label {
-            Some(label) => table.position(label)?,
-            None => {
-                names.iter().position(|name| name.eq_ignore_ascii_case("label")).unwrap_or(names.len() - 1)
-            }
-        };
-        let mut chosen = table.select_all()?;
-        let labels = chosen.columns.remove(own);
+        let named = table.names().iter().find(|name| name.eq_ignore_ascii_case("label")).cloned();
+        let (mut chosen, own) =
+            table.select_all(label.unwrap_or(&named.unwrap_or_else(|| table.names().len().to_string())))?;
+        let (name, labels) = (chosen.names.remove(own), chosen.columns.remove(own));
         let refuse = |reason: String| {
             Error::Invalid(format!(
-                "{}: the labels, {:?}, {reason}; --label picks another column",
-                path.display(),
-                names[own]
+                "{}: the labels, {name:?}, {reason}; --label picks another column",
+                path.display()
             ))
         };
-        let class = |(label, line): (&torusdrive_table::Decimal, _)| {
+        let class = |(label, line): (&Decimal, _)| {
             let class = (0..classes).find(|&class| class as f64 == label.to_f64());
             class.ok_or_else(|| refuse(format!("must be 0 to {}, but line {line} has {label}", classes - 1)))
         };
@@ -45,10 +51,21 @@ impl Samples {
         if labels.iter().all(|&label| label == labels[0]) {
             return Err(refuse("are all the same".into()));
         }
-        let rows = (0..labels.len())
-            .map(|row| chosen.columns.iter().map(|column| column[row].to_f64()).collect())
-            .collect();
-        Ok((Self { rows, labels }, chosen.dropped))
+
+        let mut notes = vec![format!("the labels are the column {name:?}")];
+        notes.extend(
+            (chosen.dropped > 0).then(|| format!("{} rows lack a value, and are left out", chosen.dropped)),
+        );
+        if own != 0 && numbers_the_rows(&chosen) {
+            chosen.columns.remove(0);
+            notes.push(format!("the column {:?} numbers the rows, and is left out", chosen.names.remove(0)));
+        }
+        let row = |row: usize| chosen.columns.iter().map(|column| column[row].to_f64()).collect();
+        Ok(Reading {
+            samples: Self { rows: (0..labels.len()).map(row).collect(), labels },
+            features: chosen.names,
+            notes,
+        })
     }
 
     /// Shuffles the rows in a fixed way, and takes up to `training` of them, and `testing` others.
@@ -85,4 +102,14 @@ impl Samples {
             .filter(|_| labelled)
             .ok_or_else(|| Error::Invalid("there must be rows of one length, each with a label".into()))
     }
+}
+
+/// Whether the first column counts up from 0 or 1, or is the only one without a name, as pandas and R write it.
+fn numbers_the_rows(table: &Selection) -> bool {
+    let values: Vec<_> = table.columns[0].iter().map(|value| value.to_f64()).collect();
+    let counts =
+        values.windows(2).all(|pair| pair[1].fract() == 0.0 && pair[0] < pair[1]) && values[0] >= 0.0;
+    let unnamed =
+        table.names[0] == "column1" && table.names.get(1).is_some_and(|name| !name.starts_with("column"));
+    unnamed || counts && values[values.len() - 1] <= (values.len() + table.dropped) as f64
 }

@@ -125,16 +125,16 @@ impl Loaded<'_> {
         Ok(outcome.with_results(results.collect::<Result<_, _>>()?))
     }
 
-    /// Runs it once for each of `count` values of its first input, which `next` makes from the results so far.
+    /// Runs it `count` times, with values for its first inputs that `next` makes from the results so far.
     pub(crate) fn run_each(
         &mut self,
         count: usize,
-        next: impl Fn(&[Vec<f64>]) -> Vec<f64>,
+        next: impl Fn(&[Vec<f64>]) -> Vec<Vec<f64>>,
     ) -> Result<TableOutcome<Vec<f64>>, Error> {
         let mut all = TableOutcome::default();
         for done in 0..count {
             (self.progress)("computing", done as u64, count as u64);
-            self.set(0, &next(&all.results))?;
+            next(&all.results).iter().enumerate().try_for_each(|(input, values)| self.set(input, values))?;
             let outcome = self.run()?;
             all.add_cost(&outcome);
             all.results.extend(outcome.results);

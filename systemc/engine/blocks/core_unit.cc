@@ -87,8 +87,9 @@ CoreUnit::Outcome CoreUnit::Run(Instance& instance, const Rings& rings, const Ta
     rtl::Simulator& simulator = instance.simulator ? *instance.simulator : instance.simulator.emplace(spec_);
     for (const auto& [slot, ring] : rings) {
       // A root has one order, so it also tells the size.
-      const rtl::Ring held = std::exchange(instance.rings[slot], ring);
+      rtl::Ring& held = instance.rings[slot];
       if (held.modulus != ring.modulus || held.psi != ring.psi) simulator.SetRing(slot, ring);
+      held = ring;
     }
     const auto packer = [&](const rtl::Task& task) {
       return rtl::Packer(spec_, simulator.widths(), rings.at(task.RingSlot()));

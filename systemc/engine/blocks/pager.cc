@@ -74,6 +74,14 @@ Cycles Pager::Serve(const ExpectSamples& request) {
   return 0;
 }
 
+Cycles Pager::Serve(const ExpectOperands& request) {
+  if (request.bytes > PagedAreaBytes()) {
+    Refuse("an instruction of " + request.program, kAdvice,
+           "its registers need {} bytes at once, and the paged area has {}", request.bytes, PagedAreaBytes());
+  }
+  return 0;
+}
+
 Cycles Pager::Serve(Translate& request) {
   const PageTable::Entry& entry = table_.Find(request.address);
   if (entry.swapped) {

@@ -33,6 +33,11 @@ struct ExpectSamples {
   uint64_t bytes_each;
   std::string purpose;
 };
+// Likewise, unless the paged area holds that many bytes at once.
+struct ExpectOperands {
+  uint64_t bytes;
+  std::string program;
+};
 enum class Access {
   kRead,
   kUpdate,
@@ -50,7 +55,8 @@ struct Peek {
   std::optional<Address> result{};
 };
 
-using PagerControl = Control<OpenAccount, CloseAccount, MapRegion, ExpectSamples, Translate, Peek>;
+using PagerControl =
+    Control<OpenAccount, CloseAccount, MapRegion, ExpectSamples, ExpectOperands, Translate, Peek>;
 
 class PagerPort : public PagerControl::Initiator {
  public:
@@ -69,6 +75,7 @@ class Pager : public sc_core::sc_module {
   Cycles Serve(const CloseAccount& request);
   Cycles Serve(MapRegion& request);
   Cycles Serve(const ExpectSamples& request);
+  Cycles Serve(const ExpectOperands& request);
   Cycles Serve(Translate& request);
   Cycles Serve(Peek& request);
 

@@ -35,11 +35,22 @@ rtl::Ring RingOf(const kernels::PrimeRing& ring, unsigned log_n) {
   return {log_n, ring.modulus, ring.Power(ring.psi, uint64_t{1} << (ring.log_n - log_n))};
 }
 
+void Compare(Op op, const kernels::ResidueTask& task, const rtl::Polynomial& replayed) {
+  const auto [rtl_word, native_word] = std::mismatch(replayed.begin(), replayed.end(), task.out);
+  if (rtl_word == replayed.end()) return;
+  const std::string sentence =
+      fmt::format("Word {} of a {} modulo {} is {} on the RTL, but {} in the native kernel.",
+                  rtl_word - replayed.begin(), kCoreActivities[static_cast<size_t>(CoreOperationOf(op))].name,
+                  task.ring->modulus, *rtl_word, *native_word);
+  LogCritical(sentence);
+  throw Fault(wire::Status::kLockstepMismatch, "{}", sentence);
+}
+
 }  // namespace
 
 Cycles RingUnit::Serve(SetTower& request) {
   for (const rtl::Ring& ring : request.rings) request.tower.push_back(Recall(ring));
-  if (request.tower != tower_) unchecked_ = {};
+  if (request.tower != tower_) unchecked_.clear();
   tower_ = request.tower;
   if (!scratch_) scratch_.emplace(kScratchResidues * sizeof(uint64_t) << board_.rings.most_log_n);
   request.scratch = scratch_->As<uint64_t>();
@@ -134,40 +145,47 @@ std::vector<rtl::Polynomial> RingUnit::OnCore(const ResidueStream& stream, size_
   if (operation != CoreOp::kInverse) return results;
 
   // The packer gives N times the coefficients, even from a core that has divided.
+  const bool divides = board_.core.value().inverse_scales;
   for (size_t i = 0; i < count; ++i) {
     const uint64_t scale = residues[i].ring.Invert(size);
-    residues[i].words = results[i];
-    residues[i].operands.assign(size, scale);
-    for (uint64_t& word : results[i]) word = residues[i].ring.Multiply(word, scale);
+    if (divides) {
+      for (uint64_t& word : results[i]) word = residues[i].ring.Multiply(word, scale);
+    } else {
+      residues[i].words = results[i];
+      residues[i].operands.assign(size, scale);
+    }
   }
-  return board_.core.value().inverse_scales ? results : core_->StreamResidues(CoreOp::kMultiply, residues);
+  return divides ? results : core_->StreamResidues(CoreOp::kMultiply, residues);
 }
 
 void RingUnit::InLockstep(const ResidueStream& stream) {
-  uint64_t& unchecked = unchecked_[static_cast<size_t>(stream.op)];
+  struct Check {
+    const kernels::ResidueTask& task;
+    uint64_t& unchecked;
+    rtl::Polynomial replayed;
+  };
+  std::vector<Check> checks;
   const size_t count = stream.tasks.size();
-  if (unchecked >= count) {
-    unchecked -= count;
-    return OnKernels(stream);
+  for (size_t turn = 0, first = checks_; turn < count; ++turn) {
+    const size_t index = (first + turn) % count;
+    const kernels::ResidueTask& task = stream.tasks[index];
+    uint64_t& unchecked = unchecked_[{stream.op, stream.log_n, kernels::IsShort(task.ring->modulus)}];
+    if (unchecked > 0) {
+      --unchecked;
+    } else if (std::none_of(checks.begin(), checks.end(),
+                            [&](const Check& one) { return &one.unchecked == &unchecked; })) {
+      checks.push_back({task, unchecked, OnCore(stream, index, 1)[0]});
+    }
   }
-  const size_t chosen = checks_++ % count;
-  const rtl::Polynomial replayed = OnCore(stream, chosen, 1)[0];
   OnKernels(stream);
-  ++stream.account.tally.lockstep_checks;
-  const auto [rtl_word, native_word] =
-      std::mismatch(replayed.begin(), replayed.end(), stream.tasks[chosen].out);
-  if (rtl_word != replayed.end()) {
-    const Fault fault(wire::Status::kLockstepMismatch,
-                      "Word {} of a {} modulo {} is {} on the RTL, but {} in the native kernel.",
-                      rtl_word - replayed.begin(),
-                      kCoreActivities[static_cast<size_t>(CoreOperationOf(stream.op))].name,
-                      stream.tasks[chosen].ring->modulus, *rtl_word, *native_word);
-    LogCritical(fault.what());
-    throw Fault(fault);
+  for (const Check& check : checks) {
+    ++checks_;
+    ++stream.account.tally.lockstep_checks;
+    Compare(stream.op, check.task, check.replayed);
+    // Zeros show few faults, so after those a check is due again soon.
+    const bool telling = kernels::LargestWord(check.replayed.data(), check.replayed.size()) != 0;
+    check.unchecked = telling ? kResiduesPerCheck : kResiduesPerCheck / 100;
   }
-  // Zeros show few faults, so after those a check is due again soon.
-  const bool telling = std::any_of(replayed.begin(), replayed.end(), [](uint64_t word) { return word != 0; });
-  unchecked = telling ? kResiduesPerCheck : kResiduesPerCheck / 100;
 }
 
 }  // namespace torusdrive::engine

@@ -1,9 +1,11 @@
 // The module processor's side for ring programs: it streams residue polynomials through the core.
 #pragma once
 
-#include <array>
 #include <list>
+#include <map>
 #include <memory>
+#include <optional>
+#include <tuple>
 #include <vector>
 
 #include "rtl/sim/ring.h"
@@ -41,7 +43,7 @@ using RingControl = Control<SetTower, ResidueStream>;
 
 class RingUnit : public sc_core::sc_module {
  public:
-  // Lockstep replays each operation's first residue with a new tower, and then one in so many.
+  // Lockstep replays each kernel's first residue with a new tower, and then one in so many.
   static constexpr uint64_t kResiduesPerCheck = 200'000;
 
   // Without a core, the board lists no ring instruction.
@@ -69,8 +71,8 @@ class RingUnit : public sc_core::sc_module {
   Tower tower_;
   std::list<Tower::value_type> recent_;  // The latest first.
   std::optional<kernels::HugeBuffer> scratch_;
-  // By operation: the residues until its next check.
-  std::array<uint64_t, static_cast<size_t>(kernels::ResidueOp::kRound) + 1> unchecked_{};
+  // The residues until the next check, by operation, log2 N, and whether the prime is a short one.
+  std::map<std::tuple<kernels::ResidueOp, unsigned, bool>, uint64_t> unchecked_;
   uint64_t checks_ = 0;
 };
 

@@ -1,5 +1,6 @@
 #include "systemc/engine/rings/ring_run.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace torusdrive::engine {
@@ -8,6 +9,22 @@ namespace {
 using Op = wire::Instruction;
 
 constexpr size_t kBlockWords = wire::kBlockBytes / sizeof(uint64_t);
+
+// Of the registers that one instruction holds in main memory.
+uint64_t MostBytesAtOnce(const Program& program, const RingNeeds& needs) {
+  uint64_t most = 0;
+  for (size_t index = 0; index < needs.steps.size(); ++index) {
+    const Operands& operands = program.instructions[index].operands;
+    const RingNeeds::Step& step = needs.steps[index];
+    uint64_t bytes = step.target.basis != 0 ? needs.written.at(operands[0]) : 0;
+    for (size_t i = 1; i < kMaxOperands; ++i) {
+      if (std::count(operands.begin(), operands.begin() + i, operands[i]) == 0)
+        bytes += step.sources[i].Bytes();
+    }
+    most = std::max(most, bytes);
+  }
+  return most;
+}
 
 }  // namespace
 
@@ -18,15 +35,13 @@ RingRun::RingRun(Job& job, const RegisterName& name, Program program, const Colu
       program_(std::move(program)),
       needs_(SurveyRings(job, name, program_, columns)) {
   result_.CheckRoom(needs_.emitted_blocks, room_for_result, program_.name);
-  uint64_t pages = 0, longest = 0;
-  for (const auto& copy : needs_.written) {
-    pages += copy.second / kPageBytes;
-    longest = std::max(longest, copy.second);
-  }
+  uint64_t pages = 0;
+  for (const auto& copy : needs_.written) pages += copy.second / kPageBytes;
+  const uint64_t at_once = MostBytesAtOnce(program_, needs_);
   const auto expect_copies = [&] {
     const std::string purpose = "the working copies of " + program_.name;
     if (pages == 0) return;
-    job.ports.pager.Send(ExpectSamples{1, longest, purpose});
+    job.ports.pager.Send(ExpectOperands{at_once, program_.name});
     job.ports.pager.Send(ExpectSamples{pages, kPageBytes, purpose});
   };
   expect_copies();  // Before anything is paged out for the rest, and again with the room that is left.

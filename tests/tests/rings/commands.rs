@@ -47,6 +47,13 @@ fn asm_takes_both_languages_and_ring_run_takes_texts_and_programs() {
     fs::write(user.path("message"), format!("CRT {}", "7 0 ".to_owned() + &"0 ".repeat(510))).unwrap();
     assert_eq!(user.json("ring hepu message --ring 512")["result"], json!(["7 ".repeat(512).trim()]));
 
+    fs::write(user.path("message"), "STATUS\nGET Out3").unwrap();
+    let ran = user.run_with(&["ring", "hepu", "message", "--ring", "512"], &[]);
+    assert!(
+        ran.status == 1 && ran.stdout.starts_with(b"N = 512") && ran.stderr.contains("line 2"),
+        "{ran:?}"
+    );
+
     user.fails("ring run ring.prog a", "takes 2 inputs, not 1");
     user.fails("ring run ring.prog a ring.asm", "ring.asm: line 2");
     user.fails("ring run ring.prog a b --board paper", "hepu and poseidon do");
@@ -110,6 +117,11 @@ fn seals_own_files_go_to_the_drive_and_back() {
         ] {
             user.fails(&line(rest), cause);
         }
+        user.json(&line("add x y -o d"));
+        fs::copy(top().join("examples/ring.asm"), user.path("ring.asm")).unwrap();
+        user.fails("asm ring.asm -o secret", "SEAL");
+        user.fails(&line("add x y -o ring.asm"), "no ciphertext");
+        assert_eq!(owner(&user, ["read", "d"]), "[12, 23, 34, 45]");
     }
 }
 
@@ -172,11 +184,29 @@ fn the_report_has_the_papers_tables_and_explains_every_wide_gap() {
     assert!(paths["notes"][0].as_str().unwrap().contains("scaled up"));
     // The paper's Table I gives this size for its 334 rows: 41.76 MiB.
     assert_eq!(number(&paths["rows"][1], "bytes"), 41.75 * 1048576.0);
+    // There are 167 extents, and each crosses a link of 3.5 GB/s twice, with 1.15 µs of latency and a command of 20 µs.
+    let added = number(&paths["rows"][1], "host_seconds") - number(&paths["rows"][1], "near_seconds");
+    assert!((added - 2.0 * 167.0 * (262144.0 / 3.5e9 + 21.15e-6)).abs() < 1e-6, "{added}");
+}
+
+#[test]
+fn training_stays_sound_on_rows_that_are_alike_and_leaves_row_numbers_out() {
+    let (user, mut random) = (architect(), Rng::with_seed(2));
+    let mut row = |index: usize| {
+        let common = if index < 30 { random.f64() } else { 2.0 + 8.0 * random.f64().powi(4) };
+        let features: String = (0..7).map(|_| format!("{:.3},", common + 0.1 * random.f64())).collect();
+        format!("{index},{features}{}\n", u8::from(index >= 30))
+    };
+    fs::write(
+        user.path("alike.csv"),
+        format!(",0,1,2,3,4,5,6,label\n{}", (0..60).map(&mut row).collect::<String>()),
+    )
+    .unwrap();
+    let fit = user.json("ring logistic alike.csv --train 12 --test 40 --epochs 12 --board hepu");
+    assert_eq!(fit["features"], json!(["0", "1", "2", "3", "4", "5", "6"]));
+    assert!(number(&fit, "weight_error") < 0.05 && number(&fit, "accuracy") > 80.0, "{fit}");
     assert!(
-        paths["rows"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .all(|row| number(row, "host_seconds") > number(row, "near_seconds"))
+        fit["result"].as_array().unwrap().iter().all(|weight| weight.as_f64().unwrap().abs() < 2.0),
+        "{fit}"
     );
 }

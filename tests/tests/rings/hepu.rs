@@ -37,7 +37,7 @@ fn algorithm_1_runs_as_printed_by_the_papers_protocol() {
 
     let mut hepu = Hepu::new(&mut rig.session, &tower).unwrap();
     let message = format!(
-        "PROG\n{ALGORITHM_1}LOAD In0 {}\nload in1\n{}\nRUN\nGET Out0\nGET Out1\nSTATUS",
+        "PROG\n{caption}{ALGORITHM_1}LOAD In0 {}\nload in1\n{}\nRUN\nGET Out0\nGET Out1\nSTATUS",
         text(&a),
         text(&b)
     );

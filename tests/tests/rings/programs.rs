@@ -10,7 +10,7 @@ use torusdrive::protocol::{
 };
 use torusdrive::ring::{Builder, Polynomial, RingProgram, Tower};
 use torusdrive::store::{NewBlob, Transfer};
-use torusdrive::{RingOutcome, Session};
+use torusdrive::{Parameters, RingOutcome, Session};
 
 use crate::{HEPU, POSEIDON, Rig, model};
 
@@ -309,6 +309,11 @@ fn faults_name_their_cause() {
         let (found, message) = raw.run(&program, &[0xFF; 1 << 13]).unwrap_err();
         assert!(found == status && message.contains(cause), "{cause}: {message}");
     }
+    let cramped = Rig::new(&format!("{HEPU}main_memory.paged_bytes = 16384"), &[]);
+    let code = [one(RConst, &[0, 0, 1]), one(RConst, &[1, 0, 1]), one(RAdd, &[2, 0, 1])];
+    let (status, message) = Raw(&cramped.session).run(&with_tower(&code), &[0; 8]).unwrap_err();
+    assert!(status == Status::OUT_OF_MEMORY && message.contains("24576 bytes at once"), "{message}");
+    assert_eq!(cramped.session.drive().counters().unwrap().instructions, 0);
     let mut paper = Rig::new("base = 'paper'", &[]);
     assert_eq!(
         Raw(&paper.session).run(&with_tower(&[]), &[0; 8]).unwrap_err().0,
@@ -317,4 +322,27 @@ fn faults_name_their_cause() {
     assert!(
         paper.session.rings(&tower(), KeyTag(0)).err().unwrap().to_string().contains("hepu and poseidon")
     );
+}
+
+#[test]
+fn a_core_that_is_too_narrow_for_tfhe_runs_rings_and_takes_no_key_set() {
+    let board = "base = 'poseidon'\ncore.parameters = { Lanes = 4, Degree = 2, Width = 40, MaxLogN = 9 }";
+    let mut rig = Rig::new(board, &[]);
+    let refused = rig.session.drive().prices(&Parameters::SMALL.key_set()).unwrap_err();
+    assert_eq!(refused.status(), Some(Status::UNSUPPORTED_KEY_SET));
+    let program =
+        assemble_ring(".ring 512\n.modulus 40 bits\nrconst r0, 3, q0\nrintt r0, r0\nremit r0\nstop").unwrap();
+    let outcome = rig.session.rings(program.tower(), KeyTag(0)).unwrap().run(&program, &[]).unwrap();
+    assert_eq!(outcome.results[0].words[..2], [3, 0]);
+}
+
+#[test]
+fn lockstep_checks_the_kernels_for_short_and_for_long_primes_once_each() {
+    let program = assemble_ring(
+        ".ring 512\n.modulus 60 bits, 40 bits, 40 bits\nrconst r0, 3, q0..q2\nrmul r0, r0, r0\nstop",
+    )
+    .unwrap();
+    let mut rig = Rig::new(HEPU, &[]);
+    let mut rings = rig.session.rings(program.tower(), KeyTag(0)).unwrap();
+    assert_eq!([(); 2].map(|()| rings.run(&program, &[]).unwrap().counters.lockstep_checks), [2, 0]);
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{anyhow, ensure};
+use anyhow::{bail, ensure};
 use serde_json::json;
 use torusdrive_hepu::{Hepu, MAX_STRING_BYTES, WARNING, compare_strings};
 use torusdrive_table::read_text;
@@ -29,15 +29,20 @@ impl Message {
         self.device.device.check_spares(&self.file, "the message")?;
         let mut session = self.device.session_on(board_for(&tower))?;
         let board = session.drive().capabilities().clone();
-        let outcome = Hepu::new(&mut session, &tower)?
-            .send(&message)
-            .map_err(|error| anyhow!("{}, {error}", self.file.display()))?;
-        Ok(with_cost_aside(
+        let (outcome, failure) = match Hepu::new(&mut session, &tower)?.send(&message) {
+            Ok(outcome) => (outcome, None),
+            Err(refusal) => (refusal.done, Some(format!("{}, {}", self.file.display(), refusal.reason))),
+        };
+        if let Some(failure) = failure.as_ref().filter(|_| outcome.results.is_empty()) {
+            bail!("{failure}");
+        }
+        let report = with_cost_aside(
             &board,
             &outcome,
             outcome.results.join("\n\n"),
             json!({"result": outcome.results}),
-        ))
+        );
+        Ok(Report { failure, ..report })
     }
 }
 

@@ -1,11 +1,12 @@
 //! `ring seal`: one operation on SEAL's own files.
 
+use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{bail, ensure};
+use anyhow::{Context as _, bail, ensure};
 use serde_json::json;
 use torusdrive::same_file;
-use torusdrive_files::{Kind, Writer, write_whole};
+use torusdrive_files::Draft;
 use torusdrive_seal::{Circuit, Context, Evaluator, Keys, Operand, Switch, read_file};
 
 use super::{board_for, with_cost};
@@ -57,6 +58,8 @@ impl Seal {
     pub fn run(self) -> anyhow::Result<Report> {
         let context = read_file(&self.parms, Context::from_seal)?;
         self.check_files(&context)?;
+        let unwritable = || format!("cannot write {}", self.output.display());
+        let draft = Draft::create(&self.output, 0o666).with_context(unwritable)?;
         let inputs =
             self.ciphertexts.iter().map(|path| read_file(path, |bytes| Operand::ciphertext(&context, bytes)));
         let inputs = inputs.collect::<Result<Vec<_>, _>>()?;
@@ -76,7 +79,8 @@ impl Seal {
         let mut evaluator = Evaluator::new(&mut session, &circuit, &keys)?;
         inputs.iter().enumerate().try_for_each(|(number, input)| evaluator.set(number, input))?;
         let outcome = evaluator.run(&[])?;
-        write_whole(&self.output, &outcome.results[0].to_seal(&context))?;
+        let written = draft.file().write_all(&outcome.results[0].to_seal(&context));
+        written.and_then(|()| draft.publish()).with_context(unwritable)?;
         let (form, output) = (outcome.results[0].form(), self.output.display().to_string());
         let lines = [(
             "wrote",
@@ -95,15 +99,15 @@ impl Seal {
             );
             self.device.device.check_spares(path, "a file of SEAL's")?;
         }
-        // SEAL's files do not say what they are, and this may be the secret key.
-        let parse = |bytes: &[u8]| Ok(Operand::ciphertext(context, bytes).is_ok());
+        // SEAL's and TenSEAL's files do not say what they are, and this may hold the secret key.
+        let is_new = !self.output.exists()
+            || self.output.metadata().is_ok_and(|file| file.is_file() && file.len() == 0);
         ensure!(
-            read_file(&self.output, parse).unwrap_or(true),
-            "-o would overwrite {}, which is SEAL's but no ciphertext of these parameters; choose another name",
+            is_new || read_file(&self.output, |bytes| Operand::ciphertext(context, bytes)).is_ok(),
+            "-o would overwrite {}, which is no ciphertext of these parameters; choose another name",
             self.output.display()
         );
-        self.device.device.check_spares(&self.output, "the result")?;
-        Ok(Writer::check(&self.output, Kind::Ciphertext)?)
+        self.device.device.check_spares(&self.output, "the result")
     }
 
     fn circuit(&self, context: &Context, inputs: &[Operand]) -> anyhow::Result<Circuit> {

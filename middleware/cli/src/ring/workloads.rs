@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use torusdrive::protocol::Capabilities;
-use torusdrive_workloads::{Error, Network, Runner, Samples, logistic, matrix, mnist};
+use torusdrive_workloads::{Error, Network, Reading, Runner, Samples, logistic, matrix, mnist};
 
 use super::with_cost;
 use crate::device::WritableDevice;
@@ -62,13 +62,11 @@ pub struct Mnist {
 }
 
 impl Labelled {
-    fn read(&self, classes: usize, device: &WritableDevice) -> anyhow::Result<Samples> {
+    fn read(&self, classes: usize, device: &WritableDevice) -> anyhow::Result<Reading> {
         device.device.check_spares(&self.file, "the table")?;
-        let (samples, dropped) = Samples::read(&self.file, self.label.as_deref(), classes)?;
-        if dropped > 0 {
-            note(format!("{dropped} rows lack a value, and are left out"));
-        }
-        Ok(samples)
+        let reading = Samples::read(&self.file, self.label.as_deref(), classes)?;
+        reading.notes.iter().for_each(note);
+        Ok(reading)
     }
 }
 
@@ -104,14 +102,15 @@ impl Matrix {
 
 impl Logistic {
     pub fn run(self) -> anyhow::Result<Report> {
-        let [mut training, mut testing] = self.table.read(2, &self.device)?.split(self.train, self.test)?;
+        let Reading { samples, features, .. } = self.table.read(2, &self.device)?;
+        let [mut training, mut testing] = samples.split(self.train, self.test)?;
         logistic::standardize(&mut training, &mut testing)?;
         let (board, (trained, mut tested)) = on_drive(&self.device, |runner| {
             let trained = logistic::train(runner, &training, self.epochs.into())?;
             logistic::test(runner, &testing.rows, &trained.results).map(|tested| (trained, tested))
         })?;
-        let by_cubic = logistic::train_clear(&training, self.epochs.into(), logistic::cubic)?;
-        let by_sigmoid = logistic::train_clear(&training, self.epochs.into(), logistic::sigmoid)?;
+        let by_cubic = logistic::train_clear(&training, self.epochs.into(), logistic::Curve::Cubic)?;
+        let by_sigmoid = logistic::train_clear(&training, self.epochs.into(), logistic::Curve::Sigmoid)?;
         let [cubic, sigmoid] =
             [&by_cubic, &by_sigmoid].map(|weights| logistic::clear_scores(&testing.rows, weights));
         let [ours, cubic, sigmoid] =
@@ -119,6 +118,7 @@ impl Logistic {
         let (gap, seconds) =
             (largest_gap(&trained.results, &by_cubic), [trained.device_seconds, tested.device_seconds]);
         let lines = [
+            ("features", format!("{features:?}")),
             ("rows", format!("{} to train on, {} to test on", training.rows.len(), testing.rows.len())),
             (
                 "accuracy",
@@ -136,7 +136,7 @@ impl Logistic {
             ("parts", format!("{:.6} s of device time to train, {:.6} s to test", seconds[0], seconds[1])),
         ];
         let json = json!({
-            "result": trained.results, "accuracy": ours, "clear_accuracy": sigmoid, "clear_cubic_accuracy": cubic,
+            "result": trained.results, "features": features, "accuracy": ours, "clear_accuracy": sigmoid, "clear_cubic_accuracy": cubic,
             "weight_error": gap, "training_rows": training.rows.len(), "testing_rows": testing.rows.len(),
             "training_device_seconds": seconds[0], "testing_device_seconds": seconds[1],
         });
@@ -148,7 +148,7 @@ impl Logistic {
 impl Mnist {
     pub fn run(self) -> anyhow::Result<Report> {
         let [training, testing] =
-            self.table.read(Network::CLASSES, &self.device)?.split(usize::MAX, self.digits)?;
+            self.table.read(Network::CLASSES, &self.device)?.samples.split(usize::MAX, self.digits)?;
         let network = Network::train(&training, NETWORK_EPOCHS)?;
         let (board, outcome) =
             on_drive(&self.device, |runner| mnist::infer(runner, &network, &testing.rows))?;

@@ -26,7 +26,9 @@ const COLUMNS: [Column; 6] = [
 
 pub(super) fn tables(session: &mut Session) -> Fallible<Vec<Table>> {
     let method = format!(
-        "Both times include sending the operands and getting the result. Ours have {MODULI} moduli; the paper does not give its number."
+        "Ours include sending the operands and getting the result, as the paper says that its CRT times do. Ours have \
+         {MODULI} moduli; the paper does not give its number. Our core alone leaves out the transfers and the driver, so it \
+         is below the paper's times by as much as those take there."
     );
     let mut tables = [
         Table::new("hepu-crt", "HEPU's Table 4: CRT", &COLUMNS).note(&method),
@@ -39,12 +41,11 @@ pub(super) fn tables(session: &mut Session) -> Fallible<Vec<Table>> {
         hepu.send(&format!("LOAD Hint {zeros}"))?;
         let messages = [format!("CRT {zeros}"), format!("CEM {zeros} | {zeros}")];
         for ((table, message), paper) in tables.iter_mut().zip(messages).zip(quoted) {
-            let outcome = hepu.send(&message)?;
-            let mut cost = Cost::of(&outcome);
-            // The counters are those of the run, and loading the operands is nearly all transfers.
-            let loading =
-                cost.whole - outcome.counters.compute_cycles as f64 / drive.capabilities().clock_hz as f64;
-            cost.transfers += loading;
+            // The first time also loads the program.
+            hepu.send(&message)?;
+            let before = drive.counters()?;
+            hepu.send(&message)?;
+            let cost = Cost::of(&drive.counters()?.since(&before));
             let paper = paper.map(|milliseconds| milliseconds / 1e3);
             let beside = |ours| [Unit::Seconds.cell(ours), paper.map(|paper| ratio(ours, paper)).into()];
             let start = [Cell::count(size), paper.map(|paper| Unit::Seconds.cell(paper)).into()];
@@ -60,7 +61,7 @@ pub(super) fn tables(session: &mut Session) -> Fallible<Vec<Table>> {
 fn cause(cost: Cost, paper: f64) -> String {
     let why = match cost.whole > paper {
         true => {
-            "Our board keeps the platform paper's processor, with its fitted cost of starting a run, and stores each operand on the SSD as it loads it"
+            "Our board keeps the platform paper's processor, with its fitted cost of starting a run, and each operand becomes a blob on the SSD as it loads"
         }
         false => {
             "HEPU's driver does each step from software, and every step's operands cross PCIe Gen1 both ways; ours stay in the board's memory"

@@ -104,7 +104,7 @@ fn measure(session: &mut Session, circuit: &Circuit) -> Fallible<[Cost; 2]> {
                 (0..rows).map(|_| Operand::blank(context, form)),
             )?);
         }
-        Ok(Cost::of(&evaluator.run(&columns)?))
+        Ok(Cost::of(&evaluator.run(&columns)?.counters))
     });
     Ok([few?, more?])
 }
