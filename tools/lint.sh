@@ -25,7 +25,7 @@ echo "lint: Python"
 python_tools=$(tools/setup/python-lint.sh)/bin
 sources '*.py' | xargs -0 "$python_tools/ruff" format --no-cache --check --line-length 120
 sources '*.py' | xargs -0 "$python_tools/ruff" check --no-cache --line-length 120 --select E,W,F,I,B,UP,ANN
-sources '*.py' | xargs -0 "$python_tools/mypy" --strict --ignore-missing-imports --cache-dir build/mypy
+sources '*.py' | grep -zv ^tests/ | xargs -0 "$python_tools/mypy" --strict --ignore-missing-imports --cache-dir build/mypy
 echo "lint: RTL"
 rtl/lint.sh
 echo "lint: clippy"

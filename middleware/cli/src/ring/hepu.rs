@@ -26,6 +26,7 @@ pub struct Message {
 impl Message {
     pub fn run(self) -> anyhow::Result<Report> {
         let (tower, message) = (self.tower.tower()?, read_text(&self.file)?);
+        ensure!(!message.trim().is_empty(), "{}: the message is empty", self.file.display());
         self.device.device.check_spares(&self.file, "the message")?;
         let mut session = self.device.session_on(board_for(&tower))?;
         let board = session.drive().capabilities().clone();
