@@ -61,6 +61,7 @@ void InField(ResidueOp op, size_t size, const ResidueTask& task) {
 
 void Arithmetic(ResidueOp op, size_t size, const ResidueTask& task) {
   const bool floats = task.ring->FloatsHold(std::max(task.ring->modulus, task.scalar));
+  // NOLINTNEXTLINE(misc-redundant-expression): at the portable level they are one field.
   floats ? InField<FloatField>(op, size, task) : InField<IntegerField>(op, size, task);
 }
 

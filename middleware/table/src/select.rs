@@ -47,11 +47,15 @@ impl Table {
         found.and_then(|found| self.read_columns(found)).map_err(|fault| fault.in_file(&self.source))
     }
 
-    /// Reads every column, as [`Table::select`] does. It also gives the place from 0 of one, which is named likewise.
-    pub fn select_all(&self, one: &str) -> Result<(Selection, usize), Error> {
-        let read = self.find(one.trim()).and_then(|(place, name)| {
-            let all = (0..self.names().len()).map(|index| (index, name.filter(|_| index == place)));
-            Ok((self.read_columns(all.collect())?, place))
+    /// Reads every column but the `ignored` ones, as [`Table::select`] does. It also gives the place among them of `one`.
+    pub fn select_all(&self, one: &str, ignored: &[&str]) -> Result<(Selection, usize), Error> {
+        let read = self.find(one.trim()).and_then(|(own, name)| {
+            let ignored =
+                ignored.iter().map(|name| Ok(self.find(name.trim())?.0)).collect::<Result<Vec<_>, _>>()?;
+            let kept = |&index: &usize| index == own || !ignored.contains(&index);
+            let all =
+                (0..self.names().len()).filter(kept).map(|index| (index, name.filter(|_| index == own)));
+            Ok((self.read_columns(all.collect())?, (0..own).filter(kept).count()))
         });
         read.map_err(|fault| fault.in_file(&self.source))
     }

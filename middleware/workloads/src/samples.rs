@@ -30,12 +30,19 @@ pub struct Reading {
 impl Samples {
     /// Reads a table whose labels are the numbers below `classes`. They are in the column `label`, which is a name or
     /// a number from 1. Without that they are in the one named "label", or else in the last. The other columns are
-    /// features, but for a first one that numbers the rows.
-    pub fn read(path: &Path, label: Option<&str>, classes: usize) -> Result<Reading, Error> {
+    /// features, but for the `ignored` ones and a first one that numbers the rows.
+    pub fn read(
+        path: &Path,
+        label: Option<&str>,
+        ignored: &[&str],
+        classes: usize,
+    ) -> Result<Reading, Error> {
         let table = Table::read(path)?;
         let named = table.names().iter().find(|name| name.eq_ignore_ascii_case("label")).cloned();
-        let (mut chosen, own) =
-            table.select_all(label.unwrap_or(&named.unwrap_or_else(|| table.names().len().to_string())))?;
+        let (mut chosen, own) = table.select_all(
+            label.unwrap_or(&named.unwrap_or_else(|| table.names().len().to_string())),
+            ignored,
+        )?;
         let (name, labels) = (chosen.names.remove(own), chosen.columns.remove(own));
         let refuse = |reason: String| {
             Error::Invalid(format!(

@@ -132,19 +132,20 @@ fn the_workloads_at_small_sizes_agree_with_the_cleartext() {
 
     let mut row = |_| {
         let (dose, age) = (10.0 * random.f64(), random.u8(20..80));
-        format!("{};{dose:.2};{age}\r\n", u8::from(dose > 5.0))
+        format!("checked;{};{dose:.2};{age}\r\n", u8::from(dose > 5.0))
     };
     fs::write(
         user.path("trial.csv"),
-        format!("Label;dose;age\r\n{}", (0..140).map(&mut row).collect::<String>()),
+        format!("Remarks;Label;dose;age\r\n{}", (0..140).map(&mut row).collect::<String>()),
     )
     .unwrap();
-    let fit = user.json("ring logistic trial.csv --train 20 --test 100 --epochs 3 --board hepu");
+    let fit =
+        user.json("ring logistic trial.csv --ignore remarks --train 20 --test 100 --epochs 3 --board hepu");
     assert!(number(&fit, "weight_error") < 0.01 && number(&fit, "accuracy") > 80.0, "{fit}");
     assert!((number(&fit, "accuracy") - number(&fit, "clear_cubic_accuracy")).abs() <= 1.0, "{fit}");
-    user.fails("ring logistic trial.csv --label age", "must be 0 to 1, but line 2");
-    user.fails("ring logistic trial.csv", "140 rows cannot give 334");
-    user.fails("ring mnist trial.csv --digits 2", "784 values");
+    user.fails("ring logistic trial.csv --ignore 1 --label age", "must be 0 to 1, but line 2");
+    user.fails("ring logistic trial.csv --ignore 1", "140 rows cannot give 334");
+    user.fails("ring mnist trial.csv --ignore 1 --digits 2", "784 values");
 
     // Each class lights its own band of rows, in noise.
     let mut image = |index: usize| {

@@ -31,6 +31,9 @@ struct Labelled {
     /// The column of the labels, by name or by number from 1 [default: the one named label, or the last]
     #[arg(long, value_name = "COLUMN")]
     label: Option<String>,
+    /// Columns that are neither features nor the labels
+    #[arg(long, value_name = "COLUMN,...", value_delimiter = ',')]
+    ignore: Vec<String>,
 }
 
 #[derive(clap::Args)]
@@ -64,7 +67,8 @@ pub struct Mnist {
 impl Labelled {
     fn read(&self, classes: usize, device: &WritableDevice) -> anyhow::Result<Reading> {
         device.device.check_spares(&self.file, "the table")?;
-        let reading = Samples::read(&self.file, self.label.as_deref(), classes)?;
+        let ignored: Vec<_> = self.ignore.iter().map(String::as_str).collect();
+        let reading = Samples::read(&self.file, self.label.as_deref(), &ignored, classes)?;
         reading.notes.iter().for_each(note);
         Ok(reading)
     }
