@@ -22,11 +22,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let stroke = |lit: fn(usize) -> bool| {
         (0..Network::PIXELS).map(|pixel| if lit(pixel) { 255.0 } else { 0.0 }).collect()
     };
-    let digits = Samples {
-        rows: vec![stroke(|pixel| pixel % 28 == 14), stroke(|pixel| pixel / 28 == 4)],
-        labels: vec![1, 7],
-    };
-    let scores = mnist::infer(&mut runner, &Network::train(&digits, 2000)?, &digits.rows)?.results;
+    let images = [stroke(|pixel| pixel % 28 == 14), stroke(|pixel| pixel / 28 == 4)];
+    let digits =
+        Samples { rows: images.iter().cycle().take(1000).cloned().collect(), labels: [1, 7].repeat(500) };
+    let scores = mnist::infer(&mut runner, &Network::train(&digits, 2)?, &images)?.results;
     println!("digits: {:?}", scores.iter().map(|scores| Network::digit(scores)).collect::<Vec<_>>());
     Ok(())
 }

@@ -30,8 +30,8 @@ bool Accepts(Model& model, Order& order) {
 
 }  // namespace
 
-CheckedDrive::CheckedDrive(bool has_metadata, const Blocks& contents) {
-  model_.board = TinyPlatform().engine.Capabilities();
+CheckedDrive::CheckedDrive(bool has_metadata, const Blocks& contents) : platform_(TinyPlatform()) {
+  model_.board = platform_.engine.Capabilities();
   model_.has_metadata = has_metadata;
   model_.ssd = contents;
 }
@@ -43,14 +43,13 @@ CheckedDrive::~CheckedDrive() {
       Send({wire::Opcode::kQuery, 0, key_id, {32, 0, type, data_id}, Bytes(128)}, kNever, true);
   }
   Send({wire::Opcode::kRelease, 0, 0, {0, 0, 0, 0, 2}}, kNever, true);
-  const wire::Counters counters = TinyPlatform().engine.Counters(Platform::kHost);
+  const wire::Counters counters = platform_.engine.Counters(Platform::kHost);
   Require(counters.memory_used == 0 && counters.swap_used == 0, "released registers still take room");
-  TinyPlatform().ssd.swap = {};
+  platform_.ssd.swap = {};
 }
 
 Status CheckedDrive::Send(const Order& order, int good_accesses, bool has_room) {
-  Platform& platform = TinyPlatform();
-  Ssd& ssd = platform.ssd;
+  Ssd& ssd = platform_.ssd;
   ssd.space = model_.ssd;
   ssd.good_accesses = good_accesses;
   ssd.failed = ssd.failed_to_store = false;
@@ -60,8 +59,8 @@ Status CheckedDrive::Send(const Order& order, int good_accesses, bool has_room) 
   latest_.insert(latest_.begin(), order);
   if (latest_.size() > 3) latest_.pop_back();
   const Status status =
-      platform.Send(found, model_.has_metadata, good_accesses < 0 ? latest_ : std::vector<Order>{});
-  const wire::Fault fault = platform.engine.LastFault(Platform::kHost);
+      platform_.Send(found, model_.has_metadata, good_accesses < 0 ? latest_ : std::vector<Order>{});
+  const wire::Fault fault = platform_.engine.LastFault(Platform::kHost);
   const auto require = [&](bool holds, const char* otherwise) {
     if (!holds) {
       std::fprintf(stderr, "opcode %02Xh gave status %03Xh; the latest fault: %s\n",
@@ -86,7 +85,7 @@ Status CheckedDrive::Send(const Order& order, int good_accesses, bool has_room) 
             "the fault page does not explain a failure");
     require(ssd.failed_to_store || ssd.space == model_.ssd, "a failed command changed the SSD");
   }
-  require(platform.engine.Counters(Platform::kHost).registers == model_.registers.size(),
+  require(platform_.engine.Counters(Platform::kHost).registers == model_.registers.size(),
           "a register came or went");
   model_.ssd = ssd.space;
   return status;

@@ -5,6 +5,7 @@
 
 namespace torusdrive::fuzz {
 
+class Platform;
 using Extents = std::vector<wire::Extent>;
 
 // Only one lives at a time. It starts with no registers, and ends by checking those that are left.
@@ -24,6 +25,7 @@ class CheckedDrive {
   wire::Status Send(const Order& order, int good_accesses = kNever, bool has_room = false);
 
  private:
+  Platform& platform_;
   Model model_;
   std::vector<Order> latest_;
 };
