@@ -68,6 +68,8 @@ impl fmt::Display for Shape {
 #[derive(Default)]
 pub(crate) struct Shapes {
     registers: HashMap<u64, Shape>,
+    /// Inputs that no instruction has used. The drive does not know their shapes yet.
+    unused: HashMap<u64, Shape>,
     open: Option<Loop>,
 }
 
@@ -80,7 +82,7 @@ struct Loop {
 
 impl Shapes {
     pub fn load(&mut self, register: u64, shape: Shape) {
-        self.registers.insert(register, shape);
+        self.unused.insert(register, shape);
     }
 
     /// Gives the shape that the instruction writes or emits, or else what is wrong with it.
@@ -103,6 +105,7 @@ impl Shapes {
         }
         let shape = result_of(tower, op, operands, &sources)?;
         if op != RingOp::REmit {
+            self.unused.remove(&operands[0]);
             let before = self.registers.insert(operands[0], shape);
             if let Some(open) = &mut self.open {
                 open.first_uses.entry(operands[0]).or_insert((false, before));
@@ -113,6 +116,7 @@ impl Shapes {
     }
 
     fn read(&mut self, register: u64) -> Result<Shape, String> {
+        self.registers.extend(self.unused.remove_entry(&register));
         let shape = *self.registers.get(&register).ok_or_else(|| {
             format!(
                 "reads r{register}, which is not an input, or which only a loop that may not run has shaped"

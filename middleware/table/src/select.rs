@@ -47,17 +47,26 @@ impl Table {
         found.and_then(|found| self.read_columns(found)).map_err(|fault| fault.in_file(&self.source))
     }
 
-    /// Reads every column but the `ignored` ones, as [`Table::select`] does. It also gives the place among them of `one`.
-    pub fn select_all(&self, one: &str, ignored: &[&str]) -> Result<(Selection, usize), Error> {
-        let read = self.find(one.trim()).and_then(|(own, name)| {
+    /// Reads every column but the `ignored` ones, as [`Table::select`] does. It also gives the place among them of
+    /// `one`, or else of the last.
+    pub fn select_all(&self, one: Option<&str>, ignored: &[&str]) -> Result<(Selection, usize), Error> {
+        let read = || {
             let ignored =
                 ignored.iter().map(|name| Ok(self.find(name.trim())?.0)).collect::<Result<Vec<_>, _>>()?;
-            let kept = |&index: &usize| index == own || !ignored.contains(&index);
-            let all =
-                (0..self.names().len()).filter(kept).map(|index| (index, name.filter(|_| index == own)));
-            Ok((self.read_columns(all.collect())?, (0..own).filter(kept).count()))
-        });
-        read.map_err(|fault| fault.in_file(&self.source))
+            let kept = (0..self.names().len()).filter(|index| !ignored.contains(index));
+            let (own, name) = match one {
+                Some(one) => self.find(one.trim())?,
+                None => (kept.clone().next_back().unwrap_or(0), None),
+            };
+            let place = kept.clone().position(|index| index == own);
+            let place =
+                place.ok_or_else(|| Fault(None, format!("column {} is both wanted and ignored", own + 1)))?;
+            Ok((
+                self.read_columns(kept.map(|index| (index, name.filter(|_| index == own))).collect())?,
+                place,
+            ))
+        };
+        read().map_err(|fault: Fault| fault.in_file(&self.source))
     }
 
     fn read_columns(&self, found: Vec<(usize, Option<&String>)>) -> Result<Selection, Fault> {

@@ -29,7 +29,7 @@ pub struct Reading {
 
 impl Samples {
     /// Reads a table whose labels are the numbers below `classes`. They are in the column `label`, which is a name or
-    /// a number from 1. Without that they are in the one named "label", or else in the last. The other columns are
+    /// a number from 1. Without that they are in the one named "label", or else in the last that is kept. The other columns are
     /// features, but for the `ignored` ones and a first one that numbers the rows.
     pub fn read(
         path: &Path,
@@ -38,11 +38,8 @@ impl Samples {
         classes: usize,
     ) -> Result<Reading, Error> {
         let table = Table::read(path)?;
-        let named = table.names().iter().find(|name| name.eq_ignore_ascii_case("label")).cloned();
-        let (mut chosen, own) = table.select_all(
-            label.unwrap_or(&named.unwrap_or_else(|| table.names().len().to_string())),
-            ignored,
-        )?;
+        let named = table.names().iter().find(|name| name.eq_ignore_ascii_case("label")).map(String::as_str);
+        let (mut chosen, own) = table.select_all(label.or(named), ignored)?;
         let (name, labels) = (chosen.names.remove(own), chosen.columns.remove(own));
         let refuse = |reason: String| {
             Error::Invalid(format!(

@@ -1,6 +1,7 @@
 #include "systemc/engine/rings/ring_run.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 namespace torusdrive::engine {
@@ -13,14 +14,22 @@ constexpr size_t kBlockWords = wire::kBlockBytes / sizeof(uint64_t);
 // Of the registers that one instruction holds in main memory.
 uint64_t MostBytesAtOnce(const Program& program, const RingNeeds& needs) {
   uint64_t most = 0;
+  std::set<uint64_t> copied;
   for (size_t index = 0; index < needs.steps.size(); ++index) {
     const Operands& operands = program.instructions[index].operands;
     const RingNeeds::Step& step = needs.steps[index];
-    uint64_t bytes = step.target.basis != 0 ? needs.written.at(operands[0]) : 0;
-    for (size_t i = 1; i < kMaxOperands; ++i) {
-      if (std::count(operands.begin(), operands.begin() + i, operands[i]) == 0)
-        bytes += step.sources[i].Bytes();
+    std::map<std::pair<uint64_t, bool>, uint64_t> held;  // By register, and whether it is the working copy.
+    for (size_t i = 0; i < kMaxOperands; ++i) {
+      if (step.sources[i].basis == 0) continue;
+      const bool is_copy = copied.count(operands[i]) != 0;
+      held[{operands[i], is_copy}] = is_copy ? needs.written.at(operands[i]) : step.sources[i].Bytes();
     }
+    if (step.target.basis != 0) {
+      held[{operands[0], true}] = needs.written.at(operands[0]);
+      copied.insert(operands[0]);
+    }
+    uint64_t bytes = 0;
+    for (const auto& one : held) bytes += one.second;
     most = std::max(most, bytes);
   }
   return most;

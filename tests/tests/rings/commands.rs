@@ -145,6 +145,7 @@ fn the_workloads_at_small_sizes_agree_with_the_cleartext() {
     assert!((number(&fit, "accuracy") - number(&fit, "clear_cubic_accuracy")).abs() <= 1.0, "{fit}");
     user.fails("ring logistic trial.csv --ignore 1 --label age", "must be 0 to 1, but line 2");
     user.fails("ring logistic trial.csv --ignore 1", "140 rows cannot give 334");
+    user.fails("ring logistic trial.csv --ignore 1,label", "both wanted and ignored");
     user.fails("ring mnist trial.csv --ignore 1 --digits 2", "784 values");
 
     // Each class lights its own band of rows, in noise.

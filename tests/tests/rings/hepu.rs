@@ -92,6 +92,7 @@ fn texts_that_cannot_be_assembled_say_where_and_why() {
         (ring("rmove r1, r0, q1\nradd r2, r0, r1\nstop"), (4, 1), "needs the moduli [0, 1]"),
         (ring("rauto r1, r0, 2\nstop"), (3, 1), "odd power"),
         (ring("homadd r1, r0"), (3, 1), "no instruction `homadd`"),
+        (ring(".input r1: 1\nwhile c0, 1\nrfetch r1, c0, q0\nend\nremit r1\nstop"), (7, 1), "only a loop"),
         (ring("remit r0"), (3, 1), "is stop"),
     ] {
         assert!((error.line, error.column) == place && error.reason.contains(cause), "{error}");

@@ -46,8 +46,8 @@ pub struct Logistic {
     /// The other rows to test on
     #[arg(long, value_name = "ROWS", default_value_t = logistic::TESTING_ROWS)]
     test: usize,
-    /// Steps of gradient descent
-    #[arg(long, default_value_t = logistic::EPOCHS as u16, value_parser = clap::value_parser!(u16).range(1..=1000))]
+    /// Steps of gradient descent, up to 50
+    #[arg(long, default_value_t = logistic::EPOCHS as u16, value_parser = clap::value_parser!(u16).range(1..=50))]
     epochs: u16,
     #[command(flatten)]
     device: WritableDevice,
