@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <sstream>
 #include <stdexcept>
 
@@ -214,6 +215,11 @@ Board ReadBoard(const toml::table& document) {
 }
 
 }  // namespace
+
+Cycles Board::LaneCycles(VectorUnit unit, uint64_t words) const {
+  const uint64_t beats = DivideUp(words, lanes[static_cast<size_t>(unit)]);
+  return std::llround(static_cast<double>(beats) * cycles_per_beat);
+}
 
 Cycles Board::LatencyCycles(const Link& from, const Link& to) const {
   return FlowCycles(from.latency_ns + to.latency_ns, 1'000'000'000);

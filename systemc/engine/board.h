@@ -87,6 +87,8 @@ struct Board {
   }
   bool Scans() const { return Lists(wire::Instruction::kFetch) || Lists(wire::Instruction::kRFetch); }
 
+  // Of a vector unit, on words that each take one of its lanes.
+  Cycles LaneCycles(VectorUnit unit, uint64_t words) const;
   Cycles LatencyCycles(const Link& from, const Link& to) const;
   Cycles FlowCycles(uint64_t bytes, uint64_t bytes_per_second) const;
   // In bytes a second: that of the slower end, or of a data mover.

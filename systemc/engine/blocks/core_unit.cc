@@ -65,6 +65,12 @@ void CheckSupplies(const Board& board, const Parameters& p, bool step) {
             step ? DivideUp(p.StepKeyBytes(), KeyRoom(p)) : 0);
 }
 
+// From a run that nothing holds up, and one with the board's supplies.
+CoreUnit::Cost CostOf(Cycles free, Cycles supplied) {
+  const Cycles working = std::min(free, supplied);
+  return {working, supplied - working};
+}
+
 void Append(Tasks& tasks, const Tasks& more) { tasks.insert(tasks.end(), more.begin(), more.end()); }
 
 }  // namespace
@@ -124,7 +130,7 @@ CoreUnit::Cost CoreUnit::Calibrated(Op operation, const kernels::Shape& shape, s
   const Tasks tasks = on_zeros();
   const Cycles free = Run(plain_, shape, tasks, false).cycles,
                supplied = Run(plain_, shape, tasks, true).cycles;
-  return costs_[pattern] = {std::min(free, supplied), supplied - std::min(free, supplied)};
+  return costs_[pattern] = CostOf(free, supplied);
 }
 
 CoreUnit::Cost CoreUnit::Stream(Op operation, const kernels::Shape& shape, size_t count, uint64_t* out,
@@ -145,13 +151,14 @@ CoreUnit::Cost CoreUnit::Stream(Op operation, const kernels::Shape& shape, size_
 CoreUnit::Cost CoreUnit::OnZeros(Op operation, const rtl::Ring& ring, size_t count) {
   const auto pattern = std::make_tuple(operation, ring.log_n, count);
   if (const auto found = residue_costs_.find(pattern); found != residue_costs_.end()) return found->second;
-  CheckWait(board_, count * ring.log_n * ring.size() * sizeof(uint64_t), board_.cache.bytes_per_second, 0);
+  const bool pointwise = operation >= Op::kMultiply;  // It takes no twiddles.
+  if (!pointwise)
+    CheckWait(board_, count * ring.log_n * ring.size() * sizeof(uint64_t), board_.cache.bytes_per_second, 0);
   const Polynomials zeros{rtl::Polynomial(ring.size())};
-  const Tasks tasks(count, {operation, 0, zeros, operation >= Op::kMultiply ? zeros : Polynomials{}});
+  const Tasks tasks(count, {operation, 0, zeros, pointwise ? zeros : Polynomials{}});
   const Cycles free = Run(plain_, {{0, ring}}, tasks, {}).cycles;
-  const Cycles supplied =
-      operation >= Op::kMultiply ? free : Run(plain_, {{0, ring}}, tasks, TwiddleSupply(board_)).cycles;
-  return residue_costs_[pattern] = {std::min(free, supplied), supplied - std::min(free, supplied)};
+  const Cycles supplied = pointwise ? free : Run(plain_, {{0, ring}}, tasks, TwiddleSupply(board_)).cycles;
+  return residue_costs_[pattern] = CostOf(free, supplied);
 }
 
 CoreUnit::Cost CoreUnit::ResidueCost(Op operation, const rtl::Ring& ring, size_t count) {

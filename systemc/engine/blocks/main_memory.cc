@@ -14,6 +14,8 @@ namespace torusdrive::engine {
 namespace {
 
 constexpr uint64_t kHugePage = 2 << 20;
+// Beside a small main memory, the gaps between ring registers of several megabytes are large.
+constexpr uint64_t kSpareAddresses = 256 << 20;
 
 uint8_t* AlignToHugePage(uint8_t* start) {
   const auto address = reinterpret_cast<uintptr_t>(start);
@@ -51,11 +53,11 @@ std::unique_ptr<uint8_t, MainMemory::Unmap> MainMemory::Map(uint64_t bytes) {
   return {static_cast<uint8_t*>(start), Unmap{bytes}};
 }
 
-// An arena is twice what it can be asked to hold, which leaves room for rounding and for gaps.
+// An arena is over twice what it can be asked to hold, which leaves room for rounding and for gaps.
 MainMemory::MainMemory(const sc_core::sc_module_name& name, uint64_t capacity, uint64_t host_budget)
     : sc_module(name),
       host_budget_(host_budget),
-      arena_bytes_(2 * RoundUp(std::min(capacity, host_budget), kHugePage)),
+      arena_bytes_(2 * RoundUp(std::min(capacity, host_budget), kHugePage) + kSpareAddresses),
       mapping_(Map(2 * arena_bytes_ + kHugePage)),
       data_(AlignToHugePage(mapping_.get())),
       small_(0, arena_bytes_),

@@ -1,6 +1,5 @@
 #include "systemc/engine/blocks/module_processor.h"
 
-#include <cmath>
 #include <iterator>
 
 #include "systemc/engine/parameters.h"
@@ -149,9 +148,7 @@ Cycles ModuleProcessor::LaneCycles(const Operation& operation) const {
   // The other units are 32 bits wide, so a 64-bit word takes two of their lanes.
   const bool modular = unit == VectorUnit::kMulMod64 || unit == VectorUnit::kAddMod64;
   const uint64_t lanes_each = !modular && operation.shape.torus_bits == 64 ? 2 : 1;
-  const uint64_t beats =
-      DivideUp(InputWords(operation) * lanes_each, board_.lanes[static_cast<size_t>(unit)]);
-  return std::llround(static_cast<double>(beats) * board_.cycles_per_beat);
+  return board_.LaneCycles(unit, InputWords(operation) * lanes_each);
 }
 
 template <typename Word>

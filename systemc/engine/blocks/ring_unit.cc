@@ -1,7 +1,6 @@
 #include "systemc/engine/blocks/ring_unit.h"
 
 #include <algorithm>
-#include <cmath>
 #include <iterator>
 
 #include "systemc/engine/log.h"
@@ -96,14 +95,15 @@ void RingUnit::Charge(const ResidueStream& stream) {
   }
   // The data movers copy and fill as they move.
   if (stream.op == Op::kCopy || stream.op == Op::kFill) return;
-  const bool lifts = stream.op == Op::kLift || stream.op == Op::kCentredLift;
-  const uint64_t lanes =
-      board_.lanes[static_cast<size_t>(lifts ? VectorUnit::kMulMod64 : VectorUnit::kRotate)];
-  // The second unit is 32 bits wide.
-  const uint64_t beats = DivideUp<uint64_t>(stream.tasks.size() * (lifts ? 1 : 2) << stream.log_n, lanes);
-  stream.account.Charge(lifts ? Activity{"LIFT", Track::kVectorUnits, &C::decompose_cycles, true}
-                              : Activity{"PERMUTE", Track::kVectorUnits, &C::sample_cycles, true},
-                        std::llround(static_cast<double>(beats) * board_.cycles_per_beat));
+  const uint64_t words = stream.tasks.size() << stream.log_n;
+  if (stream.op == Op::kLift || stream.op == Op::kCentredLift) {
+    stream.account.Charge({"LIFT", Track::kVectorUnits, &C::decompose_cycles, true},
+                          board_.LaneCycles(VectorUnit::kMulMod64, words));
+  } else {
+    // The rotator is 32 bits wide.
+    stream.account.Charge({"PERMUTE", Track::kVectorUnits, &C::sample_cycles, true},
+                          board_.LaneCycles(VectorUnit::kRotate, 2 * words));
+  }
 }
 
 void RingUnit::ChargeCore(const ResidueStream& stream, CoreOp operation) {
