@@ -47,11 +47,14 @@ impl Builder {
         }
     }
 
-    /// A register that will be loaded with this many residues.
+    /// A register that will be loaded with this many residues. Unless that is from 1 to the tower's count, using it
+    /// fails, and so does [`Builder::finish`].
     pub fn input(&mut self, register: u16, residues: usize) -> Poly {
         let shape = self.tower.shape(residues);
         self.inputs.insert(DataId(register.into()), residues);
-        self.shapes.load(register.into(), shape);
+        if (1..=self.tower.moduli().len()).contains(&residues) {
+            self.shapes.load(register.into(), shape);
+        }
         Poly { register: Rc::new(register.into()), shape }
     }
 
@@ -122,7 +125,8 @@ impl Builder {
         self.push(RingOp::REmit, &[*a.register]).map(drop)
     }
 
-    /// The drive repeats what `body` adds for as long as the column has this many residues left.
+    /// The drive repeats what `body` adds for as long as the column has this many residues left. A value that the
+    /// body makes cannot be used after it: [`Builder::accumulate`] carries one out.
     pub fn repeat<E: From<Error>>(
         &mut self,
         column: u32,
@@ -130,8 +134,13 @@ impl Builder {
         body: impl FnOnce(&mut Self) -> Result<(), E>,
     ) -> Result<(), E> {
         // A value from before the loop is needed in the next round, even if the body drops it.
-        let _live: Vec<_> =
-            self.registers.iter().filter(|register| Rc::strong_count(register) > 1).cloned().collect();
+        let mut live = Vec::new();
+        for register in &self.registers {
+            match Rc::strong_count(register) {
+                1 => self.shapes.forget(**register),
+                _ => live.push(register.clone()),
+            }
+        }
         self.push(RingOp::While, &[column.into(), residues as u64])?;
         body(self)?;
         Ok(self.push(RingOp::End, &[]).map(drop)?)

@@ -85,6 +85,11 @@ impl Shapes {
         self.unused.insert(register, shape);
     }
 
+    /// Makes it an error to read the register before it is written.
+    pub fn forget(&mut self, register: u64) {
+        self.registers.remove(&register);
+    }
+
     /// Gives the shape that the instruction writes or emits, or else what is wrong with it.
     pub fn follow(&mut self, tower: &Tower, instruction: &RingInstruction) -> Result<Option<Shape>, String> {
         let (op, operands) = (instruction.op(), instruction.operands());

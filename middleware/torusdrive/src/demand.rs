@@ -1,6 +1,7 @@
 //! What a program over columns asks of a board, and whether the board has it.
 
 use std::collections::HashSet;
+use std::fmt::Display;
 
 use torusdrive_crypto::{Parameters, Type};
 use torusdrive_program::Program;
@@ -17,11 +18,20 @@ pub(crate) fn is_single_sample(program: &Program) -> bool {
 
 /// Fails unless the board lists these instructions and has room for them.
 pub(crate) fn check_code(board: &Capabilities, code: &[Instruction]) -> Result<(), Error> {
-    if let Some(instruction) = code.iter().find(|one| !board.runs(one.opcode())) {
+    check_instructions(board, code, |one| one.opcode(), Instruction::encode_all(code).len())
+}
+
+/// The same for either instruction set, where the program takes so many bytes.
+pub(crate) fn check_instructions<I: Display>(
+    board: &Capabilities,
+    code: &[I],
+    opcode: impl Fn(&I) -> u16,
+    bytes: usize,
+) -> Result<(), Error> {
+    if let Some(instruction) = code.iter().find(|one| !board.runs(opcode(one))) {
         return Err(Error::unsupported(board, format!("the instruction `{instruction}`")));
     }
-    let bytes = Instruction::encode_all(code).len() as u64;
-    within(board, "bytes of instructions", bytes, board.max_program_bytes.into())
+    within(board, "bytes of instructions", bytes as u64, board.max_program_bytes.into())
 }
 
 pub(crate) fn check_key_set(board: &Capabilities, key_set: &KeySet) -> Result<(), Error> {

@@ -9,7 +9,7 @@ use torusdrive_ring::{self as ring, Polynomial, RingProgram, Tower};
 use torusdrive_store::{self as store, BlobId, NewBlob, Store, Transfer};
 use zerocopy::IntoBytes;
 
-use crate::demand::within;
+use crate::demand::{check_instructions, within};
 use crate::session::column_blob;
 use crate::{Error, Session, TableOutcome};
 
@@ -18,6 +18,9 @@ pub type RingOutcome = TableOutcome<Polynomial>;
 
 /// Ring programs need no keys, so one key id serves as the space of their registers.
 const PROGRAM: ProgramName = ProgramName { key_id: KeyId(u32::from_be_bytes(*b"RING")), data_id: DataId(0) };
+
+/// A longer result comes by a scan even where a command could carry it, so that transports agree on device time.
+const MOST_READ_BYTES: usize = 1 << 20;
 
 /// A drive's ring registers. Dropping it frees them, and deletes the columns that it stored as scratch.
 pub struct Rings<'a> {
@@ -117,7 +120,7 @@ impl<'a> Rings<'a> {
             bytes as u64,
             drive.capabilities().memory_bytes,
         )?;
-        let result = if columns.is_empty() && bytes <= drive.transport().max_transfer() {
+        let result = if columns.is_empty() && bytes <= drive.max_transfer().min(MOST_READ_BYTES) {
             let mut result = vec![0; bytes];
             outcome.measure(drive, || {
                 Ok(((), drive.execute_read(PROGRAM, &mut result).map_err(store::Error::from)?))
@@ -153,12 +156,8 @@ impl<'a> Rings<'a> {
             }
         }
         if self.program.as_ref() != Some(program) {
-            if let Some(instruction) = program.instructions().iter().find(|one| !board.runs(one.op() as u16))
-            {
-                return Err(Error::unsupported(board, format!("the instruction `{instruction}`")));
-            }
             let code = program.encode();
-            within(board, "bytes of instructions", code.len() as u64, board.max_program_bytes.into())?;
+            check_instructions(board, program.instructions(), |one| one.op() as u16, code.len())?;
             self.program = None;
             self.put(RegisterType::Program, PROGRAM.data_id, &code)?;
             self.program = Some(program.clone());

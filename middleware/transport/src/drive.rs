@@ -170,8 +170,8 @@ impl Drive {
         }
     }
 
-    /// The most data in one command.
-    pub(crate) fn max_transfer(&self) -> usize {
+    /// The most data in one command, for both the drive and its transport.
+    pub fn max_transfer(&self) -> usize {
         self.0.max_transfer
     }
 

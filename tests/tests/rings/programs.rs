@@ -8,7 +8,7 @@ use torusdrive::assembly::{assemble_ring, disassemble_ring};
 use torusdrive::protocol::{
     DataId, KeyId, KeyTag, ProgramName, Register, RegisterType, RingInstruction, RingOp, RingOperand, Status,
 };
-use torusdrive::ring::{Builder, Polynomial, RingProgram, Tower};
+use torusdrive::ring::{Basis, Builder, Polynomial, RingProgram, Tower};
 use torusdrive::store::{NewBlob, Transfer};
 use torusdrive::{Parameters, RingOutcome, Session};
 
@@ -195,6 +195,61 @@ fn registers_that_outgrow_memory_are_paged_and_give_the_same_words() {
         total.add_cost(&outcome);
     }
     assert!(total.counters.page_ins > 4 && total.counters.page_outs > 4, "{:?}", total.counters);
+}
+
+#[test]
+fn registers_of_mixed_sizes_are_paged_in_a_memory_that_holds_only_a_few() {
+    let tower = Tower::new(14, &Tower::primes(14, &[40; 18], &[]).unwrap()).unwrap();
+    let mut rig = Rig::new(&format!("{HEPU}main_memory.bytes = 12582912"), &["--fidelity", "native"]);
+    let (mut rings, mut random) = (rig.session.rings(&tower, KeyTag(0)).unwrap(), Rng::with_seed(5));
+    for _ in 0..10 {
+        let masks = [(); 8].map(|()| (1 << random.u8(16..=18)) - 1);
+        let order = (0..8).chain((0..16).map(|_| random.u64(..8)));
+        let mut code: Vec<_> =
+            order.map(|id| RingInstruction::new(RingOp::RConst, &[id, id, masks[id as usize]])).collect();
+        code.extend([
+            RingInstruction::new(RingOp::RMove, &[8, 3, 1]),
+            RingInstruction::new(RingOp::REmit, &[8]),
+        ]);
+        let outcome =
+            rings.run(&RingProgram::new(tower.clone(), BTreeMap::new(), ended(&code)).unwrap(), &[]).unwrap();
+        assert!(words(&outcome) == [3; 1 << 14] && outcome.counters.page_outs > 0);
+    }
+}
+
+#[test]
+fn a_sum_needs_no_twiddles_however_slow_their_supply() {
+    let program =
+        assemble_ring(".ring 16384\n.modulus 40 bits\nrconst r0, 3, q0\nradd r0, r0, r0\nremit r0\nstop")
+            .unwrap();
+    let mut rig = Rig::new(&format!("{HEPU}cache.bytes_per_second = 5000000"), &[]);
+    let outcome = rig.session.rings(program.tower(), KeyTag(0)).unwrap().run(&program, &[]).unwrap();
+    assert!(words(&outcome) == [6; 1 << 14]);
+}
+
+#[test]
+fn the_builder_refuses_a_value_from_inside_a_loop_whichever_register_it_has() {
+    for dead in 0..4 {
+        let (mut builder, basis) = (Builder::new(tower()), Basis(1));
+        let mut sum = builder.constant(0, basis).unwrap();
+        drop((0..dead).map(|_| builder.constant(9, basis).unwrap()).collect::<Vec<_>>());
+        let body = |builder: &mut Builder| {
+            let term = builder.fetch(0, basis)?;
+            builder.combine(RingOp::RAdd, &sum, &term).map(|more| sum = more)
+        };
+        builder.repeat(0, 1, body).unwrap();
+        assert!(builder.emit(&sum).unwrap_err().to_string().contains("a loop"));
+    }
+}
+
+#[test]
+fn the_builder_refuses_an_input_that_the_tower_cannot_have() {
+    for residues in [0, 5, 33] {
+        let mut builder = Builder::new(tower());
+        let input = builder.input(0, residues);
+        assert!(builder.make(RingOp::RRescale, &[&input], &[1]).is_err());
+        assert!(builder.finish().unwrap_err().to_string().contains("not 1 to 4"));
+    }
 }
 
 #[test]
