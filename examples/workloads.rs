@@ -6,8 +6,7 @@ use torusdrive_workloads::{Network, Runner, Samples, logistic, matrix, mnist};
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut options = Options::from_env()?;
     options.emulator.board = (options.address == Address::Emulator).then(|| "hepu".into());
-    let mut runner =
-        Runner { session: &mut Session::open(&options)?, python: None, progress: &mut |_, _, _| () };
+    let mut runner = Runner { session: &mut Session::open(&options)?, progress: &mut |_, _, _| () };
 
     let product =
         matrix::multiply(&mut runner, &vec![vec![1, 2], vec![3, 4]], &vec![vec![5, 6], vec![7, 8]])?;

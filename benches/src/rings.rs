@@ -37,7 +37,7 @@ pub fn run(folder: PathBuf) -> Result<()> {
         multiply(&mut session, &Context::new(scheme, size, lengths)?, name, &groups, &mut summary)?;
     }
     let drive = session.drive().clone();
-    let mut runner = Runner { session: &mut session, python: None, progress: &mut |_, _, _| () };
+    let mut runner = Runner { session: &mut session, progress: &mut |_, _, _| () };
     for workload in Workload::ALL {
         let (task, name) = (workload.sample(ROWS)?, format!("{}-{ROWS}-rows", workload.name()));
         let mut loaded = runner.load(&task)?;

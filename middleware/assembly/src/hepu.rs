@@ -112,6 +112,11 @@ impl<F: Fn(DataId) -> usize> Assembler<F> {
             let b = line.expect(",").and_then(|()| self.read(line))?;
             if opcode == "EMULC" {
                 let hint = if line.take(",") { self.read(line)? } else { self.input(HepuProgram::HINT) };
+                let [has, needs] = [hint.shape().basis, a.shape().basis].map(|basis| basis.count());
+                if has < needs.min(b.shape().basis.count()) {
+                    return start
+                        .fail(format!("the Hint has {has} moduli, which is fewer than the operands have"));
+                }
                 self.builder.composed_multiply(&a, &b, &hint)
             } else {
                 self.builder.combine(op, &a, &b)

@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use serde_json::json;
-use torusdrive::protocol::{Capabilities, Cycles, Fidelity, Instruction, KeySet};
+use torusdrive::protocol::{Capabilities, Cycles, Instruction, KeySet};
 use torusdrive::transport::Drive;
 use torusdrive::{
     Column, Error, Estimate, EvaluationKey, Job, Network, Program, Session, Source, TableOutcome, Trigger,
@@ -178,42 +178,17 @@ pub struct Computed<C = Column> {
 impl<C> Computed<C> {
     /// The command's own rows, and then the run's cost. The caller adds its answer to the JSON.
     pub fn report(&self, mut rows: Vec<(&str, String)>) -> Report {
-        let (board, TableOutcome { device_seconds, counters, wall_time, .. }) = (&self.board, &self.outcome);
-        let (wall_seconds, params) = (wall_time.as_secs_f64(), name_of(self.key_set));
-        let source = if board.fidelity == Fidelity::Hardware { "counted by" } else { "modelled for" };
-        rows.extend([
-            ("bootstraps", format!("{}, with {params} parameters", counters.bootstraps)),
-            (
-                "transforms",
-                format!(
-                    "{}, and {} ran on the RTL ({})",
-                    counters.transforms, counters.rtl_transforms, board.fidelity
-                ),
-            ),
-            (
-                "device time",
-                format!("{:.3} ms, {source} the board \"{}\"", device_seconds * 1e3, board.board),
-            ),
-            ("wall time", format!("{:.3} ms, measured", wall_seconds * 1e3)),
-        ]);
-        rows.extend(self.spread.iter().flat_map(Spread::rows));
+        let (board, counters, params) = (&self.board, &self.outcome.counters, name_of(self.key_set));
+        let mut explanation = Explanation::new(board, &self.outcome);
         // A pool's counters are those of all its drives.
-        let counted = Cycles(counters.compute_cycles).seconds(board.clock_hz);
-        let explained = if self.spread.is_some() { counted } else { *device_seconds };
-        let explanation = Explanation { counters, device_seconds: explained, board };
-        rows.extend(explanation.caveats());
-        if self.explain {
-            rows.extend(explanation.details());
+        if self.spread.is_some() {
+            explanation.explained_seconds = Cycles(counters.compute_cycles).seconds(board.clock_hz);
         }
-        let mut json = json!({
-            "bootstraps": counters.bootstraps,
-            "rtl_transforms": counters.rtl_transforms,
-            "device_seconds": device_seconds,
-            "wall_seconds": wall_seconds,
-            "params": params,
-            "board": board.board,
-            "fidelity": board.fidelity.to_string(),
-        });
+        rows.push(("bootstraps", format!("{}, with {params} parameters", counters.bootstraps)));
+        rows.extend(explanation.times());
+        rows.extend(self.spread.iter().flat_map(Spread::rows));
+        rows.extend(explanation.remarks(self.explain));
+        let mut json = json!({"params": params});
         explanation.add_to(&mut json);
         let mut report = Report::new(table(&rows), json);
         self.spread.iter().for_each(|spread| spread.add_to(&mut report));

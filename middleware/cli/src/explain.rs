@@ -1,18 +1,50 @@
-//! What a result's device time is made of, and how far to trust it.
+//! What a result cost, what its device time is made of, and how far to trust it.
 
 use serde_json::{Map, Value, json};
-use torusdrive::Share;
 use torusdrive::protocol::{Capabilities, Counters, Cycles, Fidelity};
+use torusdrive::{Share, TableOutcome};
 
 pub struct Explanation<'a> {
-    pub counters: &'a Counters,
-    pub device_seconds: f64,
-    pub board: &'a Capabilities,
+    board: &'a Capabilities,
+    counters: &'a Counters,
+    device_seconds: f64,
+    wall_seconds: f64,
+    /// The part of the counters' time that is the computing commands'.
+    pub explained_seconds: f64,
 }
 
-impl Explanation<'_> {
-    /// The rows that every result has, where they apply.
-    pub fn caveats(&self) -> Vec<(&'static str, String)> {
+impl<'a> Explanation<'a> {
+    pub fn new<T>(board: &'a Capabilities, outcome: &'a TableOutcome<T>) -> Self {
+        let (device_seconds, wall_seconds) = (outcome.device_seconds, outcome.wall_time.as_secs_f64());
+        Self {
+            board,
+            counters: &outcome.counters,
+            device_seconds,
+            wall_seconds,
+            explained_seconds: device_seconds,
+        }
+    }
+
+    /// The rows that every result has.
+    pub fn times(&self) -> [(&'static str, String); 3] {
+        let (Counters { transforms, rtl_transforms, .. }, board) = (self.counters, self.board);
+        let source = if board.fidelity == Fidelity::Hardware { "counted by" } else { "modelled for" };
+        [
+            ("transforms", format!("{transforms}, and {rtl_transforms} ran on the RTL ({})", board.fidelity)),
+            (
+                "device time",
+                format!("{:.3} ms, {source} the board \"{}\"", self.device_seconds * 1e3, board.board),
+            ),
+            ("wall time", format!("{:.3} ms, measured", self.wall_seconds * 1e3)),
+        ]
+    }
+
+    /// The caveats that apply, and with `explain` the split and the energy.
+    pub fn remarks(&self, explain: bool) -> Vec<(&'static str, String)> {
+        if explain { [self.caveats(), self.details()].concat() } else { self.caveats() }
+    }
+
+    fn caveats(&self) -> Vec<(&'static str, String)> {
         let counters = self.counters;
         let mut rows = Vec::new();
         if counters.extrapolated_cycles > 0 {
@@ -33,12 +65,11 @@ impl Explanation<'_> {
         rows
     }
 
-    /// The rows of `--explain`.
-    pub fn details(&self) -> Vec<(&'static str, String)> {
+    fn details(&self) -> Vec<(&'static str, String)> {
         let counters = self.counters;
         let mut rows = Vec::new();
         let total = self.seconds(Cycles(counters.cycles));
-        if total > self.device_seconds * (1.0 + 1e-12) {
+        if total > self.explained_seconds * (1.0 + 1e-12) {
             let text = "with the ordinary I/O that stores the result; this is what is split below";
             rows.push(("all commands", format!("{:.3} ms, {text}", total * 1e3)));
         }
@@ -69,6 +100,12 @@ impl Explanation<'_> {
         let object = |shares: &[Share]| -> Map<_, _> {
             shares.iter().map(|share| (share.key.to_owned(), json!(self.seconds(share.cycles)))).collect()
         };
+        json["bootstraps"] = json!(counters.bootstraps);
+        json["rtl_transforms"] = json!(counters.rtl_transforms);
+        json["device_seconds"] = json!(self.device_seconds);
+        json["wall_seconds"] = json!(self.wall_seconds);
+        json["board"] = json!(board.board);
+        json["fidelity"] = json!(board.fidelity.to_string());
         json["split"] = json!({
             "seconds": self.seconds(Cycles(counters.cycles)),
             "by_origin": Share::by_origin(counters, board.fidelity).map(|shares| object(&shares)),

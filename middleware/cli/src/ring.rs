@@ -5,12 +5,16 @@ mod programs;
 mod seal;
 mod workloads;
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 use torusdrive::TableOutcome;
 use torusdrive::protocol::Capabilities;
 use torusdrive::ring::Tower;
 
 pub use self::programs::{HepuTower, assemble, summary};
+use crate::device::WritableDevice;
+use crate::explain::Explanation;
 use crate::report::{Report, table};
 
 #[derive(clap::Subcommand)]
@@ -50,32 +54,50 @@ fn board_for(tower: &Tower) -> &'static str {
     if tower.size() > 16384 { "poseidon" } else { "hepu" }
 }
 
-/// Adds the cost of the commands that computed to an answer's lines and its JSON.
-fn with_cost<T>(
-    board: &Capabilities,
-    outcome: &TableOutcome<T>,
-    lines: &[(&str, String)],
-    mut json: Value,
-) -> Report {
-    let (counters, wall_seconds) = (&outcome.counters, outcome.wall_time.as_secs_f64());
-    let clock = if board.clock_is_assumed() { ", whose clock rate is assumed" } else { "" };
-    let cost = [
-        ("device time", format!("{:.6} s on the board \"{}\"{clock}", outcome.device_seconds, board.board)),
-        ("wall time", format!("{wall_seconds:.3} s, at the fidelity {}", board.fidelity)),
-        ("work", format!("{} instructions, {} transforms", counters.instructions, counters.transforms)),
-    ];
-    let more = json!({
-        "board": board.board, "fidelity": board.fidelity.to_string(), "clock_assumed": board.clock_is_assumed(),
-        "device_seconds": outcome.device_seconds, "wall_seconds": wall_seconds, "bootstraps": counters.bootstraps,
-        "instructions": counters.instructions, "transforms": counters.transforms, "rtl_transforms": counters.rtl_transforms,
-    });
-    more.as_object().into_iter().flatten().for_each(|(key, value)| json[key] = value.clone());
-    Report::new(table(&[lines, &cost].concat()), json)
+/// The options of every ring command.
+#[derive(clap::Args)]
+struct Options {
+    /// Split the device time by origin and by unit, and show the energy
+    #[arg(long)]
+    explain: bool,
+    #[command(flatten)]
+    device: WritableDevice,
 }
 
-/// For a command whose answer is data: the cost goes to standard error, so that the data can be piped.
-fn with_cost_aside<T>(board: &Capabilities, outcome: &TableOutcome<T>, text: String, json: Value) -> Report {
-    let report = with_cost(board, outcome, &[], json);
-    report.text.lines().for_each(crate::report::note);
-    Report { text, ..report }
+impl Options {
+    fn check_spares(&self, path: &Path, what: &str) -> anyhow::Result<()> {
+        self.device.device.check_spares(path, what)
+    }
+
+    /// Adds the cost of the commands that computed to an answer's lines and its JSON.
+    fn with_cost<T>(
+        &self,
+        board: &Capabilities,
+        outcome: &TableOutcome<T>,
+        lines: &[(&str, String)],
+        mut json: Value,
+    ) -> Report {
+        let (counters, explanation) = (&outcome.counters, Explanation::new(board, outcome));
+        let work = [("instructions", counters.instructions.to_string())];
+        json["instructions"] = json!(counters.instructions);
+        json["transforms"] = json!(counters.transforms);
+        explanation.add_to(&mut json);
+        Report::new(
+            table(&[lines, &work, &explanation.times(), &explanation.remarks(self.explain)].concat()),
+            json,
+        )
+    }
+
+    /// For a command whose answer is data: the cost goes to standard error, so that the data can be piped.
+    fn with_cost_aside<T>(
+        &self,
+        board: &Capabilities,
+        outcome: &TableOutcome<T>,
+        text: String,
+        json: Value,
+    ) -> Report {
+        let report = self.with_cost(board, outcome, &[], json);
+        report.text.lines().for_each(crate::report::note);
+        Report { text, ..report }
+    }
 }

@@ -1,7 +1,7 @@
 //! Keeps an output from taking the place of something that cannot be made again.
 
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
 use torusdrive_protocol::{FormatError, Superblock};
@@ -10,6 +10,9 @@ use crate::{Error, Kind, Problem, header, stock};
 
 /// Enough for a superblock, and for the header of any tfhe-rs file.
 const START_BYTES: u64 = 256;
+
+/// How all that Microsoft SEAL saves begins.
+pub const SEAL_MAGIC: [u8; 2] = [0x5E, 0xA1];
 
 /// What the file at `path` claims to hold, even if it is damaged. It may be one of tfhe-rs's.
 pub fn kind_of(path: &Path) -> Option<Kind> {
@@ -34,18 +37,24 @@ pub(crate) fn check(path: &Path, new: Option<Kind>, new_is_stock: bool) -> Resul
             name.map_or_else(|| key.to_string(), |name| format!("{key}, tfhe-rs's {name}"))
         }
         // Its files do not say what they are.
-        _ if start.starts_with(&[0x5E, 0xA1]) => "something that SEAL saved, perhaps a secret key".to_owned(),
+        _ if start.starts_with(&SEAL_MAGIC) => "something that SEAL saved, perhaps a secret key".to_owned(),
         (_, Err(FormatError::Magic { .. } | FormatError::Truncated { .. })) => return Ok(()),
         _ => "a drive's image".to_owned(),
     };
     Err(Error::new(path, Problem::WouldReplace(lost)))
 }
 
-/// Empty for anything but a regular file, since opening a pipe could wait for ever.
+/// Opens a file to read, unless it is a pipe or the like, which could wait for ever.
+pub fn open_regular(path: &Path) -> io::Result<File> {
+    match fs::metadata(path)?.is_file() {
+        true => File::open(path),
+        false => Err(io::Error::other("this is not a regular file")),
+    }
+}
+
+/// Empty for anything but a regular file.
 pub(crate) fn start_of(path: &Path) -> Vec<u8> {
     let mut start = Vec::new();
-    if fs::metadata(path).is_ok_and(|metadata| metadata.is_file()) {
-        let _ = File::open(path).and_then(|file| file.take(START_BYTES).read_to_end(&mut start));
-    }
+    let _ = open_regular(path).and_then(|file| file.take(START_BYTES).read_to_end(&mut start));
     start
 }

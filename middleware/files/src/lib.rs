@@ -13,7 +13,7 @@ mod writer;
 
 pub use draft::Draft;
 pub use error::{Error, Problem};
-pub use guard::{check_replaceable, kind_of};
+pub use guard::{SEAL_MAGIC, check_replaceable, kind_of, open_regular};
 pub use header::{Header, Kind};
 pub use reader::Reader;
 pub use stock::{open_stock, stock_name, write_stock};

@@ -77,7 +77,8 @@ impl<'a> Hepu<'a> {
             "LOAD" => {
                 let register = HepuProgram::input_named(name)
                     .ok_or_else(|| invalid("In0 to In255 or Hint, and numbers"))?;
-                self.load(register, &self.parse(numbers)?, cost)?;
+                let line = command.line + breaks(&rest) - breaks(numbers);
+                self.load(register, &self.parse(numbers, line)?, cost)?;
             }
             "GET" => {
                 let number = HepuProgram::output_named(name).filter(|_| numbers.trim().is_empty());
@@ -99,8 +100,9 @@ impl<'a> Hepu<'a> {
                     ("CEM", _) => return Err(invalid("the numbers of two polynomials, with | between them")),
                     _ => return Err(invalid("the numbers of one polynomial")),
                 };
-                let operands =
-                    operands.into_iter().map(|text| self.parse(text)).collect::<Result<Vec<_>, _>>()?;
+                let lines = [command.line, command.line + breaks(operands[0])];
+                let operands = operands.into_iter().zip(lines).map(|(text, line)| self.parse(text, line));
+                let operands = operands.collect::<Result<Vec<_>, _>>()?;
                 (0..)
                     .zip(&operands)
                     .try_for_each(|(number, operand)| self.load(DataId(number), operand, cost))?;
@@ -129,8 +131,10 @@ impl<'a> Hepu<'a> {
         Ok(None)
     }
 
-    fn parse(&self, numbers: &str) -> Result<Polynomial, Error> {
+    /// The numbers start in the message's `line`, from which an error counts.
+    fn parse(&self, numbers: &str, line: usize) -> Result<Polynomial, Error> {
         Polynomial::parse(&self.tower, numbers)
+            .or_else(|_| Polynomial::parse(&self.tower, &("\n".repeat(line - 1) + numbers)))
             .map_err(|error| Error::Invalid(format!("in its numbers, {error}")))
     }
 
@@ -181,6 +185,10 @@ impl<'a> Hepu<'a> {
 
 fn input_name(register: DataId) -> String {
     if register == HepuProgram::HINT { "Hint".to_owned() } else { format!("In{register}") }
+}
+
+fn breaks(text: &str) -> usize {
+    text.matches('\n').count()
 }
 
 fn first_word(text: &str) -> (&str, &str) {

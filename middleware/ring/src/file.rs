@@ -1,7 +1,6 @@
 //! Ring program files, as `docs/formats.md` specifies them.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
@@ -79,10 +78,6 @@ impl RingProgram {
 }
 
 fn start_of(path: &Path, most: u64) -> io::Result<Vec<u8>> {
-    // Opening a pipe could wait for ever.
-    if !path.metadata()?.is_file() {
-        return Err(io::Error::other("this is not a regular file"));
-    }
     let mut bytes = Vec::new();
-    File::open(path)?.take(most).read_to_end(&mut bytes).map(|_| bytes)
+    files::open_regular(path)?.take(most).read_to_end(&mut bytes).map(|_| bytes)
 }

@@ -117,7 +117,7 @@ impl Circuit {
     pub fn rescale(&mut self, a: Value) -> Result<Value, Error> {
         require(
             a.form.parts > 1 && a.form.moduli > 1,
-            || "only a ciphertext with two moduli or more is rescaled",
+            || "only a ciphertext with two moduli or more can lose one",
         )?;
         let divisor =
             if self.context.scheme() == Scheme::Ckks { self.context.last_modulus(a.form) } else { 1.0 };

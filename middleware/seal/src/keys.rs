@@ -48,6 +48,11 @@ impl Keys {
         self.add(context, bytes, true)
     }
 
+    /// Whether it holds that key.
+    pub fn has(&self, switch: Switch) -> bool {
+        self.keys.contains_key(&switch)
+    }
+
     pub(crate) fn get(&self, switch: Switch) -> Result<&[Vec<u64>], Error> {
         self.keys
             .get(&switch)

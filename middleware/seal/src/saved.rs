@@ -1,17 +1,17 @@
 //! The framing of what SEAL 4 saves: a header, and members that may be compressed.
 
 use std::borrow::Cow;
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use ruzstd::decoding::StreamingDecoder;
+use torusdrive_files::{SEAL_MAGIC, open_regular};
 use zerocopy::{FromBytes, IntoBytes};
 
 use crate::{Error, require};
 
 /// The magic number, the header's size, and the major version.
-const START: [u8; 4] = [0x5E, 0xA1, 16, 4];
+const START: [u8; 4] = [SEAL_MAGIC[0], SEAL_MAGIC[1], 16, 4];
 const HEADER_BYTES: usize = 16;
 /// Of a file or of its unpacked members. All the default Galois keys at N = 32768 take 3.5 GB.
 pub(crate) const MAX_BYTES: usize = 8 << 30;
@@ -20,12 +20,8 @@ pub(crate) const MAX_BYTES: usize = 8 << 30;
 pub fn read_file<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T, Error>) -> Result<T, Error> {
     let read = || {
         let invalid = |error: std::io::Error| Error::Invalid(error.to_string());
-        let metadata = path.metadata().map_err(invalid)?;
-        require(
-            metadata.is_file() && metadata.len() <= MAX_BYTES as u64,
-            || "this is not a regular file of up to 8 GiB",
-        )?;
-        let (mut file, mut bytes) = (File::open(path).map_err(invalid)?, Vec::new());
+        let (mut file, mut bytes) = (open_regular(path).map_err(invalid)?, Vec::new());
+        require(file.metadata().map_err(invalid)?.len() <= MAX_BYTES as u64, || "it has over 8 GiB")?;
         (&mut file).take(HEADER_BYTES as u64).read_to_end(&mut bytes).map_err(invalid)?;
         check_start(&bytes)?;
         file.read_to_end(&mut bytes).map_err(invalid)?;
@@ -35,7 +31,7 @@ pub fn read_file<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T, Error>) 
 }
 
 fn check_start(bytes: &[u8]) -> Result<(), Error> {
-    require(bytes.starts_with(&START[..2]), || "this is not what SEAL's save() writes")?;
+    require(bytes.starts_with(&SEAL_MAGIC), || "this is not what SEAL's save() writes")?;
     require(bytes.starts_with(&START), || "this is not from SEAL 4; load it there, and save it again")
 }
 

@@ -60,7 +60,7 @@ impl Table {
     /// The most cells in a row.
     pub const MAX_COLUMNS: usize = 16_384;
     /// The most numbers in a selection.
-    pub const MAX_VALUES: usize = 1 << 24;
+    pub const MAX_VALUES: usize = 1 << 26;
 
     /// Reads a file.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {

@@ -23,6 +23,8 @@ pub struct Reading {
     pub samples: Samples,
     /// The names of the features.
     pub features: Vec<String>,
+    /// The line of each row in the file.
+    pub lines: Vec<usize>,
     /// What was taken as the labels, and what was left out.
     pub notes: Vec<String>,
 }
@@ -30,7 +32,7 @@ pub struct Reading {
 impl Samples {
     /// Reads a table whose labels are the numbers below `classes`. They are in the column `label`, which is a name or
     /// a number from 1. Without that they are in the one named "label", or else in the last that is kept. The other columns are
-    /// features, but for the `ignored` ones and a first one that numbers the rows.
+    /// features, but for the `ignored` ones and a first one that numbers the rows, by both its values and its name.
     pub fn read(
         path: &Path,
         label: Option<&str>,
@@ -63,11 +65,15 @@ impl Samples {
         if own != 0 && numbers_the_rows(&chosen) {
             chosen.columns.remove(0);
             notes.push(format!("the column {:?} numbers the rows, and is left out", chosen.names.remove(0)));
+        } else if own != 0 && counts_up(&chosen) {
+            let name = &chosen.names[0];
+            notes.push(format!("the column {name:?} is a feature; if it only numbers the rows, --ignore it"));
         }
         let row = |row: usize| chosen.columns.iter().map(|column| column[row].to_f64()).collect();
         Ok(Reading {
             samples: Self { rows: (0..labels.len()).map(row).collect(), labels },
             features: chosen.names,
+            lines: chosen.lines,
             notes,
         })
     }
@@ -108,12 +114,20 @@ impl Samples {
     }
 }
 
-/// Whether the first column counts up from 0 or 1, or is the only one without a name, as pandas and R write it.
+/// Whether the first column is the only one without a name, as pandas and R write it, or counts up under a name for that.
 fn numbers_the_rows(table: &Selection) -> bool {
+    let name = table.names[0].to_lowercase();
+    let last_word =
+        name.rsplit(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty()).unwrap_or_default();
+    let unnamed = name == "column1" && table.names.get(1).is_some_and(|name| !name.starts_with("column"));
+    let says_so =
+        ["", "0", "column1", "id", "idx", "index", "no", "nr", "row", "rownames"].contains(&last_word);
+    unnamed || says_so && counts_up(table)
+}
+
+/// Whether the first column counts up from 0 or 1.
+fn counts_up(table: &Selection) -> bool {
     let values: Vec<_> = table.columns[0].iter().map(|value| value.to_f64()).collect();
-    let counts =
-        values.windows(2).all(|pair| pair[1].fract() == 0.0 && pair[0] < pair[1]) && values[0] >= 0.0;
-    let unnamed =
-        table.names[0] == "column1" && table.names.get(1).is_some_and(|name| !name.starts_with("column"));
-    unnamed || counts && values[values.len() - 1] <= (values.len() + table.dropped) as f64
+    let rises = values.windows(2).all(|pair| pair[1].fract() == 0.0 && pair[0] < pair[1]);
+    rises && values[0] >= 0.0 && values[values.len() - 1] <= (values.len() + table.dropped) as f64
 }

@@ -1,7 +1,5 @@
 //! A circuit with its cleartext operands, and running that on a drive.
 
-use std::path::Path;
-
 use torusdrive::store::BlobId;
 use torusdrive::{Session, TableOutcome};
 use torusdrive_seal::{Circuit, Context, Evaluator, Form, Library, Operand, Value};
@@ -69,12 +67,10 @@ impl Task {
     }
 }
 
-/// A drive, and how to reach SEAL.
+/// Runs tasks on a drive, with the SEAL that [`Library::start`] finds.
 pub struct Runner<'a> {
     /// The drive.
     pub session: &'a mut Session,
-    /// The Python that has SEAL, if not the one that [`Library::start`] finds.
-    pub python: Option<&'a Path>,
     /// Gets what is being done, how much of that is done, and the total.
     pub progress: &'a mut dyn FnMut(&'static str, u64, u64),
 }
@@ -83,10 +79,7 @@ impl Runner<'_> {
     /// Has SEAL make keys and encrypt the operands, loads the inputs, and stores the columns on the drive's SSD.
     pub fn load<'b>(&'b mut self, task: &'b Task) -> Result<Loaded<'b>, Error> {
         let (circuit, progress) = (&task.circuit, &mut *self.progress);
-        let context = circuit.context();
-        let mut library = self
-            .python
-            .map_or_else(|| Library::start(context), |python| Library::start_with(context, python))?;
+        let mut library = Library::start(circuit.context())?;
         let evaluator = Evaluator::new(self.session, circuit, &library.keys(circuit.switches())?)?;
         let mut loaded = Loaded { task, library, evaluator, columns: Vec::new(), progress };
         task.inputs.iter().enumerate().try_for_each(|(input, values)| loaded.set(input, values))?;
@@ -125,7 +118,7 @@ impl Loaded<'_> {
         Ok(outcome.with_results(results.collect::<Result<_, _>>()?))
     }
 
-    /// Runs it `count` times, with values for its first inputs that `next` makes from the results so far.
+    /// Runs it `count` times. After each run, `next` makes new values for its first inputs from the results so far.
     pub(crate) fn run_each(
         &mut self,
         count: usize,
@@ -134,7 +127,12 @@ impl Loaded<'_> {
         let mut all = TableOutcome::default();
         for done in 0..count {
             (self.progress)("computing", done as u64, count as u64);
-            next(&all.results).iter().enumerate().try_for_each(|(input, values)| self.set(input, values))?;
+            if done > 0 {
+                next(&all.results)
+                    .iter()
+                    .enumerate()
+                    .try_for_each(|(input, values)| self.set(input, values))?;
+            }
             let outcome = self.run()?;
             all.add_cost(&outcome);
             all.results.extend(outcome.results);

@@ -54,6 +54,18 @@ fn asm_takes_both_languages_and_ring_run_takes_texts_and_programs() {
         "{ran:?}"
     );
 
+    assert!(ran.stderr.contains("subfield attacks"));
+    let zeros = "0 ".repeat(512);
+    for (message, cause) in [
+        ("STATUS\n\nLOAD In0\n1 2\n3 four".to_owned(), "in its numbers, line 5"),
+        (format!("\nCEM\n{zeros}\n|\n1 x"), "in its numbers, line 5"),
+        (format!("LOAD Hint {zeros}\nCEM {0} | {0}", zeros.repeat(3)), "the Hint has 1 moduli"),
+    ] {
+        fs::write(user.path("message"), message).unwrap();
+        let ran = user.run_with(&["ring", "hepu", "message", "--ring", "512"], &[]);
+        assert!(ran.status == 1 && ran.stderr.contains(cause), "{ran:?}");
+    }
+
     user.fails("ring run ring.prog a", "takes 2 inputs, not 1");
     user.fails("ring run ring.prog a ring.asm", "ring.asm: line 2");
     user.fails("ring run ring.prog a b --board paper", "hepu and poseidon do");
@@ -70,6 +82,28 @@ fn comparing_strings_warns_that_ltv_is_broken() {
         assert!(String::from_utf8_lossy(&ran.stdout).lines().next().unwrap().ends_with(answer), "{ran:?}");
         assert!(ran.stderr.contains("subfield attacks"));
     }
+}
+
+#[test]
+fn a_ring_commands_time_is_labelled_and_split() {
+    let user = architect();
+    let json = user.json("ring compare a a --ring 512");
+    let (split, whole) = (&json["split"], number(&json["split"], "seconds"));
+    assert!(json["extrapolated"] == true && whole >= number(&json, "device_seconds"), "{json}");
+    for parts in [&split["by_origin"], &split["by_unit"]] {
+        let sum: f64 = parts.as_object().unwrap().values().map(|part| part.as_f64().unwrap()).sum();
+        assert!((sum / whole - 1.0).abs() < 1e-9, "{json}");
+    }
+    // HEPU's core takes two words a cycle at 100 MHz, so no transform is quicker than this.
+    assert!(number(&split["by_origin"], "measured_on_rtl") >= number(&json, "transforms") * 256.0 / 1e8);
+    assert_eq!(split["by_unit"]["other"], 0.0);
+
+    let ran = user.run_with(&["ring", "compare", "a", "a", "--ring", "512", "--explain"], &[]);
+    let text = String::from_utf8_lossy(&ran.stdout);
+    assert!(
+        ["modelled for the board", "assumed", "by unit"].iter().all(|words| text.contains(words)),
+        "{text}"
+    );
 }
 
 #[test]
@@ -101,12 +135,18 @@ fn seals_own_files_go_to_the_drive_and_back() {
             "rescale a -o b",
             "rotate b -o c --steps 1 --galois-keys galois",
             "add c b -o d",
+            "mod-switch x -o low",
         ] {
             user.json(&line(rest));
         }
         assert_eq!(owner(&user, ["read", "d"]), "[80, 180, 320, 500]");
+        assert_eq!(owner(&user, ["read", "low"]), "[2, 3, 4, 5]");
         for (rest, cause) in [
-            ("rotate x -o e --steps 2 --galois-keys galois", "no Galois key for the element 9"),
+            ("add x low -o e", "moduli"),
+            (
+                "rotate x -o e --steps 2 --galois-keys galois",
+                "galois: there is no Galois key for the element 9, which --steps 2",
+            ),
             ("multiply x y -o e --relin-keys galois", "galois: these are not relinearization keys"),
             ("add x b -o e", "moduli"),
             ("add x seeded -o e", "seeded: it holds a seed"),
@@ -142,18 +182,32 @@ fn the_workloads_at_small_sizes_agree_with_the_cleartext() {
     let fit =
         user.json("ring logistic trial.csv --ignore remarks --train 20 --test 100 --epochs 3 --board hepu");
     assert!(number(&fit, "weight_error") < 0.01 && number(&fit, "accuracy") > 80.0, "{fit}");
-    assert!((number(&fit, "accuracy") - number(&fit, "clear_cubic_accuracy")).abs() <= 1.0, "{fit}");
+    for clear in ["clear_cubic_accuracy", "clear_accuracy"] {
+        assert!((number(&fit, "accuracy") - number(&fit, clear)).abs() <= 1.0, "{fit}");
+    }
     user.fails("ring logistic trial.csv --ignore 1 --label age", "must be 0 to 1, but line 2");
-    user.fails("ring logistic trial.csv --ignore 1", "140 rows cannot give 334");
+    user.fails("ring logistic trial.csv --ignore 1", "--test or --train: 140 rows cannot give 334");
     user.fails("ring logistic trial.csv --ignore 1,label", "both wanted and ignored");
     user.fails("ring mnist trial.csv --ignore 1 --digits 2", "784 values");
 
     // Each class lights its own band of rows, in noise.
-    let mut image = |index: usize| {
-        let pixels = (0..784).map(|pixel| if pixel / 70 == index % 10 { 255 } else { random.u8(..40) });
-        format!("{}{}\n", pixels.map(|pixel| format!("{pixel},")).collect::<String>(), index % 10)
+    let mut write = |name, count: usize, white: f64| {
+        let image = |index: usize| {
+            let pixels = (0..784).map(|pixel| if pixel / 70 == index % 10 { 255 } else { random.u8(..40) });
+            let pixels = pixels.map(|pixel| format!("{},", f64::from(pixel) * white / 255.0));
+            format!("{}{}\n", pixels.collect::<String>(), index % 10)
+        };
+        fs::write(user.path(name), (0..count).map(image).collect::<String>()).unwrap();
     };
-    fs::write(user.path("bands.csv"), (0..1000).map(&mut image).collect::<String>()).unwrap();
+    for (name, count, white) in [("bands.csv", 1000, 255.0), ("unit.csv", 3, 1.0), ("bright.csv", 3, 510.0)] {
+        write(name, count, white);
+    }
+    assert_eq!(
+        user.json("ring mnist unit.csv --train-on bands.csv --digits 3 --board hepu")["result"],
+        json!([0, 1, 2])
+    );
+    user.fails("ring mnist unit.csv --train-on bands.csv", "from 1 to the table's 3");
+    user.fails("ring mnist bright.csv", "bright.csv: line 1 has the pixel 510");
     let digits = user.json("ring mnist bands.csv --digits 8 --board hepu");
     assert!(
         digits["agreeing"] == 8 && number(&digits, "accuracy") > 80.0 && number(&digits, "score_error") < 0.2,
@@ -211,4 +265,16 @@ fn training_stays_sound_on_rows_that_are_alike_and_leaves_row_numbers_out() {
         fit["result"].as_array().unwrap().iter().all(|weight| weight.as_f64().unwrap().abs() < 2.0),
         "{fit}"
     );
+}
+
+#[test]
+fn a_feature_that_counts_up_is_kept_unless_its_name_says_that_it_numbers_the_rows() {
+    let user = architect();
+    for (name, kept) in [("hours", true), ("Patient ID", false), ("No.", false), ("Unnamed: 0", false)] {
+        let rows: String = (1..=40).map(|row| format!("{row},{},{}\n", row % 7, row / 21)).collect();
+        fs::write(user.path("t.csv"), format!("{name},sleep,passed\n{rows}")).unwrap();
+        let reading = torusdrive_workloads::Samples::read(&user.path("t.csv"), None, &[], 2).unwrap();
+        assert_eq!(reading.features, if kept { vec![name, "sleep"] } else { vec!["sleep"] });
+        assert!(reading.notes.iter().any(|note| note.contains(name)));
+    }
 }

@@ -7,8 +7,7 @@ use serde_json::json;
 use torusdrive_hepu::{Hepu, MAX_STRING_BYTES, WARNING, compare_strings};
 use torusdrive_table::read_text;
 
-use super::{HepuTower, board_for, with_cost, with_cost_aside};
-use crate::device::WritableDevice;
+use super::{HepuTower, Options, board_for};
 use crate::progress;
 use crate::report::{Report, note};
 
@@ -20,15 +19,15 @@ pub struct Message {
     #[command(flatten)]
     tower: HepuTower,
     #[command(flatten)]
-    device: WritableDevice,
+    options: Options,
 }
 
 impl Message {
     pub fn run(self) -> anyhow::Result<Report> {
         let (tower, message) = (self.tower.tower()?, read_text(&self.file)?);
         ensure!(!message.trim().is_empty(), "{}: the message is empty", self.file.display());
-        self.device.device.check_spares(&self.file, "the message")?;
-        let mut session = self.device.session_on(board_for(&tower))?;
+        self.options.check_spares(&self.file, "the message")?;
+        let mut session = self.options.device.session_on(board_for(&tower))?;
         let board = session.drive().capabilities().clone();
         let (outcome, failure) = match Hepu::new(&mut session, &tower)?.send(&message) {
             Ok(outcome) => (outcome, None),
@@ -37,7 +36,7 @@ impl Message {
         if let Some(failure) = failure.as_ref().filter(|_| outcome.results.is_empty()) {
             bail!("{failure}");
         }
-        let report = with_cost_aside(
+        let report = self.options.with_cost_aside(
             &board,
             &outcome,
             outcome.results.join("\n\n"),
@@ -57,7 +56,7 @@ pub struct Compare {
     #[arg(long, value_name = "N", default_value_t = 16384)]
     ring: usize,
     #[command(flatten)]
-    device: WritableDevice,
+    options: Options,
 }
 
 impl Compare {
@@ -71,12 +70,13 @@ impl Compare {
         // No text has the byte FFh, so the shorter differs where it ends.
         let [first, second] = [self.first, self.second]
             .map(|text| [text.as_bytes(), &vec![0xFF; length - text.len()]].concat());
-        let mut session = self.device.session_on(board_for(&torusdrive_hepu::tower(self.ring, 1)?))?;
+        let mut session =
+            self.options.device.session_on(board_for(&torusdrive_hepu::tower(self.ring, 1)?))?;
         let outcome =
             compare_strings(&mut session, self.ring, [&first, &second], progress::show("encrypting"))?;
         let equal = outcome.results[0];
         let lines = [("strings", if equal { "equal" } else { "different" }.to_owned())];
-        Ok(with_cost(
+        Ok(self.options.with_cost(
             session.drive().capabilities(),
             &outcome,
             &lines,

@@ -9,9 +9,8 @@ use torusdrive::protocol::KeyTag;
 use torusdrive::ring::{Polynomial, RingProgram, Tower};
 use torusdrive_table::read_text;
 
-use super::with_cost_aside;
-use crate::device::WritableDevice;
-use crate::report::{Report, table};
+use super::Options;
+use crate::report::{Report, note, table};
 
 /// The tower for HEPU's language, which has no way to name one.
 #[derive(clap::Args)]
@@ -26,6 +25,7 @@ pub struct HepuTower {
 
 impl HepuTower {
     pub fn tower(&self) -> anyhow::Result<Tower> {
+        note(torusdrive_hepu::WARNING);
         Ok(torusdrive_hepu::tower(self.ring.unwrap_or(16384), self.moduli.unwrap_or(14).into())?)
     }
 
@@ -79,7 +79,7 @@ pub struct Run {
     #[command(flatten)]
     hepu: HepuTower,
     #[command(flatten)]
-    device: WritableDevice,
+    options: Options,
 }
 
 impl Run {
@@ -94,7 +94,7 @@ impl Run {
             self.inputs.len()
         );
         let read = |(path, &residues): (&PathBuf, &usize)| {
-            self.device.device.check_spares(path, "an input")?;
+            self.options.check_spares(path, "an input")?;
             let input =
                 Polynomial::parse(tower, &read_text(path)?).with_context(|| path.display().to_string())?;
             let found = input.shape.basis.count();
@@ -107,8 +107,8 @@ impl Run {
         };
         let inputs = self.inputs.iter().zip(wanted.values()).map(read).collect::<anyhow::Result<Vec<_>>>()?;
 
-        self.device.device.check_spares(&self.program, "the program")?;
-        let mut session = self.device.session_on(super::board_for(tower))?;
+        self.options.check_spares(&self.program, "the program")?;
+        let mut session = self.options.device.session_on(super::board_for(tower))?;
         let board = session.drive().capabilities().clone();
         let mut rings = session.rings(tower, KeyTag(0))?;
         wanted
@@ -119,7 +119,7 @@ impl Run {
         let text: Vec<_> = outcome.results.iter().map(Polynomial::to_string).collect();
         let result: Value =
             outcome.results.iter().map(|result| json!(result.residues().collect::<Vec<_>>())).collect();
-        Ok(with_cost_aside(&board, &outcome, text.join("\n\n"), json!({"result": result})))
+        Ok(self.options.with_cost_aside(&board, &outcome, text.join("\n\n"), json!({"result": result})))
     }
 
     fn program(&self) -> anyhow::Result<RingProgram> {

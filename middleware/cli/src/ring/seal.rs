@@ -7,10 +7,9 @@ use anyhow::{Context as _, bail, ensure};
 use serde_json::json;
 use torusdrive::same_file;
 use torusdrive_files::Draft;
-use torusdrive_seal::{Circuit, Context, Evaluator, Keys, Operand, Switch, read_file};
+use torusdrive_seal::{Circuit, Context, Evaluator, Keys, Operand, Scheme, Switch, read_file};
 
-use super::{board_for, with_cost};
-use crate::device::WritableDevice;
+use super::{Options, board_for};
 use crate::report::Report;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -25,6 +24,8 @@ enum Operation {
     Relinearize,
     /// CKKS's rescale_to_next, or BFV's mod_switch_to_next
     Rescale,
+    /// mod_switch_to_next. With CKKS it keeps the scale
+    ModSwitch,
     /// To the left by --steps, with --galois-keys that have that very step
     Rotate,
 }
@@ -51,7 +52,7 @@ pub struct Seal {
     #[arg(long, allow_negative_numbers = true, required_if_eq("operation", "rotate"))]
     steps: Option<i64>,
     #[command(flatten)]
-    device: WritableDevice,
+    options: Options,
 }
 
 impl Seal {
@@ -69,12 +70,20 @@ impl Seal {
                 (Switch::Relinearize, Some(path), _) => {
                     read_file(path, |bytes| keys.add_relinearization(&context, bytes))?
                 }
-                (_, _, Some(path)) => read_file(path, |bytes| keys.add_galois(&context, bytes))?,
+                (_, _, Some(path)) => {
+                    read_file(path, |bytes| keys.add_galois(&context, bytes))?;
+                    ensure!(
+                        keys.has(switch),
+                        "{}: there is no {switch}, which --steps {} needs; give SEAL's create_galois_keys that step",
+                        path.display(),
+                        self.steps.unwrap_or(0)
+                    );
+                }
                 _ => {}
             }
         }
 
-        let mut session = self.device.session_on(board_for(context.tower()))?;
+        let mut session = self.options.device.session_on(board_for(context.tower()))?;
         let board = session.drive().capabilities().clone();
         let mut evaluator = Evaluator::new(&mut session, &circuit, &keys)?;
         inputs.iter().enumerate().try_for_each(|(number, input)| evaluator.set(number, input))?;
@@ -86,7 +95,7 @@ impl Seal {
             "wrote",
             format!("{output}: {} parts, {} moduli, scale {:e}", form.parts, form.moduli, form.scale),
         )];
-        Ok(with_cost(&board, &outcome, &lines, json!({"output": output, "result": form})))
+        Ok(self.options.with_cost(&board, &outcome, &lines, json!({"output": output, "result": form})))
     }
 
     fn check_files(&self, context: &Context) -> anyhow::Result<()> {
@@ -97,7 +106,7 @@ impl Seal {
                 "-o would overwrite {}; choose another name",
                 path.display()
             );
-            self.device.device.check_spares(path, "a file of SEAL's")?;
+            self.options.check_spares(path, "a file of SEAL's")?;
         }
         // SEAL's and TenSEAL's files do not say what they are, and this may hold the secret key.
         let is_new = !self.output.exists()
@@ -107,7 +116,7 @@ impl Seal {
             "-o would overwrite {}, which is no ciphertext of these parameters; choose another name",
             self.output.display()
         );
-        self.device.device.check_spares(&self.output, "the result")
+        self.options.check_spares(&self.output, "the result")
     }
 
     fn circuit(&self, context: &Context, inputs: &[Operand]) -> anyhow::Result<Circuit> {
@@ -122,7 +131,10 @@ impl Seal {
                 circuit.multiply(a, b).and_then(|product| circuit.relinearize(product))
             }
             (Operation::Relinearize, &[a]) => circuit.relinearize(a),
-            (Operation::Rescale, &[a]) => circuit.rescale(a),
+            (Operation::ModSwitch, &[a]) if context.scheme() == Scheme::Ckks && a.form().moduli > 1 => {
+                circuit.narrow(a, a.form().moduli - 1)
+            }
+            (Operation::Rescale | Operation::ModSwitch, &[a]) => circuit.rescale(a),
             (Operation::Rotate, &[a]) => circuit.rotate(a, self.steps.unwrap_or(0)),
             _ => bail!("add, subtract and multiply take two ciphertexts, and the others one"),
         }?;

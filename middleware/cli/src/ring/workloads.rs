@@ -1,14 +1,14 @@
 //! `ring matrix`, `ring logistic` and `ring mnist`. Each sets the drive's answer beside the cleartext's.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use anyhow::{Context as _, bail, ensure};
 use serde_json::json;
 use torusdrive::protocol::Capabilities;
 use torusdrive_workloads::{Error, Network, Reading, Runner, Samples, logistic, matrix, mnist};
 
-use super::with_cost;
-use crate::device::WritableDevice;
+use super::Options;
 use crate::progress;
 use crate::report::{Report, note};
 
@@ -21,7 +21,7 @@ pub struct Matrix {
     #[arg(long = "rows", value_name = "COUNT", default_value_t = matrix::SIZE as u16, value_parser = clap::value_parser!(u16).range(1..=matrix::MAX_SIZE as i64))]
     rows: u16,
     #[command(flatten)]
-    device: WritableDevice,
+    options: Options,
 }
 
 #[derive(clap::Args)]
@@ -50,7 +50,7 @@ pub struct Logistic {
     #[arg(long, default_value_t = logistic::EPOCHS as u16, value_parser = clap::value_parser!(u16).range(1..=50))]
     epochs: u16,
     #[command(flatten)]
-    device: WritableDevice,
+    options: Options,
 }
 
 #[derive(clap::Args)]
@@ -60,31 +60,34 @@ pub struct Mnist {
     /// The digits to classify, of 784 pixels each. The network is trained on the others, in the clear
     #[arg(long, value_name = "COUNT", default_value_t = 100)]
     digits: usize,
+    /// Another table like it to train on instead. Then the first digits of FILE are classified, in order
+    #[arg(long, value_name = "TABLE")]
+    train_on: Option<PathBuf>,
     #[command(flatten)]
-    device: WritableDevice,
+    options: Options,
 }
 
 impl Labelled {
-    fn read(&self, classes: usize, device: &WritableDevice) -> anyhow::Result<Reading> {
-        device.device.check_spares(&self.file, "the table")?;
+    fn read(&self, file: &Path, classes: usize, options: &Options) -> anyhow::Result<Reading> {
+        options.check_spares(file, "the table")?;
         let ignored: Vec<_> = self.ignore.iter().map(String::as_str).collect();
-        let reading = Samples::read(&self.file, self.label.as_deref(), &ignored, classes)?;
+        let reading = Samples::read(file, self.label.as_deref(), &ignored, classes)?;
         reading.notes.iter().for_each(note);
         Ok(reading)
     }
 }
 
 fn on_drive<T>(
-    device: &WritableDevice,
+    options: &Options,
     work: impl FnOnce(&mut Runner) -> Result<T, Error>,
 ) -> anyhow::Result<(Capabilities, T)> {
-    let (mut session, mut bars) = (device.session_on("poseidon")?, HashMap::new());
+    let (mut session, mut bars) = (options.device.session_on("poseidon")?, HashMap::new());
     let board = session.drive().capabilities().clone();
     let mut show = |label, done, total| {
         bars.retain(|&shown, _| shown == label);
         bars.entry(label).or_insert_with(|| progress::show(label))(done, total);
     };
-    Ok((board, work(&mut Runner { session: &mut session, python: None, progress: &mut show })?))
+    Ok((board, work(&mut Runner { session: &mut session, progress: &mut show })?))
 }
 
 fn largest_gap(a: &[f64], b: &[f64]) -> f64 {
@@ -94,22 +97,27 @@ fn largest_gap(a: &[f64], b: &[f64]) -> f64 {
 impl Matrix {
     pub fn run(self) -> anyhow::Result<Report> {
         let [a, b] = [1, 2].map(|seed| matrix::random(self.rows.into(), seed));
-        let (board, outcome) = on_drive(&self.device, |runner| matrix::multiply(runner, &a, &b))?;
+        let (board, outcome) = on_drive(&self.options, |runner| matrix::multiply(runner, &a, &b))?;
         let (found, wanted) = (outcome.results.concat(), matrix::clear_product(&a, &b).concat());
         let right = found.iter().zip(&wanted).filter(|(found, wanted)| found == wanted).count();
         let lines = [("product", format!("{right} of {} entries equal the cleartext's", wanted.len()))];
-        let report =
-            with_cost(&board, &outcome, &lines, json!({"result": outcome.results, "exact": found == wanted}));
+        let report = self.options.with_cost(
+            &board,
+            &outcome,
+            &lines,
+            json!({"result": outcome.results, "exact": found == wanted}),
+        );
         Ok(Report { failure: (found != wanted).then(|| "the drive's product is wrong".to_owned()), ..report })
     }
 }
 
 impl Logistic {
     pub fn run(self) -> anyhow::Result<Report> {
-        let Reading { samples, features, .. } = self.table.read(2, &self.device)?;
-        let [mut training, mut testing] = samples.split(self.train, self.test)?;
+        let Reading { samples, features, .. } = self.table.read(&self.table.file, 2, &self.options)?;
+        let [mut training, mut testing] =
+            samples.split(self.train, self.test).context("choose another --test or --train")?;
         logistic::standardize(&mut training, &mut testing)?;
-        let (board, (trained, mut tested)) = on_drive(&self.device, |runner| {
+        let (board, (trained, mut tested)) = on_drive(&self.options, |runner| {
             let trained = logistic::train(runner, &training, self.epochs.into())?;
             logistic::test(runner, &testing.rows, &trained.results).map(|tested| (trained, tested))
         })?;
@@ -119,6 +127,11 @@ impl Logistic {
             [&by_cubic, &by_sigmoid].map(|weights| logistic::clear_scores(&testing.rows, weights));
         let [ours, cubic, sigmoid] =
             [&tested.results, &cubic, &sigmoid].map(|scores| testing.accuracy(&logistic::classes(scores)));
+        if (cubic - sigmoid).abs() > 1.0 {
+            note(
+                "the cubic is over a point from the sigmoid here: it fits worse as scores spread, with outliers or more --epochs",
+            );
+        }
         let (gap, seconds) =
             (largest_gap(&trained.results, &by_cubic), [trained.device_seconds, tested.device_seconds]);
         let lines = [
@@ -145,17 +158,54 @@ impl Logistic {
             "training_device_seconds": seconds[0], "testing_device_seconds": seconds[1],
         });
         tested.add_cost(&trained);
-        Ok(with_cost(&board, &tested, &lines, json))
+        Ok(self.options.with_cost(&board, &tested, &lines, json))
     }
 }
 
 impl Mnist {
+    /// Pixels from 0 to 255.
+    fn images(&self, file: &Path) -> anyhow::Result<Samples> {
+        let Reading { mut samples, features, lines, .. } =
+            self.table.read(file, Network::CLASSES, &self.options)?;
+        let (file, count) = (file.display(), features.len());
+        ensure!(
+            count == Network::PIXELS,
+            "{file}: an image is 784 values, but a row has {count} beside its label"
+        );
+        for (row, line) in samples.rows.iter().zip(lines) {
+            if let Some(pixel) = row.iter().find(|pixel| !(0.0..=255.0).contains(*pixel)) {
+                bail!(
+                    "{file}: line {line} has the pixel {pixel}, but pixels are from 0 to 255, or from 0 to 1"
+                );
+            }
+        }
+        if samples.rows.iter().flatten().all(|&pixel| pixel <= 1.0) {
+            note(format!("{file}: no pixel is over 1, so 1 is taken as 255"));
+            samples.rows.iter_mut().flatten().for_each(|pixel| *pixel *= 255.0);
+        }
+        Ok(samples)
+    }
+
+    /// The digits to train on, and those to classify.
+    fn digits(&self) -> anyhow::Result<[Samples; 2]> {
+        let mut digits = self.images(&self.table.file)?;
+        let Some(other) = &self.train_on else {
+            return digits
+                .split(usize::MAX, self.digits)
+                .context("choose another --digits, or give --train-on");
+        };
+        let count = digits.rows.len();
+        ensure!((1..=count).contains(&self.digits), "--digits must be from 1 to the table's {count}");
+        digits.rows.truncate(self.digits);
+        digits.labels.truncate(self.digits);
+        Ok([self.images(other)?, digits])
+    }
+
     pub fn run(self) -> anyhow::Result<Report> {
-        let [training, testing] =
-            self.table.read(Network::CLASSES, &self.device)?.samples.split(usize::MAX, self.digits)?;
+        let [training, testing] = self.digits()?;
         let network = Network::train(&training, NETWORK_EPOCHS)?;
         let (board, outcome) =
-            on_drive(&self.device, |runner| mnist::infer(runner, &network, &testing.rows))?;
+            on_drive(&self.options, |runner| mnist::infer(runner, &network, &testing.rows))?;
         let scores: Vec<_> = testing.rows.iter().map(|image| network.scores(image)).collect();
         let [ours, clear] = [&outcome.results, &scores]
             .map(|all| all.iter().map(|scores| Network::digit(scores)).collect::<Vec<_>>());
@@ -175,6 +225,6 @@ impl Mnist {
             ("accuracy", format!("{:.1}% encrypted, {:.1}% in the clear", accuracies[0], accuracies[1])),
         ];
         let json = json!({"result": ours, "agreeing": agreeing, "score_error": gap, "accuracy": accuracies[0], "clear_accuracy": accuracies[1]});
-        Ok(with_cost(&board, &outcome, &lines, json))
+        Ok(self.options.with_cost(&board, &outcome, &lines, json))
     }
 }
