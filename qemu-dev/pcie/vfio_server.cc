@@ -3,9 +3,11 @@
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "qemu-dev/common/log.h"
 #include "qemu-dev/common/system_error.h"
@@ -18,6 +20,8 @@ namespace {
 
 constexpr size_t kMaxDmaRegions = 4096;
 constexpr int kBacklog = 16;
+// The kernel closes a socket that an io_uring watches, as QEMU's does, only some time after its process ends.
+constexpr int kLingerMilliseconds = 3000;
 
 // Mass storage, non-volatile memory, NVM Express.
 constexpr uint8_t kClass = 0x01, kSubclass = 0x08, kProgrammingInterface = 0x02;
@@ -27,6 +31,17 @@ void Require(ssize_t result, const char* what) {
 }
 
 uint64_t AddressOf(const vfu_dma_info_t& info) { return reinterpret_cast<uintptr_t>(info.iova.iov_base); }
+
+// Whether the process that connected is known to have ended.
+bool PeerHasEnded(int socket) {
+  ucred peer{};
+  socklen_t bytes = sizeof(peer);
+  if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &bytes) != 0) return false;
+  const UniqueFd process(static_cast<int>(syscall(SYS_pidfd_open, peer.pid, 0)));
+  if (!process.valid()) return errno == ESRCH;
+  pollfd end{process.get(), POLLIN, 0};
+  return poll(&end, 1, 0) > 0;
+}
 
 }  // namespace
 
@@ -134,6 +149,7 @@ void VfioServer::OnListenerReadable() {
   muted_ = false;
   if (error == 0) {
     client_fd_ = vfu_get_poll_fd(context_.get());
+    lingered_ = false;
     Log(Topic::kEvent, "a client attached");
   } else if (error != EAGAIN) {
     Log(Topic::kConnection, "dropped a client that did not complete the vfio-user handshake: {}",
@@ -141,11 +157,13 @@ void VfioServer::OnListenerReadable() {
   }
 }
 
-void VfioServer::TurnAway() const {
+void VfioServer::TurnAway() {
   // If the client has hung up, the newcomer is its successor, and waits only for its last messages to be
   // read.
   pollfd client{client_fd_, POLLRDHUP, 0};
-  if (poll(&client, 1, 0) != 0) return;
+  // Only once, since another process may have inherited the socket and go on using it.
+  const bool linger = PeerHasEnded(client_fd_) && !std::exchange(lingered_, true);
+  if (poll(&client, 1, linger ? kLingerMilliseconds : 0) != 0) return;
   const UniqueFd newcomer(accept4(listener_fd_, nullptr, nullptr, SOCK_CLOEXEC));
   if (newcomer.valid()) Log(Topic::kConnection, "turned a client away, since another is attached");
 }

@@ -33,12 +33,13 @@ class VfioServer {
   struct Callbacks;
 
   void DescribeDevice();
-  void TurnAway() const;
+  void TurnAway();
 
   GuestMemory& memory_;
   Function& function_;
   int listener_fd_ = -1;
   int client_fd_ = -1;
+  bool lingered_ = false;
   bool muted_ = false;
   std::array<uint8_t, 256> power_on_configuration_{};
   // Last, since destroying it calls back into the rest.

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <csignal>
+#include <thread>
 
 #include "qemu-dev/tests/process.h"
 #include "qemu-dev/tests/registers.h"
@@ -249,6 +250,15 @@ TEST_F(Emulator, ASecondClientIsTurnedAway) {
   EXPECT_THROW(VfioClient(socket).Handshake(), std::runtime_error);
   EXPECT_EQ(first.host.Run(1, Io(0x00)).status, 0);
   EXPECT_THAT(emulator->Errors(), HasSubstr("another is attached"));
+}
+
+TEST_F(Emulator, AClientFollowsOneWhoseSocketOutlivesItsProcess) {
+  auto ended = std::make_unique<VfioClient>(socket, VfioClient::Caller::kChildThatEnds);
+  ended->Handshake();
+  VfioClient next(socket);
+  std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  ended.reset();
+  EXPECT_NO_THROW(next.Handshake());
 }
 
 TEST_F(Emulator, ASilentClientIsDropped) {

@@ -3,6 +3,7 @@
 #include <linux/vfio.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <sys/wait.h>
 
 #include <array>
 
@@ -28,12 +29,24 @@ void Receive(int socket, void* data, size_t bytes) {
 
 }  // namespace
 
-VfioClient::VfioClient(const std::string& path) : socket_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+VfioClient::VfioClient(const std::string& path, Caller caller)
+    : socket_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   const timeval patience{kPatienceSeconds, 0};
   setsockopt(socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
   sockaddr_un address{AF_UNIX, {}};
   path.copy(address.sun_path, sizeof(address.sun_path) - 1);
-  if (connect(socket_.get(), reinterpret_cast<sockaddr*>(&address), sizeof(address)) != 0) ThrowErrno(path);
+  const auto call = [&] {
+    return connect(socket_.get(), reinterpret_cast<sockaddr*>(&address), sizeof(address));
+  };
+  int status = -1;
+  if (caller == Caller::kThisProcess) {
+    status = call();
+  } else if (const pid_t child = fork(); child == 0) {
+    _exit(call());
+  } else if (child > 0) {
+    waitpid(child, &status, 0);
+  }
+  if (status != 0) ThrowErrno(path);
 }
 
 Bytes VfioClient::Call(uint16_t command, const std::vector<uint32_t>& body, int fd, size_t trim) {

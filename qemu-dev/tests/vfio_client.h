@@ -13,8 +13,10 @@ class VfioClient : public Port {
   static constexpr uint32_t kBar = 0;
   static constexpr uint32_t kConfiguration = 7;
 
+  enum class Caller : uint8_t { kThisProcess, kChildThatEnds };
+
   // Connects, and sends nothing.
-  explicit VfioClient(const std::string& socket);
+  explicit VfioClient(const std::string& socket, Caller caller = Caller::kThisProcess);
 
   void Handshake();
   void Map(const Ram& ram, bool shared);
