@@ -32,7 +32,7 @@ pub struct Reading {
 impl Samples {
     /// Reads a table whose labels are the numbers below `classes`. They are in the column `label`, which is a name or
     /// a number from 1. Without that they are in the one named "label", or else in the last that is kept. The other columns are
-    /// features, but for the `ignored` ones and a first one that numbers the rows, by both its values and its name.
+    /// features, but for the `ignored` ones and one that numbers the rows, by both its values and its name.
     pub fn read(
         path: &Path,
         label: Option<&str>,
@@ -62,12 +62,17 @@ impl Samples {
         notes.extend(
             (chosen.dropped > 0).then(|| format!("{} rows lack a value, and are left out", chosen.dropped)),
         );
-        if own != 0 && numbers_the_rows(&chosen) {
-            chosen.columns.remove(0);
-            notes.push(format!("the column {:?} numbers the rows, and is left out", chosen.names.remove(0)));
-        } else if own != 0 && counts_up(&chosen) {
-            let name = &chosen.names[0];
-            notes.push(format!("the column {name:?} is a feature; if it only numbers the rows, --ignore it"));
+        for column in (0..chosen.names.len()).rev() {
+            let (name, counts) = (&chosen.names[column], counts_up(&chosen, column));
+            if own != 0 && column == 0 && alone_unnamed(&chosen) || counts && names_a_row_number(name) {
+                notes.push(format!("the column {name:?} numbers the rows, and is left out"));
+                chosen.columns.remove(column);
+                chosen.names.remove(column);
+            } else if counts {
+                notes.push(format!(
+                    "the column {name:?} is a feature; if it only numbers the rows, --ignore it"
+                ));
+            }
         }
         let row = |row: usize| chosen.columns.iter().map(|column| column[row].to_f64()).collect();
         Ok(Reading {
@@ -114,20 +119,24 @@ impl Samples {
     }
 }
 
-/// Whether the first column is the only one without a name, as pandas and R write it, or counts up under a name for that.
-fn numbers_the_rows(table: &Selection) -> bool {
-    let name = table.names[0].to_lowercase();
-    let last_word =
-        name.rsplit(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty()).unwrap_or_default();
-    let unnamed = name == "column1" && table.names.get(1).is_some_and(|name| !name.starts_with("column"));
-    let says_so =
-        ["", "0", "column1", "id", "idx", "index", "no", "nr", "row", "rownames"].contains(&last_word);
-    unnamed || says_so && counts_up(table)
+/// Whether the first column is the only one without a name, as pandas and R write their row numbers.
+fn alone_unnamed(table: &Selection) -> bool {
+    table.names[0] == "column1" && table.names.get(1).is_some_and(|name| !name.starts_with("column"))
 }
 
-/// Whether the first column counts up from 0 or 1.
-fn counts_up(table: &Selection) -> bool {
-    let values: Vec<_> = table.columns[0].iter().map(|value| value.to_f64()).collect();
+fn names_a_row_number(name: &str) -> bool {
+    let name = name.to_lowercase();
+    let last_word = name.rsplit(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty());
+    ["", "0", "column1", "id", "idx", "index", "no", "nr", "row", "rownames"]
+        .contains(&last_word.unwrap_or(""))
+}
+
+/// Whether it counts up from 0 or 1.
+fn counts_up(table: &Selection, column: usize) -> bool {
+    let values: Vec<_> = table.columns[column].iter().map(|value| value.to_f64()).collect();
     let rises = values.windows(2).all(|pair| pair[1].fract() == 0.0 && pair[0] < pair[1]);
-    rises && values[0] >= 0.0 && values[values.len() - 1] <= (values.len() + table.dropped) as f64
+    values.len() > 2
+        && rises
+        && values[0] >= 0.0
+        && values[values.len() - 1] <= (values.len() + table.dropped) as f64
 }

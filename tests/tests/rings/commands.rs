@@ -271,8 +271,8 @@ fn training_stays_sound_on_rows_that_are_alike_and_leaves_row_numbers_out() {
 fn a_feature_that_counts_up_is_kept_unless_its_name_says_that_it_numbers_the_rows() {
     let user = architect();
     for (name, kept) in [("hours", true), ("Patient ID", false), ("No.", false), ("Unnamed: 0", false)] {
-        let rows: String = (1..=40).map(|row| format!("{row},{},{}\n", row % 7, row / 21)).collect();
-        fs::write(user.path("t.csv"), format!("{name},sleep,passed\n{rows}")).unwrap();
+        let rows: String = (1..=40).map(|row| format!("{row},{},{row},{}\n", row % 7, row / 21)).collect();
+        fs::write(user.path("t.csv"), format!("{name},sleep,id,passed\n{rows}")).unwrap();
         let reading = torusdrive_workloads::Samples::read(&user.path("t.csv"), None, &[], 2).unwrap();
         assert_eq!(reading.features, if kept { vec![name, "sleep"] } else { vec!["sleep"] });
         assert!(reading.notes.iter().any(|note| note.contains(name)));
