@@ -39,9 +39,10 @@ void Build(const CoreSpec& spec, const std::vector<std::string>& command, CacheE
       ports << "CORE_PORT(" << port << ", " << kPortRules[port].name << ", " << widths[port] << ")\n";
   }
   WriteText(workshop / "model/core_ports.inc", ports.str());
+  // Newer Verilators force a precompiled header on each file, which fails unless it is the first include.
   workshop.Run({"make", "-s", "-C", "model", "-f", "Vcore.mk",
                 "-j" + std::to_string(std::max(1U, std::thread::hardware_concurrency())), "OPT_GLOBAL=-O0",
-                "OPT_FAST=-O1 -include " + InHarness("wide_multiply.h")});
+                "OPT_FAST=-O1 -include " + InHarness("wide_multiply.h"), "VK_PCH_I_FAST="});
 
   // The old one may be running.
   fs::remove(entry / "simulator");
