@@ -91,6 +91,7 @@ emulator = executable(
   'pcie/vfio_server.cc',
   cpp_args: '-DTORUSDRIVE_VERSION="@0@"'.format(meson.project_version()),
   dependencies: [bridge_dep, network_dep, dependency('libvfio-user'), dependency('CLI11', include_type: 'system')],
+  link_args: '-Wl,--wrap=dma_controller_remove_region',
   install: true,
 )
 

@@ -1,6 +1,7 @@
 #include "qemu-dev/nvme/controller.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "qemu-dev/common/bytes.h"
@@ -27,6 +28,15 @@ Status CheckFormat(const Command& command) {
   const bool extended = format == kMetadataFormat && Bits(command.cdw10, 4, 1) != 0;
   const bool protection = Bits(command.cdw10, 5, 3) != 0;
   return format > kMetadataFormat || extended || protection ? Status::kInvalidFormat : Status::kSuccess;
+}
+
+// The claim belongs to the fabric, of which the engine knows nothing.
+void AnnounceClaim(std::vector<uint8_t>& page) {
+  wire::Capabilities capabilities{};
+  if (page.size() != sizeof(capabilities)) return;
+  std::memcpy(&capabilities, page.data(), sizeof(capabilities));
+  capabilities.features |= wire::kFeatureClaim;
+  page = BytesOf(capabilities);
 }
 
 }  // namespace
@@ -181,8 +191,12 @@ std::vector<uint8_t> Controller::LogPage(uint8_t id) const {
       ListIoCommands(log);
       return BytesOf(log);
     }
-    default:
-      return backend_.VendorLogPage(id);
+    default: {
+      std::vector<uint8_t> page = backend_.VendorLogPage(id);
+      if (id == static_cast<uint8_t>(wire::LogPage::kCapabilities) && identity_.fabric_controller)
+        AnnounceClaim(page);
+      return page;
+    }
   }
 }
 

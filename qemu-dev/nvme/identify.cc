@@ -78,6 +78,8 @@ nvme_id_ctrl ControllerData(const Identity& identity) {
 nvme_id_ns NamespaceData(const Identity& identity, const Namespace& space, uint64_t blocks_in_use) {
   nvme_id_ns data{};
   data.nsze = data.ncap = space.blocks;
+  // With thin provisioning NUSE has to be true, so a host can trust a 0 and need not read a new drive.
+  data.nsfeat = NVME_NS_FEAT_THIN;
   data.nuse = blocks_in_use;
   data.dlfeat = NVME_NS_DLFEAT_RB_ALL_0S | NVME_NS_DLFEAT_WRITE_ZEROES;
   data.lbaf[0].ds = Log2(wire::kBlockBytes);
@@ -129,6 +131,11 @@ Status Identify(const Command& command, const Identity& identity, const Namespac
       data[offsetof(nvme_ns_id_desc, nidt)] = NVME_NIDT_UUID;
       data[offsetof(nvme_ns_id_desc, nidl)] = identity.uuid.size();
       std::copy(identity.uuid.begin(), identity.uuid.end(), &data[sizeof(nvme_ns_id_desc)]);
+      return Status::kSuccess;
+    case NVME_IDENTIFY_CNS_CSI_CTRL:
+      if (Bits(command.cdw11, 24, 8) != NVME_CSI_NVM) return Status::kInvalidField;
+      // Without this limit, hosts hold Write Zeroes to MDTS.
+      data[offsetof(nvme_id_ctrl_nvm, wzsl)] = Log2(kMaxBlocksInCommand * wire::kBlockBytes / kPageBytes);
       return Status::kSuccess;
     default:
       return Status::kInvalidField;

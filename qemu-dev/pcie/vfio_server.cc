@@ -15,6 +15,11 @@
 #define _Static_assert static_assert
 #include <libvfio-user.h>
 
+// The linker sends the library's own calls of this function through VfioServer::Callbacks::UnmapRange.
+extern "C" int UnmapRegion(void* controller, vfu_dma_addr_t address, size_t bytes,
+                           vfu_dma_unregister_cb_t* on_unmap,
+                           void* context) __asm__("__real_dma_controller_remove_region");
+
 namespace torusdrive::pcie {
 namespace {
 
@@ -68,11 +73,17 @@ struct VfioServer::Callbacks {
       region.bytes = std::min<uint64_t>(region.bytes, end - region.mapping);
     }
     Self(context).memory_.Add(AddressOf(*info), region);
+    Self(context).mapped_[AddressOf(*info)] = info->iova;
   }
 
   static void OnUnmap(vfu_ctx_t* context, vfu_dma_info_t* info) {
     Self(context).memory_.Remove(AddressOf(*info));
+    Self(context).mapped_.erase(AddressOf(*info));
   }
+
+  static int UnmapRange(void* controller, vfu_dma_addr_t address, size_t bytes,
+                        vfu_dma_unregister_cb_t* on_unmap,
+                        void* context) __asm__("__wrap_dma_controller_remove_region");
 
   static int OnReset(vfu_ctx_t* context, vfu_reset_type_t type) {
     VfioServer& self = Self(context);
@@ -87,6 +98,20 @@ struct VfioServer::Callbacks {
     return 0;
   }
 };
+
+// libvfio-user unmaps only a region whose bounds are given exactly. But when a guest resets its IOMMU, QEMU
+// unmaps whole ranges, as VFIO allows. A region that stayed would keep the next one from its address, and
+// take its DMA.
+int VfioServer::Callbacks::UnmapRange(void* controller, vfu_dma_addr_t address, size_t bytes,
+                                      vfu_dma_unregister_cb_t* on_unmap, void* context) {
+  const auto& mapped = Self(static_cast<vfu_ctx_t*>(context)).mapped_;
+  const auto start = reinterpret_cast<uintptr_t>(address);
+  for (auto next = mapped.lower_bound(start); next != mapped.end() && next->first - start < bytes;) {
+    const iovec region = (next++)->second;
+    if (UnmapRegion(controller, region.iov_base, region.iov_len, on_unmap, context) != 0) return -1;
+  }
+  return 0;
+}
 
 VfioServer::VfioServer(SocketPath& socket, GuestMemory& memory, Function& function)
     : memory_(memory),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <memory>
 
 #include "qemu-dev/pcie/function.h"
@@ -41,6 +42,7 @@ class VfioServer {
   int client_fd_ = -1;
   bool lingered_ = false;
   bool muted_ = false;
+  std::map<uint64_t, iovec> mapped_;  // The client's regions as the library knows them, by their addresses.
   std::array<uint8_t, 256> power_on_configuration_{};
   // Last, since destroying it calls back into the rest.
   std::unique_ptr<vfu_ctx, void (*)(vfu_ctx*)> context_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <memory>
 #include <set>
 #include <thread>
 
@@ -15,6 +16,11 @@ namespace {
 using nvme::Status;
 
 constexpr uint64_t kMostBlocks = 256;
+
+// MDTS and WZSL are the logarithm of a number of pages, each at least one of our blocks. 0 is no limit.
+uint64_t BlocksWithin(uint8_t limit, uint64_t most) {
+  return limit == 0 || limit > 16 ? most : std::min(most, uint64_t{1} << limit);
+}
 
 nvme::Command Plain(uint8_t opcode, uint32_t nsid, uint32_t cdw10) {
   nvme::Command command = FabricsCommand(0, cdw10, 0);
@@ -56,72 +62,101 @@ std::string Discover(Target target) {
       "it does not list just one subsystem ({}); name one, as in tcp:HOST:PORT/NQN", fmt::join(names, ", ")));
 }
 
-RemoteDrive::RemoteDrive(const Target& target) : admin_(target, nvme::kAdminQueue) {
-  Enable(admin_);
-  Examine(target);
-  admin_.Require("an I/O queue", Plain(nvme_admin_set_features, 0, NVME_FEAT_FID_NUM_QUEUES));
-  io_.emplace(target, 1, admin_.controller());
+RemoteDrive RemoteDrive::Connect(const Target& target) {
+  const auto admin = std::make_shared<HostQueue>(target, nvme::kAdminQueue);
+  Enable(*admin);
+  admin->Require("an I/O queue", Plain(nvme_admin_set_features, 0, NVME_FEAT_FID_NUM_QUEUES));
+  const auto over = [](const std::shared_ptr<HostQueue>& queue) {
+    return [queue](const nvme::Command& command, uint8_t* data, uint32_t bytes) {
+      return queue->Run(command, data, bytes).status;
+    };
+  };
+  return {target.nqn, over(admin), over(std::make_shared<HostQueue>(target, 1, admin->controller()))};
+}
+
+template <typename Data>
+std::optional<Data> RemoteDrive::TryIdentify(uint8_t selector, uint32_t nsid) {
+  tcp::Bytes page(NVME_IDENTIFY_DATA_SIZE);
+  if (Failed(admin_(Plain(nvme_admin_identify, nsid, selector), page.data(), page.size()))) return {};
+  return auth::Cursor(page).Take<Data>();
 }
 
 template <typename Data>
 Data RemoteDrive::Identify(uint8_t selector, uint32_t nsid) {
-  tcp::Bytes page(NVME_IDENTIFY_DATA_SIZE);
-  admin_.Require("Identify", Plain(nvme_admin_identify, nsid, selector), &page);
-  return auth::Cursor(page).Take<Data>();
+  if (const auto data = TryIdentify<Data>(selector, nsid)) return *data;
+  throw std::runtime_error(fmt::format("it refused Identify with CNS {}", selector));
 }
 
-void RemoteDrive::Examine(const Target& target) {
+RemoteDrive::RemoteDrive(const std::string& nqn, Queue admin, Queue io)
+    : admin_(std::move(admin)), io_(std::move(io)) {
   const auto controller = Identify<nvme_id_ctrl>(NVME_IDENTIFY_CNS_CTRL, 0);
-  most_blocks_ = controller.mdts == 0 || controller.mdts > 8 ? kMostBlocks : uint64_t{1} << controller.mdts;
-  writes_zeroes_ = (controller.oncs & NVME_CTRL_ONCS_WRITE_ZEROES) != 0;
+  most_blocks_ = BlocksWithin(controller.mdts, kMostBlocks);
   nsid_ = Identify<uint32_t>(NVME_IDENTIFY_CNS_NS_ACTIVE_LIST, 0);
   if (nsid_ == 0) throw std::runtime_error("it has no namespace");
   const auto space = Identify<nvme_id_ns>(NVME_IDENTIFY_CNS_NS, nsid_);
-  const nvme_lbaf format = space.lbaf[space.flbas & NVME_NS_FLBAS_LOWER_MASK];
+  const nvme_lbaf format = space.lbaf[nvme::Bits(space.flbas, 5, 2) << 4 | nvme::Bits(space.flbas, 0, 4)];
   if (format.ms != 0 || format.ds < 9 || format.ds > 12)
     throw std::runtime_error("its namespace needs blocks of 512 to 4096 bytes, with no metadata");
   sector_shift_ = 12 - format.ds;
   blocks_ = space.nsze >> sector_shift_;
-  const auth::Bytes name = auth::Hash(1, auth::Join({{target.nqn.begin(), target.nqn.end()},
-                                                     BytesOf(nsid_),
-                                                     BytesOf(space.nguid),
-                                                     BytesOf(space.eui64)}));
+
+  if ((controller.oncs & NVME_CTRL_ONCS_WRITE_ZEROES) != 0) {
+    // As Linux does, this holds a drive that states no limit for Write Zeroes to its limit for transfers.
+    const auto limits = TryIdentify<nvme_id_ctrl_nvm>(NVME_IDENTIFY_CNS_CSI_CTRL, 0);
+    const uint8_t limit = limits && limits->wzsl != 0 ? limits->wzsl : controller.mdts;
+    most_zeroes_ = BlocksWithin(limit, nvme::kMaxBlocksInCommand >> sector_shift_);
+  }
+  deallocates_ = (space.dlfeat & NVME_NS_DLFEAT_WRITE_ZEROES) != 0;
+  // Only a namespace with thin provisioning has to keep NUSE true.
+  was_blank_ = space.nuse == 0 && (space.nsfeat & NVME_NS_FEAT_THIN) != 0 &&
+               (space.dlfeat & NVME_NS_DLFEAT_RB) == NVME_NS_DLFEAT_RB_ALL_0S;
+
+  const auth::Bytes name = auth::Hash(
+      1, auth::Join({{nqn.begin(), nqn.end()}, BytesOf(nsid_), BytesOf(space.nguid), BytesOf(space.eui64)}));
   std::copy_n(name.begin(), uuid_.size(), uuid_.begin());
 }
 
-uint64_t RemoteDrive::BlocksInUse() {
-  const auto space = Identify<nvme_id_ns>(NVME_IDENTIFY_CNS_NS, nsid_);
-  // A drive may report no use at all, so that counts only if it says that such blocks read as zero.
-  const bool reads_zero = (space.dlfeat & NVME_NS_DLFEAT_RB) == NVME_NS_DLFEAT_RB_ALL_0S;
-  return space.nuse == 0 && reads_zero ? 0 : std::clamp<uint64_t>(space.nuse >> sector_shift_, 1, blocks_);
+nvme::Command RemoteDrive::OnBlocks(uint8_t opcode, ssd::BlockRange range) const {
+  const uint64_t lba = range.lba << sector_shift_;
+  nvme::Command command = Plain(opcode, nsid_, static_cast<uint32_t>(lba));
+  command.cdw11 = lba >> 32;
+  command.cdw12 = (range.blocks << sector_shift_) - 1;
+  return command;
 }
 
 Status RemoteDrive::Move(uint8_t opcode, ssd::BlockRange range, uint8_t* data) {
-  const uint64_t most = data == nullptr ? uint64_t{1} << (16 - sector_shift_) : most_blocks_;
-  for (uint64_t done = 0; done < range.blocks; done += most) {
-    const uint64_t blocks = std::min(most, range.blocks - done), lba = (range.lba + done) << sector_shift_;
-    nvme::Command command = Plain(opcode, nsid_, static_cast<uint32_t>(lba));
-    command.cdw11 = lba >> 32;
-    command.cdw12 = ((blocks << sector_shift_) - 1) | (data == nullptr ? uint32_t{NVME_IO_DEAC} << 16 : 0);
-    HostQueue& io = io_.value();
+  for (uint64_t done = 0; done < range.blocks; done += most_blocks_) {
+    const ssd::BlockRange part{range.lba + done, std::min(most_blocks_, range.blocks - done)};
     const Status status =
-        data == nullptr ? io.Run(command).status
-                        : io.Run(command, data + done * wire::kBlockBytes, blocks * wire::kBlockBytes).status;
+        io_(OnBlocks(opcode, part), data + done * wire::kBlockBytes, part.blocks * wire::kBlockBytes);
     if (Failed(status)) return status;
   }
   return Status::kSuccess;
 }
 
 Status RemoteDrive::Zero(ssd::BlockRange range) {
-  if (writes_zeroes_) return Move(nvme_cmd_write_zeroes, range, nullptr);
-  tcp::Bytes zeros(kMostBlocks * wire::kBlockBytes);
+  uint64_t done = 0;
+  while (done < range.blocks && most_zeroes_ != 0) {
+    const ssd::BlockRange part{range.lba + done, std::min(most_zeroes_, range.blocks - done)};
+    nvme::Command command = OnBlocks(nvme_cmd_write_zeroes, part);
+    if (deallocates_) command.cdw12 |= uint32_t{NVME_IO_DEAC} << 16;
+    const Status status = io_(command, nullptr, 0);
+    if (status == Status::kInvalidOpcode || status == Status::kInvalidField) {
+      most_zeroes_ = 0;
+    } else if (Failed(status)) {
+      return status;
+    } else {
+      done += part.blocks;
+    }
+  }
+  tcp::Bytes zeros(std::min(most_blocks_, range.blocks - done) * wire::kBlockBytes);
   Status status = Status::kSuccess;
-  for (uint64_t done = 0; done < range.blocks && !Failed(status); done += kMostBlocks)
+  for (; done < range.blocks && !Failed(status); done += most_blocks_)
     status =
-        Move(nvme_cmd_write, {range.lba + done, std::min(kMostBlocks, range.blocks - done)}, zeros.data());
+        Move(nvme_cmd_write, {range.lba + done, std::min(most_blocks_, range.blocks - done)}, zeros.data());
   return status;
 }
 
-Status RemoteDrive::Flush() { return io_.value().Run(Plain(nvme_cmd_flush, nsid_, 0)).status; }
+Status RemoteDrive::Flush() { return io_(Plain(nvme_cmd_flush, nsid_, 0), nullptr, 0); }
 
 }  // namespace torusdrive::remote

@@ -1,5 +1,7 @@
-// The first namespace of another drive, over NVMe/TCP, in blocks of 4096 bytes.
+// The first namespace of another drive, in blocks of 4096 bytes.
 #pragma once
+
+#include <functional>
 
 #include "qemu-dev/remote/host_queue.h"
 #include "qemu-dev/ssd/ssd.h"
@@ -9,12 +11,19 @@ namespace torusdrive::remote {
 // Its calls throw std::runtime_error if the connection fails.
 class RemoteDrive {
  public:
-  explicit RemoteDrive(const Target& target);
+  // Runs one command on a queue, and waits for it. The data goes the way that the opcode says.
+  using Queue = std::function<nvme::Status(const nvme::Command&, uint8_t* data, uint32_t bytes)>;
+
+  // Connects over NVMe/TCP.
+  static RemoteDrive Connect(const Target& target);
+  // Takes the queues of an enabled controller of the subsystem `nqn`.
+  RemoteDrive(const std::string& nqn, Queue admin, Queue io);
 
   // It follows from the names of the subsystem and the namespace.
   const std::array<uint8_t, 16>& uuid() const { return uuid_; }
   uint64_t blocks() const { return blocks_; }
-  uint64_t BlocksInUse();
+  // Whether Identify proved, when the connection was made, that every block read as zero.
+  bool was_blank() const { return was_blank_; }
 
   nvme::Status Move(uint8_t opcode, ssd::BlockRange range, uint8_t* data);
   nvme::Status Zero(ssd::BlockRange range);
@@ -22,16 +31,19 @@ class RemoteDrive {
 
  private:
   template <typename Data>
+  std::optional<Data> TryIdentify(uint8_t selector, uint32_t nsid);
+  template <typename Data>
   Data Identify(uint8_t selector, uint32_t nsid);
-  void Examine(const Target& target);
+  nvme::Command OnBlocks(uint8_t opcode, ssd::BlockRange range) const;
 
-  HostQueue admin_;
-  std::optional<HostQueue> io_;
+  Queue admin_, io_;
   uint32_t nsid_ = 0;
   unsigned sector_shift_ = 0;  // From its LBAs to our blocks.
   uint64_t blocks_ = 0;
   uint64_t most_blocks_ = 0;  // In a Read or Write.
-  bool writes_zeroes_ = false;
+  uint64_t most_zeroes_ = 0;  // In a Write Zeroes, or 0 if the drive does not take that command.
+  bool deallocates_ = false;  // Whether Write Zeroes may set DEAC.
+  bool was_blank_ = false;
   std::array<uint8_t, 16> uuid_{};
 };
 

@@ -11,18 +11,18 @@ RemoteSsd::RemoteSsd(const Target& target)
     : target_(target), worker_([this](const ssd::Request& request) { return RemoteSsd::Perform(request); }) {
   try {
     if (target_.nqn.empty()) target_.nqn = Discover(target);
-    RemoteDrive& drive = drive_.emplace(target_);
+    const RemoteDrive& drive = drive_.emplace(RemoteDrive::Connect(target_));
     uuid_ = drive.uuid();
     blocks_ = drive.blocks();
     if (blocks_ < (16 << 20) / wire::kBlockBytes) throw std::runtime_error("its namespace is under 16 MiB");
-    blank_ = drive.BlocksInUse() == 0;
+    blank_ = drive.was_blank();
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format("the SSD at {}: {}", target.endpoint.Text(), error.what()));
   }
 }
 
 RemoteDrive& RemoteSsd::Connected() {
-  RemoteDrive& drive = drive_ ? *drive_ : drive_.emplace(target_);
+  RemoteDrive& drive = drive_ ? *drive_ : drive_.emplace(RemoteDrive::Connect(target_));
   if (drive.uuid() != uuid_ || drive.blocks() < blocks_)
     throw std::runtime_error("another drive is there now");
   return drive;

@@ -24,6 +24,7 @@ test(
     'io_test.cc',
     'pcie_test.cc',
     'power_cut_test.cc',
+    'remote_drive_test.cc',
     'sgl_test.cc',
     'ssd_test.cc',
     dependencies: [driver_dep, network_dep, gmock_dep, system_calls_dep],

@@ -45,6 +45,7 @@ constexpr uint32_t kFeatureMetadata = 1U << 4;
 constexpr uint32_t kFeaturePaging = 1U << 5;
 constexpr uint32_t kFeatureScan = 1U << 6;
 constexpr uint32_t kFeaturePrices = 1U << 7;
+constexpr uint32_t kFeatureClaim = 1U << 8;
 
 // Bits of Capabilities::flags.
 constexpr uint32_t kFlagPaced = 1U << 0;
