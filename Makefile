@@ -68,23 +68,27 @@ synth: all
 lint:
 	@tools/lint.sh
 
+# Status 3 means that FILTER matches nothing in one suite, and it need not match in all four.
+bench: unmatched = || [ $$? = 3 ]
 bench: bench-guest bench-host bench-speed bench-rings
 
+# Each place keeps a baseline of its own, so that criterion compares a run with the last one of its kind.
 bench-guest: all
-	build/bin/torusdrive vm --fidelity $(FIDELITY) $(if $(filter-out 0,$(PACE)),--pace) -- \
-		$(bench) build/bin/torusdrive-bench --bench '$(or $(FILTER),/(bootstrap|hom|return|multiply|small-keys))'
+	$(bench) build/bin/torusdrive vm --fidelity $(FIDELITY) $(if $(filter-out 0,$(PACE)),--pace) -- torusdrive-bench --bench \
+		--save-baseline guest '$(or $(FILTER),/(bootstrap|hom|return|multiply|small-keys))' $(unmatched)
 
 # The device time is the same as in the guest, so by default this only sets the drive beside tfhe-rs.
 bench-host: all
 	$(bench) $(if $(TORUSDRIVE_DEVICE),,TORUSDRIVE_FIDELITY=$(FIDELITY)) build/bin/torusdrive-bench --bench \
-		'$(or $(FILTER),^(wall|tfhe-rs).*/bootstrap)'
+		--save-baseline host '$(or $(FILTER),^(wall|tfhe-rs).*/bootstrap)' $(unmatched)
 
 # The speed table starts its own emulators, whatever FIDELITY and TORUSDRIVE_DEVICE say.
 bench-speed: all
-	$(bench) build/bin/torusdrive-bench --speed '$(FILTER)'
+	$(bench) build/bin/torusdrive-bench --speed '$(FILTER)' $(unmatched)
 
 bench-rings: seal
-	$(bench) $(if $(TORUSDRIVE_DEVICE),,TORUSDRIVE_FIDELITY=$(FIDELITY)) TORUSDRIVE_SUITE=rings build/bin/torusdrive-bench --bench '$(FILTER)'
+	$(bench) $(if $(TORUSDRIVE_DEVICE),,TORUSDRIVE_FIDELITY=$(FIDELITY)) TORUSDRIVE_SUITE=rings build/bin/torusdrive-bench \
+		--bench '$(FILTER)' $(unmatched)
 
 bench-io: all
 	benches/io-rate.sh

@@ -1,18 +1,15 @@
 //! BFV and CKKS on the drive, beside SEAL on one thread.
 
-use std::path::PathBuf;
-use std::time::Duration;
-
 use anyhow::Result;
 use criterion::measurement::WallTime;
-use torusdrive::{Address, Options, Session};
+use torusdrive::{Address, DeviceTime, Options, Session};
 use torusdrive_seal::{Circuit, Context, Evaluator, Library, Scheme};
 use torusdrive_workloads::{Runner, Workload, matrix};
 
-use crate::Group;
-use crate::device_time::DeviceTime;
-use crate::summary::Summary;
+use crate::harness::{Harness, or_stop};
 
+const WALL: &str = "wall-rings";
+const PEER: &str = "seal";
 /// Poseidon-NDP's parameters, and then some of SEAL's own, whose primes are longer.
 const SETS: [(&str, Scheme, usize, &[u32]); 6] = [
     ("bfv-8192-160", Scheme::Bfv(matrix::PLAIN_MODULUS), 8192, &[40; 4]),
@@ -25,39 +22,35 @@ const SETS: [(&str, Scheme, usize, &[u32]); 6] = [
 /// In each run of a workload.
 const ROWS: usize = 4;
 
-pub fn run(folder: PathBuf) -> Result<()> {
+pub fn run(harness: &mut Harness) -> Result<()> {
     let mut options = Options::from_env()?;
     if options.address == Address::Emulator {
         (options.emulator.board, options.emulator.threads) = (Some("poseidon".into()), Some(1));
     }
-    let (mut session, mut summary) = (Session::open(&options)?, Summary::new(folder));
-    let board = session.drive().capabilities().clone();
-    let groups = [format!("wall-rings-{}", board.fidelity), "seal".to_owned()];
+    let mut session = Session::open(&options)?;
     for (name, scheme, size, lengths) in SETS {
-        multiply(&mut session, &Context::new(scheme, size, lengths)?, name, &groups, &mut summary)?;
+        multiply(&mut session, &Context::new(scheme, size, lengths)?, name, harness)?;
     }
     let drive = session.drive().clone();
     let mut runner = Runner { session: &mut session, progress: &mut |_, _, _| () };
     for workload in Workload::ALL {
         let (task, name) = (workload.sample(ROWS)?, format!("{}-{ROWS}-rows", workload.name()));
         let mut loaded = runner.load(&task)?;
-        let mut compute = || loaded.compute().expect("the drive computes");
-        Group::new(groups[0].clone(), WallTime, &mut summary).add(&name, |bencher| {
-            bencher.iter_custom(|times| (0..times).map(|_| compute().wall_time).sum());
+        harness.measure(WALL, &name, WallTime, |bencher| {
+            bencher.iter_custom(|times| (0..times).map(|_| or_stop(loaded.compute()).wall_time).sum());
             Ok(())
-        });
-        Group::new("device-rings".to_owned(), DeviceTime::of_commands(&drive), &mut summary).add(
-            &name,
-            |bencher| {
-                bencher.iter_custom(|times| (0..times).map(|_| compute().counters.compute_cycles).sum());
-                Ok(())
-            },
-        );
+        })?;
+        harness.measure("device-rings", &name, DeviceTime::of_commands(&drive), |bencher| {
+            bencher.iter_custom(|times| {
+                (0..times).map(|_| or_stop(loaded.compute()).counters.compute_cycles).sum()
+            });
+            Ok(())
+        })?;
     }
-    summary.print();
+    harness.print_medians();
     for (name, ..) in SETS {
         if let [Some(ours), Some(theirs)] =
-            groups.each_ref().map(|group| summary.median(&format!("{group}/multiply-{name}")))
+            [WALL, PEER].map(|group| harness.median(group, &format!("multiply-{name}")))
         {
             println!(
                 "{name}: multiply and relinearize takes {:.2}× the wall time of SEAL on one thread.",
@@ -69,13 +62,7 @@ pub fn run(folder: PathBuf) -> Result<()> {
 }
 
 /// The drive's time is that of the whole call, with the result's way to the host.
-fn multiply(
-    session: &mut Session,
-    context: &Context,
-    name: &str,
-    [ours, theirs]: &[String; 2],
-    summary: &mut Summary,
-) -> Result<()> {
+fn multiply(session: &mut Session, context: &Context, name: &str, harness: &mut Harness) -> Result<()> {
     let form = context.fresh(if context.scheme() == Scheme::Ckks { 2f64.powi(20) } else { 1.0 });
     let mut circuit = Circuit::new(context);
     let (a, b) = (circuit.input(form)?, circuit.input(form)?);
@@ -88,15 +75,13 @@ fn multiply(
     inputs.iter().enumerate().try_for_each(|(number, input)| evaluator.set(number, input))?;
     // The first run calibrates the core.
     evaluator.run(&[])?;
-    Group::new(ours.clone(), WallTime, summary).add(&name, |bencher| {
-        bencher.iter(|| evaluator.run(&[]).expect("the drive computes"));
+    harness.measure(WALL, &name, WallTime, |bencher| {
+        bencher.iter(|| or_stop(evaluator.run(&[])));
         Ok(())
-    });
-    Group::new(theirs.clone(), WallTime, summary).add(&name, |bencher| {
-        bencher.iter_custom(|times| -> Duration {
-            library.evaluate(&circuit, &inputs, &[], times).expect("SEAL computes").1
-        });
+    })?;
+    harness.measure(PEER, &name, WallTime, |bencher| {
+        bencher.iter_custom(|times| or_stop(library.evaluate(&circuit, &inputs, &[], times)).1);
         Ok(())
-    });
+    })?;
     Ok(())
 }

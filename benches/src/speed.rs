@@ -18,18 +18,19 @@ use torusdrive::Parameters;
 use self::peer::Peer;
 use self::rig::Rig;
 use self::table::Table;
+use crate::harness::NoMatch;
 
 /// What the targets give each side, whatever this machine has.
 const THREADS: usize = 2;
+const ROWS: [&str; 7] = ["keygen", "latency", "throughput", "lockstep", "one-thread", "rtl", "64-bit"];
 
 /// Measures the rows whose names match `filter`, prints them, and writes them as JSON in `folder`.
 pub fn run(parameters: Parameters, filter: &str, folder: &Path) -> Result<()> {
     let filter = Regex::new(filter).context("the filter is not a regular expression")?;
-    let picked = ["keygen", "latency", "throughput", "lockstep", "one-thread", "rtl", "64-bit"]
-        .map(|name| filter.is_match(&format!("{}/{name}", table::GROUP)));
+    let picked = ROWS.map(|name| filter.is_match(&format!("{}/{name}", table::GROUP)));
     if !picked.contains(&true) {
-        eprintln!("No row of the speed table matches \"{filter}\".");
-        return Ok(());
+        let ids = ROWS.map(|name| format!("{}/{name}", table::GROUP)).into();
+        return Err(NoMatch { ids }.into());
     }
     let [narrow @ .., wide] = picked;
     rayon::ThreadPoolBuilder::new().num_threads(THREADS).build_global()?;

@@ -9,6 +9,8 @@ use torusdrive::{
     Ciphertext, Encoding, EvaluationKey, Program, ProgramBuilder, SecretKey, Session, TestVector,
 };
 
+use crate::harness::or_stop;
+
 const X: f64 = 3.0;
 const Y: f64 = -2.0;
 
@@ -19,15 +21,12 @@ pub struct Workload {
     expected: f64,
 }
 
-pub struct Bench {
-    pub session: Session,
-    pub secret: SecretKey,
-    pub evaluation: EvaluationKey,
-}
-
-impl Bench {
-    /// Each instruction of the platform paper's Table 11, followed by a `return`, and then a `return` alone.
-    pub fn instructions(&self) -> Result<Vec<Workload>> {
+impl Workload {
+    /// Each instruction of the platform paper's Table 11 followed by a `return`, a `return` alone, and the program of
+    /// its Table 13.
+    pub fn all(key_set: KeySet) -> Result<Vec<Self>> {
+        let multiply =
+            Self { name: "multiply", program: Program::multiply(key_set, Encoding::PAPER)?, expected: X * Y };
         let names = [
             ("bootstrap", X / 2.0),
             ("homadd", X + Y),
@@ -36,9 +35,9 @@ impl Bench {
             ("return", X),
         ];
         let build = |(name, expected)| {
-            let mut builder = ProgramBuilder::new(self.secret.key_set());
+            let mut builder = ProgramBuilder::new(key_set);
             let (x, y) = (builder.input("x", Encoding::PAPER), builder.input("y", Encoding::PAPER));
-            let table = builder.table(halving(self.secret.key_set())?);
+            let table = builder.table(halving(key_set)?);
             match name {
                 "bootstrap" => builder.bootstrap(table, x),
                 "homadd" => builder.homadd(x, y),
@@ -46,54 +45,48 @@ impl Bench {
                 "homintmult" => builder.homintmult(x, 3),
                 _ => &mut builder,
             };
-            Ok(Workload { name, program: builder.finish(x)?, expected })
+            Ok(Self { name, program: builder.finish(x)?, expected })
         };
-        names.into_iter().map(build).collect()
-    }
-
-    /// The program of its Table 13.
-    pub fn multiply(&self) -> Result<Workload> {
-        let program = Program::multiply(self.secret.key_set(), Encoding::PAPER)?;
-        Ok(Workload { name: "multiply", program, expected: X * Y })
+        names.into_iter().map(build).chain([Ok(multiply)]).collect()
     }
 
     /// One Compute-on-Read for each iteration. A wrong answer ends the benchmark.
-    pub fn run<M: Measurement>(&mut self, bencher: &mut Bencher<'_, M>, workload: &Workload) -> Result<()> {
-        let keys = self.session.load_keys(&self.evaluation, |_, _| ())?;
-        let inputs = [self.secret.encrypt(X, Encoding::PAPER)?, self.secret.encrypt(Y, Encoding::PAPER)?];
-        let mut job = self.session.job(keys, &workload.program)?;
-        job.store_inputs(&inputs)?;
-        let mut last = None;
-        bencher.iter(|| last = Some(job.compute_on_read().expect("the program runs")));
-        check(&self.secret, last, workload.expected)
-    }
-
-    /// Gets the keys into their registers: from the host's file, or from the drive's own SSD.
-    pub fn load_keys<M: Measurement>(
+    pub fn run<M: Measurement>(
         &self,
         bencher: &mut Bencher<'_, M>,
-        key: &EvaluationKey,
-        from_host: bool,
+        session: &mut Session,
+        (secret, evaluation): &(SecretKey, EvaluationKey),
     ) -> Result<()> {
-        let load = || self.session.load_keys(key, |_, _| ());
-        let keys = load()?;
-        let unload =
-            || if from_host { self.session.remove_keys(keys) } else { self.session.release_keys(keys) };
-        bencher.iter_batched(
-            || unload().expect("keys unload"),
-            |()| load().expect("keys load"),
-            BatchSize::PerIteration,
-        );
-        Ok(())
-    }
-
-    /// The same bootstrap by tfhe-rs, on one thread.
-    pub fn peer(&self, bencher: &mut Bencher<'_>, reference: &Reference) -> Result<()> {
-        let (input, table) = (self.secret.encrypt(X, Encoding::PAPER)?, halving(self.secret.key_set())?);
+        let keys = session.load_keys(evaluation, |_, _| ())?;
+        let inputs = [secret.encrypt(X, Encoding::PAPER)?, secret.encrypt(Y, Encoding::PAPER)?];
+        let mut job = session.job(keys, &self.program)?;
+        job.store_inputs(&inputs)?;
         let mut last = None;
-        bencher.iter(|| last = Some(reference.bootstrap(&input, &table).expect("tfhe-rs bootstraps")));
-        check(&self.secret, last, X / 2.0)
+        bencher.iter(|| last = Some(or_stop(job.compute_on_read())));
+        check(secret, last, self.expected)
     }
+}
+
+/// Gets a key into its registers: from the host's file, or from the drive's own SSD.
+pub fn load_keys<M: Measurement>(
+    bencher: &mut Bencher<'_, M>,
+    session: &Session,
+    key: &EvaluationKey,
+    from_host: bool,
+) -> Result<()> {
+    let load = || session.load_keys(key, |_, _| ());
+    let keys = load()?;
+    let unload = || if from_host { session.remove_keys(keys) } else { session.release_keys(keys) };
+    bencher.iter_batched(|| or_stop(unload()), |()| or_stop(load()), BatchSize::PerIteration);
+    Ok(())
+}
+
+/// The bootstrap of the workload of that name, by tfhe-rs on one thread.
+pub fn peer_bootstrap(bencher: &mut Bencher<'_>, secret: &SecretKey, reference: &Reference) -> Result<()> {
+    let (input, table) = (secret.encrypt(X, Encoding::PAPER)?, halving(secret.key_set())?);
+    let mut last = None;
+    bencher.iter(|| last = Some(or_stop(reference.bootstrap(&input, &table))));
+    check(secret, last, X / 2.0)
 }
 
 /// The function that the bootstraps compute.

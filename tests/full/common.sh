@@ -71,3 +71,14 @@ sys.exit(wrong or lost != int(sys.argv[2]) or not int(sys.argv[1]) - lost <= dri
     fail "$1 gave $4"
   echo "$1"
 }
+
+# Expects the program $1 to find $4 benchmarks in both of the saved runs $2 and $3, each with a device ratio of 1.
+expect_equal_device_time() {
+  local json
+  json=$("$1" bench --compare "$2" "$3" --json) || fail "comparing $2 and $3"
+  python3 -c '
+import json, sys
+sys.exit([one["device_ratio"] for one in json.loads(sys.argv[1])["benchmarks"]] != [1] * int(sys.argv[2]))' "$json" "$4" ||
+    fail "$2 and $3 gave $json"
+  echo "ok: $2 and $3 have the same device time in $4 benchmarks"
+}

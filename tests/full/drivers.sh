@@ -6,13 +6,12 @@
 . "$(dirname "$0")/common.sh"
 
 params=${PARAMS:-paper} bench_params=${BENCH_PARAMS:-small}
+export TORUSDRIVE_RUNS=$scratch/runs
 
-# As in `make bench`, full-size keys are not loaded ten times over.
 # shellcheck disable=SC2016 # the guest expands it
 guest='
   torusdrive demo 3 -2 --params "$1" --json >demo.json
-  TORUSDRIVE_PARAMS=$2 CRITERION_HOME=/tmp/criterion torusdrive-bench --bench --noplot \
-    --warm-up-time 0.1 --measurement-time 0.2 "/(bootstrap|hom|return|multiply|small-keys)"
+  torusdrive bench --params "$2" --seconds 0.2 --name "$3-$4"
   torusdrive selftest
   torusdrive info --json >info.json
   basename "$(readlink /torusdrive/function/driver)" >bound
@@ -35,23 +34,20 @@ expect_lines() {
 for driver in linux spdk; do
   for layout in 0 1; do
     what="$driver, layout $layout"
-    options=(--driver "$driver") device=/dev/nvme bound=nvme route='' demo_params=$bench_params
-    [ "$driver" = linux ] || device=spdk:pcie: bound=uio_pci_generic route=-spdk
-    [ "$layout" = 0 ] || options+=(--metadata) route+=-metadata demo_params=$params
+    options=(--driver "$driver") device=/dev/nvme bound=nvme demo_params=$bench_params
+    [ "$driver" = linux ] || device=spdk:pcie: bound=uio_pci_generic
+    [ "$layout" = 0 ] || options+=(--metadata) demo_params=$params
     mkdir "$scratch/$driver-$layout"
     cd "$scratch/$driver-$layout"
     "$top/build/bin/torusdrive" vm --fidelity lockstep "${options[@]}" -- \
-      sh -ec "$guest" sh "$demo_params" "$bench_params" "$driver" </dev/null >log 2>&1 ||
+      sh -ec "$guest" sh "$demo_params" "$bench_params" "$driver" "$layout" </dev/null >log 2>&1 ||
       fail "$what: $(tail -n 30 log tools 2>/dev/null)"
 
     expect_product "$what" cat demo.json
     [[ $(info device) == "$device"* && $(<bound) == "$bound" && $(info layout) == "$layout" ]] ||
       fail "$what ran under $(<bound) as $(<info.json)"
-    # Each benchmark decrypts and checks its own result. These lines are the medians of those that finished.
-    median='/[a-z-]+ +[0-9.]+ ms$'
-    expect_lines "^wall-guest-$bench_params-lockstep$route$median" 8 log
-    expect_lines "^device-instructions-$bench_params$route$median" 6 log
-    expect_lines "^device-commands-$bench_params$route$median" 4 log
+    # Each benchmark decrypts and checks its own result.
+    expect_equal_device_time "$top/build/bin/torusdrive" "linux-$layout" "$driver-$layout" 8
     if [ "$driver" = spdk ]; then
       ! grep -Ei '\*(error|warning|notice)\*|failed|with error|errors occurred' tools ||
         fail "$what: SPDK's tools complain"

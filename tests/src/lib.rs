@@ -41,6 +41,13 @@ pub fn program(name: &str) -> PathBuf {
     path
 }
 
+/// A program of `examples/`, which Cargo builds with the tests.
+pub fn example(name: &str) -> PathBuf {
+    let path = env::current_exe().unwrap().with_file_name("../examples").join(name);
+    assert!(path.is_file(), "{} is missing; `make test` builds it", path.display());
+    path
+}
+
 /// The keys for tests that `make test-paper` repeats at full size: those of `TORUSDRIVE_PARAMS`, or `small`.
 pub fn keys_under_test() -> (SecretKey, EvaluationKey) {
     match env::var("TORUSDRIVE_PARAMS").map_or(Parameters::SMALL, |name| name.parse().unwrap()) {

@@ -1,17 +1,15 @@
 //! The programs in `examples/`, run as a new user would run them, and the tutorial that quotes them.
 
-use std::env;
 use std::path::Path;
 
-use torusdrive_tests::{User, architect, assert_result, program, python};
+use torusdrive_tests::{User, architect, assert_result, example, program, python};
 
 const BEFORE: &str = include_str!("../../examples/port_before.rs");
 const AFTER: &str = include_str!("../../examples/port_after.rs");
 
 /// An example's standard output.
 fn run(user: &User, name: &str, arguments: &[&str]) -> String {
-    let example = env::current_exe().unwrap().with_file_name("../examples").join(name);
-    assert!(example.is_file(), "{} is missing; `make test` builds it", example.display());
+    let example = example(name);
     let emulator = format!("TORUSDRIVE_EMU={}", program("torusdrive-emu").display());
     let python = format!("TORUSDRIVE_PYTHON={}", python().display());
     let line = [&[&emulator, &python, example.to_str().unwrap()], arguments].concat();

@@ -5,6 +5,7 @@ mod guest;
 use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::fs::FileExt;
+use std::path::Path;
 
 use guest::{Guest, make_disk, script};
 use torusdrive_tests::{User, assert_result};
@@ -77,6 +78,25 @@ fn a_qcow2_snapshot_boots_with_a_network_card_and_no_shares_and_is_left_as_it_wa
     assert_eq!(guest.run("cat /sys/bus/virtio/devices/*/device | sort"), "0x0001\n0x0002");
     power_off(guest);
     assert!(contents() == before);
+}
+
+#[test]
+fn the_users_own_kernel_boots_and_the_drive_works_after_a_reboot_with_an_iommu() {
+    let user = User::default();
+    make_disk(&user.path("disk"));
+    for file in ["::vmlinuz", "::initrd"] {
+        assert!(user.spawn(Path::new("mcopy"), &["-i", "disk", file, "."]).wait().unwrap().success());
+    }
+    let options = "--qemu=console=ttyS0 loglevel=1 no_timer_check intel_iommu=on mine";
+    let kernel =
+        ["--qemu=-kernel", "--qemu=vmlinuz", "--qemu=-initrd", "--qemu=initrd", "--qemu=-append", options];
+    let mut guest = Guest::boot(&user, &[&["--disk", "disk", "--iommu"][..], &kernel].concat());
+    guest.run("grep -w mine /proc/cmdline && dd if=/bin/busybox of=/dev/nvme0n1 bs=1M count=1 oflag=direct");
+    // Linux unmaps nothing first, so the reset of the IOMMU has to.
+    guest.reboot("echo b >/proc/sysrq-trigger");
+    guest.run("dd if=/dev/nvme0n1 bs=1M count=1 iflag=direct | cmp -n 1048576 - /bin/busybox");
+    assert_eq!(guest.run("cat /sys/block/nvme0n1/queue/max_hw_sectors_kb"), "128");
+    power_off(guest);
 }
 
 #[test]

@@ -253,7 +253,7 @@ fn the_reader_takes_a_bom_and_crlf_and_names_what_is_wrong() {
     assert_eq!(user.json("report --show run.json")["samples"], run["samples"]);
 
     for (pointer, value, cause) in [
-        ("/version", json!(2), "format version 2"),
+        ("/version", json!(3), "format version 3"),
         ("/version", json!("1"), "its version is"),
         ("/format", json!("other"), "its format is not"),
         ("/samples/homadd", json!([]), "samples.homadd has 0 samples"),

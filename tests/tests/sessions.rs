@@ -254,3 +254,22 @@ fn a_damaged_stored_key_is_uploaded_again() {
     assert_multiplies(&mut session, keys, &secret);
     assert_eq!(session.store().list().unwrap().len(), 2);
 }
+
+#[test]
+fn keys_load_through_small_commands_in_the_estimated_device_time() {
+    let (secret, evaluation) = small_keys();
+    let program = Program::multiply(secret.key_set(), Encoding::PAPER).unwrap();
+    let inputs = [3.0, -2.0].map(|value| secret.encrypt(value, Encoding::PAPER).unwrap());
+    for (options, limit) in [(&[][..], 256 << 10), (&[], 128 << 10), (&["--metadata"], 32 << 10)] {
+        let emulator = Emulator::start(options);
+        let drive = tap::tapped_within(limit, emulator.drive(), |_, _| true);
+        let mut session = Session::on(drive.clone(), Default::default()).unwrap();
+        let before = drive.counters().unwrap();
+        let keys = session.load_keys(&evaluation, |_, _| ()).unwrap();
+        let seconds = drive.counters().unwrap().since(&before).cycles as f64 / before.clock_hz as f64;
+        let estimate = torusdrive::Estimate::new(&drive, &program, 1).unwrap().key_upload_seconds;
+        assert!((estimate / seconds - 1.0).abs() < 0.05, "{estimate} s for {seconds} s, within {limit}");
+        let product = session.job(keys, &program).unwrap().run(&inputs, Trigger::Read).unwrap().result;
+        assert!((secret.decrypt(&product).unwrap() + 6.0).abs() < 1.0);
+    }
+}

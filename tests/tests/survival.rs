@@ -44,6 +44,17 @@ impl Rig {
         assert_result(&self.user.json(&demo), -6.0);
     }
 
+    /// Makes the files `endless` and `x.ct`, for `torusdrive run`.
+    fn save_endless_program(&self) {
+        let (key_set, encoding) = (Parameters::SMALL.key_set(), Encoding::PAPER);
+        let mut endless = ProgramBuilder::new(key_set);
+        let x = endless.input("x", encoding);
+        let table = endless.table(TestVector::new(key_set, encoding, encoding, f64::abs).unwrap());
+        (0..ENDLESS_BOOTSTRAPS).for_each(|_| _ = endless.bootstrap(table, x));
+        endless.finish(x).unwrap().save(self.user.path("endless")).unwrap();
+        self.user.json("encrypt 1 -o x.ct --keys keys");
+    }
+
     /// Runs `event` in the middle of the endless program, and returns the status with which that ends.
     fn interrupt(&self, drive: &Drive, event: impl FnOnce()) -> Option<Status> {
         let (client, endless) = (drive.clone(), self.loaded.endless());
@@ -123,14 +134,7 @@ fn it_survives_a_deleted_queue() {
 #[test]
 fn it_survives_a_killed_client() {
     let rig = Rig::new();
-    let (key_set, encoding) = (Parameters::SMALL.key_set(), Encoding::PAPER);
-    let mut endless = ProgramBuilder::new(key_set);
-    let x = endless.input("x", encoding);
-    let table = endless.table(TestVector::new(key_set, encoding, encoding, f64::abs).unwrap());
-    (0..ENDLESS_BOOTSTRAPS).for_each(|_| _ = endless.bootstrap(table, x));
-    endless.finish(x).unwrap().save(rig.user.path("endless")).unwrap();
-    rig.user.json("encrypt 1 -o x.ct --keys keys");
-
+    rig.save_endless_program();
     for via in ["read", "write", "execute"] {
         let line =
             format!("run endless x.ct -o y.ct --keys keys --via {via} --device {}", rig.emulator.address());
@@ -215,4 +219,36 @@ fn it_survives_a_guests_timeout_reset_and_reboot_and_a_killed_qemu() {
     assert!(Process::new("sh").args(["-c", "kill -9 $0", qemu]).status().unwrap().success());
     assert_eq!(guest.vm.wait().unwrap().code(), Some(1));
     rig.assert_next_client_works();
+}
+
+/// Each line prints how `torusdrive run` ended. The demo that follows at once needs an idle drive. The second
+/// PID 1 has no device but the namespace's, as in a container.
+const INTERRUPTIONS: &str = r#"
+cmuxes() { nvme get-log /dev/nvme0 --log-id=0xd1 --log-len=512 --raw-binary | od -An -tu8 -j72 -N8; }
+client() { for pid in $(pidof torusdrive); do ! grep -qs endless /proc/$pid/cmdline || echo $pid; done | sort -n | head -n 1; }
+interrupt() {
+  event=$1 before=$(cmuxes)
+  shift
+  (while [ "$(cmuxes)" = "$before" ]; do usleep 50000; done; eval "$event") &
+  "$@" torusdrive run endless x.ct -o y.ct --keys keys 2>log
+  echo $? $(grep -o 'as in a reset\|controller was reset' log | wc -l) $(torusdrive demo --keys keys --json | grep -c result)
+  wait
+}
+interrupt 'kill -INT $(client)'
+interrupt 'kill -TERM $(client)'
+interrupt 'kill -KILL $(client)'
+interrupt 'kill -TERM $(client)' unshare --pid --fork
+interrupt 'kill -INT $(client)' unshare --pid --fork --mount sh -c 'mount -t tmpfs none /dev; mknod /dev/nvme0n1 b $(tr : " " </sys/block/nvme0n1/dev); exec "$@"' sh
+interrupt 'nvme reset /dev/nvme0'
+"#;
+
+#[test]
+fn a_signal_stops_a_program_under_linuxs_driver_even_for_pid_1_and_a_reset_is_named() {
+    let rig = Rig::new();
+    rig.save_endless_program();
+    let ran =
+        rig.user.run_with(&["vm", "--device", &rig.emulator.address(), "--", "sh", "-c", INTERRUPTIONS], &[]);
+    let expected = "130 0 1\n143 0 1\n137 0 1\n143 0 1\n130 0 1\n1 1 1\n";
+    assert_eq!(String::from_utf8_lossy(&ran.stdout), expected, "{}", ran.stderr);
+    rig.assert_answers(&rig.emulator.drive());
 }

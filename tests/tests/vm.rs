@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Child, Command};
 
 use serde_json::Value;
-use torusdrive_tests::{User, assert_result, program};
+use torusdrive_tests::{User, assert_result, program, top};
 
 fn objects(output: &[u8]) -> Vec<Value> {
     serde_json::Deserializer::from_slice(output).into_iter().map(Result::unwrap).collect()
@@ -32,6 +32,39 @@ fn the_guest_multiplies_passes_selftest_and_has_its_tools() {
     assert_eq!(controller["ver"], 0x1_04_00);
     // The guest wrote to the host's folder, with the host's cached key.
     assert_result(&user.json("decrypt x.ct"), 4.0);
+}
+
+#[test]
+fn with_an_iommu_commands_carry_128_kib_and_a_column_that_the_release_stored_is_scanned() {
+    let (user, release) = (User::default(), top().join("tests/7287c03"));
+    // Its column x has the numbers 1, 13, … 229, in extents of 256 KiB.
+    let unpack = "zstd -dq $0/column.img.zst -o old.img && cp -r $0/keys .";
+    assert!(
+        user.spawn(Path::new("sh"), &["-c", unpack, release.to_str().unwrap()]).wait().unwrap().success()
+    );
+    user.json("compile x+3 --type u8 --params tfhe-rs-small -o plus");
+    let script = r#"set -e
+        test "$(cat /sys/block/nvme0n1/queue/max_hw_sectors_kb /torusdrive/function/iommu_group/type | xargs)" = '128 DMA'
+        torusdrive run plus stored:x -o sums --keys keys >&2
+        torusdrive column get x -o x --device /dev/ng0n1 >&2
+        torusdrive info --device /dev/nvme0 2>&1 | grep -q 'not an NVMe namespace'
+        nvme format --force --lbaf=1 /dev/nvme0n1 >&2
+        torusdrive demo 3 -2 --params small --json
+        torusdrive selftest --json
+        TORUSDRIVE_DEVICE=$(torusdrive-driver spdk) torusdrive demo 3 -2 --params small --json"#;
+    let ran = user
+        .run_with(&["vm", "--iommu", "--image", "old.img", "--size", "1G", "--", "sh", "-c", script], &[]);
+    assert!(ran.status == 0 && !ran.stderr.contains("warning"), "{}", ran.stderr);
+    let [linux, selftest, spdk] = &objects(&ran.stdout)[..] else { panic!("{ran:?}") };
+    assert_result(linux, -6.0);
+    assert_result(spdk, -6.0);
+    assert_eq!(selftest["passed"], true);
+    for (file, first) in [("x", 1), ("sums", 4)] {
+        let text =
+            String::from_utf8(user.run_with(&["decrypt", file, "--keys", "keys"], &[]).stdout).unwrap();
+        let values: Vec<u32> = text.lines().skip(1).map(|line| line.parse().unwrap()).collect();
+        assert_eq!(values, (first..).step_by(12).take(20).collect::<Vec<_>>());
+    }
 }
 
 #[test]
@@ -62,20 +95,6 @@ fn qemus_own_nvme_drive_is_refused_and_not_written() {
     assert_eq!((ran.status, ran.stderr.matches("is not a torusdrive").count()), (0, 4), "{ran:?}");
     assert_eq!(objects(&ran.stdout)[0]["host_write_commands"], 0);
     assert!(fs::read(user.path("plain.img")).unwrap().iter().all(|&byte| byte == 0));
-}
-
-#[test]
-fn the_benchmarks_run_in_the_guest_and_leave_their_report_on_the_host() {
-    let user = User::default();
-    // The second run is compared with the first, whose device time it equals.
-    let script = "export TORUSDRIVE_PARAMS=small CRITERION_HOME=out
-        torusdrive-bench --bench --measurement-time 1 homadd &&
-        torusdrive-bench --bench --measurement-time 1 device.*homadd";
-    let ran = user.run_with(&["vm", "--", "sh", "-c", script], &[]);
-    assert_eq!(ran.status, 0, "{}", ran.stderr);
-    for group in ["wall-guest-small-lockstep", "device-instructions-small"] {
-        assert!(user.path(&format!("out/{group}/homadd/report/index.html")).is_file(), "{group}");
-    }
 }
 
 #[test]

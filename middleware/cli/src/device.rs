@@ -106,7 +106,7 @@ pub struct WritableDevice {
     pub device: Device,
     /// Format the drive even if it holds other data or a damaged store, which erases them
     #[arg(long)]
-    force: bool,
+    pub force: bool,
 }
 
 impl WritableDevice {

@@ -35,6 +35,11 @@ impl Keys {
         named.with_context(|| format!("the keys are for {key_set}, which is not a named parameter set"))
     }
 
+    /// The paths of `--keys`.
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.path
+    }
+
     /// The torus of [`Keys::for_encrypting`]'s key. It makes no keys.
     pub fn torus_or(&self, default: Parameters) -> anyhow::Result<Torus> {
         let given = self.given_secret()?.map(|secret| secret.key_set());

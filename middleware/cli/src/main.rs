@@ -1,6 +1,7 @@
 //! The `torusdrive` command.
 
 mod assembly;
+mod bench;
 mod blob;
 mod client;
 mod column;
@@ -14,6 +15,7 @@ mod evaluation;
 mod explain;
 mod explore;
 mod expression;
+mod guest;
 mod info;
 mod keys;
 mod progress;
@@ -22,6 +24,7 @@ mod regress;
 mod report;
 mod ring;
 mod run;
+mod saved;
 mod secret;
 mod selftest;
 mod sweeps;
@@ -30,6 +33,7 @@ mod vm;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use torusdrive::transport::EndOnSignal;
 
 use crate::report::note;
 
@@ -50,6 +54,8 @@ enum Command {
     Demo(demo::Demo),
     /// Boot Linux with an emulated drive, and run a command or a shell
     Vm(vm::Vm),
+    /// Run the criterion benchmarks on a drive or in the VM, and save the run; compare two runs
+    Bench(bench::Bench),
     /// Show a drive's capabilities, counters and free space
     Info(info::Info),
     /// Check that a drive keeps the protocol, feature by feature
@@ -99,7 +105,9 @@ enum Command {
 }
 
 fn run(Cli { command, json }: Cli) -> anyhow::Result<ExitCode> {
+    let _signals = EndOnSignal::install()?;
     let report = match command {
+        Command::Bench(command) => command.run(),
         Command::Demo(command) => command.run(),
         Command::Info(command) => command.run(),
         Command::Selftest(command) => command.run(),

@@ -107,6 +107,11 @@ impl Command {
         Self { opcode: 0x06, cdw10: 1, ..Self::default() }
     }
 
+    /// Admin: Identify Controller for the NVM command set, 4096 bytes. A drive from before NVMe 2.0 may refuse it.
+    pub fn identify_command_set() -> Self {
+        Self { cdw10: 6, ..Self::identify_controller() }
+    }
+
     /// Admin: Identify Namespace, 4096 bytes.
     pub fn identify_namespace() -> Self {
         Self::io(0x06)
@@ -145,11 +150,10 @@ impl Command {
         Self::on_blocks(0x02, extent)
     }
 
-    /// Write Zeroes, which may deallocate. Panics unless the extent has 1 to 65,536 blocks.
-    pub fn write_zeroes(extent: Extent) -> Self {
-        const DEALLOCATE: u32 = 1 << 25;
+    /// Write Zeroes, with DEAC if `deallocate`. Panics unless the extent has 1 to 65,536 blocks.
+    pub fn write_zeroes(extent: Extent, deallocate: bool) -> Self {
         let command = Self::on_blocks(0x08, extent);
-        Self { cdw12: command.cdw12 | DEALLOCATE, ..command }
+        Self { cdw12: command.cdw12 | u32::from(deallocate) << 25, ..command }
     }
 
     /// This Read or Write with the intercept flag. `program` matters only if the extent runs one.

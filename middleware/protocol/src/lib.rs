@@ -35,7 +35,7 @@ pub const BLOCK_BYTES: usize = 4096;
 pub const METADATA_BYTES: usize = 128;
 /// The largest Blobstore cluster.
 pub const MAX_CLUSTER_BYTES: u32 = 32 << 10;
-/// The largest extent that every drive and every transport takes.
+/// The largest extent that every drive takes. A host may need several commands to move one.
 pub const PORTABLE_EXTENT_BYTES: usize = 256 << 10;
 /// The prime of the number-theoretic transform, 2^64 - 2^32 + 1.
 pub const NTT_MODULUS: u64 = 0xFFFF_FFFF_0000_0001;

@@ -49,6 +49,8 @@ pub enum Feature {
     Scan = 64,
     /// The Prices command.
     Prices = 128,
+    /// The claim, by which one of several hosts gets the store to itself.
+    Claim = 256,
 }
 
 impl Feature {
@@ -62,12 +64,14 @@ impl Feature {
         Self::Paging,
         Self::Scan,
         Self::Prices,
+        Self::Claim,
     ];
 }
 
 impl fmt::Display for Feature {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names = ["intercept", "load", "execute", "release", "metadata", "paging", "scans", "prices"];
+        let names =
+            ["intercept", "load", "execute", "release", "metadata", "paging", "scans", "prices", "claim"];
         f.pad(names[(*self as u32).ilog2() as usize])
     }
 }

@@ -7,17 +7,18 @@ use std::fmt;
 pub struct Status(pub u16);
 
 macro_rules! statuses {
-    ($($name:ident = $code:literal, $text:literal;)*) => {
+    ($list:ident: $($name:ident = $code:literal, $text:literal;)*) => {
         impl Status {
-            $(#[doc = concat!("The drive reports: ", $text, ".")]
+            $(#[doc = concat!("The command ended with: ", $text, ".")]
             pub const $name: Self = Self($code);)*
 
-            pub(crate) const ALL: &[(Self, &str, &str)] = &[$((Self::$name, stringify!($name), $text),)*];
+            pub(crate) const $list: &[(Self, &str, &str)] = &[$((Self::$name, stringify!($name), $text),)*];
         }
     };
 }
 
 statuses! {
+    OF_PROTOCOL:
     SUCCESS = 0x000, "success";
     INVALID_OPCODE = 0x001, "invalid opcode";
     INVALID_FIELD = 0x002, "invalid field in command";
@@ -47,6 +48,28 @@ statuses! {
     BAD_RESIDUE = 0x711, "a word that is not below its modulus";
 }
 
+// What a controller, or the host's own driver, may give a command during a reset, a shutdown or the loss of a path.
+statuses! {
+    OF_RESETS:
+    DATA_TRANSFER_ERROR = 0x004, "the transfer of the data failed";
+    POWER_LOSS = 0x005, "command aborted, because the drive is losing power";
+    QUEUE_DELETED = 0x008, "command aborted, because its queue was deleted, as in a reset";
+    SEQUENCE_ERROR = 0x00C, "the controller is not in a state for this command, as during a reset";
+    KEEP_ALIVE_EXPIRED = 0x019, "the keep-alive timer ran out";
+    INTERRUPTED = 0x021, "command interrupted";
+    TRANSIENT_TRANSPORT_ERROR = 0x022, "a passing error of the transport";
+    MEDIA_NOT_READY = 0x024, "the drive's medium is not ready, as just after a reset";
+    NAMESPACE_NOT_READY = 0x082, "the namespace is not ready, as just after a reset";
+    FORMAT_IN_PROGRESS = 0x084, "the namespace is being formatted";
+    INTERNAL_PATH_ERROR = 0x300, "an error on the drive's side of the path";
+    PATH_LOST = 0x301, "this path to the namespace is lost for good";
+    PATH_INACCESSIBLE = 0x302, "the namespace cannot be reached by this path";
+    PATH_IN_TRANSITION = 0x303, "this path to the namespace is changing its state";
+    CONTROLLER_PATH_ERROR = 0x360, "the controller found an error on the path";
+    HOST_PATH_ERROR = 0x370, "the host cannot reach the controller, as during a reset or a reconnection";
+    HOST_ABORTED = 0x371, "the host's driver aborted the command, as in a reset";
+}
+
 impl Status {
     /// From a completion's status field without its phase bit. The retry hints are dropped.
     pub fn from_field(field: u16) -> Self {
@@ -56,7 +79,7 @@ impl Status {
 
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match Self::ALL.iter().find(|(status, ..)| status == self) {
+        match Self::OF_PROTOCOL.iter().chain(Self::OF_RESETS).find(|(status, ..)| status == self) {
             Some((.., text)) => write!(f, "{text} (NVMe status {:#05x})", self.0),
             None => write!(f, "NVMe status {:#05x}", self.0),
         }

@@ -58,7 +58,7 @@ fn claims() -> Vec<(String, u64)> {
     ] {
         claim(&format!("k{name}Magic == {:?}", raw::text(magic)), 1);
     }
-    for (status, name, _) in Status::ALL {
+    for (status, name, _) in Status::OF_PROTOCOL {
         claim(&format!("Status::{}", constant(name)), status.0.into());
     }
     for kind in RegisterType::ALL {

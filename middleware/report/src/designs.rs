@@ -114,12 +114,12 @@ impl Document {
              XCVU47P. Unless the board's file has a vendor's figures, it is Yosys's estimate with no place and route. \
              The units that stay modelled are not counted, which favours a core that does only transforms.",
         ];
-        Self {
-            name: "explore".to_owned(),
-            title: format!("torusdrive explore: {subject}"),
-            notes: notes.map(str::to_owned).into(),
-            tables: vec![table],
-        }
+        Self::new(
+            "explore",
+            format!("torusdrive explore: {subject}"),
+            notes.map(str::to_owned).into(),
+            vec![table],
+        )
     }
 }
 

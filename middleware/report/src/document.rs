@@ -1,5 +1,7 @@
 //! Tables and plots, apart from how they are rendered.
 
+use serde_json::{Map, Value};
+
 /// A report: of one run, of a comparison, or of a folder's contents.
 #[derive(Clone, Debug)]
 pub struct Document {
@@ -9,6 +11,14 @@ pub struct Document {
     /// What a reader must know first.
     pub(crate) notes: Vec<String>,
     pub(crate) tables: Vec<Table>,
+    /// Further keys of its JSON.
+    pub(crate) summary: Map<String, Value>,
+}
+
+impl Document {
+    pub(crate) fn new(name: &str, title: String, notes: Vec<String>, tables: Vec<Table>) -> Self {
+        Self { name: name.to_owned(), title, notes, tables, summary: Map::new() }
+    }
 }
 
 #[derive(Clone, Debug)]

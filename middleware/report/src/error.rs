@@ -18,7 +18,7 @@ pub enum Error {
     Io { path: PathBuf, cause: io::Error },
     #[error("{}: this is not a valid run: {reason}", path.display())]
     Invalid { path: PathBuf, reason: String },
-    #[error("{}: this run has format version {version}, not 1; use a later release", path.display())]
+    #[error("{}: this run has format version {version}, not 1 or 2; use a later release", path.display())]
     Version { path: PathBuf, version: u64 },
     #[error("{name:?} cannot name a run: {reason}")]
     Name { name: String, reason: &'static str },
@@ -26,7 +26,9 @@ pub enum Error {
     NoRun { name: String, folder: PathBuf },
     #[error("the name \"{name}\" holds {what}; choose another name, or replace it")]
     Taken { name: String, what: String },
-    #[error("neither XDG_DATA_HOME nor HOME is set, so name a folder for the runs")]
+    #[error("the runs \"{a}\" and \"{b}\" have no benchmark in common: {reason}")]
+    NothingInCommon { a: String, b: String, reason: String },
+    #[error("none of TORUSDRIVE_RUNS, XDG_DATA_HOME and HOME is set, so name a folder for the runs")]
     NoFolder,
     #[error("a run has 1 to {most} samples, not {0}", most = crate::Run::MAX_SAMPLES)]
     SampleCount(usize),

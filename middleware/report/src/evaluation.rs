@@ -22,14 +22,10 @@ impl Document {
             Some(energy::table_16(run)),
             Some(energy::table_17(run)),
             Some(times::wall(run)),
-            Some(settings(run)),
+            Some(run.header.table()),
         ];
-        Self {
-            name: run.name().to_owned(),
-            title: format!("torusdrive report: {}", run.name()),
-            notes: notes(run),
-            tables: tables.into_iter().flatten().collect(),
-        }
+        let title = format!("torusdrive report: {}", run.name());
+        Self::new(run.name(), title, notes(run), tables.into_iter().flatten().collect())
     }
 }
 
@@ -51,9 +47,7 @@ fn notes(run: &Run) -> Vec<String> {
     if run.is_extrapolated() {
         notes.push("Device time goes beyond the paper's board here: it is extrapolated.".to_owned());
     }
-    if !(settings.paper_board || settings.vendor_clock || settings.is_hardware()) {
-        notes.push("The board's clock rate is assumed: no vendor's tool has timed it.".to_owned());
-    }
+    notes.extend(settings.clock_note());
     notes.extend(lateness(run));
     notes.push(format!(
         "Each figure is measured (timed or counted in this run), modelled, fitted (tuned to the paper's figure, or \
@@ -96,18 +90,6 @@ pub(crate) fn fitted_origin(settings: &Settings) -> Origin {
         Some(_) if settings.is_hardware() => Origin::Measured,
         Some(_) => Origin::Mixed,
     }
-}
-
-fn settings(run: &Run) -> Table {
-    let mut table = Table::new(
-        "settings",
-        "Settings",
-        &[Column::new("setting", "Setting"), Column::new("value", "Value")],
-    );
-    let when = [("recorded", run.0.recorded.clone()), ("release", run.0.release.clone())];
-    let rows = run.settings().named().into_iter().chain(when);
-    table.rows.extend(rows.map(|(name, value)| vec![Cell::text(name), Cell::text(value)]));
-    table
 }
 
 /// A table of the paper's, with our figures beside its own.

@@ -1,9 +1,11 @@
 //! The platform paper's evaluation, on any torusdrive. `docs/report.md` is the manual.
 //!
-//! [`Run::measure`] takes the samples, and a [`RunFolder`] keeps them by name. A [`Document`] is made from one run, from
-//! two, or from designs or sweeps of the RTL, or from the ring papers' workloads, and renders as text, JSON, HTML, CSV and SVG.
+//! [`Run::measure`] takes the samples, and a [`RunFolder`] keeps them by name, beside runs of the benchmarks.
+//! A [`Document`] is made from one run, from two,
+//! or from designs or sweeps of the RTL, or from the ring papers' workloads, and renders as text, JSON, HTML, CSV and SVG.
 
 mod area;
+mod benchmarks;
 mod compare;
 mod designs;
 mod document;
@@ -16,10 +18,12 @@ mod ratio;
 mod render;
 mod rings;
 mod run;
+mod saved;
 mod settings;
 mod sweeps;
 
 pub use area::Area;
+pub use benchmarks::{BenchRun, Benchmark, BenchmarkSamples};
 pub use designs::Design;
 pub use document::Document;
 pub use error::Error;
@@ -28,5 +32,6 @@ pub use output::{check_output, save_text};
 pub use ratio::Ratio;
 pub use rings::RingPaper;
 pub use run::Run;
+pub use saved::{SavedRun, Scope};
 pub use settings::Settings;
 pub use sweeps::{Sweep, SweepPoint};

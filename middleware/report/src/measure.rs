@@ -1,11 +1,10 @@
 //! Runs the paper's workloads on a drive, through the public API alone.
 
-use std::time::SystemTime;
-
 use torusdrive::protocol::{DataId, Fidelity, KeySet, RegisterName, RegisterType};
 use torusdrive::{Encoding, LoadedKeys, Program, ProgramBuilder, SecretKey, Session, TestVector, Trigger};
 
-use crate::run::{Contents, RegisterBytes, Sample, Samples, Workload, check_name};
+use crate::run::{Contents, RegisterBytes, Sample, Samples, Workload};
+use crate::saved::{Header, check_name};
 use crate::{Error, Run, Settings};
 
 const ENCODING: Encoding = Encoding::PAPER;
@@ -64,15 +63,8 @@ impl Run {
             compute_on_read: result_bytes[Workload::Return as usize],
             compute_on_write: result_bytes[Workload::Multiply as usize],
         };
-        let contents = Contents {
-            name: name.to_owned(),
-            recorded: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
-            release: env!("CARGO_PKG_VERSION").to_owned(),
-            settings,
-            register_bytes,
-            samples: Samples::new(taken),
-        };
-        Self::checked(contents).map_err(Error::Nonsense)
+        let contents = Contents { register_bytes, samples: Samples::new(taken) };
+        Self::checked(Header::now(name, settings), contents).map_err(Error::Nonsense)
     }
 }
 

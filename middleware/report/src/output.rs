@@ -6,7 +6,7 @@ use std::path::Path;
 use torusdrive_files::{Draft, check_replaceable, kind_of};
 
 use crate::Error;
-use crate::run::holds_run;
+use crate::saved::holds_run;
 
 /// Fails if a page or an export cannot be written to `path`, or would take the place of a run, an image, a key, a
 /// ciphertext or a program. Call it before long work.

@@ -51,12 +51,7 @@ impl Document {
             };
             tables.extend(made.map_err(|cause| Error::Rings(cause.to_string()))?);
         }
-        Ok(Self {
-            name: "rings".to_owned(),
-            title: "torusdrive report: the ring papers".to_owned(),
-            notes,
-            tables,
-        })
+        Ok(Self::new("rings", "torusdrive report: the ring papers".to_owned(), notes, tables))
     }
 }
 

@@ -1,26 +1,24 @@
-//! A run: its settings and all its samples.
+//! A run of the platform paper's evaluation: its settings and all its samples.
 
-mod file;
 mod sample;
 
 use serde::{Deserialize, Serialize};
 use torusdrive::protocol::{Counters, Cycles};
 
-pub(crate) use self::file::{check_name, holds_run};
 pub(crate) use self::sample::Sample;
 use crate::Settings;
+use crate::saved::Header;
 
 /// One evaluation of a drive.
 #[derive(Clone, Debug)]
-pub struct Run(pub(crate) Contents);
+pub struct Run {
+    pub(crate) header: Header,
+    pub(crate) contents: Contents,
+}
 
-/// What a run's file holds. It is private, so that every [`Run`] has been checked.
+/// What a run's file holds besides its header. It is private, so that every [`Run`] has been checked.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Contents {
-    pub name: String,
-    pub recorded: String,
-    pub release: String,
-    pub settings: Settings,
     pub register_bytes: RegisterBytes,
     pub samples: Samples,
 }
@@ -88,18 +86,42 @@ impl Run {
     /// The most samples of each workload.
     pub const MAX_SAMPLES: usize = 1000;
 
+    /// The one way to make a run, whether from a drive or from a file.
+    pub(crate) fn checked(header: Header, contents: Contents) -> Result<Self, String> {
+        header.check()?;
+        let RegisterBytes { bkntt, ksk, compute_on_read, compute_on_write } = contents.register_bytes;
+        if [bkntt, ksk, compute_on_read, compute_on_write].contains(&0) {
+            return Err("register_bytes has a size of 0".to_owned());
+        }
+        let expected = contents.samples.of(Workload::Return).len();
+        for workload in Workload::ALL {
+            let (name, samples) = (workload.key(), contents.samples.of(workload));
+            let count = samples.len();
+            if !(1..=Self::MAX_SAMPLES).contains(&count) {
+                return Err(format!("samples.{name} has {count} samples, not 1 to {}", Self::MAX_SAMPLES));
+            }
+            if count != expected {
+                return Err(format!("samples.{name} has {count} samples, but samples.return has {expected}"));
+            }
+            for (index, sample) in samples.iter().enumerate() {
+                sample.check().map_err(|reason| format!("samples.{name}[{index}]: {reason}"))?;
+            }
+        }
+        Ok(Self { header, contents })
+    }
+
     /// Its name.
     pub fn name(&self) -> &str {
-        &self.0.name
+        &self.header.name
     }
 
     /// What was measured, and from where.
     pub fn settings(&self) -> &Settings {
-        &self.0.settings
+        &self.header.settings
     }
 
     pub(crate) fn samples(&self, workload: Workload) -> &[Sample] {
-        self.0.samples.of(workload)
+        self.contents.samples.of(workload)
     }
 
     pub(crate) fn sample_count(&self) -> usize {

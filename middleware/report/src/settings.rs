@@ -3,8 +3,10 @@
 use std::fs;
 
 use serde::{Deserialize, Serialize};
-use torusdrive::protocol::{Fidelity, KeySet};
+use torusdrive::protocol::{Fidelity, KeySet, PORTABLE_EXTENT_BYTES};
 use torusdrive::{Address, Options, Parameters, Session};
+
+use crate::Scope;
 
 const FIDELITIES: [Fidelity; 4] = [Fidelity::Hardware, Fidelity::Rtl, Fidelity::Lockstep, Fidelity::Native];
 const MAX_TEXT_BYTES: usize = 1024;
@@ -27,6 +29,9 @@ pub struct Settings {
     pub(crate) idle_milliwatts: u32,
     pub(crate) params: String,
     pub(crate) transport: String,
+    /// The most data in one command, up to the size of an extent. A limit below that means more commands.
+    #[serde(default = "whole_extent", skip_serializing_if = "is_whole_extent")]
+    pub(crate) command_bytes: usize,
     pub(crate) layout: String,
     pub(crate) fidelity: String,
     pub(crate) paced: bool,
@@ -35,6 +40,14 @@ pub struct Settings {
     pub(crate) simd: String,
     pub(crate) guest: bool,
     pub(crate) cpu: String,
+}
+
+fn whole_extent() -> usize {
+    PORTABLE_EXTENT_BYTES
+}
+
+fn is_whole_extent(bytes: &usize) -> bool {
+    *bytes == whole_extent()
 }
 
 impl Settings {
@@ -70,6 +83,7 @@ impl Settings {
             idle_milliwatts: board.idle_milliwatts,
             params: Parameters::of(&key_set).map_or_else(|| key_set.to_string(), |named| named.to_string()),
             transport: transport.to_owned(),
+            command_bytes: session.drive().max_transfer().min(whole_extent()),
             layout: session.store().layout().to_string(),
             fidelity: board.fidelity.to_string(),
             paced: board.paced,
@@ -81,14 +95,19 @@ impl Settings {
         }
     }
 
-    /// A name for runs of these settings: the main ones in words, and a checksum of all.
-    pub fn default_name(&self) -> String {
+    /// A name for runs of these settings and this scope: the main settings in words, and a checksum of all.
+    pub fn default_name(&self, scope: &Scope) -> String {
         let word = |text: &String| -> String {
             text.chars().take(16).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect()
         };
         let words = [&self.fidelity, &self.board, &self.params, &self.transport].map(word).join("-");
-        let checksum = crc32fast::hash(&serde_json::to_vec(self).expect("settings are plain data"));
-        format!("{words}{}-{checksum:08x}", if self.paced { "-paced" } else { "" })
+        let (start, ids) = match scope {
+            Scope::Evaluation => ("", String::new()),
+            Scope::Benchmarks(ids) => ("bench-", ids.join(" ")),
+        };
+        let all = serde_json::to_string(self).expect("settings are plain data") + &ids;
+        let checksum = crc32fast::hash(all.as_bytes());
+        format!("{start}{words}{}-{checksum:08x}", if self.paced { "-paced" } else { "" })
     }
 
     /// Each setting with its name in a run's file.
@@ -101,7 +120,7 @@ impl Settings {
         }
         named!(
             device drive board board_digest paper_board vendor_clock vendor_power clock_hz butterflies busy_milliwatts
-            idle_milliwatts params transport layout fidelity paced traced threads simd guest cpu
+            idle_milliwatts params transport command_bytes layout fidelity paced traced threads simd guest cpu
         )
     }
 
@@ -136,6 +155,11 @@ impl Settings {
     /// Whether this emulates the board that the paper measured. No real drive is that board.
     pub(crate) fn has_paper_board(&self) -> bool {
         self.paper_board && !self.is_hardware()
+    }
+
+    pub(crate) fn clock_note(&self) -> Option<String> {
+        let is_assumed = !(self.paper_board || self.vendor_clock || self.is_hardware());
+        is_assumed.then(|| "The board's clock rate is assumed: no vendor's tool has timed it.".to_owned())
     }
 
     pub(crate) fn power_is_valid(&self) -> bool {

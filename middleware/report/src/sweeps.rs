@@ -82,11 +82,7 @@ impl Document {
             [Sweep::UnitNtt, Sweep::UnitMntt, Sweep::PoseidonFusion].map(|sweep| sweep.table(points));
         let note = "Cycles are measured on our RTL, whose every word was checked. Areas are Yosys's estimates for \
                     UltraScale+, with no place and route. The papers give these figures only as plots, so none is quoted.";
-        Self {
-            name: "sweeps".to_owned(),
-            title: "torusdrive report: the cores' sweeps".to_owned(),
-            notes: vec![note.to_owned()],
-            tables: tables.into_iter().filter(|table| !table.rows.is_empty()).collect(),
-        }
+        let tables = tables.into_iter().filter(|table| !table.rows.is_empty()).collect();
+        Self::new("sweeps", "torusdrive report: the cores' sweeps".to_owned(), vec![note.to_owned()], tables)
     }
 }

@@ -55,6 +55,10 @@ pub enum Error {
     NoRegister(BlobId),
     #[error("blob {0} has a size of 0, so it cannot take a result")]
     EmptyOutput(BlobId),
+    #[error(
+        "a sample that runs a program must move in one command, which here carries {limit} bytes, not {size}; use Execute"
+    )]
+    SampleTooLarge { size: u64, limit: usize },
     #[error("the blobs have {extents} extents, and Execute takes {limit}; load the large inputs first")]
     TooManyExtents { extents: usize, limit: u32 },
     #[error(

@@ -105,9 +105,9 @@ fn sampled_data(drive: &Drive) -> Result<Option<Lba>, Error> {
     first_data(drive, [(0, end)].into_iter().chain(between).chain([(blocks - end, end)]))
 }
 
-/// Reads every block, unless the drive says that none is in use, or block 0 marks an interrupted formatting.
+/// Reads every block, unless Identify proves that all are zero, or block 0 marks an interrupted formatting.
 fn confirm_blank(drive: &Drive) -> Result<(), Error> {
-    if drive.blocks_in_use()? == 0 || first_data(drive, [(0, 1)])?.is_some() {
+    if drive.is_known_blank()? || first_data(drive, [(0, 1)])?.is_some() {
         return Ok(());
     }
     let blocks = drive.identity().blocks;

@@ -2,7 +2,9 @@
 
 use std::io::{self, Read, Write};
 
-use torusdrive_protocol::{BLOCK_BYTES, Cycles, Descriptor, Layout, ProgramName};
+use torusdrive_protocol::{
+    BLOCK_BYTES, Cycles, Descriptor, Extent, Layout, ProgramName, Register, RegisterType,
+};
 
 use crate::Error;
 use crate::area::Area;
@@ -22,6 +24,12 @@ pub struct Progress {
 pub struct Transfer<'a> {
     program: Option<ProgramName>,
     progress: Option<Box<dyn FnMut(Progress) + Send + 'a>>,
+}
+
+/// The commands that move one extent.
+enum Route {
+    Intercepted(ProgramName),
+    Ordinary { then_load: Option<Extent> },
 }
 
 impl<'a> Transfer<'a> {
@@ -71,13 +79,15 @@ impl<'a> Transfer<'a> {
             let register = entry.info().register.filter(|_| area.uses_metadata());
             let descriptor = register.map(|register| piece.descriptor(register));
             let metadata = descriptor.as_ref().map_or(&[][..], |descriptor| descriptor);
-            match self.program {
-                Some(program) => {
-                    cycles +=
-                        area.drive.write_intercepted_with_metadata(piece.lba, &buffer, metadata, program)?
+            cycles += match self.route(area, entry, piece, RegisterType::ComputeOnWrite)? {
+                Route::Intercepted(program) => {
+                    area.drive.write_intercepted_with_metadata(piece.lba, &buffer, metadata, program)?
                 }
-                None => area.drive.write_with_metadata(piece.lba, &buffer, metadata)?,
-            }
+                Route::Ordinary { then_load } => {
+                    area.drive.write_with_metadata(piece.lba, &buffer, metadata)?;
+                    area.drive.load(then_load.as_slice())?
+                }
+            };
             self.report(piece, size);
         }
         Ok(cycles)
@@ -89,15 +99,43 @@ impl<'a> Transfer<'a> {
         let (mut buffer, mut cycles) = (Vec::new(), Cycles(0));
         for piece in pieces(&entry.extents, size) {
             buffer.resize(piece.padded, 0);
-            match self.program {
-                Some(program) => cycles += area.drive.read_intercepted(piece.lba, &mut buffer, program)?,
-                None => area.drive.read(piece.lba, &mut buffer)?,
-            }
+            cycles += match self.route(area, entry, piece, RegisterType::ComputeOnRead)? {
+                Route::Intercepted(program) => {
+                    area.drive.read_intercepted(piece.lba, &mut buffer, program)?
+                }
+                Route::Ordinary { then_load } => {
+                    area.drive.read(piece.lba, &mut buffer)?;
+                    area.drive.load(then_load.as_slice())?
+                }
+            };
             sink.write_all(&buffer[..piece.bytes]).map_err(Error::Destination)?;
             self.report(piece, size);
         }
         sink.flush().map_err(Error::Destination)?;
         Ok(cycles)
+    }
+
+    /// An intercepted command must be a whole extent. Where no command can carry one, Load has the same effect,
+    /// except on a register of the type that is `computing`.
+    fn route(
+        &self,
+        area: &Area,
+        entry: &Entry,
+        piece: Piece,
+        computing: RegisterType,
+    ) -> Result<Route, Error> {
+        let limit = area.drive.max_transfer();
+        match (self.program, entry.info().register) {
+            (None, _) => Ok(Route::Ordinary { then_load: None }),
+            (Some(program), _) if piece.padded <= limit => Ok(Route::Intercepted(program)),
+            (_, Some(Register { name, size, .. })) if name.kind == computing => {
+                Err(Error::SampleTooLarge { size, limit })
+            }
+            _ => {
+                let extent = Extent { lba: piece.lba, blocks: (piece.padded / BLOCK_BYTES) as u32 };
+                Ok(Route::Ordinary { then_load: Some(extent) })
+            }
+        }
     }
 
     fn check(&self, area: &Area, entry: &Entry) -> Result<(), Error> {

@@ -10,7 +10,7 @@ use std::thread::{self, JoinHandle};
 
 use tempfile::TempDir;
 use torusdrive_files::{check_replaceable, kind_of};
-use torusdrive_transport::socket_folder;
+use torusdrive_transport::temporary_folder;
 
 use crate::{Error, same_file};
 
@@ -117,7 +117,7 @@ impl Emulator {
     pub fn start(options: &EmulatorOptions) -> Result<Self, Error> {
         options.check()?;
         let failed = |cause: io::Error| Error::Emulator(cause.to_string());
-        let folder = socket_folder("torusdrive-").map_err(failed)?;
+        let folder = temporary_folder("torusdrive-").map_err(failed)?;
         let socket = folder.path().join("socket");
 
         let mut command = Command::new(program());

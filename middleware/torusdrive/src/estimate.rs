@@ -2,7 +2,8 @@
 
 use torusdrive_program::Program;
 use torusdrive_protocol::{
-    BLOCK_BYTES, Cycles, Extent, Feature, Fidelity, Instruction, Link, MAX_CLUSTER_BYTES, Prices,
+    BLOCK_BYTES, Cycles, Extent, Feature, Fidelity, Instruction, Link, MAX_CLUSTER_BYTES,
+    PORTABLE_EXTENT_BYTES, Prices,
 };
 use torusdrive_transport::Drive;
 
@@ -150,6 +151,7 @@ struct Tariff {
     clock_hz: u64,
     /// Whether descriptors travel with their data.
     in_metadata: bool,
+    max_transfer: u64,
 }
 
 impl Tariff {
@@ -160,6 +162,7 @@ impl Tariff {
             prices: drive.prices(&program.key_set())?,
             clock_hz: board.clock_hz,
             in_metadata: drive.identity().has_metadata && board.has(Feature::Metadata),
+            max_transfer: drive.max_transfer() as u64,
         })
     }
 
@@ -184,13 +187,32 @@ impl Tariff {
         self.times(1, host.latency) + reads + moved(result)
     }
 
-    /// An intercepted Write for each extent, and in layout 0 an ordinary one before it, for its descriptor.
+    /// An intercepted Write for each extent, and in layout 0 an ordinary one before it, for its descriptor. An extent
+    /// that no command can carry takes several ordinary Writes and a Load instead.
     fn upload(&self, bytes: u64) -> f64 {
         let Prices { command, descriptor, ssd, host, .. } = self.prices;
-        let describing =
-            self.times(1, command + descriptor) + host.seconds(1, BLOCK_BYTES as u64, self.clock_hz);
-        let each = self.times(1, command) + if self.in_metadata { 0.0 } else { describing };
-        extents(bytes) as f64 * each + self.blob(host, bytes) + self.blob(ssd, bytes)
+        let link = |link: Link, transfers, bytes| link.seconds(transfers, bytes, self.clock_hz);
+        // The price of a command includes a read of the superblock, which an ordinary Write does not make. Its data
+        // streams through both links at once.
+        let mut through = if host.bytes_per_second < ssd.bytes_per_second { host } else { ssd };
+        through.latency = host.latency + ssd.latency;
+        let writes = |count, bytes| {
+            self.times(count, command) - self.times(count, descriptor) + link(through, count, bytes)
+        };
+        let extent = |bytes: u64| {
+            let describing = match self.in_metadata {
+                true => 0.0,
+                false => writes(1, BLOCK_BYTES as u64) + self.times(1, descriptor),
+            };
+            let moving = match bytes.div_ceil(self.max_transfer) {
+                0 => return 0.0,
+                1 => link(host, 1, bytes),
+                parts => writes(parts, bytes) + link(host, 1, Extent::BYTES as u64),
+            };
+            describing + moving + self.times(1, command) + link(ssd, 1, bytes)
+        };
+        let (bytes, whole) = (in_blocks(bytes), PORTABLE_EXTENT_BYTES as u64);
+        (bytes / whole) as f64 * extent(whole) + extent(bytes % whole)
     }
 
     fn blob(&self, link: Link, bytes: u64) -> f64 {

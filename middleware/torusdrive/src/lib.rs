@@ -6,6 +6,8 @@
 mod address;
 mod connect;
 mod demand;
+#[cfg(feature = "criterion")]
+mod device_time;
 mod emulator;
 mod error;
 mod estimate;
@@ -36,6 +38,8 @@ pub use torusdrive_crypto::{
     Plain, SecretKey, TestVector, TfheValue, Type, tfhe,
 };
 pub use torusdrive_program::{self as program, Program, ProgramBuilder};
+#[cfg(feature = "criterion")]
+pub use {criterion, device_time::DeviceTime};
 pub use {
     torusdrive_protocol as protocol, torusdrive_ring as ring, torusdrive_spdk_nvme as spdk,
     torusdrive_store as store, torusdrive_tcp as tcp, torusdrive_transport as transport,

@@ -1,5 +1,8 @@
 //! A drive's commands on blocks, with the metadata that the namespace's format asks for.
 
+use std::mem;
+use std::sync::atomic::Ordering;
+
 use torusdrive_protocol::{BLOCK_BYTES, Command, Cycles, Extent, Lba, METADATA_BYTES, ProgramName, Status};
 
 use crate::{Completion, Data, Drive, Error, Queue};
@@ -21,26 +24,44 @@ impl Drive {
 
     /// Ordinary Writes, as many as `data` needs. The blocks' metadata, if they have any, becomes zero.
     pub fn write(&self, lba: Lba, data: &[u8]) -> Result<(), Error> {
+        self.write_with_metadata(lba, data, &[])
+    }
+
+    /// The same with `metadata`, which starts with that of the first block, and is padded with zeros. It goes with
+    /// the first Write, so it must fit that one's blocks.
+    pub fn write_with_metadata(&self, lba: Lba, data: &[u8], mut metadata: &[u8]) -> Result<(), Error> {
         self.extent(lba, BLOCK_BYTES + data.len() % BLOCK_BYTES)?;
-        let mut parts = data.chunks(self.max_transfer()).enumerate();
-        parts.try_for_each(|(index, part)| self.write_with_metadata(self.part_start(lba, index), part, &[]))
+        data.chunks(self.max_transfer()).enumerate().try_for_each(|(index, part)| {
+            let command = Command::write(self.extent(self.part_start(lba, index), part.len())?);
+            ordinary("Write", self.send(&command, part, mem::take(&mut metadata))?)
+        })
     }
 
-    /// One ordinary Write. `metadata` starts with that of the first block, and is padded with zeros.
-    pub fn write_with_metadata(&self, lba: Lba, data: &[u8], metadata: &[u8]) -> Result<(), Error> {
-        ordinary("Write", self.send(&Command::write(self.extent(lba, data.len())?), data, metadata)?)
-    }
-
-    /// Makes any number of blocks and their metadata read as zero, and lets the drive deallocate them.
+    /// Makes any number of blocks and their metadata read as zero, and lets the drive deallocate them if it can.
+    /// A drive that lacks Write Zeroes, or refuses it, gets ordinary Writes.
     pub fn write_zeroes(&self, lba: Lba, blocks: u64) -> Result<(), Error> {
-        const MOST: u64 = 1 << 16;
-        (0..blocks).step_by(MOST as usize).try_for_each(|done| {
-            let extent =
-                Extent { lba: Lba(lba.0.saturating_add(done)), blocks: (blocks - done).min(MOST) as u32 };
-            ordinary(
-                "Write Zeroes",
-                self.transport().submit(Queue::Io, &Command::write_zeroes(extent), Data::None)?,
-            )
+        let (identity, transfer_blocks) = (self.identity(), (self.max_transfer() / BLOCK_BYTES) as u32);
+        let mut done = 0;
+        let rest = |done: u64, most: u32| Extent {
+            lba: Lba(lba.0.saturating_add(done)),
+            blocks: (blocks - done).min(most.into()) as u32,
+        };
+        while done < blocks && self.takes_write_zeroes().load(Ordering::Relaxed) {
+            // As Linux does, this holds a drive that states no limit for Write Zeroes to its limit for transfers.
+            let extent = rest(done, identity.max_write_zeroes.unwrap_or(transfer_blocks));
+            let command = Command::write_zeroes(extent, identity.deallocates);
+            let completion = self.transport().submit(Queue::Io, &command, Data::None)?;
+            if matches!(completion.status, Status::INVALID_OPCODE | Status::INVALID_FIELD) {
+                self.takes_write_zeroes().store(false, Ordering::Relaxed);
+            } else {
+                ordinary("Write Zeroes", completion)?;
+                done += u64::from(extent.blocks);
+            }
+        }
+        let zeros = vec![0; rest(done, transfer_blocks).blocks as usize * BLOCK_BYTES];
+        (done..blocks).step_by(transfer_blocks as usize).try_for_each(|done| {
+            let extent = rest(done, transfer_blocks);
+            self.write(extent.lba, &zeros[..extent.blocks as usize * BLOCK_BYTES])
         })
     }
 

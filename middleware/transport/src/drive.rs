@@ -1,12 +1,13 @@
 //! The protocol's commands, typed.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::thread;
 use std::time::Duration;
 
 use torusdrive_protocol::{
-    BLOCK_BYTES, Capabilities, Command, Counters, Cycles, Descriptor, Extent, Fault, FormatError, KeySet,
-    LogPage, PORTABLE_EXTENT_BYTES, Prices, ProgramName, Register, RegisterName, ReleaseScope, Status,
+    BLOCK_BYTES, Capabilities, Command, Counters, Cycles, Descriptor, Extent, Fault, Feature, FormatError,
+    KeySet, LogPage, MAX_CLUSTER_BYTES, Prices, ProgramName, Register, RegisterName, ReleaseScope, Status,
 };
 
 use crate::traffic::Counted;
@@ -20,11 +21,11 @@ pub struct Drive(Arc<Shared>);
 
 struct Shared {
     transport: Counted,
-    /// Whether other hosts may have controllers of it too.
-    is_shared: bool,
     identity: Identity,
     capabilities: Capabilities,
     max_transfer: usize,
+    /// Cleared if the drive turns out to refuse Write Zeroes.
+    takes_write_zeroes: AtomicBool,
 }
 
 impl Drive {
@@ -42,17 +43,20 @@ impl Drive {
         };
 
         let namespace = fetch(&transport, "Identify", &Command::identify_namespace(), 4096)?;
-        let identity = Identity::decode(&controller, &namespace)?;
-        let drive_limit = match controller[77] {
-            mdts @ 1..=16 => 4096 << mdts,
-            _ => BLOCK_BYTES << 16,
+        let command_set = match fetch(&transport, "Identify", &Command::identify_command_set(), 4096) {
+            Err(Error::Refused { .. }) => None,
+            other => Some(other?),
         };
-        let max_transfer = transport.max_transfer().min(drive_limit) / BLOCK_BYTES * BLOCK_BYTES;
-        if max_transfer < PORTABLE_EXTENT_BYTES {
-            return Err(Error::unusable(format!("a command carries only {max_transfer} bytes, not 256 KiB")));
+        let identity = Identity::decode(&controller, command_set.as_deref(), &namespace)?;
+        let max_transfer = transport.max_transfer().min(identity.max_transfer) / BLOCK_BYTES * BLOCK_BYTES;
+        // A sample of up to a cluster must move in the one command that computes on it.
+        if max_transfer < MAX_CLUSTER_BYTES as usize {
+            let reason =
+                format!("a command carries only {max_transfer} bytes, and must carry {MAX_CLUSTER_BYTES}");
+            return Err(Error::unusable(reason));
         }
-        let (transport, is_shared) = (Counted::new(transport), controller[76] & 2 != 0);
-        Ok(Self(Arc::new(Shared { transport, is_shared, identity, capabilities, max_transfer })))
+        let (transport, takes_write_zeroes) = (Counted::new(transport), identity.has_write_zeroes.into());
+        Ok(Self(Arc::new(Shared { transport, identity, capabilities, max_transfer, takes_write_zeroes })))
     }
 
     /// The drive's names and size.
@@ -75,11 +79,18 @@ impl Drive {
         self.0.transport.traffic()
     }
 
-    /// Makes this connection the only one that may write, until it ends or `wanted` is false. On a drive that only
-    /// one host can reach it does nothing.
+    /// Makes this connection the only one that may write, until it ends or `wanted` is false. A drive on PCIe that
+    /// does not list the claim is sent nothing: on other makes of SSD, the claim's feature id has other meanings.
     pub fn claim(&self, wanted: bool) -> Result<(), Error> {
-        if !self.0.is_shared {
-            return Ok(());
+        match self.capabilities().has(Feature::Claim) {
+            false if wanted && self.identity().is_on_fabric => {
+                return Err(Error::unusable(
+                    "it is on a fabric and does not list the claim, so two hosts could damage its store; upgrade \
+                     its torusdrive-emu or its firmware",
+                ));
+            }
+            false => return Ok(()),
+            true => {}
         }
         // The commands of a host that has just gone take a moment to end.
         for _ in 0..20 {
@@ -98,10 +109,10 @@ impl Drive {
             .map_err(Error::Reply)
     }
 
-    /// The namespace's utilization: the blocks that have been written and not deallocated, or more.
-    pub fn blocks_in_use(&self) -> Result<u64, Error> {
+    /// Whether Identify proves that every block reads as zero. If it does not, the namespace may still be blank.
+    pub fn is_known_blank(&self) -> Result<bool, Error> {
         let namespace = fetch(self.transport(), "Identify", &Command::identify_namespace(), 4096)?;
-        Ok(u64::from_le_bytes(*namespace[16..].first_chunk().expect("a whole page")))
+        Ok(identity::proves_blank(&namespace))
     }
 
     /// Loads stored extents into their registers, in as many commands as the list needs.
@@ -173,6 +184,10 @@ impl Drive {
     /// The most data in one command, for both the drive and its transport.
     pub fn max_transfer(&self) -> usize {
         self.0.max_transfer
+    }
+
+    pub(crate) fn takes_write_zeroes(&self) -> &AtomicBool {
+        &self.0.takes_write_zeroes
     }
 
     fn engine(&self, name: &'static str, command: &Command, data: Data<'_>) -> Result<Cycles, Error> {

@@ -25,6 +25,8 @@ pub enum Error {
     Authentication { reason: String },
     #[error("the connection to the drive was lost; has the emulator stopped?")]
     Disconnected,
+    #[error("Linux cancelled the command, because it timed out or the controller was reset; see dmesg")]
+    Cancelled,
     #[error("the drive did not answer within {seconds} s")]
     Timeout { seconds: u64 },
     #[error("{bytes} bytes do not suit this command, which takes {limit}")]

@@ -51,18 +51,23 @@ pub fn run() -> Result<(), Error> {
 }
 
 fn serve() -> io::Result<()> {
-    let words = fs::read("/boot/command")?;
-    let mut words =
-        words.split_inclusive(|&byte| byte == 0).map(|word| OsStr::from_bytes(&word[..word.len() - 1]));
+    let (words, variables) = (fs::read("/boot/command")?, fs::read("/boot/environment")?);
+    let mut words = terminated(&words).map(OsStr::from_bytes);
+    let environment = terminated(&variables).filter_map(|variable| {
+        let (name, value) = variable.split_at(variable.iter().position(|&byte| byte == b'=')?);
+        Some((OsStr::from_bytes(name), OsStr::from_bytes(&value[1..])))
+    });
     let port = open(Port::Output)?;
     frame::send(&port, Kind::Ready, &[])?;
     frame::receive(&port)?;
 
     let (acknowledge, acknowledged) = mpsc::channel();
     let status = match words.next() {
-        Some(program) => run_command(Command::new(program).args(words), &port, acknowledge)?,
+        Some(program) => {
+            run_command(Command::new(program).args(words).envs(environment), &port, acknowledge)?
+        }
         None => {
-            let status = run_shell()?;
+            let status = run_shell(Command::new("setsid").envs(environment))?;
             let reader = port.try_clone()?;
             thread::spawn(move || acknowledge.send(frame::receive(reader).is_ok()));
             status
@@ -73,11 +78,15 @@ fn serve() -> io::Result<()> {
     Ok(())
 }
 
-fn run_shell() -> io::Result<u8> {
+/// The words of a file in which each ends with a zero byte.
+fn terminated(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bytes.split_inclusive(|&byte| byte == 0).map(|word| &word[..word.len() - 1])
+}
+
+fn run_shell(setsid: &mut Command) -> io::Result<u8> {
     let terminal = || File::options().read(true).write(true).open("/dev/hvc0");
-    let mut shell = Command::new("setsid");
-    shell.args(["-c", "sh", "-l"]).stdin(terminal()?).stdout(terminal()?).stderr(terminal()?);
-    shell.status().map(code)
+    setsid.args(["-c", "sh", "-l"]).stdin(terminal()?).stdout(terminal()?).stderr(terminal()?);
+    setsid.status().map(code)
 }
 
 fn run_command(command: &mut Command, port: &File, acknowledge: mpsc::Sender<bool>) -> io::Result<u8> {

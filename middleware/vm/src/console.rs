@@ -5,8 +5,9 @@ use std::os::unix::net::UnixStream;
 use std::thread;
 
 use crate::machine::WATCH_INTERVAL;
-use crate::processes::{BOOT_TIMEOUT, Processes, Share};
+use crate::processes::{BOOT_TIMEOUT, Processes};
 use crate::runtime::Runtime;
+use crate::shares::Share;
 use crate::{Disk, Error, Host, Machine, qemu};
 
 /// Boots `disk` with its serial console on this process's standard streams, and returns when it powers off.
@@ -16,7 +17,11 @@ use crate::{Disk, Error, Host, Machine, qemu};
 pub fn run_disk(machine: &Machine, disk: &Disk, host: &dyn Host) -> Result<(), Error> {
     let runtime = Runtime::find()?;
     let mut processes = Processes::new()?;
-    let shares = if disk.share { vec![Share::program()?, Share::current_folder()?] } else { Vec::new() };
+    let mut shares = Vec::new();
+    if disk.share {
+        shares.extend([Share::program()?, Share::current_folder()?]);
+        shares.extend(machine.runs_share()?);
+    }
     let mut qemu = qemu::Arguments::new(&runtime, machine, processes.folder(), &shares);
     qemu.own_guest(disk, io::stdin().is_terminal())?;
     let qemu = qemu.finish();

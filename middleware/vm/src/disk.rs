@@ -35,7 +35,7 @@ pub struct Disk {
     pub snapshot: bool,
     /// A firmware image, such as OVMF for UEFI. `None` is the BIOS.
     pub firmware: Option<PathBuf>,
-    /// Whether the guest is offered the calling program's folder and the current folder, by virtiofs.
+    /// Whether the guest is offered the calling program's folder, the current folder and the saved runs, by virtiofs.
     pub share: bool,
 }
 

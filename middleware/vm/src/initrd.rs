@@ -1,6 +1,6 @@
 //! The guest's first file system, made for each boot. Users' text travels in it as data, never as shell code.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -14,9 +14,13 @@ pub struct Contents<'a> {
     pub busybox: &'a [u8],
     /// The calling program's name in its shared folder.
     pub program: &'a Path,
-    /// The host's current folder.
-    pub folder: &'a Path,
+    /// The tag and the mount point of each share that keeps the host's path, with outer folders first.
+    pub mounts: &'a [OsString],
+    /// Where the host's current folder is.
+    pub folder: &'a OsStr,
     pub command: &'a [OsString],
+    /// The command's variables, each as `NAME=VALUE`.
+    pub environment: &'a [OsString],
     pub driver: Driver,
     /// The terminal's rows and columns.
     pub window: (u16, u16),
@@ -27,8 +31,6 @@ pub fn build(contents: &Contents<'_>) -> Vec<u8> {
     const FOLDER: u32 = 0o040_755;
     const PROGRAM: u32 = 0o100_755;
     const FILE: u32 = 0o100_644;
-    let command: Vec<u8> =
-        contents.command.iter().flat_map(|word| [word.as_bytes(), b"\0"].concat()).collect();
     let window = format!("{} {}\n", contents.window.0, contents.window.1);
     let mut archive = Vec::new();
     for (name, mode, data) in [
@@ -38,8 +40,10 @@ pub fn build(contents: &Contents<'_>) -> Vec<u8> {
         ("boot/torusdrive-driver", PROGRAM, SWITCH_DRIVER.as_bytes()),
         ("boot/driver", FILE, contents.driver.name().as_bytes()),
         ("boot/program", FILE, contents.program.as_os_str().as_bytes()),
-        ("boot/folder", FILE, mount_point(contents.folder).as_os_str().as_bytes()),
-        ("boot/command", FILE, &command),
+        ("boot/folder", FILE, contents.folder.as_bytes()),
+        ("boot/mounts", FILE, &terminated(contents.mounts)),
+        ("boot/command", FILE, &terminated(contents.command)),
+        ("boot/environment", FILE, &terminated(contents.environment)),
         ("boot/window", FILE, window.as_bytes()),
         ("TRAILER!!!", 0, &[]),
     ] {
@@ -53,23 +57,7 @@ pub fn build(contents: &Contents<'_>) -> Vec<u8> {
     archive
 }
 
-/// The folder keeps its path, so that absolute paths into it work, unless the guest needs that path itself.
-fn mount_point(folder: &Path) -> &Path {
-    const GUESTS_OWN: &str = "/bin /boot /dev /etc /init /lib /lib64 /proc /sbin /sys /torusdrive /usr";
-    let taken = folder.parent().is_none() || GUESTS_OWN.split(' ').any(|own| folder.starts_with(own));
-    if taken { Path::new("/host") } else { folder }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_current_folder_never_hides_the_guests_own() {
-        for (folder, expected) in
-            [("/", "/host"), ("/usr/src/x", "/host"), ("/usrx", "/usrx"), ("/home/a", "/home/a")]
-        {
-            assert_eq!(mount_point(Path::new(folder)), Path::new(expected));
-        }
-    }
+/// Each word, with a zero byte after it.
+fn terminated(words: &[OsString]) -> Vec<u8> {
+    words.iter().flat_map(|word| [word.as_bytes(), b"\0"].concat()).collect()
 }

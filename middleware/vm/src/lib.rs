@@ -1,7 +1,7 @@
 //! Boots Linux in QEMU with a vfio-user NVMe drive attached, and runs a command or a shell in it.
 //!
-//! The guest's `/usr`, the calling program, the current folder and the key cache are shared by virtiofs. The calling
-//! program runs again in the guest as the [`agent`], which talks to the host over virtio serial ports.
+//! The guest's `/usr`, the calling program, the current folder, the key cache and the saved runs are shared by
+//! virtiofs. The calling program runs again in the guest as the [`agent`], which talks to the host over virtio serial ports.
 //! [`run_disk`] boots a user's own image instead.
 
 pub mod agent;
@@ -13,6 +13,7 @@ mod machine;
 mod processes;
 mod qemu;
 mod runtime;
+mod shares;
 
 use std::ffi::OsString;
 use std::io;
@@ -22,6 +23,8 @@ pub use console::run_disk;
 pub use disk::{Disk, DiskFormat};
 pub use machine::run;
 
+use crate::shares::Share;
+
 /// What to boot.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -30,8 +33,12 @@ pub struct Machine {
     pub drive: PathBuf,
     /// The host's cache of keys, which the guest shares.
     pub key_cache: PathBuf,
+    /// The host's folder of saved runs, if the guest is to share it.
+    pub runs: Option<PathBuf>,
     /// The program to run and its arguments. With none, a shell.
     pub command: Vec<OsString>,
+    /// Whether the command gets this process's standard input. If not, its input is empty.
+    pub reads_stdin: bool,
     /// The driver that has the drive when the command starts.
     pub driver: Driver,
     /// The guest's RAM in MiB.
@@ -42,6 +49,8 @@ pub struct Machine {
     pub accelerator: Option<String>,
     /// Whether the guest has a network card, behind QEMU's NAT.
     pub network: bool,
+    /// Whether an IOMMU translates the addresses of the drive's DMA.
+    pub iommu: bool,
     /// More arguments for QEMU.
     pub qemu_arguments: Vec<OsString>,
 }
@@ -52,14 +61,21 @@ impl Machine {
         Self {
             drive,
             key_cache,
+            runs: None,
             command: Vec::new(),
+            reads_stdin: true,
             driver: Driver::default(),
             memory_mib: 1024,
             cpus: None,
             accelerator: None,
             network: false,
+            iommu: false,
             qemu_arguments: Vec::new(),
         }
+    }
+
+    fn runs_share(&self) -> Result<Option<Share>, Error> {
+        self.runs.as_ref().map(|path| Share::made("runs", path, 0o777)).transpose()
     }
 }
 
@@ -70,7 +86,7 @@ pub enum Driver {
     /// Linux's own, which makes the drive a block device.
     #[default]
     Linux,
-    /// SPDK's. The guest reserves hugepages, and binds the drive to `uio_pci_generic`.
+    /// SPDK's. The guest reserves hugepages, and binds the drive to `uio_pci_generic`, or with an IOMMU to `vfio-pci`.
     Spdk,
 }
 

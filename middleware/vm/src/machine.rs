@@ -1,27 +1,35 @@
 //! The host's side of the built-in guest: starts it, and carries the command's input, output and status.
 
-use std::io::{self, IsTerminal, Write};
+use std::ffi::{OsStr, OsString};
+use std::io::{self, IsTerminal, Read, Write};
 use std::net::Shutdown;
-use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::net::UnixStream;
-use std::path::{self, Path};
+use std::path::Path;
 use std::process::Stdio;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
-use std::{fs, thread};
+use std::{env, fs, thread};
 
 use crate::frame::{self, Kind};
-use crate::processes::{BOOT_TIMEOUT, Processes, Share};
+use crate::processes::{BOOT_TIMEOUT, Processes};
 use crate::runtime::{Runtime, this_program};
+use crate::shares::Share;
 use crate::{Error, Host, Machine, Port, failed, initrd, qemu};
 
 pub const WATCH_INTERVAL: Duration = Duration::from_millis(100);
 
-/// Boots the machine, runs its command on this process's standard streams, and returns the exit status.
+/// Boots the machine, runs its command, and returns the exit status. The command's standard output goes to `stdout`,
+/// and its other streams are this process's.
 ///
 /// The calling program must run [`crate::agent::run`] when its only argument is [`crate::agent::ARGUMENT`].
-pub fn run(machine: &Machine, host: &dyn Host) -> Result<u8, Error> {
+pub fn run(machine: &Machine, host: &dyn Host, stdout: &mut dyn Write) -> Result<u8, Error> {
     let terminal = machine.command.is_empty() && io::stdin().is_terminal();
+    // On a terminal, QEMU reads standard input itself.
+    let stdin: Option<Box<dyn Read + Send>> = match machine.reads_stdin {
+        _ if terminal => None,
+        true => Some(Box::new(io::stdin())),
+        false => Some(Box::new(io::empty())),
+    };
     let mut processes = Processes::new()?;
     let ports = start(&mut processes, machine, terminal)?;
     let watched = ports[Port::Output as usize].try_clone().map_err(failed("watch the VM"))?;
@@ -33,7 +41,7 @@ pub fn run(machine: &Machine, host: &dyn Host) -> Result<u8, Error> {
             {}
             host.reason_to_stop().inspect(|_| drop(watched.shutdown(Shutdown::Both)))
         });
-        let status = converse(&mut processes, ports, host, terminal);
+        let status = converse(&mut processes, ports, host, stdin, stdout);
         drop(running);
         let reason = watcher.join().ok().flatten();
         status.map_err(|error| reason.map_or(error, Error::Ended))
@@ -43,9 +51,17 @@ pub fn run(machine: &Machine, host: &dyn Host) -> Result<u8, Error> {
 fn start(processes: &mut Processes, machine: &Machine, terminal: bool) -> Result<[UnixStream; 3], Error> {
     let runtime = Runtime::find()?;
     let current = Share::current_folder()?;
-    let key_cache = path::absolute(&machine.key_cache)
-        .and_then(|cache| fs::DirBuilder::new().recursive(true).mode(0o700).create(&cache).map(|()| cache))
-        .map_err(failed(format!("make {}", machine.key_cache.display())))?;
+    let folder = current.mount_point();
+    let mut environment = settings();
+    let mut results = vec![current];
+    let criterion = env::var_os("CRITERION_HOME").filter(|path| !path.is_empty());
+    let criterion = criterion.map(|path| Share::made("criterion", path.as_ref(), 0o777)).transpose()?;
+    for (name, share) in [("TORUSDRIVE_RUNS", machine.runs_share()?), ("CRITERION_HOME", criterion)] {
+        environment.extend(share.iter().map(|share| assignment(name.as_ref(), &share.mount_point())));
+        results.extend(share);
+    }
+    results.sort_by_key(Share::mount_point);
+    let mounts: Vec<_> = results.iter().flat_map(|share| [share.tag.into(), share.mount_point()]).collect();
 
     // With no command and no terminal, a shell reads standard input.
     let command = if machine.command.is_empty() && !terminal { &["sh".into()] } else { &machine.command[..] };
@@ -53,19 +69,21 @@ fn start(processes: &mut Processes, machine: &Machine, terminal: bool) -> Result
     let archive = initrd::build(&initrd::Contents {
         busybox: &fs::read(runtime.path("usr/bin/busybox")).map_err(failed("read the guest's busybox"))?,
         program: Path::new(this_program()?.file_name().unwrap_or_default()),
-        folder: &current.path,
+        mounts: &mounts,
+        folder: &folder,
         command,
+        environment: &environment,
         driver: machine.driver,
         window: size.map_or((24, 80), |size| (size.ws_row, size.ws_col)),
     });
     fs::write(processes.folder().join(qemu::INITRD), archive).map_err(failed("write the initrd"))?;
 
-    let shares = [
+    let mut shares = vec![
         Share { tag: "system", path: runtime.path(""), writable: false },
         Share::program()?,
-        Share { tag: "cache", path: key_cache, writable: true },
-        current,
+        Share::made("cache", &machine.key_cache, 0o700)?,
     ];
+    shares.extend(results);
     let mut qemu = qemu::Arguments::new(&runtime, machine, processes.folder(), &shares);
     qemu.built_in_guest(terminal);
     let mut qemu = qemu.finish();
@@ -75,11 +93,29 @@ fn start(processes: &mut Processes, machine: &Machine, terminal: bool) -> Result
     processes.start(&runtime, &shares, qemu, Port::ALL.map(Port::name))
 }
 
+/// This process's `TORUSDRIVE_` variables, less those that the host has acted on, or that name its own programs.
+fn settings() -> Vec<OsString> {
+    const HOSTS_OWN: [&str; 7] = ["DEVICE", "FIDELITY", "KEY_CACHE", "RUNS", "EMU", "RUNTIME", "PYTHON"];
+    let reaches_guest = |name: &OsStr| {
+        let setting = name.to_str().and_then(|name| name.strip_prefix("TORUSDRIVE_"));
+        setting.is_some_and(|setting| !HOSTS_OWN.contains(&setting))
+    };
+    env::vars_os()
+        .filter(|(name, _)| reaches_guest(name))
+        .map(|(name, value)| assignment(&name, &value))
+        .collect()
+}
+
+fn assignment(name: &OsStr, value: &OsStr) -> OsString {
+    [name, "=".as_ref(), value].into_iter().collect()
+}
+
 fn converse(
     processes: &mut Processes,
     ports: [UnixStream; 3],
     host: &dyn Host,
-    terminal: bool,
+    stdin: Option<Box<dyn Read + Send>>,
+    stdout: &mut dyn Write,
 ) -> Result<u8, Error> {
     let [input, output, keys] = ports;
     let ready = output.set_read_timeout(Some(BOOT_TIMEOUT)).and_then(|()| frame::receive(&output));
@@ -90,17 +126,17 @@ fn converse(
     processes.remove_files();
     host.booted();
 
-    if !terminal {
+    if let Some(stdin) = stdin {
         // It may wait on standard input for ever, so nothing waits for it.
         thread::spawn(move || {
-            frame::pump(io::stdin(), |data| frame::send(&input, Kind::Stdin, data))?;
+            frame::pump(stdin, |data| frame::send(&input, Kind::Stdin, data))?;
             frame::send(&input, Kind::Stdin, &[])?;
             io::copy(&mut &input, &mut io::sink())
         });
     }
     let status = thread::scope(|scope| {
         scope.spawn(|| serve_keys(&keys, host));
-        let status = relay(&output);
+        let status = relay(&output, stdout);
         let _ = keys.shutdown(Shutdown::Both);
         status
     });
@@ -110,11 +146,11 @@ fn converse(
 }
 
 /// The outer error is the guest's, and the inner one the host's.
-fn relay(port: &UnixStream) -> io::Result<Result<u8, Error>> {
+fn relay(port: &UnixStream, stdout: &mut dyn Write) -> io::Result<Result<u8, Error>> {
     const BROKEN_PIPE_STATUS: u8 = 128 + 13;
     loop {
         let written = match frame::receive(port)? {
-            (Kind::Stdout, data) => io::stdout().write_all(&data).and_then(|()| io::stdout().flush()),
+            (Kind::Stdout, data) => stdout.write_all(&data).and_then(|()| stdout.flush()),
             (Kind::Stderr, data) => io::stderr().write_all(&data),
             (Kind::Exit, data) if data.len() == 1 => {
                 return frame::send(port, Kind::Exit, &[]).map(|()| Ok(data[0]));

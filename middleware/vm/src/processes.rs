@@ -5,38 +5,21 @@ use std::io::Read;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{env, thread};
 
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
-use torusdrive_transport::socket_folder;
+use torusdrive_transport::temporary_folder;
 
-use crate::runtime::{Runtime, this_program};
+use crate::runtime::Runtime;
+use crate::shares::Share;
 use crate::{Error, failed, qemu};
 
 /// A boot takes seconds even without KVM.
 pub const BOOT_TIMEOUT: Duration = Duration::from_secs(300);
 const POWER_OFF_TIMEOUT: Duration = Duration::from_secs(60);
 const POLL: Duration = Duration::from_millis(5);
-
-/// A folder of the host that the guest mounts by its tag.
-pub struct Share {
-    pub tag: &'static str,
-    pub path: PathBuf,
-    pub writable: bool,
-}
-
-impl Share {
-    pub fn program() -> Result<Self, Error> {
-        Ok(Self { tag: "program", path: this_program()?.with_file_name(""), writable: false })
-    }
-
-    pub fn current_folder() -> Result<Self, Error> {
-        let path = env::current_dir().map_err(failed("find the current folder"))?;
-        Ok(Self { tag: "folder", path, writable: true })
-    }
-}
 
 /// QEMU and its virtiofsd processes, which end when this is dropped.
 pub struct Processes {
@@ -52,7 +35,7 @@ const HOST_LOG: &str = "host.log";
 impl Processes {
     pub fn new() -> Result<Self, Error> {
         let make = || {
-            let folder = socket_folder("torusdrive-vm-")?;
+            let folder = temporary_folder("torusdrive-vm-")?;
             let log = |name| File::create_new(folder.path().join(name));
             Ok(Self { logs: [log(HOST_LOG)?, log(qemu::CONSOLE_LOG)?], children: Vec::new(), folder })
         };

@@ -9,8 +9,8 @@ use std::thread;
 
 use serde_json::json;
 
-use crate::processes::Share;
 use crate::runtime::Runtime;
+use crate::shares::Share;
 use crate::{Disk, Error, Machine, Port};
 
 pub const INITRD: &str = "initrd";
@@ -37,6 +37,12 @@ impl<'a> Arguments<'a> {
         all.qemu.args(["-nodefaults", "-no-user-config"]);
         all.option("-machine", "q35,memory-backend=ram");
         all.option("-accel", accelerator);
+        if machine.iommu {
+            // Remapping interrupts needs a split irqchip. In caching mode the guest reports each mapping, which QEMU
+            // passes on to the drive. The IOMMU has to come before the devices.
+            all.option("-machine", "kernel-irqchip=split");
+            all.option("-device", "intel-iommu,intremap=on,caching-mode=on");
+        }
         all.option("-smp", cpus.to_string());
         all.option("-m", machine.memory_mib.to_string());
         // The drive and virtiofsd both reach into the guest's RAM.
@@ -66,10 +72,10 @@ impl<'a> Arguments<'a> {
         // nvme-cli maps the controller's registers, which Linux otherwise keeps for its driver.
         // On a busy host ticks come late, and Linux's check would take the timer for broken.
         // Its EDD probe has the BIOS read the drive, with no buffer for metadata.
-        self.option(
-            "-append",
-            "console=ttyS0 quiet panic=-1 nvme_core.multipath=N iomem=relaxed no_timer_check edd=off",
-        );
+        let options =
+            "console=ttyS0 quiet panic=-1 nvme_core.multipath=N iomem=relaxed no_timer_check edd=off";
+        let iommu = if self.machine.iommu { " intel_iommu=on iommu.passthrough=0" } else { "" };
+        self.option("-append", format!("{options}{iommu}"));
         self.qemu.arg("-no-reboot");
         self.option("-chardev", with_path("file,id=console,path=", &self.folder.join(CONSOLE_LOG)));
         self.option("-serial", "chardev:console");
@@ -88,8 +94,8 @@ impl<'a> Arguments<'a> {
         // Some distributions need AVX2.
         self.option("-cpu", "max");
         self.option("-drive", disk.drive()?);
-        // Without the index, the firmware would try the drive first.
-        self.option("-device", "virtio-blk-pci,drive=disk,bootindex=0");
+        // Without an index, the firmware would try the drive first. QEMU gives index 0 to the user's own `-kernel`.
+        self.option("-device", "virtio-blk-pci,drive=disk,bootindex=1");
         // Nothing shows it, but boot loaders that are set up for graphics need one.
         self.option("-device", "VGA");
         if let Some(firmware) = &disk.firmware {

@@ -21,6 +21,9 @@ use() {
 }
 open=$(name "$1") guarded=$(name "$2" -g -G)
 use "$open" "$1"
+nvme connect-all -t tcp -a 10.0.2.2 -s "$1" >&2
+nvme list-subsys | grep -c "NQN=$open"
+nvme disconnect -n "$open" >&2
 use "$open" "$1" -g -G
 use "$guarded" "$2" -g -G --dhchap-secret "$(cat hosts)" --dhchap-ctrl-secret "$(cat own)"
 use "$guarded" "$2" --dhchap-secret "$(cat hosts)"
@@ -46,7 +49,7 @@ fn linux_discovers_connects_and_authenticates() {
         .run_with(&["vm", "--network", "--", "sh", "-ec", GUEST, "sh", &port(&open), &port(&guarded)], &[]);
     let said = String::from_utf8_lossy(&ran.stdout);
     let verdicts: Vec<_> = said.lines().filter(|line| !line.starts_with("connecting to")).collect();
-    assert_eq!(verdicts, ["1", "1", "1", "1", "refused", "refused", "refused"], "{}", ran.stderr);
+    assert_eq!(verdicts, ["1", "1", "1", "1", "1", "refused", "refused", "refused"], "{}", ran.stderr);
     let log = guarded.wait().1;
     assert!(
         log.contains("its secret is wrong") && log.contains("does not accept the controller's answer"),

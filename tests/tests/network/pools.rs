@@ -74,7 +74,7 @@ fn a_scan_is_spread_with_the_bytes_of_one_drive_and_keys_go_only_where_there_is_
         [1]
     );
     assert_eq!(
-        all.iter().map(|one| one.drive().blocks_in_use().unwrap() > 0).collect::<Vec<_>>(),
+        all.iter().map(|one| !one.drive().is_known_blank().unwrap()).collect::<Vec<_>>(),
         [true, false, false]
     );
 

@@ -53,11 +53,9 @@ fn the_demo_benchmarks_and_spdks_own_tools_pass_with_each_driver_and_layout() {
     let ran = in_guest(&user, &["--cpus", "1", "--fidelity", "native"], script);
     assert!(ran.stderr.lines().all(|line| line.starts_with("torusdrive: ")), "{}", ran.stderr);
 
-    for (driver, layout, device, group) in [
-        ("spdk", 0, "spdk:pcie:", "native-spdk"),
-        ("linux", 1, "/dev/nvme", "native-metadata"),
-        ("spdk", 1, "spdk:pcie:", "native-spdk-metadata"),
-    ] {
+    for (driver, layout, device) in
+        [("spdk", 0, "spdk:pcie:"), ("linux", 1, "/dev/nvme"), ("spdk", 1, "spdk:pcie:")]
+    {
         let output = |name| text(&user, &format!("{driver}-{layout}-{name}"));
         let json = |name| serde_json::from_str::<Value>(&output(name)).unwrap();
         assert_result(&json("demo"), -6.0);
@@ -65,7 +63,7 @@ fn the_demo_benchmarks_and_spdks_own_tools_pass_with_each_driver_and_layout() {
         assert!(info["device"].as_str().unwrap().starts_with(device) && info["layout"] == layout, "{info}");
         // Each benchmark decrypts and checks its own result.
         let bench = output("bench");
-        assert!(bench.contains(&format!("{group}/multiply\nSuccess")), "{bench}");
+        assert!(bench.contains("wall-small/multiply\nSuccess"), "{bench}");
         if driver == "spdk" {
             assert_clean(&output("identify"));
             assert!(output("identify").contains("torusdrive emulator"));

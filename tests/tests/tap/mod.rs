@@ -5,10 +5,19 @@ use torusdrive::transport::{Completion, Data, Drive, Error, Queue, Transport};
 
 /// Shows `watch` each I/O command with its bytes of data and metadata. If it returns false, the command is lost.
 pub fn tapped(drive: Drive, watch: impl Fn(&Command, usize) -> bool + Send + Sync + 'static) -> Drive {
-    Drive::new(Tap(drive, watch)).unwrap()
+    tapped_within(drive.max_transfer(), drive, watch)
 }
 
-struct Tap<F>(Drive, F);
+/// The same, through a transport whose commands carry at most `max_transfer` bytes.
+pub fn tapped_within(
+    max_transfer: usize,
+    drive: Drive,
+    watch: impl Fn(&Command, usize) -> bool + Send + Sync + 'static,
+) -> Drive {
+    Drive::new(Tap(drive, watch, max_transfer)).unwrap()
+}
+
+struct Tap<F>(Drive, F, usize);
 
 fn bytes(data: &Data<'_>) -> usize {
     match data {
@@ -39,6 +48,6 @@ impl<F: Fn(&Command, usize) -> bool + Send + Sync> Transport for Tap<F> {
     }
 
     fn max_transfer(&self) -> usize {
-        self.0.transport().max_transfer()
+        self.2
     }
 }

@@ -6,7 +6,7 @@ use crate::document::{Cell, Column, Origin, Table, Unit};
 use crate::run::{Workload, mean};
 
 pub(super) fn table_8(run: &Run) -> Table {
-    let (sizes, comparable) = (run.0.register_bytes, run.settings().has_paper_params());
+    let (sizes, comparable) = (run.contents.register_bytes, run.settings().has_paper_params());
     let mut table = Beside::new("table-8", "Table 8: sizes of virtual registers", Unit::Bytes, comparable);
     for (figure, paper, ours) in [
         ("BKNTT", 2.10e9, sizes.bkntt),

@@ -6,10 +6,12 @@ use crate::Document;
 use crate::document::{Cell, Table};
 
 impl Document {
-    /// An object with `notes` and `tables`.
+    /// An object with `notes` and `tables`, and for a comparison of benchmarks, `benchmarks`.
     pub fn to_json(&self) -> Value {
         let tables: Map<_, _> = self.tables.iter().map(|table| (table.id.to_owned(), json(table))).collect();
-        json!({"notes": self.notes, "tables": tables})
+        let mut json = self.summary.clone();
+        json.extend([("notes".to_owned(), json!(self.notes)), ("tables".to_owned(), tables.into())]);
+        json.into()
     }
 }
 

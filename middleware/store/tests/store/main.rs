@@ -4,6 +4,7 @@ mod copies;
 mod engine;
 mod failures;
 mod forms;
+mod makes;
 mod mock;
 mod model;
 mod opening;

@@ -34,8 +34,48 @@ pub fn field(bytes: &[u8], offset: usize, size: usize) -> u64 {
     bytes[offset..offset + size].iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
 }
 
+/// How a drive differs from the emulator's. The numbers are fields of Identify.
+#[derive(Clone)]
+pub struct Make {
+    pub max_transfer: usize,
+    pub cmic: u8,
+    pub oncs: u8,
+    pub ioccsz: u8,
+    /// If it is `None`, the drive lacks that page.
+    pub wzsl: Option<u8>,
+    pub nsfeat: u8,
+    pub dlfeat: u8,
+    /// The index of the LBA format without metadata. That with metadata follows it.
+    pub lba_format: u8,
+    /// Whether NUSE is always 0.
+    pub hides_use: bool,
+    pub refuses_write_zeroes: Option<Status>,
+    pub lists_claim: bool,
+}
+
+impl Default for Make {
+    fn default() -> Self {
+        Self {
+            max_transfer: 256 << 10,
+            cmic: 0,
+            oncs: 8,
+            ioccsz: 0,
+            wzsl: Some(16),
+            nsfeat: 1,
+            dlfeat: 9,
+            lba_format: 0,
+            hides_use: false,
+            refuses_write_zeroes: None,
+            lists_claim: false,
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct State {
+    pub make: Make,
+    /// CDW11 of each Set Features for the claim so far.
+    pub claims: Vec<u32>,
     pub size: u64,
     /// Whether the namespace has metadata. Each of `blocks` then ends with its own.
     pub has_metadata: bool,
@@ -143,6 +183,7 @@ impl State {
     fn io(&mut self, command: &Command, data: Data<'_>, metadata: Data<'_>) -> Option<()> {
         let first = u64::from(command.cdw10) | u64::from(command.cdw11) << 32;
         let (count, intercepted) = (u64::from(command.cdw12 & 0xFFFF) + 1, command.cdw13 & INTERCEPT != 0);
+        assert!(!matches!(command.opcode, READ | WRITE) || count as usize * BLOCK <= self.make.max_transfer);
         let moves_metadata = self.has_metadata && matches!(command.opcode, READ | WRITE);
         assert_eq!(!matches!(metadata, Data::None), moves_metadata);
         let metadata = match metadata {
@@ -158,7 +199,10 @@ impl State {
         match (command.opcode, data) {
             (FLUSH, Data::None) => self.undo.clear(),
             (WRITE_ZEROES, Data::None) => {
-                assert!(first + count <= self.size);
+                let Make { max_transfer, oncs, wzsl, dlfeat, .. } = self.make;
+                let limit = wzsl.filter(|&wzsl| wzsl != 0).map_or(max_transfer / BLOCK, |wzsl| 1 << wzsl);
+                assert!(oncs & 8 != 0 && count <= limit as u64 && first + count <= self.size);
+                assert_eq!(command.cdw12 >> 25 & 1, u32::from(dlfeat >> 3 & 1));
                 for (lba, old) in self.blocks.extract_if(first..first + count, |_, _| true) {
                     self.undo.entry(lba).or_insert(Some(old));
                 }
@@ -200,24 +244,37 @@ impl State {
         Some(())
     }
 
-    fn admin(&self, command: &Command, page: &mut [u8]) {
+    /// Returns `None` if the drive lacks the page.
+    fn admin(&self, command: &Command, page: &mut [u8]) -> Option<()> {
+        let make = &self.make;
         page.fill(0);
         let mut set = |offset: usize, bytes: &[u8]| page[offset..][..bytes.len()].copy_from_slice(bytes);
         match (command.opcode, command.cdw10 & 0xFF) {
             (0x06, 0) => {
                 set(0, &self.size.to_le_bytes());
-                set(16, &(self.blocks.len() as u64).to_le_bytes());
-                set(26, &[self.has_metadata.into()]);
-                set(128, &[0, 0, 12, 0, 128, 0, 12, 0]);
+                set(16, &(if make.hides_use { 0 } else { self.blocks.len() as u64 }).to_le_bytes());
+                let format = make.lba_format + u8::from(self.has_metadata);
+                set(24, &[make.nsfeat, 63, format & 0xF | (format >> 4) << 5]);
+                set(33, &[make.dlfeat]);
+                set(128, &[0, 0, 9, 0].repeat(64));
+                set(128 + 4 * usize::from(make.lba_format), &[0, 0, 12, 0, 128, 0, 12, 0]);
             }
+            (0x06, 1) => {
+                set(76, &[make.cmic]);
+                set(520, &[make.oncs]);
+                set(1792, &[make.ioccsz]);
+            }
+            (0x06, 6) => set(1, &[make.wzsl?]),
             (0x02, 0xD0) => {
                 set(0, b"TORUSCAP\x01\x00\x03\x00\x1F");
+                set(13, &[make.lists_claim.into()]);
                 set(16, &200_000_000_u64.to_le_bytes());
                 set(64, &262_144_u32.to_le_bytes());
                 set(68, &256_u32.to_le_bytes());
             }
             _ => {}
         }
+        Some(())
     }
 }
 
@@ -242,6 +299,11 @@ impl Mock {
         let mock = Self::new(mebibytes);
         mock.state().has_metadata = true;
         mock
+    }
+
+    pub fn of_make(self, make: Make) -> Self {
+        self.state().make = make;
+        self
     }
 
     /// A drive for each layout.
@@ -283,6 +345,7 @@ impl Mock {
             blocks.extend(old.clone().map(|old| (*lba, old)));
         }
         Self(Arc::new(Mutex::new(State {
+            make: state.make.clone(),
             size: state.size,
             has_metadata: state.has_metadata,
             blocks,
@@ -295,7 +358,13 @@ impl Transport for Mock {
     fn submit(&self, queue: Queue, command: &Command, data: Data<'_>) -> Result<Completion, Error> {
         match (queue, data) {
             (Queue::Admin, Data::FromDrive(page)) => {
-                self.state().admin(command, page);
+                let status =
+                    self.state().admin(command, page).map_or(Status::INVALID_FIELD, |()| Status::SUCCESS);
+                Ok(Completion { status, result: 0 })
+            }
+            (Queue::Admin, _) => {
+                assert_eq!((command.opcode, command.cdw10), (0x09, 0xC0));
+                self.state().claims.push(command.cdw11);
                 Ok(Completion { status: Status::SUCCESS, result: 0 })
             }
             (_, data) => self.submit_with_metadata(command, data, Data::None),
@@ -314,6 +383,8 @@ impl Transport for Mock {
             Status::WRITE_FAULT
         } else if command.opcode == READ && state.unreadable == Some(command.cdw10.into()) {
             Status::UNRECOVERED_READ_ERROR
+        } else if let (WRITE_ZEROES, Some(status)) = (command.opcode, state.make.refuses_write_zeroes) {
+            status
         } else {
             state.io(command, data, metadata).map_or(Status::MISSING_REGISTER, |()| Status::SUCCESS)
         };
@@ -321,6 +392,6 @@ impl Transport for Mock {
     }
 
     fn max_transfer(&self) -> usize {
-        256 << 10
+        self.state().make.max_transfer
     }
 }

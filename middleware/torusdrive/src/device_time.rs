@@ -3,10 +3,22 @@
 use std::cell::Cell;
 
 use criterion::measurement::{Measurement, ValueFormatter, WallTime};
-use torusdrive::protocol::Counters;
-use torusdrive::transport::Drive;
+use torusdrive_protocol::Counters;
+use torusdrive_transport::Drive;
 
-/// Device time, in nanoseconds, by one of the drive's cycle counters.
+/// Makes criterion measure device time, by the drive's own cycle counter. It needs the feature `criterion`.
+///
+/// Reading the counter panics if the drive is lost. `examples/benchmark` is a whole crate to start from.
+///
+/// ```no_run
+/// use torusdrive::criterion::Criterion;
+/// use torusdrive::{DeviceTime, Options, Session};
+///
+/// let session = Session::open(&Options::from_env()?)?;
+/// let mut criterion = Criterion::default().with_measurement(DeviceTime::of_commands(session.drive()));
+/// criterion.bench_function("flush", |bencher| bencher.iter(|| session.drive().flush()));
+/// # Ok::<(), torusdrive::Error>(())
+/// ```
 pub struct DeviceTime {
     drive: Drive,
     counter: fn(&Counters) -> u64,
@@ -25,10 +37,12 @@ impl DeviceTime {
     }
 
     fn now(&self) -> u64 {
-        (self.counter)(&self.drive.counters().expect("the drive gives its counters"))
+        let counters = self.drive.counters();
+        (self.counter)(&counters.unwrap_or_else(|error| panic!("cannot read the device time: {error}")))
     }
 }
 
+/// A value is a number of cycles, and criterion gets it in nanoseconds.
 impl Measurement for DeviceTime {
     type Intermediate = u64;
     type Value = u64;
@@ -38,7 +52,7 @@ impl Measurement for DeviceTime {
     }
 
     fn end(&self, start: u64) -> u64 {
-        self.now() - start
+        self.now().wrapping_sub(start)
     }
 
     fn add(&self, a: &u64, b: &u64) -> u64 {

@@ -1,13 +1,17 @@
 //! Linux's NVMe driver, through its passthrough ioctls.
 
-use std::fs::{self, File, OpenOptions};
+mod node;
+mod watchdog;
+
+use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
 use torusdrive_protocol::{Command, Status};
 
+use self::node::Node;
+use self::watchdog::Watchdog;
 use crate::{Completion, Data, Error, Queue, Transport};
 
 /// `struct nvme_passthru_cmd64` of `linux/nvme_ioctl.h`.
@@ -39,43 +43,29 @@ const ENGINE_TIMEOUT_MS: u32 = 7 * 24 * 3600 * 1000;
 const ORDINARY_TIMEOUT_MS: u32 = 30_000 * crate::ORDINARY_IO_PATIENCE;
 
 /// A namespace's block device, held exclusively.
+///
+/// If this process is killed while the drive runs a program for it, the controller is reset, which stops the program.
 pub struct LinuxPassthrough {
+    /// It comes first, so that it ends before the file is closed.
+    watchdog: Watchdog,
     file: File,
     max_transfer: usize,
 }
 
 impl LinuxPassthrough {
-    /// Opens a device such as `/dev/nvme0n1`. Linux lets only root send vendor commands.
+    /// Opens a device such as `/dev/nvme0n1` or `/dev/ng0n1`. Linux lets only root send vendor commands.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let device = path.display().to_string();
-        let failed = || Error::io(format!("open {device}"));
-        let metadata = fs::metadata(path).map_err(failed())?;
-        let sysfs =
-            format!("/sys/dev/block/{}:{}", libc::major(metadata.rdev()), libc::minor(metadata.rdev()));
-        // Passthrough addresses the whole namespace, even through one of its partitions.
-        if !metadata.file_type().is_block_device() || Path::new(&sysfs).join("partition").exists() {
-            return Err(Error::NotNvme { device });
-        }
-        // On a block device, O_EXCL shuts out mounts and every other exclusive opener.
-        let file = match OpenOptions::new().read(true).write(true).custom_flags(libc::O_EXCL).open(path) {
-            Err(error) if error.raw_os_error() == Some(libc::EBUSY) => return Err(Error::Busy { device }),
-            other => other.map_err(failed())?,
-        };
+        let (device, node) = (path.display().to_string(), Node::find(path)?);
+        let controllers = node.controllers();
+        let file = node.hold()?;
         // SAFETY: this ioctl takes no argument.
         match unsafe { libc::ioctl(file.as_raw_fd(), IOCTL_ID) } {
             1 => {}
             ..=0 => return Err(Error::NotNvme { device }),
             nsid => return Err(Error::unusable(format!("{device} is namespace {nsid}, not namespace 1"))),
         }
-
-        let limit =
-            |name| fs::read_to_string(format!("{sysfs}/queue/{name}")).ok()?.trim().parse::<usize>().ok();
-        // At worst every page of a buffer is a segment, and it starts in the middle of one. Whatever the queue
-        // takes, passthrough maps at most 256 of them.
-        let by_segments =
-            limit("max_segments").map_or(256 << 10, |segments| segments.min(256).saturating_sub(1) * 4096);
-        let by_sectors = limit("max_hw_sectors_kb").map_or(256 << 10, |kib| kib << 10);
-        Ok(Self { file, max_transfer: by_segments.min(by_sectors) })
+        let watchdog = Watchdog::start(&file, controllers).map_err(Error::io("start a watchdog process"))?;
+        Ok(Self { watchdog, file, max_transfer: node.max_transfer() })
     }
 
     /// Metadata may have any alignment: Linux copies it if it is not one piece of physical memory.
@@ -109,18 +99,23 @@ impl LinuxPassthrough {
             ..Passthrough::default()
         };
         // SAFETY: the structure is the one that the request names, and the buffers outlive the call.
-        let status = unsafe { libc::ioctl(self.file.as_raw_fd(), request, &raw mut passthrough) };
-        if status < 0 {
-            let cause = io::Error::last_os_error();
+        let mut send = || match unsafe { libc::ioctl(self.file.as_raw_fd(), request, &raw mut passthrough) } {
+            ..0 => Err(io::Error::last_os_error()),
+            status => Ok(status),
+        };
+        let outcome = if timeout_ms == ENGINE_TIMEOUT_MS { self.watchdog.watch(send) } else { send() };
+        let status = outcome.map_err(|cause| {
             let hint = match cause.kind() {
+                // This is Linux's word for a command that it has cancelled, and has nothing to do with signals.
+                io::ErrorKind::Interrupted => return Error::Cancelled,
                 io::ErrorKind::PermissionDenied => " without root",
                 io::ErrorKind::InvalidInput if metadata_bytes > 0 => {
                     " with metadata, which needs a Linux built with CONFIG_BLK_DEV_INTEGRITY"
                 }
                 _ => "",
             };
-            return Err(Error::io(format!("send an NVMe command{hint}"))(cause));
-        }
+            Error::io(format!("send an NVMe command{hint}"))(cause)
+        })?;
         Ok(Completion { status: Status::from_field(status as u16), result: passthrough.result })
     }
 }

@@ -1,0 +1,199 @@
+//! The options of saved runs, which `bench` and `report` share.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, anyhow, ensure};
+use serde_json::{Value, json};
+use torusdrive::protocol::KeySet;
+use torusdrive::{Session, same_file};
+use torusdrive_report::{Document, Error, RunFolder, SavedRun, Scope, Settings, check_output};
+use torusdrive_vm::agent::in_guest;
+
+use crate::device::Device;
+use crate::report::Report;
+
+/// The options of both commands that only a new run uses.
+pub const MEASURING: [&str; 17] = [
+    "name",
+    "replace",
+    "parameters",
+    "path",
+    "device",
+    "fidelity",
+    "board",
+    "image",
+    "size",
+    "simd",
+    "threads",
+    "metadata",
+    "fault",
+    "pace",
+    "trace",
+    "waves",
+    "force",
+];
+
+#[derive(clap::Args)]
+pub struct SavedRuns {
+    /// The name to save the run by [default: made from its settings]
+    #[arg(long)]
+    pub name: Option<String>,
+    /// Replace a saved run of this name even if it has other settings, or figures that the new one lacks
+    #[arg(long)]
+    pub replace: bool,
+    /// The HTML page to write [default: for a new run, NAME.html beside it]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Write each table as CSV and each plot as SVG in this folder
+    #[arg(long, value_name = "FOLDER")]
+    export: Option<PathBuf>,
+    /// Where runs are saved [default: TORUSDRIVE_RUNS, or ~/.local/share/torusdrive/runs]
+    #[arg(long, value_name = "FOLDER")]
+    runs: Option<PathBuf>,
+    /// List the saved runs
+    #[arg(long)]
+    list: bool,
+    /// Show a saved run again, with no drive
+    #[arg(long, value_name = "NAME|FILE")]
+    show: Option<PathBuf>,
+    /// Give the ratios of B's figures to A's; each is a run's name or file
+    #[arg(long, num_args = 2, value_names = ["A", "B"], action = clap::ArgAction::Set)]
+    compare: Vec<PathBuf>,
+}
+
+impl SavedRuns {
+    pub fn folder(&self) -> anyhow::Result<RunFolder> {
+        match &self.runs {
+            Some(path) => Ok(RunFolder::new(path)),
+            None => RunFolder::of_user().map_err(|error| anyhow!("{error} (--runs)")),
+        }
+    }
+
+    /// Answers `--list`, `--show` or `--compare`, if one is given.
+    pub fn look_up(&self) -> Option<anyhow::Result<Report>> {
+        let answer = || {
+            let folder = self.folder()?;
+            match (&self.show, &self.compare[..]) {
+                (Some(wanted), _) => {
+                    let run = folder.find(wanted)?;
+                    self.write(&run.document(), run.to_json(), self.output.as_deref(), Vec::new())
+                }
+                (_, [a, b]) => self.publish(&Document::of_comparison(&folder.find(a)?, &folder.find(b)?)?),
+                _ => self.publish(&folder.list()?),
+            }
+        };
+        (self.list || self.show.is_some() || !self.compare.is_empty()).then(answer)
+    }
+
+    /// Fails if the page or the exports cannot be written, or would overwrite one of the drive's files.
+    pub fn check_outputs(&self, device: &Device) -> anyhow::Result<()> {
+        if let Some(export) = &self.export {
+            fs::create_dir_all(export).with_context(|| export.display().to_string())?;
+        }
+        self.output.iter().try_for_each(|page| check_page(device, page))
+    }
+
+    /// Refuses what can be refused before a drive is open.
+    pub fn check_before_measuring(&self, device: &Device) -> anyhow::Result<()> {
+        let (folder, emulator) = (self.folder()?, device.options()?.emulator);
+        let named = self.name.as_deref().map(|name| folder.path_of(name)).transpose()?;
+        named.iter().try_for_each(|file| device.check_spares(file, "the saved run"))?;
+        for recording in emulator.trace.iter().chain(&emulator.waves) {
+            ensure!(
+                !recording.is_file() || SavedRun::load(recording).is_err(),
+                "{} holds a saved run, which would be lost; choose another name",
+                recording.display()
+            );
+        }
+        folder.create()?;
+        self.check_outputs(device)
+    }
+
+    /// Gives the name and the settings of a run on this session, and fails if it could not be saved.
+    pub fn reserve(
+        &self,
+        device: &Device,
+        session: &Session,
+        key_set: KeySet,
+        scope: &Scope,
+    ) -> anyhow::Result<(String, Settings)> {
+        let (folder, settings) =
+            (self.folder()?, Settings::of(session, &device.options()?, key_set, in_guest()));
+        let name = self.name.clone().unwrap_or_else(|| settings.default_name(scope));
+        folder.prepare(&name, &settings, scope, self.replace).map_err(with_flag)?;
+        let file = folder.path_of(&name)?;
+        let page = self.page_of(&file);
+        check_page(device, &page)?;
+        ensure!(!same_file(&page, &file), "-o names the run's own file; choose another name for the page");
+        Ok((name, settings))
+    }
+
+    /// `criterion` is the folder that it wrote for the run.
+    pub fn save(&self, run: &SavedRun, criterion: Option<&Path>) -> anyhow::Result<()> {
+        self.folder()?.save(run, criterion, self.replace).map(drop).map_err(with_flag)
+    }
+
+    /// The answer for a run that has just been saved. It writes the run's page.
+    pub fn announce(&self, name: &str, run: &SavedRun) -> anyhow::Result<Report> {
+        let folder = self.folder()?;
+        let file = folder.path_of(name)?;
+        let mut files = vec![("file", "saved the run as", file.clone())];
+        if let SavedRun::Benchmarks(_) = run {
+            let index = folder.criterion_folder(name)?.join("report/index.html");
+            files.push(("criterion_report", "saved criterion's report as", index));
+        }
+        self.write(&run.document(), run.to_json(), Some(&self.page_of(&file)), files)
+    }
+
+    /// The answer for any other document. It writes a page only with `-o`.
+    pub fn publish(&self, document: &Document) -> anyhow::Result<Report> {
+        self.write(document, document.to_json(), self.output.as_deref(), Vec::new())
+    }
+
+    fn page_of(&self, file: &Path) -> PathBuf {
+        self.output.clone().unwrap_or_else(|| file.with_extension("html"))
+    }
+
+    /// Writes the page and the exports. The answer names them, and the other `files`, each with its key in the JSON.
+    fn write(
+        &self,
+        document: &Document,
+        mut json: Value,
+        page: Option<&Path>,
+        mut files: Vec<(&str, &str, PathBuf)>,
+    ) -> anyhow::Result<Report> {
+        let mut lines = Vec::new();
+        if let Some(folder) = &self.export {
+            let exported = document.export(folder)?;
+            lines.push(format!("wrote {} CSV and SVG files in {}", exported.len(), folder.display()));
+            json["exported"] = exported.iter().map(|file| file.to_string_lossy()).collect();
+        }
+        if let Some(page) = page {
+            document.save_page(page)?;
+            files.push(("page", "wrote the page", page.to_owned()));
+        }
+        for (key, words, path) in files {
+            lines.push(format!("{words} {}", path.display()));
+            json[key] = json!(path.to_string_lossy());
+        }
+        Ok(Report::new(format!("{}\n\n{}", document.to_text(), lines.join("\n")).trim_end(), json))
+    }
+}
+
+fn check_page(device: &Device, page: &Path) -> anyhow::Result<()> {
+    let emulator = device.options()?.emulator;
+    emulator.check_spares(page, "the page")?;
+    for (path, what) in [(emulator.image, "the drive's image"), (emulator.board, "the board's file")] {
+        let clash = path.is_some_and(|path| same_file(&path, page));
+        ensure!(!clash, "the page {} would overwrite {what}; choose another name", page.display());
+    }
+    Ok(check_output(page)?)
+}
+
+fn with_flag(error: Error) -> anyhow::Error {
+    match error {
+        Error::Taken { .. } => anyhow!("{error} (--replace)"),
+        _ => error.into(),
+    }
+}
