@@ -36,11 +36,13 @@ expect_product() {
 # Makes Debian 13 in $scratch/base.tar, so that no check needs an image registry. It trusts what this machine trusts,
 # which a package cache or a proxy may need. The arguments go to mmdebstrap.
 make_base() {
-  "$top/tools/setup/packages.sh" docker
+  local mirror
+  "$top/tools/setup/packages.sh"
+  mirror=$(cd "$top" && bash -c '. tools/setup/common.sh; debian_mirror')
   # shellcheck disable=SC2016 # mmdebstrap's hook expands it
   mmdebstrap --quiet --variant=minbase --include=ca-certificates "$@" \
     --customize-hook='cp -RL /usr/local/share/ca-certificates "$1/usr/local/share"; chroot "$1" update-ca-certificates' \
-    trixie "$scratch/base.tar" "$(cd "$top" && bash -c '. tools/setup/common.sh; debian_mirror')" >/dev/null
+    trixie "$scratch/base.tar" "$mirror" >/dev/null
 }
 
 # Sets `image` to one like the Dockerfile's, but of what `make` has built, and without the VM.

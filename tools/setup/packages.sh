@@ -1,27 +1,27 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that are missing. This is the only step of the set-up that needs root.
-# With the argument "lint" it adds the linters, and with "test" the sanitizers, libFuzzer and Yosys.
+# With the argument "lint" it adds the linters, and with "test" the sanitizers, libFuzzer, Yosys and GnuPG.
 # shellcheck source=tools/setup/common.sh
 . "$(dirname "$0")/common.sh"
 
 packages=(
   build-essential meson ninja-build pkg-config git ca-certificates patchelf python3 python3-pyelftools
-  debian-archive-keyring xz-utils zstd verilator libsystemc-dev libgtest-dev libgmock-dev libtomlplusplus-dev
-  libcli11-dev libspdlog-dev libhwy-dev libnvme-dev libjson-c-dev libcmocka-dev zlib1g-dev
-  libnuma-dev libaio-dev uuid-dev libssl-dev libisal-dev syslinux mtools
+  debian-archive-keyring mmdebstrap xz-utils zstd verilator libsystemc-dev libgtest-dev libgmock-dev
+  libtomlplusplus-dev libcli11-dev libspdlog-dev libhwy-dev libnvme-dev libjson-c-dev libcmocka-dev zlib1g-dev
+  liblz4-dev libnuma-dev libaio-dev uuid-dev libssl-dev libisal-dev syslinux mtools
 )
 case ${1:-} in
   '') ;;
   lint) packages+=(clang-format clang-tidy libclang-dev llvm-dev shellcheck yosys) ;;
-  test) packages+=(clang libclang-rt-dev llvm yosys) ;;
+  test) packages+=(clang libclang-rt-dev llvm yosys gpg gpg-agent) ;;
   synth) packages+=(yosys) ;;
   python) packages+=(python3-venv) ;;
-  docker) packages+=(mmdebstrap) ;;
   cluster) packages+=(containerd containernetworking-plugins iproute2 openssl) ;;
-  *) die "unknown package group '$1'; the groups are lint, test, synth, python, docker and cluster" ;;
+  *) die "unknown package group '$1'; the groups are lint, test, synth, python and cluster" ;;
 esac
 
-command -v dpkg-query >/dev/null || die "the set-up needs Debian 12 or 13; on other systems use docker/"
+require_x86_64
+command -v dpkg-query >/dev/null || die "the set-up needs apt, as on Debian 12 or 13; on other systems use docker/"
 missing=()
 for package in "${packages[@]}"; do
   [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
@@ -36,4 +36,11 @@ fi
 say "installing ${missing[*]}"
 apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600)
 "${apt[@]}" update >&2
+unknown=()
+for package in "${missing[@]}"; do
+  [[ $(LC_ALL=C apt-cache policy "$package") == *'Candidate: '[0-9]* ]] || unknown+=("$package")
+done
+[ ${#unknown[@]} = 0 ] ||
+  die "this machine's apt sources lack ${unknown[*]}, so nothing was installed; on Ubuntu, enable the component" \
+    "universe, and on a system older than Debian 12, use docker/"
 "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" >/dev/null
