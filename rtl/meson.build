@@ -41,6 +41,13 @@ cmux_sources = ntt_sources + files(
 )
 
 verilator = find_program('verilator')
+# rtl/sim/verilator.cc asks the same of the Verilator that builds cores at run time.
+if verilator.version().version_compare('<5.006')
+  error(
+    'Verilator @0@ is too old; put 5.006 or later on PATH'.format(verilator.version()),
+    '(tools/setup/verilator.sh installs one, and prints its prefix)',
+  )
+endif
 verilate = find_program('sim/verilate.sh')
 verilator_include = run_command(verilator, '--getenv', 'VERILATOR_ROOT', check: true).stdout().strip() / 'include'
 
@@ -51,13 +58,21 @@ verilator_headers_dep = declare_dependency(
 )
 # Verilator's code is not ours, and sanitizers would make it many times slower to build and to run.
 verilated_args = sanitized ? ['-fno-sanitize=all', '-U_GLIBCXX_ASSERTIONS', '-g0', '-w'] : []
+fst_deps = [dependency('zlib')]
+# Newer Verilators write waveforms with fstcpp, which does not bring its own lz4.
+if import('fs').is_dir(verilator_include / 'fstcpp')
+  fst_deps += dependency('liblz4', required: false)
+  if not fst_deps[-1].found()
+    error('this Verilator needs lz4 to write waveforms; install the package liblz4-dev')
+  endif
+endif
 verilator_runtime = static_library(
   'verilated',
   verilator_include / 'verilated.cpp',
   verilator_include / 'verilated_fst_c.cpp',
   verilator_include / 'verilated_threads.cpp',
   cpp_args: verilated_args,
-  dependencies: [verilator_headers_dep, dependency('zlib')],
+  dependencies: [verilator_headers_dep, fst_deps],
   override_options: ['optimization=1', 'warning_level=0'],
 )
 

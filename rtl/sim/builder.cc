@@ -4,6 +4,7 @@
 #include <sstream>
 #include <stdexcept>
 #include <thread>
+#include <utility>
 
 #include "rtl/sim/cache_entry.h"
 #include "rtl/sim/library.h"
@@ -19,12 +20,32 @@ constexpr std::string_view kHarness = "rtl/sim/harness/";
 
 std::string InHarness(const char* name) { return std::string(kHarness) + name; }
 
+void Compile(const Workshop& workshop) try {
+  workshop.Run({"make", "-s", "-C", "model", "-f", "Vcore.mk",
+                "-j" + std::to_string(std::max(1U, std::thread::hardware_concurrency())), "OPT_GLOBAL=-O0",
+                "OPT_FAST=-O1 -include " + InHarness("wide_multiply.h"),
+                // Newer Verilators force a precompiled header on each file, which fails unless it is the
+                // first include.
+                "VK_PCH_I_FAST=",
+                // The makefile names the compiler that built Verilator, and options for it. That compiler may
+                // be absent, or, like conda-forge's, blind to the machine's zlib and lz4.
+                "CXX=g++", "LINK=g++", "AR=ar", "CFG_CXXFLAGS_NO_UNUSED=-fcf-protection=none"});
+} catch (const std::runtime_error&) {
+  const std::string log = ReadText(workshop / "log");
+  for (const auto& [header, package] :
+       {std::pair("lz4.h", "liblz4-dev"), std::pair("zlib.h", "zlib1g-dev")}) {
+    if (log.find(std::string(" ") + header + ": ") != std::string::npos)
+      throw std::runtime_error(std::string("Verilator needs ") + header +
+                               " to write waveforms; install the package " + package);
+  }
+  throw;
+}
+
 void Build(const CoreSpec& spec, const std::vector<std::string>& command, CacheEntry& entry) {
   // Not in the cache, since Verilator's makefile cannot work under a name with a space.
   const Workshop workshop;
   fs::rename(workshop / InHarness("model.cc.in"), workshop / InHarness("model.cc"));
-  workshop.Run(command);
-  std::vector<std::string> sources = SourcesRead(workshop);
+  std::vector<std::string> sources = Verilate(workshop, command);
   for (const auto& [path, text] : Library()) {
     if (path.substr(0, kHarness.size()) == kHarness) sources.emplace_back(path);
   }
@@ -39,10 +60,7 @@ void Build(const CoreSpec& spec, const std::vector<std::string>& command, CacheE
       ports << "CORE_PORT(" << port << ", " << kPortRules[port].name << ", " << widths[port] << ")\n";
   }
   WriteText(workshop / "model/core_ports.inc", ports.str());
-  // Newer Verilators force a precompiled header on each file, which fails unless it is the first include.
-  workshop.Run({"make", "-s", "-C", "model", "-f", "Vcore.mk",
-                "-j" + std::to_string(std::max(1U, std::thread::hardware_concurrency())), "OPT_GLOBAL=-O0",
-                "OPT_FAST=-O1 -include " + InHarness("wide_multiply.h"), "VK_PCH_I_FAST="});
+  Compile(workshop);
 
   // The old one may be running.
   fs::remove(entry / "simulator");

@@ -1,8 +1,11 @@
 #include "rtl/sim/verilator.h"
 
 #include <algorithm>
+#include <cstdio>
 #include <set>
 #include <sstream>
+#include <stdexcept>
+#include <utility>
 
 #include "rtl/sim/library.h"
 
@@ -13,6 +16,16 @@ namespace fs = std::filesystem;
 
 bool EndsWith(std::string_view text, std::string_view end) {
   return text.size() >= end.size() && text.substr(text.size() - end.size()) == end;
+}
+
+// rtl/meson.build asks the same of the Verilator that builds the built-in cores.
+void RequireNewEnough(const std::string& version_line) {
+  // Such as "Verilator 5.006 2023-01-22 rev (Debian 5.006-3)". A version that cannot be read gets its chance.
+  int major = 0, minor = 0, length = 0;
+  if (std::sscanf(version_line.c_str(), "Verilator %d.%d%n", &major, &minor, &length) == 2 &&
+      std::pair(major, minor) < std::pair(5, 6)) {
+    throw std::runtime_error(version_line.substr(0, length) + " is too old; put 5.006 or later on PATH");
+  }
 }
 
 }  // namespace
@@ -45,15 +58,25 @@ std::vector<std::string> VerilatorCommand(const CoreSpec& spec) {
   return command;
 }
 
-std::vector<std::string> SourcesRead(const Workshop& workshop) {
+std::vector<std::string> Verilate(const Workshop& workshop, const std::vector<std::string>& command) {
+  workshop.Run({command[0], "--version"});
+  RequireNewEnough(ReadText(workshop / "log"));
+  workshop.Run(command);
+
   std::vector<std::string> names;
-  // Such as: S 1234 ... "rtl/arith/mod_mul.sv".
+  // Such as: S 1234 ... "rtl/arith/mod_mul.sv". Newer Verilators put a hash, in quotes too, before the name.
   std::istringstream lines(ReadText(workshop / "model/Vcore__verFiles.dat"));
   for (std::string line; std::getline(lines, line);) {
     if (line.empty() || line[0] != 'S' || EndsWith(line, "verilator_bin\"")) continue;
-    const size_t start = line.find('"') + 1;
+    const size_t after_hash = line.find(R"(" ")");
+    const size_t start = after_hash != std::string::npos ? after_hash + 3 : line.find('"') + 1;
     names.push_back(line.substr(start, line.size() - 1 - start));
   }
+  // Each command names the library's packages. With a misread list, the cache would miss changes to the core.
+  if (std::none_of(names.begin(), names.end(),
+                   [](const std::string& name) { return Library().count(name) != 0; }))
+    throw std::runtime_error(
+        "this Verilator lists its input files in an unknown form; use one from 5.006 to 5.052");
   std::stable_partition(names.begin(), names.end(),
                         [](const std::string& name) { return EndsWith(name, "_pkg.sv"); });
   return names;

@@ -13,7 +13,8 @@ namespace torusdrive::rtl {
 // the library.
 std::vector<std::string> VerilatorCommand(const CoreSpec& spec);
 
-// The files that such a command has read, packages first.
-std::vector<std::string> SourcesRead(const Workshop& workshop);
+// Runs such a command, and gives the files that it read, packages first. Throws std::runtime_error if
+// Verilator is missing or too old, or refuses the core.
+std::vector<std::string> Verilate(const Workshop& workshop, const std::vector<std::string>& command);
 
 }  // namespace torusdrive::rtl

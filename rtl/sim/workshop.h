@@ -22,7 +22,7 @@ class Workshop {
 
   std::filesystem::path operator/(const std::string& name) const { return folder_ / name; }
 
-  // Throws std::runtime_error with the start of the tool's output.
+  // Leaves the tool's output in the file "log". Throws std::runtime_error with the start of that output.
   void Run(const std::vector<std::string>& command) const;
 
  private:

@@ -96,8 +96,7 @@ Area Synthesize(const CoreSpec& spec, const std::function<void()>& before_synthe
   if (!entry.IsFresh()) {
     if (before_synthesis) before_synthesis();
     const Workshop workshop;
-    workshop.Run(command);
-    const std::vector<std::string> sources = SourcesRead(workshop);
+    const std::vector<std::string> sources = Verilate(workshop, command);
     entry.Begin(sources);
     WriteText(workshop / "script", Reading(spec, workshop, sources) + Script(spec));
     workshop.Run({"yosys", "-q", "-q", "-s", "script"});

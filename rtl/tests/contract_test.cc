@@ -6,6 +6,7 @@
 #include "rtl/bench/bench.h"
 #include "rtl/sim/builder.h"
 #include "rtl/sim/port_check.h"
+#include "rtl/sim/verilator.h"
 #include "rtl/sim/workshop.h"
 
 namespace torusdrive::rtl {
@@ -87,6 +88,15 @@ TEST(Contract, ABadPortIsNamedBeforeAnythingIsCompiled) {
     WriteText(spec.sources[0], text);
     EXPECT_THAT(ErrorOf([&] { BuildCore(spec, false); }), HasSubstr(error));
   }
+}
+
+// The cache watches these files for changes, and Yosys reads them.
+TEST(Verilate, ListsTheUsersFilesAndThoseOfTheLibraryThatTheyUse) {
+  const CoreSpec spec = Faulty();
+  const std::vector<std::string> read = Verilate(Workshop(), VerilatorCommand(spec));
+  EXPECT_THAT(read, testing::IsSupersetOf({spec.sources[0].string(), spec.sources[1].string(),
+                                           std::string("rtl/arith/montgomery_mul.sv")}));
+  EXPECT_THAT(read, testing::Not(testing::Contains("rtl/hepu/hepu_core.sv")));
 }
 
 TEST(Contract, PortsMustCarryWhatTheBoardPromises) {

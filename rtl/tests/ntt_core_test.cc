@@ -1,8 +1,12 @@
 // The driver's own promises. The Rust tests check the transforms against tfhe-ntt.
 #include "rtl/sim/ntt_core.h"
 
+#include <endian.h>
 #include <gtest/gtest.h>
+#include <unistd.h>
 
+#include <cstdio>
+#include <fstream>
 #include <random>
 #include <stdexcept>
 #include <string>
@@ -92,6 +96,18 @@ TEST(NttCore, CyclesDoNotDependOnEarlierCalls) {
   ASSERT_EQ(first.size(), pairs.size());
   EXPECT_EQ(core.Run(pairs), first);
   EXPECT_EQ(core.Run(pairs), first);
+}
+
+TEST(NttCore, WritesAWaveformOfItsFirstCycles) {
+  const std::string path = testing::TempDir() + "ntt-core-" + std::to_string(getpid()) + ".fst";
+  NttCore core({16, path, 50});
+  ExpectRoundTripScalesByN(core, 1);
+  // After a byte for its type, FST's header has its own length, the first time and the last time.
+  uint64_t header[3] = {};
+  std::ifstream(path, std::ios::binary).ignore().read(reinterpret_cast<char*>(header), sizeof header);
+  std::remove(path.c_str());
+  EXPECT_EQ(be64toh(header[0]), 329);
+  EXPECT_EQ(be64toh(header[2]), 2 * 50 - 1);
 }
 
 TEST(NttCore, InstancesRunOnSeveralThreadsAtOnce) {

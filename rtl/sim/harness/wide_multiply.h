@@ -7,12 +7,13 @@
 #include <cstdint>
 #include <cstring>
 
+// WDataOutP and WDataInP are pointers in older Verilators and classes in newer ones. Both can be indexed.
 template <int kWords>
-inline EData* WideMultiply(EData* out, const EData* a, const EData* b) {
+inline WDataOutP WideMultiply(WDataOutP out, WDataInP a, WDataInP b) {
   constexpr int kLimbs = (kWords + 1) / 2;
   uint64_t left[kLimbs] = {}, right[kLimbs] = {}, product[kLimbs] = {};
-  std::memcpy(left, a, kWords * sizeof(EData));
-  std::memcpy(right, b, kWords * sizeof(EData));
+  std::memcpy(left, &a[0], kWords * sizeof(EData));
+  std::memcpy(right, &b[0], kWords * sizeof(EData));
 #pragma GCC unroll 4
   for (int i = 0; i < kLimbs; ++i) {
     unsigned __int128 carry = 0;
@@ -23,7 +24,7 @@ inline EData* WideMultiply(EData* out, const EData* a, const EData* b) {
       carry >>= 64;
     }
   }
-  std::memcpy(out, product, kWords * sizeof(EData));
+  std::memcpy(&out[0], product, kWords * sizeof(EData));
   return out;
 }
 
