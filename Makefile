@@ -43,6 +43,7 @@ mnist: seal
 
 test: seal
 	tools/setup/packages.sh test
+	tests/setup.sh
 	meson compile -C build/meson rtl-benches
 	meson test -C build/meson --print-errorlogs
 	$(cargo) test --release --locked --workspace --no-fail-fast
