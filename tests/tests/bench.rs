@@ -161,10 +161,9 @@ fn an_interrupted_or_failed_run_replaces_no_saved_one_and_leaves_no_files() {
         assert_eq!(bench.wait().unwrap().signal(), Some(Signal::TERM.as_raw()));
         assert_eq!(files(), before);
     }
-    let line = format!(
-        "TMPDIR=$PWD/tmp torusdrive bench --name a --params small return --fault power-cut:op=read,nth=500"
-    );
-    let (status, said) = shell(&user, &line);
+    let line =
+        "TMPDIR=$PWD/tmp torusdrive bench --name a --params small return --fault power-cut:op=read,nth=500";
+    let (status, said) = shell(&user, line);
     assert!(
         status == Some(1) && said.contains("wall-small/return failed") && !said.contains("panic"),
         "{said}"
