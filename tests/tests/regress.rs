@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use torusdrive_tests::User;
 
 const QUICK: &str = "--params tfhe-rs-small --fidelity native";
@@ -70,7 +70,29 @@ fn rows_that_lack_x_or_y_are_counted_and_rows_takes_the_first_of_the_rest() {
         let json = regress(&user, &file, options);
         assert_line(&json, &points[..rows]);
         assert_eq!(json["dropped"], 3);
+        let unused = &json["lines"]["unused"];
+        assert_eq!(unused["missing"], json!({"count": 3, "ranges": [[2, 4]]}));
+        assert_eq!(unused["spare"]["count"].as_u64().unwrap_or(0), 45 - rows as u64);
     }
+}
+
+#[test]
+fn options_settle_what_a_file_leaves_in_doubt_and_the_output_names_the_unused_lines() {
+    let user = User::default();
+    fs::write(user.path("data"), b"Gr\xf6\xdfe\n0\t1\n1\t950\n2\t1.900\n3\t2.850\n4\t3.800\n10\t9.500\n")
+        .unwrap();
+    let mut line = format!("regress data --x 1 --y 2 {QUICK}");
+    for option in ["--encoding windows-1252", "--decimal-mark comma", "--skip-lines 7"] {
+        user.fails(&line, option);
+        line = format!("{line} {option}");
+    }
+    let printed = user.run_with(&line.split(' ').collect::<Vec<_>>(), &[]);
+    let text = String::from_utf8_lossy(&printed.stdout);
+    for part in ["line 2 is data", "line 1: above the table", "line 7: --skip-lines"] {
+        assert!(text.contains(part), "{printed:?}");
+    }
+    let json = user.json(&format!("{line} --header"));
+    assert!(json["slope"] == 950.0 && json["rows"] == 4 && json["lines"]["header"] == 2, "{json}");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use torusdrive_assembly::{assemble, disassemble};
 use torusdrive_crypto::Parameters;
 use torusdrive_formula::Formula;
-use torusdrive_table::{Table, decode_text, write_csv};
+use torusdrive_table::{DecimalMark, Options, Table, decode_text, write_csv};
 
 pub fn assembly(input: &[u8]) -> bool {
     let Ok(text) = decode_text("text", input.to_vec()) else { return false };
@@ -45,13 +45,23 @@ pub fn formula_seeds() -> Vec<Vec<u8>> {
 }
 
 pub fn table(input: &[u8]) -> bool {
-    let first_column = |bytes: Vec<u8>| Table::from_bytes("table", bytes)?.select(&["1"]);
-    let Ok(chosen) = first_column(input.to_vec()) else { return false };
+    let first_column = |bytes: Vec<u8>, options| Table::from_bytes("table", bytes, &options)?.select(&["1"]);
+    let Ok(chosen) = first_column(input.to_vec(), Options::default()) else { return false };
+    let (usage, lines) = (&chosen.usage, decode_text("table", input.to_vec()).unwrap().lines().count());
+    let unused = || usage.unused.values().chain([&usage.header]);
+    assert!(chosen.lines.len() + unused().map(|lines| lines.count()).sum::<usize>() <= lines, "{usage:?}");
+    assert!(!chosen.lines.iter().any(|&line| unused().any(|lines| lines.contains(line))), "{usage:?}");
     assert!(chosen.lines.is_sorted() && chosen.lines.len() == chosen.columns[0].len());
     let mut written = Vec::new();
     write_csv(&mut written, &["x", "y"], chosen.columns[0].iter().map(|value| [value; 2])).unwrap();
+    // Without its label or its neighbours, a row may look like a total.
+    let options = Options {
+        decimal_mark: Some(DecimalMark::Point),
+        keep: std::iter::once(1..=usize::MAX).collect(),
+        ..Options::default()
+    };
     assert_eq!(
-        first_column(written).unwrap().columns,
+        first_column(written, options).unwrap().columns,
         chosen.columns,
         "the numbers changed in a file of ours"
     );

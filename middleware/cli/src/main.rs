@@ -28,6 +28,7 @@ mod saved;
 mod secret;
 mod selftest;
 mod sweeps;
+mod table_options;
 mod vm;
 
 use std::process::ExitCode;

@@ -8,11 +8,12 @@ use serde_json::json;
 use torusdrive::{Parameters, same_file};
 use torusdrive_files::{Draft, check_replaceable};
 use torusdrive_regress::{Fit, Points, Regression, digits, plot};
-use torusdrive_table::Table;
+use torusdrive_table::{Selection, Table};
 
 use crate::blob::printable;
 use crate::compute::Compute;
 use crate::report::{Report, note};
+use crate::table_options::{TableOptions, usage_json, usage_lines};
 
 #[derive(clap::Args)]
 pub struct Regress {
@@ -32,11 +33,13 @@ pub struct Regress {
     plot: Option<PathBuf>,
     #[command(flatten)]
     how: Compute,
+    #[command(flatten)]
+    reading: TableOptions,
 }
 
 impl Regress {
     pub fn run(self) -> anyhow::Result<Report> {
-        let (points, complete, dropped) = self.points()?;
+        let (points, complete, Selection { dropped, usage, .. }) = self.points()?;
         self.how.device.device.check_spares(&self.file, "the table")?;
         // A long run must not end in finding that its plot cannot be written.
         let draft = self.plot.as_deref().map(|path| self.start_plot(path)).transpose()?;
@@ -64,8 +67,9 @@ impl Regress {
             ("slope", beside(line.slope, slope_bound, clear.slope)),
             ("intercept", beside(line.intercept, intercept_bound, clear.intercept)),
             ("rows", format!("{used}; {dropped} dropped from the file for a missing value")),
-            ("method", regression.method().to_owned()),
         ];
+        lines.extend(usage_lines(&usage));
+        lines.push(("method", regression.method().to_owned()));
         lines.extend(self.plot.iter().map(|path| ("plot", path.display().to_string())));
         let mut report = computed.report(lines);
         let answer = json!({
@@ -77,6 +81,7 @@ impl Regress {
             "cleartext_intercept": clear.intercept,
             "rows": rows,
             "dropped": dropped,
+            "lines": usage_json(&usage),
             "x": x,
             "y": y,
             "method": regression.method(),
@@ -98,18 +103,19 @@ impl Regress {
         Ok(report)
     }
 
-    /// With the numbers of the file's complete rows and of its others.
-    fn points(&self) -> anyhow::Result<(Points, usize, usize)> {
-        let table = Table::read(&self.file)?.select(&[&self.x, &self.y])?;
+    /// With the number of the file's complete rows, and the rows that were taken.
+    fn points(&self) -> anyhow::Result<(Points, usize, Selection)> {
+        let mut table = Table::read(&self.file, &self.reading.get())?.select(&[&self.x, &self.y])?;
         let (file, complete) = (self.file.display(), table.lines.len());
         let rows = self.rows.unwrap_or(complete);
         ensure!(rows <= complete, "--rows is {rows}, but {file} has only {complete} rows with both values");
-        let column = |index: usize| (table.names[index].as_str(), &table.columns[index][..rows]);
+        table.truncate(rows);
+        let column = |index: usize| (table.names[index].as_str(), &table.columns[index][..]);
         let points = Points::new(column(0), column(1)).with_context(|| match table.dropped {
             0 => file.to_string(),
             dropped => format!("{file}, without {dropped} rows that have a missing value"),
         })?;
-        Ok((points, complete, table.dropped))
+        Ok((points, complete, table))
     }
 
     fn start_plot(&self, path: &Path) -> anyhow::Result<Draft> {

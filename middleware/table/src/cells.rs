@@ -55,6 +55,8 @@ fn is_digits(text: &str) -> bool {
 /// `None` if it is not a number with these marks, and `Some(None)` if it is one that does not fit.
 fn number(text: &str, mark: char, thousands: char) -> Option<Option<Decimal>> {
     let (negative, text) = sign(text);
+    // Accounts line their signs up, as in `-  23`.
+    let text = text.trim_start_matches(|c: char| c.is_whitespace() && !c.is_control());
     let (text, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
     let (small, exponent) = sign(exponent);
     let (whole, fraction) = text.split_once(mark).unwrap_or((text, ""));

@@ -1,20 +1,39 @@
 //! Tables of numbers, as people and spreadsheets save them. `docs/tables.md` gives the rules.
+//!
+//! ```
+//! use torusdrive_table::{Options, Table, Unused};
+//!
+//! let file = "dose;gain\n1,5;7\n2;NA\n4;19\n";
+//! let chosen = Table::from_bytes("trial.csv", file.into(), &Options::default())?.select(&["dose", "gain"])?;
+//! assert_eq!(chosen.columns[0][0].to_f64(), 1.5);
+//! assert_eq!(chosen.usage.unused[&Unused::Missing].named(), "line 3");
+//! # Ok::<(), torusdrive_table::Error>(())
+//! ```
 
 mod cells;
 mod decimal;
 mod layout;
+mod lines;
+mod marks;
+mod names;
+mod options;
 mod records;
 mod row;
 mod select;
 mod separator;
 mod text;
+mod totals;
+mod usage;
 mod write;
 
 use std::path::Path;
 
 pub use decimal::Decimal;
+pub use lines::Lines;
+pub use options::{DecimalMark, Encoding, Options};
 pub use select::Selection;
 pub use text::{decode_text, read_text};
+pub use usage::{Unused, Usage};
 pub use write::write_csv;
 
 use crate::layout::Layout;
@@ -23,7 +42,9 @@ use crate::layout::Layout;
 #[derive(Clone, Debug)]
 pub struct Table {
     source: String,
+    /// Skipped lines are empty here.
     text: String,
+    options: Options,
     layout: Layout,
 }
 
@@ -63,22 +84,38 @@ impl Table {
     pub const MAX_VALUES: usize = 1 << 26;
 
     /// Reads a file.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::parse(&path.as_ref().display().to_string(), read_text(path.as_ref())?)
+    pub fn read(path: impl AsRef<Path>, options: &Options) -> Result<Self, Error> {
+        Self::from_bytes(&path.as_ref().display().to_string(), text::read_bytes(path.as_ref())?, options)
     }
 
     /// Reads a file's contents. Errors call it `source`.
-    pub fn from_bytes(source: &str, bytes: Vec<u8>) -> Result<Self, Error> {
-        Self::parse(source, decode_text(source, bytes)?)
+    pub fn from_bytes(source: &str, bytes: Vec<u8>, options: &Options) -> Result<Self, Error> {
+        let remedy = "mend it, name the encoding as in --encoding windows-1252, or save it as CSV in UTF-8";
+        let read = || {
+            let text = without_skipped(text::decode(bytes, options.encoding, remedy)?, options)?;
+            let layout = Layout::find(&text, options)?;
+            Ok(Self { source: source.to_owned(), text, options: options.clone(), layout })
+        };
+        read().map_err(|fault: Fault| fault.in_file(source))
     }
 
-    fn parse(source: &str, text: String) -> Result<Self, Error> {
-        let layout = Layout::find(&text).map_err(|fault| fault.in_file(source))?;
-        Ok(Self { source: source.to_owned(), text, layout })
+    /// The columns' names, from each line that could be the header. A column that the file does not name is `column1`,
+    /// `column2` and so on.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.layout.heads.iter().flat_map(|head| &head.names).map(String::as_str)
     }
+}
 
-    /// The columns' names. One that the file does not name is `column1`, `column2` and so on.
-    pub fn names(&self) -> &[String] {
-        &self.layout.names
+/// Empties the skipped lines, so that the others keep their numbers.
+fn without_skipped(text: String, options: &Options) -> Result<String, Fault> {
+    let Some(last) = options.skip.ranges().last() else { return Ok(text) };
+    let count = text.lines().count();
+    if *last.end() > count {
+        return Err(Fault(
+            None,
+            format!("--skip-lines has line {}, but the last line is {count}", last.end()),
+        ));
     }
+    let lines = text.lines().zip(1..);
+    Ok(lines.flat_map(|(text, line)| [if options.skip.contains(line) { "" } else { text }, "\n"]).collect())
 }

@@ -3,7 +3,8 @@
 
 use std::borrow::Cow;
 
-use crate::{Fault, Table};
+use crate::cells::Cell;
+use crate::{Fault, Lines, Table};
 
 /// Spreadsheets' error values, which look like comments when they start a line.
 pub(crate) const ERROR_VALUES: &[&str] =
@@ -21,11 +22,16 @@ pub(crate) enum Separator {
 #[derive(Clone, Debug)]
 pub(crate) struct Record<'a> {
     pub line: usize,
+    pub last_line: usize,
+    /// Its first line, without the blanks around it.
+    pub text: &'a str,
     /// Where it starts in the text.
     pub offset: usize,
+    /// Where the line after it starts.
+    pub end: usize,
     pub cells: Vec<Cow<'a, str>>,
-    /// The comment before it, without its `#`.
-    pub comment: Option<&'a str>,
+    /// The comment before it, without its `#`, and the comment's line.
+    pub comment: Option<(&'a str, usize)>,
 }
 
 impl Record<'_> {
@@ -42,17 +48,34 @@ pub(crate) struct Records<'a> {
     pub offset: usize,
     pub line: usize,
     pub separator: Separator,
-    /// The first column is text such as `#12`, so only `# ` starts a comment.
-    pub hash_is_text: bool,
+    pub hash_rows: Option<HashRows>,
+    /// These lines are never comments.
+    pub keep: &'a Lines,
 }
 
-fn is_padding(c: char) -> bool {
-    c != '\n' && (c.is_whitespace() || matches!(c, '\0' | '\u{feff}' | '\u{200b}'))
+/// Where the first column is text, a line such as `# of bolts,2,99` is a row if it has a row's cells and a number.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct HashRows {
+    pub from_line: usize,
+    pub least_cells: usize,
+    pub most_cells: usize,
+}
+
+/// Whether a line looks like a comment, a code fence or a rule.
+pub(crate) fn is_remark(line: &str) -> bool {
+    let is_value = ERROR_VALUES.iter().any(|value| line.starts_with(value));
+    let is_rule = (line.starts_with("---") || line.starts_with("==="))
+        && line.chars().all(|c| matches!(c, '-' | '=') || is_padding(c));
+    line.starts_with('#') && !is_value || line.starts_with("```") || is_rule
+}
+
+pub(crate) fn is_padding(c: char) -> bool {
+    c != '\n' && (c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'))
 }
 
 impl<'a> Records<'a> {
-    pub fn new(text: &'a str, separator: Separator) -> Self {
-        Self { text, offset: 0, line: 1, separator, hash_is_text: false }
+    pub fn new(text: &'a str, separator: Separator, keep: &'a Lines) -> Self {
+        Self { text, offset: 0, line: 1, separator, hash_rows: None, keep }
     }
 
     fn rest(&self) -> &'a str {
@@ -78,13 +101,16 @@ impl<'a> Records<'a> {
         self.take_until(|c| !is_padding(c) || separator == Separator::Char(c));
     }
 
-    /// A comment, a code fence or a rule.
-    fn is_remark(&self, line: &str) -> bool {
-        let is_value = ERROR_VALUES.iter().any(|value| line.starts_with(value))
-            || self.hash_is_text && line.chars().nth(1).is_some_and(char::is_alphanumeric);
-        let is_rule = (line.starts_with("---") || line.starts_with("==="))
-            && line.chars().all(|c| matches!(c, '-' | '=') || is_padding(c));
-        line.starts_with('#') && !is_value || line.starts_with("```") || is_rule
+    /// Whether the next line, which looks like a remark, is a row.
+    fn is_row(&self, line: &'a str) -> bool {
+        let has_a_rows_shape = |rows: HashRows| {
+            let Ok(cells) = Self::new(line, self.separator, self.keep).cells() else { return false };
+            cells.len() >= rows.least_cells
+                && cells.iter().skip(rows.most_cells).all(|cell| cell.is_empty())
+                && cells.iter().any(|cell| Cell::of(cell).is_number())
+        };
+        self.keep.contains(self.line)
+            || self.hash_rows.filter(|rows| self.line >= rows.from_line).is_some_and(has_a_rows_shape)
     }
 
     fn cell(&mut self) -> Result<Cow<'a, str>, Fault> {
@@ -141,13 +167,24 @@ impl<'a> Iterator for Records<'a> {
         while !self.rest().is_empty() {
             let (line, offset, mut ahead) = (self.line, self.offset, *self);
             let whole = ahead.take_until(|c| c == '\n').trim_matches(is_padding);
-            if whole.is_empty() || self.is_remark(whole) {
-                comment = whole.strip_prefix('#').or(comment);
+            if whole.is_empty() || is_remark(whole) && !self.is_row(whole) {
+                comment = whole.strip_prefix('#').map(|text| (text, line)).or(comment);
                 ahead.skip_char('\n');
                 *self = ahead;
                 continue;
             }
-            match self.cells().map(|cells| Record { line, offset, cells, comment }) {
+            let cells = self.cells();
+            let last_line =
+                self.line - usize::from(self.text[..self.offset].ends_with('\n') && self.line > line);
+            match cells.map(|cells| Record {
+                line,
+                last_line,
+                text: whole,
+                offset,
+                end: self.offset,
+                cells,
+                comment,
+            }) {
                 Ok(record) if record.filled() == 0 => {}
                 Ok(record) => return Some(Ok(record)),
                 Err(fault) => {

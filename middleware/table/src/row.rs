@@ -1,7 +1,5 @@
 //! What a line near the start of a table could be.
 
-use std::collections::HashSet;
-
 use crate::cells::Cell;
 use crate::records::{ERROR_VALUES, Record};
 
@@ -49,8 +47,14 @@ impl<'a> Row<'a> {
         self.kinds.contains(&Cell::Text) && !self.record.cells.iter().any(|cell| is_value(cell))
     }
 
-    pub fn distinct_cells(&self) -> usize {
-        self.record.cells.iter().filter(|cell| !cell.is_empty()).collect::<HashSet<_>>().len()
+    pub fn filled_cells(&self) -> usize {
+        self.record.cells.iter().filter(|cell| !cell.is_empty()).count()
+    }
+
+    /// As in `Source:,a survey`.
+    pub fn is_caption(&self) -> bool {
+        let cells = &self.record.cells;
+        cells[0].ends_with(':') && !cells.get(1).is_some_and(|cell| cell.ends_with(':'))
     }
 
     pub fn is_units(&self) -> bool {
@@ -58,7 +62,7 @@ impl<'a> Row<'a> {
             Some(inner) => !inner.starts_with(|c: char| c.is_ascii_digit()),
             None => cell == "-" || cell.chars().all(|c| SYMBOLS.contains(c)),
         };
-        self.record.cells.iter().all(|cell| is_unit(cell))
+        self.kinds.contains(&Cell::Text) && self.record.cells.iter().all(|cell| is_unit(cell))
     }
 
     /// Below a header, such a line says more about the columns, as `kg,kg` does.
@@ -66,24 +70,19 @@ impl<'a> Row<'a> {
         self.could_name_columns() && !self.record.cells.iter().any(|cell| cell.contains(char::is_numeric))
     }
 
-    pub fn has_missing_mark(&self) -> bool {
-        self.record
-            .cells
-            .iter()
-            .zip(&self.kinds)
-            .any(|(cell, kind)| *kind == Cell::Missing && !cell.is_empty())
-    }
-
     pub fn has_comma_in_word(&self) -> bool {
         let is_word = |cell: &str| cell.contains(',') && !cell.contains(' ');
         self.record.cells.iter().zip(&self.kinds).any(|(cell, kind)| *kind == Cell::Text && is_word(cell))
     }
 
-    /// As in `country,2019,2020`.
-    pub fn is_years(&self) -> bool {
-        let years: Vec<_> =
-            self.record.cells.iter().skip(1).map(|cell| cell.parse::<u16>().unwrap_or(0)).collect();
+    /// Its numbers could be names, as in `country,2019,2020`, or in the `0,1,2` and `,0,1` that pandas writes.
+    pub fn is_numbering(&self) -> bool {
+        let cells = &self.record.cells;
+        let years: Vec<_> = cells.iter().skip(1).map(|cell| cell.parse::<u16>().unwrap_or(0)).collect();
         let follow = |pair: &[u16]| (1800..2200).contains(&pair[0]) && pair[0].abs_diff(pair[1]) == 1;
-        self.kinds[0] == Cell::Text && years.len() > 1 && years.windows(2).all(follow)
+        let mut places = cells.iter().skip(cells[0].is_empty().into()).enumerate();
+        cells.len() > 2
+            && (self.kinds[0] == Cell::Text && years.windows(2).all(follow)
+                || places.all(|(place, cell)| *cell == place.to_string()))
     }
 }

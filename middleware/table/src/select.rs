@@ -1,13 +1,11 @@
 //! Reads the numbers of chosen columns.
 
 use crate::cells::{Cell, shown};
-use crate::layout::Header;
-use crate::records::{Record, Separator};
-use crate::{Decimal, Error, Fault, Table};
-
-/// How a spreadsheet's last row may be labelled when it is not data.
-const SUMMARIES: &[&str] =
-    &["total", "totals", "grandtotal", "sum", "average", "avg", "mean", "summe", "gesamt"];
+use crate::layout::{Head, Header};
+use crate::marks::{Marks, Notation};
+use crate::records::{ERROR_VALUES, Record, Separator, is_padding, is_remark};
+use crate::totals::{self, Label};
+use crate::{Decimal, Error, Fault, Lines, Table, Unused, Usage};
 
 /// Columns of numbers, all of one length.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,185 +19,135 @@ pub struct Selection {
     pub dropped: usize,
     /// The line of each row that was kept.
     pub lines: Vec<usize>,
+    /// What became of the file's other lines.
+    pub usage: Usage,
 }
 
-/// What a column's numbers show of its decimal mark.
-#[derive(Clone, Copy, Default)]
-struct Marks {
-    /// One can only be read with a decimal point.
-    point: bool,
-    /// One can only be read with a decimal comma.
-    comma: bool,
-    /// One is like `1,234`.
-    unsure_comma: bool,
-}
-
-/// A name without its case, spaces and punctuation.
-fn folded(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+impl Selection {
+    /// Keeps the first `rows` rows, and records the others as spare.
+    pub fn truncate(&mut self, rows: usize) {
+        self.columns.iter_mut().for_each(|column| column.truncate(rows));
+        self.usage.spare(self.lines.drain(rows.min(self.lines.len())..));
+    }
 }
 
 impl Table {
     /// Reads columns, each given by its name in any case or by its number from 1. A row in which one of them is missing
     /// is dropped, and any other text in them is an error. At least one row is left.
     pub fn select(&self, columns: &[&str]) -> Result<Selection, Error> {
-        let found = columns.iter().map(|name| self.find(name.trim())).collect::<Result<Vec<_>, _>>();
-        found.and_then(|found| self.read_columns(found)).map_err(|fault| fault.in_file(&self.source))
+        let found = self.layout.find_columns(columns);
+        found
+            .and_then(|(head, found)| self.read_columns(head, &found))
+            .map_err(|fault| fault.in_file(&self.source))
     }
 
     /// Reads every column but the `ignored` ones, as [`Table::select`] does. It also gives the place among them of
     /// `one`, or else of the last.
     pub fn select_all(&self, one: Option<&str>, ignored: &[&str]) -> Result<(Selection, usize), Error> {
         let read = || {
-            let ignored =
-                ignored.iter().map(|name| Ok(self.find(name.trim())?.0)).collect::<Result<Vec<_>, _>>()?;
-            let kept = (0..self.names().len()).filter(|index| !ignored.contains(index));
-            let (own, name) = match one {
-                Some(one) => self.find(one.trim())?,
-                None => (kept.clone().next_back().unwrap_or(0), None),
-            };
-            let place = kept.clone().position(|index| index == own);
+            let (head, mut ignored) = self.layout.find_columns(&[ignored, one.as_slice()].concat())?;
+            let own = one.and_then(|_| ignored.pop());
+            let kept: Vec<_> = (0..head.names.len()).filter(|index| !ignored.contains(index)).collect();
+            let own = own.or(kept.last().copied()).unwrap_or(0);
+            let place = kept.iter().position(|&index| index == own);
             let place =
                 place.ok_or_else(|| Fault(None, format!("column {} is both wanted and ignored", own + 1)))?;
-            Ok((
-                self.read_columns(kept.map(|index| (index, name.filter(|_| index == own))).collect())?,
-                place,
-            ))
+            Ok((self.read_columns(head, &kept)?, place))
         };
         read().map_err(|fault: Fault| fault.in_file(&self.source))
     }
 
-    fn read_columns(&self, found: Vec<(usize, Option<&String>)>) -> Result<Selection, Fault> {
-        if let (Header::Doubtful(line), false) =
-            (self.layout.header, found.iter().any(|(_, name)| name.is_some()))
-        {
-            let reason = "this line has both text and numbers, so it could be the header or a row; choose columns by \
-                          name if it is the header, or else mend it or put a header above it";
-            return Fault::at(line, reason);
-        }
-        let mut marks = vec![Marks::default(); *self.layout.cells.end()];
-        self.each_row(|record| {
-            for (cell, marks) in
-                record.cells.iter().zip(&mut marks).filter(|(cell, _)| cell.contains(['.', ',']))
-            {
-                if let Cell::Number { point, comma } = Cell::of(cell) {
-                    marks.point |= point.is_some() && comma.is_none();
-                    marks.comma |= comma.is_some() && point.is_none();
-                    marks.unsure_comma |= cell.contains(',') && point.is_some() && comma.is_some();
-                }
-            }
-            Ok(())
-        })?;
-        let marks: Vec<_> = found.iter().map(|&(column, _)| self.marks_for(column, &marks)).collect();
-
-        let names: Vec<_> =
-            found.iter().map(|&(column, name)| name.unwrap_or(&self.names()[column]).clone()).collect();
-        let (mut columns, mut dropped, mut lines) = (vec![Vec::new(); found.len()], 0, Vec::new());
-        self.each_row(|record| {
-            let values = found.iter().zip(&marks).zip(&names).map(|((&(column, _), &marks), name)| {
-                let cell = record.cells.get(column).map_or("", |cell| cell);
-                let fault = |reason| format!("column {} has {}, which {reason}", shown(name), shown(cell));
-                value(cell, marks).or_else(|reason| Fault::at(record.line, fault(reason)))
-            });
-            let values = values.collect::<Result<Vec<_>, _>>()?;
-            if values.contains(&None) {
-                dropped += 1;
-                return Ok(());
-            }
-            lines.push(record.line);
-            if lines.len() * found.len() > Self::MAX_VALUES {
+    fn read_columns(&self, head: &Head, found: &[usize]) -> Result<Selection, Fault> {
+        let notations = self.notations(head, found)?;
+        let names: Vec<_> = found.iter().map(|&column| head.names[column].clone()).collect();
+        let mut ledger = Ledger::new(self, head);
+        // Incomplete rows stay for now, since a total includes the values that they do have.
+        let (mut columns, mut labels) = (vec![Vec::new(); found.len()], Vec::new());
+        let (mut lines, mut complete) = (Vec::new(), Vec::new());
+        self.each_row(head, |record| {
+            if (lines.len() + 1) * found.len() > Self::MAX_VALUES {
                 return Fault::at(
                     record.line,
                     format!("there are over {} values; split the file", Self::MAX_VALUES),
                 );
             }
-            columns.iter_mut().zip(values).for_each(|(column, value)| column.extend(value));
+            let mut is_complete = true;
+            for (at, &column) in found.iter().enumerate() {
+                let cell = record.cells.get(column).map_or("", |cell| cell);
+                let value = notations[at].value(cell, record.line).or_else(|reason| {
+                    Fault::at(
+                        record.line,
+                        format!("column {} has {}, which {reason}", shown(&names[at]), shown(cell)),
+                    )
+                })?;
+                is_complete &= value.is_some();
+                columns[at].push(value.unwrap_or(Decimal::new(0, 0)));
+            }
+            ledger.row(record, is_complete)?;
+            labels.push(label(record, found));
+            lines.push(record.line);
+            complete.push(is_complete);
             Ok(())
         })?;
+        let (usage, dropped) = ledger.close();
+
+        let totals =
+            totals::find(&columns, &labels).into_iter().filter(|&row| complete[row]).map(|row| lines[row]);
+        let totals: Lines =
+            totals.filter(|&line| !self.options.keep.contains(line)).map(|line| line..=line).collect();
+        if let Some(first) = totals.ranges().first() {
+            let reason = format!(
+                "this row looks like a total or a summary of other rows; give --skip-lines {totals} if so, or \
+                 --keep-lines {totals} if it is data"
+            );
+            return Fault::at(*first.start(), reason);
+        }
+        columns.iter_mut().for_each(|column| retain(column, &complete));
+        retain(&mut lines, &complete);
         if lines.is_empty() {
-            return Err(Fault(
-                None,
-                format!("all {dropped} rows have a missing value in {}", names.join(" or ")),
-            ));
+            let reason = match dropped {
+                0 => "there is no row below the header".to_owned(),
+                _ => format!("all {dropped} rows have a missing value in {}", names.join(" or ")),
+            };
+            return Err(Fault(None, reason));
         }
-        Ok(Selection { names, columns, dropped, lines })
+        Ok(Selection { names, columns, dropped, lines, usage })
     }
 
-    /// A column's index, and the name that found it.
-    fn find(&self, wanted: &str) -> Result<(usize, Option<&String>), Fault> {
-        let names = self.names();
-        // A number comes first, or a damaged first row that holds it would pass as the header.
-        if let Some(number) = wanted.parse::<usize>().ok().filter(|number| (1..=names.len()).contains(number))
-        {
-            return Ok((number - 1, None));
+    fn notations(&self, head: &Head, found: &[usize]) -> Result<Vec<Notation>, Fault> {
+        if let Some(mark) = self.options.decimal_mark {
+            return Ok(vec![Notation::Stated(mark); found.len()]);
         }
-        let upper = &self.layout.upper_names[..self.layout.upper_names.len().min(names.len())];
-        let forms = [str::to_owned, str::to_lowercase, folded];
-        for (names, form) in [names, upper].into_iter().flat_map(|names| forms.map(|form| (names, form))) {
-            let key = form(wanted);
-            let mut matching = (0..names.len()).filter(|&at| !key.is_empty() && form(&names[at]) == key);
-            match (matching.next(), matching.next()) {
-                (Some(first), Some(second)) => {
-                    let (first, second, name) = (first + 1, second + 1, shown(wanted));
-                    return Err(Fault(
-                        None,
-                        format!("columns {first} and {second} are both {name}; give a number"),
-                    ));
-                }
-                (Some(only), None) => return Ok((only, Some(&names[only]))),
-                _ => {}
-            }
-        }
-        let (name, count) = (shown(wanted), names.len());
-        let known = match self.layout.header {
-            Header::Absent(None) => "the table has no header".to_owned(),
-            Header::Absent(Some(line)) => {
-                format!("line {line} is no header, since it does not have {count} names")
-            }
-            Header::At(line) | Header::Doubtful(line) => {
-                let some: Vec<_> = names.iter().take(30).map(|name| shown(name)).collect();
-                format!(
-                    "line {line} names {}{}",
-                    some.join(", "),
-                    if count > some.len() { " and more" } else { "" }
-                )
-            }
-        };
-        Err(Fault(
-            None,
-            format!("there is no column {name}: {known}; a number from 1 to {count} also chooses one"),
-        ))
+        let mut marks = vec![Marks::default(); *self.layout.cells.end()];
+        self.each_row(head, |record| {
+            record.cells.iter().zip(&mut marks).for_each(|(cell, marks)| marks.observe(cell));
+            Ok(())
+        })?;
+        Ok(found.iter().map(|&column| marks[column].notation(&marks, self.layout.separator)).collect())
     }
 
-    /// How to read `1,234` and `1.234` in a column: as its other numbers show, or else as the other columns' do.
-    fn marks_for(&self, column: usize, all: &[Marks]) -> Marks {
-        let own = all[column];
-        let (point, comma) = (all.iter().any(|marks| marks.point), all.iter().any(|marks| marks.comma));
-        // Semicolons come with decimal commas. Elsewhere a point is a decimal point until something says otherwise,
-        // and another column's `1,5` is enough for doubt but not for a thousandfold change.
-        let (point, comma) = match self.layout.separator {
-            _ if own.point || own.comma => (own.point, own.comma),
-            Separator::Char(';') => (point, comma),
-            _ if own.unsure_comma => (point, comma),
-            Separator::Char(',') if point => (true, false),
-            _ => (true, comma),
-        };
-        Marks { point, comma, ..own }
-    }
-
-    fn each_row(&self, mut visit: impl FnMut(&Record) -> Result<(), Fault>) -> Result<(), Fault> {
+    fn each_row(
+        &self,
+        head: &Head,
+        mut visit: impl FnMut(&Record) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
         let (least, most) = (*self.layout.cells.start(), *self.layout.cells.end());
-        let (mut footnote, mut last) = (None, None);
-        for record in self.layout.records(&self.text) {
+        let mut footnote = None;
+        for record in self.layout.records(&self.text, head, &self.options.keep) {
             let mut record = record?;
             if let (Some(at), 2..) = (self.layout.words_from, record.cells.len()) {
                 if record.cells.iter().position(|cell| Cell::of(cell) == Cell::Text) != Some(at) {
-                    return Fault::at(record.line, format!("the other rows have {at} numbers and then text"));
+                    let line = record.line;
+                    let reason = format!(
+                        "the other rows have {at} numbers and then text; mend it, or give --skip-lines {line}"
+                    );
+                    return Fault::at(line, reason);
                 }
                 record.cells.truncate(at + 1);
             }
             let misfit = |line, cells| {
-                let advice = "mend it, put text that has a separator in quotes, or start the line with #";
+                let advice =
+                    format!("mend it, put text that has a separator in quotes, or give --skip-lines {line}");
                 Fault::at(line, format!("this row has {cells} cells where the others have {most}; {advice}"))
             };
             match (&record.cells[..], footnote) {
@@ -212,42 +160,118 @@ impl Table {
                     return misfit(record.line, cells.len());
                 }
                 _ => {
-                    visit(&record)?;
-                    last = Some(record);
+                    // Row names are no column, so they go behind the columns.
+                    record.cells.rotate_left(head.has_row_names.into());
+                    visit(&record)?
                 }
             }
         }
-        let Some(last) = last else { return Ok(()) };
-        match last.cells.iter().find(|cell| Cell::of(cell) == Cell::Text) {
-            Some(label) if SUMMARIES.contains(&&*folded(label)) && !self.is_common(label) => {
-                let reason =
-                    format!("the last row, {}, looks like a summary; remove it, or rename it", shown(label));
-                Fault::at(last.line, reason)
-            }
-            _ => Ok(()),
-        }
-    }
-
-    /// A label that many rows have, as "average" may be, is data.
-    fn is_common(&self, label: &str) -> bool {
-        let records = self.layout.records(&self.text).flatten();
-        records.filter(|record| record.cells.iter().any(|cell| cell == label)).nth(1).is_some()
-            && !folded(label).contains("total")
+        Ok(())
     }
 }
 
-fn value(cell: &str, marks: Marks) -> Result<Option<Decimal>, String> {
-    match Cell::of(cell) {
-        Cell::Missing => Ok(None),
-        Cell::Text => Err("is not a number; mend it, empty the cell, or start the line with #".to_owned()),
-        Cell::Number { point: None, comma: None } => Err("has over 38 digits".to_owned()),
-        Cell::Number { point: Some(point), comma: Some(comma) } if point != comma => match marks {
-            Marks { point: true, comma: false, .. } => Ok(Some(point)),
-            Marks { point: false, comma: true, .. } => Ok(Some(comma)),
-            _ => Err(format!(
-                "could be {point} or {comma}; remove the marks between thousands, or add a 0 to the decimals"
-            )),
-        },
-        Cell::Number { point, comma } => Ok(point.or(comma)),
+fn retain<T>(values: &mut Vec<T>, wanted: &[bool]) {
+    let mut wanted = wanted.iter();
+    values.retain(|_| wanted.next() == Some(&true));
+}
+
+/// The first text outside the chosen columns.
+fn label(record: &Record, chosen: &[usize]) -> Label {
+    if record.cells.len() <= chosen.len() {
+        return Label::None;
+    }
+    let mut texts = record.cells.iter().filter(|cell| cell.contains(char::is_alphabetic));
+    texts.find(|cell| Cell::of(cell) == Cell::Text).map_or(Label::None, |text| Label::of(text))
+}
+
+/// Follows the rows down the file, and says what each line outside them is.
+struct Ledger<'a> {
+    table: &'a Table,
+    head: &'a Head,
+    /// The lines from `next` on.
+    rest: std::str::Lines<'a>,
+    next: usize,
+    usage: Usage,
+    dropped: usize,
+}
+
+impl<'a> Ledger<'a> {
+    fn new(table: &'a Table, head: &'a Head) -> Self {
+        let header = (head.header != Header::Absent).then(|| head.lines.clone()).into_iter().collect();
+        let usage = Usage { header, ..Usage::default() };
+        Self { table, head, rest: table.text.lines(), next: 1, usage, dropped: 0 }
+    }
+
+    fn row(&mut self, record: &Record, is_complete: bool) -> Result<(), Fault> {
+        let (line, last) = (record.line, record.last_line);
+        self.pass(Some(line));
+        let is_first = self.usage.first_row == 0;
+        if is_first {
+            self.usage.first_row = line;
+        }
+        if record.text.starts_with('#') && !ERROR_VALUES.iter().any(|value| record.text.starts_with(value)) {
+            let is_prose = match self.table.layout.separator {
+                Separator::Char(c) => record.text.contains(&format!("{c} ")),
+                _ => true,
+            };
+            let is_on_top = is_first && self.head.header == Header::Absent;
+            if record.text.starts_with("# ")
+                && (is_prose || is_on_top)
+                && !self.table.options.keep.contains(line)
+            {
+                let reason = format!(
+                    "this line could be a comment or a row; give --skip-lines {line} or --keep-lines {line}"
+                );
+                return Fault::at(line, reason);
+            }
+            self.usage.hash_rows.push(line..=line);
+        }
+        if !is_complete {
+            self.dropped += 1;
+            self.usage.leave_out(Unused::Missing, line..=last);
+        } else if last > line {
+            self.usage.long_rows.insert(line, last);
+        }
+        self.rest.nth(last - line);
+        self.next = last + 1;
+        Ok(())
+    }
+
+    /// Accounts for the lines up to the next row, or else to the file's end.
+    fn pass(&mut self, row: Option<usize>) {
+        let (layout, is_above) = (&self.table.layout, self.usage.first_row == 0);
+        while Some(self.next) != row {
+            let Some(text) = self.rest.next() else { break };
+            let line = self.next;
+            self.next += 1;
+            let is_blank =
+                text.chars().all(|c| is_padding(c) || c == '"' || layout.separator == Separator::Char(c));
+            let is_below_header = self.head.header != Header::Absent && line > *self.head.lines.end();
+            let reason = match () {
+                _ if self.usage.header.contains(line) => continue,
+                _ if self.table.options.skip.contains(line) => Unused::Skipped,
+                // With one column, this is how an empty cell looks.
+                _ if is_blank
+                    && *layout.cells.end() == 1
+                    && row.is_some()
+                    && (!is_above || is_below_header) =>
+                {
+                    self.dropped += 1;
+                    Unused::Missing
+                }
+                _ if is_blank => Unused::Blank,
+                _ if is_remark(text.trim_matches(is_padding)) => Unused::Comment,
+                _ if !is_above => Unused::Footnote,
+                _ if is_below_header => Unused::Units,
+                _ => Unused::Title,
+            };
+            self.usage.leave_out(reason, line..=line);
+        }
+    }
+
+    /// With the number of rows that lack a value.
+    fn close(mut self) -> (Usage, usize) {
+        self.pass(None);
+        (self.usage, self.dropped)
     }
 }

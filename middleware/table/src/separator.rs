@@ -1,9 +1,9 @@
 //! Chooses among the layouts that the separators give, from the start of a table's text.
 
-use crate::Fault;
 use crate::layout::{Header, Layout};
 use crate::records::{Records, Separator};
 use crate::row::Row;
+use crate::{DecimalMark, Fault, Options};
 
 const COMMA: Separator = Separator::Char(',');
 /// In order of preference: a file with tabs or semicolons may have commas in its numbers, and any may have spaces.
@@ -13,7 +13,7 @@ const SEPARATORS: [Separator; 5] =
 const SAMPLE: (usize, usize) = (1000, 1 << 20);
 
 impl Layout {
-    pub fn find(text: &str) -> Result<Self, Fault> {
+    pub fn find(text: &str, options: &Options) -> Result<Self, Fault> {
         let mut first_line = text.lines().next().unwrap_or("").trim_start_matches('"').chars();
         let stated = first_line.by_ref().take(4).collect::<String>().eq_ignore_ascii_case("sep=");
         let separators = match first_line.next() {
@@ -21,25 +21,36 @@ impl Layout {
             Some(c) if stated => &[Separator::Char(c)],
             _ => &SEPARATORS[..],
         };
-        let sample = |separator, hash_is_text| {
-            let records =
-                Records { hash_is_text, ..Records::new(text, separator) }.skip(stated.into()).take(SAMPLE.0);
+        let sample = |separator, hash_rows| {
+            let records = Records { hash_rows, ..Records::new(text, separator, &options.keep) }
+                .skip(stated.into())
+                .take(SAMPLE.0);
             records
                 .map_while(Result::ok)
                 .take_while(|record| record.offset < SAMPLE.1)
                 .map(Row::new)
                 .collect()
         };
-        let judge = |&separator: &Separator| match Self::judge(separator, sample(separator, false))? {
-            layout if layout.first_column_is_text => Self::judge(separator, sample(separator, true)),
+        let judge = |separator, has_header| match Self::judge(separator, sample(separator, None), has_header)?
+        {
+            Self { hash_rows: hash_rows @ Some(_), .. } => {
+                Some(Self { hash_rows, ..Self::judge(separator, sample(separator, hash_rows), has_header)? })
+            }
             layout => Some(layout),
         };
-        let mut layouts: Vec<_> = separators.iter().filter_map(judge).collect();
+        let mut layouts: Vec<_> = separators.iter().filter_map(|&separator| judge(separator, None)).collect();
+        // With decimal commas, only a header can show that commas also separate cells such as `1,5`.
+        if options.decimal_mark == Some(DecimalMark::Comma) {
+            let others = layouts.iter().filter(|one| one.separator != COMMA && one.misfits == 0);
+            let most = others.map(|one| one.fitting).max();
+            layouts.retain(|one| one.separator != COMMA || one.has_header() || Some(one.fitting) > most);
+        }
         // Columns that are lined up with runs of tabs.
         let blanks_fit = layouts.iter().any(|one| one.separator == Separator::Blanks && one.misfits == 0);
         layouts.retain(|one| !(blanks_fit && one.separator == SEPARATORS[0] && one.misfits > 0));
         // `1,5 2,25` has a list between its commas, but `1 234,5` could be read either way.
         let has_decimal_commas = blanks_fit
+            && options.decimal_mark != Some(DecimalMark::Point)
             && layouts.iter().any(|one| one.separator == Separator::Blanks && !one.has_commas_in_text);
         layouts
             .retain(|one| !(has_decimal_commas && one.separator == COMMA && one.unsound + one.misfits > 0));
@@ -48,17 +59,18 @@ impl Layout {
         layouts.retain(|layout| 2 * layout.fitting >= most);
         let best =
             layouts.into_iter().reduce(|best, next| if next.explains_more_than(&best) { next } else { best });
-        if let (
-            Some(Self { separator: COMMA, header: Header::Absent(_) | Header::Doubtful(_), start, .. }),
-            true,
-        ) = (&best, has_decimal_commas)
+        if let Some(best) =
+            best.as_ref().filter(|best| has_decimal_commas && best.separator == COMMA && !best.has_header())
         {
-            return Fault::at(
-                start.1,
-                "commas or blanks could separate these columns; put a header above them",
-            );
+            let reason = "commas or blanks could separate these columns; give --decimal-mark point if commas do, or \
+                          --decimal-mark comma if blanks do";
+            return Fault::at(best.heads[0].start.1, reason);
         }
-        best.ok_or_else(|| match Records::new(text, COMMA).take(SAMPLE.0).last() {
+        let best = match options.header {
+            None => best,
+            stated => best.and_then(|best| judge(best.separator, stated)),
+        };
+        best.ok_or_else(|| match Records::new(text, COMMA, &options.keep).take(SAMPLE.0).last() {
             Some(Err(fault)) => fault,
             Some(Ok(_)) => {
                 Fault(None, "no row has a number between commas, semicolons, tabs or spaces".into())
@@ -67,13 +79,14 @@ impl Layout {
         })
     }
 
+    fn has_header(&self) -> bool {
+        self.heads.iter().any(|head| head.header == Header::Present)
+    }
+
     /// Whether it has names on a line above all that `other` has a use for.
     fn explains_more_than(&self, other: &Self) -> bool {
-        let first_line = match other.header {
-            Header::At(_) => return false,
-            Header::Doubtful(line) => line,
-            Header::Absent(_) => other.start.1,
-        };
-        matches!(self.header, Header::At(line) if line < first_line)
+        let first = &other.heads[0];
+        let first_line = if first.header == Header::Short { first.start.1 } else { first.line() };
+        !other.has_header() && self.has_header() && self.heads[0].line() < first_line
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use torusdrive_table::{Decimal, Selection, Table};
+use torusdrive_table::{Decimal, Options, Selection, Table, Usage};
 
 use crate::Error;
 
@@ -25,8 +25,10 @@ pub struct Reading {
     pub features: Vec<String>,
     /// The line of each row in the file.
     pub lines: Vec<usize>,
-    /// What was taken as the labels, and what was left out.
+    /// What was taken as the labels, and which columns were left out.
     pub notes: Vec<String>,
+    /// What became of the file's other lines.
+    pub usage: Usage,
 }
 
 impl Samples {
@@ -35,12 +37,13 @@ impl Samples {
     /// features, but for the `ignored` ones and one that numbers the rows, by both its values and its name.
     pub fn read(
         path: &Path,
+        options: &Options,
         label: Option<&str>,
         ignored: &[&str],
         classes: usize,
     ) -> Result<Reading, Error> {
-        let table = Table::read(path)?;
-        let named = table.names().iter().find(|name| name.eq_ignore_ascii_case("label")).map(String::as_str);
+        let table = Table::read(path, options)?;
+        let named = table.names().find(|name| name.eq_ignore_ascii_case("label"));
         let (mut chosen, own) = table.select_all(label.or(named), ignored)?;
         let (name, labels) = (chosen.names.remove(own), chosen.columns.remove(own));
         let refuse = |reason: String| {
@@ -59,9 +62,6 @@ impl Samples {
         }
 
         let mut notes = vec![format!("the labels are the column {name:?}")];
-        notes.extend(
-            (chosen.dropped > 0).then(|| format!("{} rows lack a value, and are left out", chosen.dropped)),
-        );
         for column in (0..chosen.names.len()).rev() {
             let (name, counts) = (&chosen.names[column], counts_up(&chosen, column));
             if own != 0 && column == 0 && alone_unnamed(&chosen) || counts && names_a_row_number(name) {
@@ -80,6 +80,7 @@ impl Samples {
             features: chosen.names,
             lines: chosen.lines,
             notes,
+            usage: chosen.usage,
         })
     }
 
@@ -91,14 +92,20 @@ impl Samples {
                 "{count} rows cannot give {testing} to test on and some to train on"
             )));
         }
-        let mut pairs: Vec<_> = self.rows.into_iter().zip(self.labels).collect();
-        fastrand::Rng::with_seed(1).shuffle(&mut pairs);
-        let tested = pairs.split_off(count - testing);
-        pairs.truncate(training);
+        let [pairs, _, tested] =
+            Self::deal(self.rows.into_iter().zip(self.labels).collect(), training, testing);
         Ok([pairs, tested].map(|pairs| {
             let (rows, labels) = pairs.into_iter().unzip();
             Self { rows, labels }
         }))
+    }
+
+    /// Deals one item for each row as [`Samples::split`] deals the rows: to training, to neither use, or to testing.
+    pub fn deal<T>(mut items: Vec<T>, training: usize, testing: usize) -> [Vec<T>; 3] {
+        fastrand::Rng::with_seed(1).shuffle(&mut items);
+        let tested = items.split_off(items.len().saturating_sub(testing));
+        let spare = items.split_off(training.min(items.len()));
+        [items, spare, tested]
     }
 
     /// The percentage of rows whose label is the one predicted.

@@ -182,6 +182,7 @@ fn the_workloads_at_small_sizes_agree_with_the_cleartext() {
     let fit =
         user.json("ring logistic trial.csv --ignore remarks --train 20 --test 100 --epochs 3 --board hepu");
     assert!(number(&fit, "weight_error") < 0.01 && number(&fit, "accuracy") > 80.0, "{fit}");
+    assert!(fit["lines"]["header"] == 1 && fit["lines"]["unused"]["spare"]["count"] == 20, "{fit}");
     for clear in ["clear_cubic_accuracy", "clear_accuracy"] {
         assert!((number(&fit, "accuracy") - number(&fit, clear)).abs() <= 1.0, "{fit}");
     }
@@ -273,7 +274,9 @@ fn a_feature_that_counts_up_is_kept_unless_its_name_says_that_it_numbers_the_row
     for (name, kept) in [("hours", true), ("Patient ID", false), ("No.", false), ("Unnamed: 0", false)] {
         let rows: String = (1..=40).map(|row| format!("{row},{},{row},{}\n", row % 7, row / 21)).collect();
         fs::write(user.path("t.csv"), format!("{name},sleep,id,passed\n{rows}")).unwrap();
-        let reading = torusdrive_workloads::Samples::read(&user.path("t.csv"), None, &[], 2).unwrap();
+        let reading =
+            torusdrive_workloads::Samples::read(&user.path("t.csv"), &Default::default(), None, &[], 2)
+                .unwrap();
         assert_eq!(reading.features, if kept { vec![name, "sleep"] } else { vec!["sleep"] });
         assert!(reading.notes.iter().any(|note| note.contains(name)));
     }

@@ -17,7 +17,7 @@ fn user(parameters: &str) -> User {
 #[test]
 fn integer_columns_come_back_without_their_incomplete_rows_and_names_stay_text() {
     let user = user("tfhe-rs-small");
-    let json = user.json("encrypt t.csv --columns AGE,3 -o t --keys keys");
+    let json = user.json("encrypt t.csv --columns AGE,3 --drop-missing -o t --keys keys");
     assert!(json["rows"] == 2 && json["dropped"] == 1, "{json}");
     assert_eq!(json["columns"], json!([{"name": "age", "type": "u8"}, {"name": "=1+1", "type": "i16"}]));
     let json = user.json("decrypt t -o back.csv --keys keys");
@@ -32,13 +32,26 @@ fn integer_columns_come_back_without_their_incomplete_rows_and_names_stay_text()
 }
 
 #[test]
+fn columns_that_would_lose_different_rows_are_refused() {
+    let user = user("tfhe-rs-small");
+    fs::write(user.path("gaps.csv"), "a,b\n1,10\n,20\n3,\n4,40\n").unwrap();
+    user.fails("encrypt gaps.csv --columns a -o t --keys keys", "line 3: a value is missing");
+    user.fails("encrypt gaps.csv --columns b --rows 3 -o t --keys keys", "--drop-missing");
+    let json = user.json("encrypt gaps.csv --columns b --rows 2 -o t --keys keys");
+    assert_eq!(json["lines"]["unused"]["spare"]["ranges"], json!([[5, 5]]));
+    let json = user.json("encrypt gaps.csv --drop-missing -o t --keys keys");
+    assert_eq!(json["lines"]["unused"], json!({"missing": {"count": 2, "ranges": [[3, 4]]}}));
+    assert_eq!(user.json("decrypt t --keys keys")["result"], json!({"a": [1, 4], "b": [10, 40]}));
+}
+
+#[test]
 fn real_columns_come_back_within_their_noise() {
     let user = user("small");
     user.fails(
-        "encrypt t.csv --columns weight -o t --keys keys",
+        "encrypt t.csv --columns weight --drop-missing -o t --keys keys",
         "line 2, column \"weight\": 61.5 is outside",
     );
-    user.json("encrypt t.csv --columns weight --range 100 -o t --keys keys");
+    user.json("encrypt t.csv --columns weight --drop-missing --range 100 -o t --keys keys");
     let json = user.json("decrypt t --keys keys");
     for (row, expected) in [61.5, 80.0].into_iter().enumerate() {
         assert!((json["result"]["weight"][row].as_f64().unwrap() - expected).abs() < 0.01, "{json}");
@@ -50,10 +63,10 @@ fn what_cannot_be_encrypted_is_named_and_nothing_is_overwritten() {
     let user = user("tfhe-rs-small");
     for (arguments, cause) in [
         ("t.csv", "--columns picks some"),
-        ("t.csv --columns weight", "line 2, column \"weight\": 61.5 is not a whole number"),
-        ("t.csv --columns age:u4", "36 is outside u4"),
+        ("t.csv --columns weight --drop-missing", "line 2, column \"weight\": 61.5 is not a whole number"),
+        ("t.csv --columns age:u4 --drop-missing", "36 is outside u4"),
         ("t.csv --columns age:u7", "no type \"u7\""),
-        ("t.csv --columns age,2", "two are named"),
+        ("t.csv --columns age,2 --drop-missing", "two are named"),
         ("t.csv --columns age --rows 3", "only 2 complete rows"),
         ("t.cvs", "neither a number nor a file"),
         ("256 --type u8", "outside u8"),
@@ -68,7 +81,7 @@ fn what_cannot_be_encrypted_is_named_and_nothing_is_overwritten() {
     }
     assert!(!user.path("t").exists());
     user.fails("encrypt t.csv --columns age -o ./t.csv --keys keys", "would overwrite");
-    user.json("encrypt t.csv --columns age -o t --keys keys");
+    user.json("encrypt t.csv --columns age --drop-missing -o t --keys keys");
     user.fails("decrypt t -o t --keys keys", "would overwrite");
     assert_eq!(fs::read_to_string(user.path("t.csv")).unwrap(), TABLE);
 }

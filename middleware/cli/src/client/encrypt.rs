@@ -2,17 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use serde_json::{Value, json};
 use torusdrive::protocol::Torus;
 use torusdrive::{Encoding, EncryptedTable, Parameters, Plain, Type, same_file};
 use torusdrive_files::{Kind, Writer};
-use torusdrive_table::{Decimal, Table};
+use torusdrive_table::{Decimal, DecimalMark, Options, Table, Unused, Usage};
 
 use super::check_range;
 use crate::blob::printable;
 use crate::keys::{Keys, name_of};
 use crate::report::{Report, table};
+use crate::table_options::{TableOptions, usage_json, usage_lines};
 
 #[derive(clap::Args)]
 pub struct Encrypt {
@@ -29,15 +30,21 @@ pub struct Encrypt {
     /// The largest magnitude that real numbers will have. Noise grows with it [default: 10]
     #[arg(long)]
     range: Option<f64>,
-    /// The table's columns, each by its name or its number from 1, and perhaps its own type, as in age:u8,3. A row
-    /// with a missing value in one of them is dropped [default: all]
+    /// The table's columns, each by its name or its number from 1, and perhaps its own type, as in age:u8,3
+    /// [default: all]
     #[arg(long, visible_alias = "column", value_name = "COLUMN[:TYPE],...", value_delimiter = ',')]
     columns: Vec<String>,
+    /// Leave out each row that lacks a value in one of these columns. The result then lines up with no column that is
+    /// encrypted apart from it
+    #[arg(long)]
+    drop_missing: bool,
     /// Take only the first N complete rows [default: all]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     rows: Option<u64>,
     #[command(flatten)]
     keys: Keys,
+    #[command(flatten)]
+    reading: TableOptions,
 }
 
 /// What is to be encrypted.
@@ -48,6 +55,7 @@ struct Clear {
     /// Each row's line in the table. A lone number has none.
     lines: Vec<usize>,
     dropped: usize,
+    usage: Usage,
 }
 
 impl Encrypt {
@@ -98,25 +106,40 @@ impl Encrypt {
     fn read_table(&self, path: &Path, usual: Option<Type>) -> anyhow::Result<Clear> {
         let file = path.display();
         ensure!(!same_file(path, &self.output), "the output would overwrite {file}; choose another name");
-        let table = Table::read(path)?;
-        let (wanted, types): (Vec<_>, Vec<_>) = match &self.columns[..] {
-            [] => (1..=table.names().len()).map(|number| (number.to_string(), None)).unzip(),
-            given => given.iter().map(|text| split_type(text, table.names())).collect::<Result<_, _>>()?,
-        };
-        let selection = match table.select(&wanted.iter().map(String::as_str).collect::<Vec<_>>()) {
-            Err(error) if self.columns.is_empty() => {
-                bail!("{error}. All columns were read; --columns picks some")
-            }
-            other => other?,
+        let table = Table::read(path, &self.reading.get())?;
+        let (mut selection, types) = if self.columns.is_empty() {
+            let hint = |error| anyhow!("{error}. All columns were read; --columns picks some");
+            (table.select_all(None, &[]).map_err(hint)?.0, Vec::new())
+        } else {
+            let (wanted, types): (Vec<_>, Vec<_>) =
+                self.columns.iter().map(|text| split_type(text, &table)).collect::<Result<_, _>>()?;
+            (table.select(&wanted)?, types)
         };
         let complete = selection.lines.len();
         let rows = self.rows.map_or(complete, |rows| rows as usize);
         ensure!(rows <= complete, "--rows is {rows}, but {file} has only {complete} complete rows");
-        let mut clear = Clear { columns: Vec::new(), lines: selection.lines, dropped: selection.dropped };
-        for ((name, ty), values) in selection.names.into_iter().zip(types).zip(&selection.columns) {
-            clear.columns.push((name, ty.or(usual), values[..rows].iter().map(plain).collect()));
+        selection.truncate(rows);
+        // Rows are paired by position, so a row that is dropped here would shift these columns against any others.
+        if let Some(missing) = selection.usage.unused.get(&Unused::Missing).filter(|_| !self.drop_missing) {
+            let first = *missing.ranges()[0].start();
+            ensure!(
+                self.rows.is_some() && first > selection.lines[rows - 1],
+                "{file}, {}: a value is missing, and without such a row these columns would not line up with columns \
+                 that are encrypted apart; fill the value in, or encrypt all the columns that belong together in one \
+                 command with --drop-missing",
+                missing.named()
+            );
         }
-        Ok(clear)
+        let ty = |index: usize| types.get(index).copied().flatten().or(usual);
+        let columns = selection.names.into_iter().zip(&selection.columns).enumerate();
+        let columns =
+            columns.map(|(index, (name, values))| (name, ty(index), values.iter().map(plain).collect()));
+        Ok(Clear {
+            columns: columns.collect(),
+            lines: selection.lines,
+            dropped: selection.dropped,
+            usage: selection.usage,
+        })
     }
 
     fn report(&self, encrypted: &EncryptedTable, clear: &Clear) -> Report {
@@ -131,11 +154,14 @@ impl Encrypt {
             return Report::new(format!("wrote {output}, as {ty}"), json);
         }
         json["dropped"] = json!(clear.dropped);
+        json["lines"] = usage_json(&clear.usage);
         json["columns"] =
             types().map(|(name, ty)| json!({"name": name, "type": ty.to_string()})).collect::<Value>();
         let columns: Vec<_> = types().map(|(name, ty)| format!("{}: {ty}", printable(name))).collect();
         let rows = format!("{rows}; {} dropped from the file for a missing value", clear.dropped);
-        Report::new(table(&[("wrote", output), ("columns", columns.join(", ")), ("rows", rows)]), json)
+        let mut lines = vec![("wrote", output), ("columns", columns.join(", ")), ("rows", rows)];
+        lines.extend(usage_lines(&clear.usage));
+        Report::new(table(&lines), json)
     }
 }
 
@@ -143,7 +169,8 @@ impl Encrypt {
 fn number(text: &str) -> Option<Plain> {
     let text = text.trim().replace('−', "-");
     let real = text.parse().ok()?;
-    let cell = Table::from_bytes("", text.into_bytes()).and_then(|table| table.select(&["1"]));
+    let options = Options { decimal_mark: Some(DecimalMark::Point), ..Options::default() };
+    let cell = Table::from_bytes("", text.into_bytes(), &options).and_then(|table| table.select(&["1"]));
     Some(cell.map_or(Plain::Real(real), |cell| plain(&cell.columns[0][0])))
 }
 
@@ -152,12 +179,11 @@ fn plain(value: &Decimal) -> Plain {
 }
 
 /// `COLUMN[:TYPE]`, where a column's name may have colons of its own.
-fn split_type(text: &str, names: &[String]) -> anyhow::Result<(String, Option<Type>)> {
-    match text.rsplit_once(':').filter(|_| !names.iter().any(|name| name.eq_ignore_ascii_case(text.trim()))) {
-        Some((name, ty)) => {
-            Ok((name.to_owned(), Some(ty.parse().with_context(|| format!("--columns {text}"))?)))
-        }
-        None => Ok((text.to_owned(), None)),
+fn split_type<'a>(text: &'a str, table: &Table) -> anyhow::Result<(&'a str, Option<Type>)> {
+    match text.rsplit_once(':').filter(|_| !table.names().any(|name| name.eq_ignore_ascii_case(text.trim())))
+    {
+        Some((name, ty)) => Ok((name, Some(ty.parse().with_context(|| format!("--columns {text}"))?))),
+        None => Ok((text, None)),
     }
 }
 

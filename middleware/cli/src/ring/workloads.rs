@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, bail, ensure};
 use serde_json::json;
 use torusdrive::protocol::Capabilities;
+use torusdrive_table::Usage;
 use torusdrive_workloads::{Error, Network, Reading, Runner, Samples, logistic, matrix, mnist};
 
 use super::Options;
 use crate::progress;
 use crate::report::{Report, note};
+use crate::table_options::{TableOptions, usage_json, usage_lines};
 
 /// Passes over the training digits.
 const NETWORK_EPOCHS: usize = 5;
@@ -34,6 +36,8 @@ struct Labelled {
     /// Columns that are neither features nor the labels
     #[arg(long, value_name = "COLUMN,...", value_delimiter = ',')]
     ignore: Vec<String>,
+    #[command(flatten)]
+    reading: TableOptions,
 }
 
 #[derive(clap::Args)]
@@ -71,7 +75,7 @@ impl Labelled {
     fn read(&self, file: &Path, classes: usize, options: &Options) -> anyhow::Result<Reading> {
         options.check_spares(file, "the table")?;
         let ignored: Vec<_> = self.ignore.iter().map(String::as_str).collect();
-        let reading = Samples::read(file, self.label.as_deref(), &ignored, classes)?;
+        let reading = Samples::read(file, &self.reading.get(), self.label.as_deref(), &ignored, classes)?;
         reading.notes.iter().for_each(note);
         Ok(reading)
     }
@@ -113,9 +117,12 @@ impl Matrix {
 
 impl Logistic {
     pub fn run(self) -> anyhow::Result<Report> {
-        let Reading { samples, features, .. } = self.table.read(&self.table.file, 2, &self.options)?;
+        let Reading { samples, features, lines, mut usage, .. } =
+            self.table.read(&self.table.file, 2, &self.options)?;
         let [mut training, mut testing] =
             samples.split(self.train, self.test).context("choose another --test or --train")?;
+        let [_, spare, _] = Samples::deal(lines, self.train, self.test);
+        usage.spare(spare);
         logistic::standardize(&mut training, &mut testing)?;
         let (board, (trained, mut tested)) = on_drive(&self.options, |runner| {
             let trained = logistic::train(runner, &training, self.epochs.into())?;
@@ -134,7 +141,7 @@ impl Logistic {
         }
         let (gap, seconds) =
             (largest_gap(&trained.results, &by_cubic), [trained.device_seconds, tested.device_seconds]);
-        let lines = [
+        let mut lines = vec![
             ("features", format!("{features:?}")),
             ("rows", format!("{} to train on, {} to test on", training.rows.len(), testing.rows.len())),
             (
@@ -152,10 +159,11 @@ impl Logistic {
             ),
             ("parts", format!("{:.6} s of device time to train, {:.6} s to test", seconds[0], seconds[1])),
         ];
+        lines.extend(usage_lines(&usage));
         let json = json!({
             "result": trained.results, "features": features, "accuracy": ours, "clear_accuracy": sigmoid, "clear_cubic_accuracy": cubic,
             "weight_error": gap, "training_rows": training.rows.len(), "testing_rows": testing.rows.len(),
-            "training_device_seconds": seconds[0], "testing_device_seconds": seconds[1],
+            "training_device_seconds": seconds[0], "testing_device_seconds": seconds[1], "lines": usage_json(&usage),
         });
         tested.add_cost(&trained);
         Ok(self.options.with_cost(&board, &tested, &lines, json))
@@ -164,9 +172,9 @@ impl Logistic {
 
 impl Mnist {
     /// Pixels from 0 to 255.
-    fn images(&self, file: &Path) -> anyhow::Result<Samples> {
-        let Reading { mut samples, features, lines, .. } =
-            self.table.read(file, Network::CLASSES, &self.options)?;
+    fn images(&self, file: &Path) -> anyhow::Result<Reading> {
+        let mut reading = self.table.read(file, Network::CLASSES, &self.options)?;
+        let Reading { samples, features, lines, .. } = &mut reading;
         let (file, count) = (file.display(), features.len());
         ensure!(
             count == Network::PIXELS,
@@ -183,26 +191,29 @@ impl Mnist {
             note(format!("{file}: no pixel is over 1, so 1 is taken as 255"));
             samples.rows.iter_mut().flatten().for_each(|pixel| *pixel *= 255.0);
         }
-        Ok(samples)
+        Ok(reading)
     }
 
-    /// The digits to train on, and those to classify.
-    fn digits(&self) -> anyhow::Result<[Samples; 2]> {
-        let mut digits = self.images(&self.table.file)?;
+    /// The digits to train on and those to classify, and what became of the lines of FILE and of `--train-on`.
+    fn digits(&self) -> anyhow::Result<([Samples; 2], Usage, Option<Usage>)> {
+        let Reading { samples: mut digits, lines, mut usage, .. } = self.images(&self.table.file)?;
         let Some(other) = &self.train_on else {
-            return digits
+            let both = digits
                 .split(usize::MAX, self.digits)
-                .context("choose another --digits, or give --train-on");
+                .context("choose another --digits, or give --train-on")?;
+            return Ok((both, usage, None));
         };
         let count = digits.rows.len();
         ensure!((1..=count).contains(&self.digits), "--digits must be from 1 to the table's {count}");
         digits.rows.truncate(self.digits);
         digits.labels.truncate(self.digits);
-        Ok([self.images(other)?, digits])
+        usage.spare(lines.into_iter().skip(self.digits));
+        let training = self.images(other)?;
+        Ok(([training.samples, digits], usage, Some(training.usage)))
     }
 
     pub fn run(self) -> anyhow::Result<Report> {
-        let [training, testing] = self.digits()?;
+        let ([training, testing], usage, training_usage) = self.digits()?;
         let network = Network::train(&training, NETWORK_EPOCHS)?;
         let (board, outcome) =
             on_drive(&self.options, |runner| mnist::infer(runner, &network, &testing.rows))?;
@@ -214,7 +225,7 @@ impl Mnist {
             [&ours, &clear].map(|digits| testing.accuracy(digits)),
             largest_gap(&outcome.results.concat(), &scores.concat()),
         );
-        let lines = [
+        let mut lines = vec![
             (
                 "digits",
                 format!(
@@ -224,7 +235,13 @@ impl Mnist {
             ),
             ("accuracy", format!("{:.1}% encrypted, {:.1}% in the clear", accuracies[0], accuracies[1])),
         ];
-        let json = json!({"result": ours, "agreeing": agreeing, "score_error": gap, "accuracy": accuracies[0], "clear_accuracy": accuracies[1]});
+        lines.extend(usage_lines(&usage));
+        let of_training = training_usage.iter().flat_map(usage_lines);
+        lines.extend(of_training.map(|(label, text)| (label, format!("in --train-on, {text}"))));
+        let json = json!({
+            "result": ours, "agreeing": agreeing, "score_error": gap, "accuracy": accuracies[0], "clear_accuracy": accuracies[1],
+            "lines": usage_json(&usage), "training_lines": training_usage.as_ref().map(usage_json),
+        });
         Ok(self.options.with_cost(&board, &outcome, &lines, json))
     }
 }
