@@ -79,7 +79,7 @@ fn rows_that_lack_x_or_y_are_counted_and_rows_takes_the_first_of_the_rest() {
 #[test]
 fn options_settle_what_a_file_leaves_in_doubt_and_the_output_names_the_unused_lines() {
     let user = User::default();
-    fs::write(user.path("data"), b"Gr\xf6\xdfe\n0\t1\n1\t950\n2\t1.900\n3\t2.850\n4\t3.800\n10\t9.500\n")
+    fs::write(user.path("data"), b"Gr\xf6\xdfe\n0\t1\n1\t950\n2\t1.900\n3\t2.850\n4\t3.800\n10\t9.501\n")
         .unwrap();
     let mut line = format!("regress data --x 1 --y 2 {QUICK}");
     for option in ["--encoding windows-1252", "--decimal-mark comma", "--skip-lines 7"] {
@@ -138,7 +138,7 @@ fn data_with_no_line_and_bad_options_are_refused_with_the_cause() {
         (good, "--x x --y weight", "weight"),
         (good, "--x x --y y --rows 3", "only 2 rows"),
         (good, "--x x --y y --rows 0", "at least 2 rows"),
-        (good, "--x x --y y --plot data", "overwrite the table"),
+        (good, "--x x --y y --plot data", "choose another name"),
         (good, "--x x --y y --plot fit.png", "SVG"),
         (good, "--x x --y y --plot absent/fit.svg", "absent"),
     ] {

@@ -6,7 +6,8 @@ use crate::layout::{Head, Header, Layout};
 
 /// A name without its case, spaces and punctuation.
 pub(crate) fn folded(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    // By way of capitals, `ß` equals `SS`.
+    name.to_uppercase().chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 impl Layout {

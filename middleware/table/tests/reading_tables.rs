@@ -357,6 +357,7 @@ fn lines_that_look_like_something_else_are_still_read() {
         ("#a,1\nb,2\n", "2", "1 2 | 0 dropped"),
         ("#,n\n1,5\n2,6\n", "n", "5 6 | 0 dropped"),
         ("grade,n\naverage,1\ngood,2\naverage,3\n", "n", "1 2 3 | 0 dropped"),
+        ("GRÖSSE,n\n1,2\n", "Größe", "1 | 0 dropped"),
         ("a,A\n1,2\n", "A", "2 | 0 dropped"),
     ] {
         assert_eq!(read(text, &[column]).as_deref(), Ok(expected), "{text}");

@@ -80,8 +80,8 @@ fn what_cannot_be_encrypted_is_named_and_nothing_is_overwritten() {
         user.fails(&format!("encrypt {arguments} -o t --keys keys"), cause);
     }
     assert!(!user.path("t").exists());
-    user.fails("encrypt t.csv --columns age -o ./t.csv --keys keys", "would overwrite");
+    user.fails("encrypt t.csv --columns age -o ./t.csv --keys keys", "choose another name");
     user.json("encrypt t.csv --columns age --drop-missing -o t --keys keys");
-    user.fails("decrypt t -o t --keys keys", "would overwrite");
+    user.fails("decrypt t -o t --keys keys", "choose another name");
     assert_eq!(fs::read_to_string(user.path("t.csv")).unwrap(), TABLE);
 }
