@@ -50,7 +50,7 @@ fn runs_from_the_vm_an_own_guest_and_tcp_share_their_ids_and_their_device_time()
     make_disk(&user.path("disk"));
     let mut guest = Guest::boot(&user, &["--disk", "disk"]);
     guest.mount_shares();
-    guest.run("torusdrive bench --name b --seconds 0.01 --keys .cache/torusdrive/keys/small bootstrap");
+    guest.run("torusdrive bench --name b --seconds 0.01 --keys .local/share/torusdrive/keys/small bootstrap");
     let emulator = Emulator::listen(&[]);
     user.json(&format!("bench --name c {QUICK} --device {} bootstrap|ssd", emulator.address()));
 
@@ -112,7 +112,7 @@ fn a_bad_filter_and_missing_damaged_or_unrelated_runs_are_named() {
         user.fails(&format!("bench --params tfhe-rs{place}"), "paper or small");
     }
     user.fails("bench --iommu", "--vm");
-    assert!(!user.path(".cache").exists());
+    assert!(!user.path(".local/share/torusdrive/keys").exists());
 
     let run = user.json(&format!("bench --name a {QUICK} return"));
     user.fails("bench --compare a b", "there is no run \"b\"");

@@ -173,12 +173,12 @@ fn blobs_outlive_the_emulator_and_a_full_drive_loses_none() {
     user.fails("blob put data --image d.img", "--replace");
     user.fails("blob put large --image d.img", "full");
     for name in ["data".to_owned(), id.to_string()] {
-        user.json(&format!("blob get {name} -o copy --image d.img"));
+        user.json(&format!("blob get {name} -o copy --overwrite --image d.img"));
         assert!(fs::read(user.path("copy")).unwrap() == data);
     }
     assert_eq!(user.json("blob ls --image d.img")["blobs"].as_array().unwrap().len(), 1);
     user.json("blob rm data --image d.img");
-    user.fails("blob get data -o copy --image d.img", "no blob");
+    user.fails("blob get data -o copy --overwrite --image d.img", "no blob");
 }
 
 #[test]

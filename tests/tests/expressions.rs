@@ -92,7 +92,7 @@ fn compile_needs_no_keys_and_its_estimate_grows_with_the_rows() {
     let user = User::default();
     let [one, many] =
         [1, 1_000_000].map(|rows| user.json(&format!("compile x*y x:u8 y:u8 --rows {rows} --board paper")));
-    assert!(!user.path(".cache/torusdrive/keys").exists());
+    assert!(!user.path(".local/share/torusdrive/keys").exists());
     assert_eq!((&one["params"], &one["key_upload_bytes"]), (&json!("tfhe-rs"), &many["key_upload_bytes"]));
     for field in ["/bootstraps", "/device_seconds", "/energy_joules", "/storage_bytes/inputs"] {
         let [one, many] = [&one, &many].map(|json| json.pointer(field).unwrap().as_f64().unwrap());

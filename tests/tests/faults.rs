@@ -19,7 +19,7 @@ fn user_with_a_blob(options: &str) -> User {
 
 fn assert_holds_only_the_first_blob(user: &User) {
     assert_eq!(user.json("blob ls --image drive")["blobs"].as_array().unwrap().len(), 1);
-    user.json("blob get a -o found --image drive");
+    user.json("blob get a -o found --overwrite --image drive");
     assert!(fs::read(user.path("found")).unwrap() == [1; 300_000]);
 }
 
@@ -75,7 +75,9 @@ fn a_copy_whose_descriptors_cannot_be_written_still_gives_its_blobs() {
     let user = user_with_a_blob(" --metadata");
     user.json("demo --params small --image drive --keep-program");
     fs::write(user.path("copy"), &fs::read(user.path("drive")).unwrap()[..32 << 20]).unwrap();
-    user.json("blob get a -o found --image copy --metadata --fault media-error:op=write,times=all");
+    user.json(
+        "blob get a -o found --overwrite --image copy --metadata --fault media-error:op=write,times=all",
+    );
     assert!(fs::read(user.path("found")).unwrap() == [1; 300_000]);
 }
 

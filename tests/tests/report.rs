@@ -242,7 +242,7 @@ fn names_stay_text_in_html_svg_and_csv() {
         assert!(!markup.contains("<i>") && markup.contains("&lt;i&gt;"), "{file}");
     }
     let csv = read(&user, "out/<i>&-settings.csv");
-    assert!(csv.contains("\"device\",\"'=1+1\"\n") && csv.contains("\"' @a;=b,\"\"c\"\"\"\n"), "{csv}");
+    assert!(csv.contains("device,'=1+1\n") && csv.contains("\"' @a;'=b,\"\"c\"\"\"\n"), "{csv}");
     assert!(read(&user, "out/<i>&-table-8.csv").contains(",2100000000,2097152000,-0.1356"));
 }
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use torusdrive::store::{self, BlobInfo, Format, NewBlob, Store, Transfer};
 use torusdrive::transport::Drive;
 use torusdrive::{StoredColumn, connect};
-use torusdrive_files::{Kind, check_replaceable, kind_of};
+use torusdrive_files::{Kind, kind_of};
 
 use crate::device::{Device, WritableDevice};
 use crate::progress;
@@ -57,7 +57,6 @@ impl Blob {
         match self {
             Self::Put { file, name, replace, device } => put(&file, name, replace, &device),
             Self::Get { blob, output, device } => {
-                check_replaceable(&output, None)?;
                 device.check_spares(&output, "the output")?;
                 let (store, blob) = find(&device, &blob)?;
                 store.read_file(blob.id, &output, shown("reading"))?;
@@ -98,6 +97,7 @@ fn put(path: &Path, name: Option<String>, replace: bool, device: &WritableDevice
     let file = File::open(path).with_context(shown_path)?;
 
     device.device.check_spares(path, "the file to store")?;
+    device.device.require_lasting()?;
     let session = device.session()?;
     let store = session.store();
     let old = store.find_all(&name)?;
@@ -107,9 +107,6 @@ fn put(path: &Path, name: Option<String>, replace: bool, device: &WritableDevice
     );
     let (id, _) = store.put(NewBlob::plain(name, metadata.len()), file, shown("storing"))?;
     old.iter().try_for_each(|blob| store.delete(blob.id))?;
-    if device.device.is_temporary() {
-        note("this drive is temporary, so the blob ends with it; --image FILE keeps a drive");
-    }
     let blob = store.stat(id)?;
     Ok(Report::new(format!("stored {} as blob {id} ({} bytes)", blob.name, blob.size), describe(&blob)))
 }

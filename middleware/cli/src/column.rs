@@ -12,7 +12,7 @@ use torusdrive_files::{Kind, Writer};
 use crate::blob::{existing, printable};
 use crate::device::{Device, WritableDevice};
 use crate::keys::name_of;
-use crate::report::{Report, note};
+use crate::report::Report;
 
 #[derive(clap::Subcommand)]
 pub enum Column {
@@ -105,8 +105,9 @@ fn put(
     let names: Vec<_> = names.iter().map(String::as_str).collect();
     StoredColumn::check_names(&names)?;
     device.device.check_spares(path, "the file to store")?;
+    device.device.require_lasting()?;
     let session = device.session()?;
-    check_free(&session, &names, replace, &device.device)?;
+    check_free(&session, &names, replace)?;
     // A table is of little use in part.
     let store::Space { free_bytes: free, cluster_bytes, .. } = session.store().space()?;
     let sizes = table.columns().iter().map(|(_, column)| column.bytes().len() as u64);
@@ -118,13 +119,10 @@ fn put(
 }
 
 /// Before columns are stored under these names.
-pub fn check_free(session: &Session, names: &[&str], replace: bool, device: &Device) -> anyhow::Result<()> {
+pub fn check_free(session: &Session, names: &[&str], replace: bool) -> anyhow::Result<()> {
     if let Some(taken) = session.columns()?.iter().find(|one| !replace && names.contains(&one.name.as_str()))
     {
         bail!("there is a column named {} already; give --replace or another name", taken.name);
-    }
-    if device.is_temporary() {
-        note("this drive is temporary, so the columns end with it; --image FILE keeps a drive");
     }
     Ok(())
 }

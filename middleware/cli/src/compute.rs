@@ -106,6 +106,9 @@ impl Compute {
         rows: u64,
         work: impl FnOnce(&mut Job<'_>) -> Result<TableOutcome<C>, Error>,
     ) -> anyhow::Result<Computed<C>> {
+        if self.keep_program {
+            self.device.device.require_lasting()?;
+        }
         session.check_program(program, rows)?;
         let (drive, (bootstraps, cmuxes)) = (session.drive().clone(), workload(program, rows));
         if bootstraps >= LONG_RUN {

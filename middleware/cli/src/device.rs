@@ -90,6 +90,15 @@ impl Device {
         self.options().is_ok_and(|options| options.address == Address::Emulator) && self.image.is_none()
     }
 
+    /// For commands that store something, which a temporary drive would lose.
+    pub fn require_lasting(&self) -> anyhow::Result<()> {
+        anyhow::ensure!(
+            !self.is_temporary(),
+            "this drive is temporary, so it would lose what is stored on it; give --image FILE or --device"
+        );
+        Ok(())
+    }
+
     /// For commands that only look, where a mistyped name should not make a new drive.
     pub fn require_image_exists(&self) -> anyhow::Result<()> {
         match &self.image {

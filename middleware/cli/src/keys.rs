@@ -18,7 +18,7 @@ pub struct Keys {
     /// [default: that of the files given, or else paper; for regress, tfhe-rs]
     #[arg(long = "params", value_name = "NAME")]
     parameters: Option<Parameters>,
-    /// A folder of keys, or a key file, from keygen or tfhe-rs; repeat it for two files [default: your cached keys]
+    /// A folder of keys, or a key file, from keygen or tfhe-rs; repeat it for two files [default: your own, in ~/.local/share/torusdrive/keys]
     #[arg(long = "keys", value_name = "PATH")]
     path: Vec<PathBuf>,
 }
@@ -159,7 +159,7 @@ pub fn cached(parameters: Parameters) -> anyhow::Result<(SecretKey, EvaluationKe
         torusdrive_vm::agent::request_keys(&format!("{parameters}{lookups}"))?;
     }
     let keys = folder.open_or_generate(parameters, progress::show("making keys, once"));
-    keys.with_context(|| format!("the cached keys in {}", folder.secret_path().with_file_name("").display()))
+    keys.with_context(|| format!("your keys in {}", folder.secret_path().with_file_name("").display()))
 }
 
 pub fn warn_if_insecure(parameters: Parameters) {
@@ -173,7 +173,7 @@ pub fn name_of(key_set: KeySet) -> String {
 }
 
 pub fn named(key_set: KeySet) -> anyhow::Result<Parameters> {
-    Parameters::of(&key_set).with_context(|| format!("no keys are cached for {key_set}; give --keys"))
+    Parameters::of(&key_set).with_context(|| format!("you have no default keys for {key_set}; give --keys"))
 }
 
 /// Of a key file, or of a folder's keys.

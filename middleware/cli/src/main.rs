@@ -18,6 +18,7 @@ mod expression;
 mod guest;
 mod info;
 mod keys;
+mod outputs;
 mod progress;
 mod registers;
 mod regress;
@@ -33,7 +34,7 @@ mod vm;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use torusdrive::transport::EndOnSignal;
 
 use crate::report::note;
@@ -105,7 +106,9 @@ enum Command {
     GuestAgent,
 }
 
-fn run(Cli { command, json }: Cli) -> anyhow::Result<ExitCode> {
+fn run(arguments: &ArgMatches) -> anyhow::Result<ExitCode> {
+    let Cli { command, json } = Cli::from_arg_matches(arguments)?;
+    outputs::check(arguments)?;
     let _signals = EndOnSignal::install()?;
     let report = match command {
         Command::Bench(command) => command.run(),
@@ -140,7 +143,7 @@ fn run(Cli { command, json }: Cli) -> anyhow::Result<ExitCode> {
 }
 
 fn main() -> ExitCode {
-    run(Cli::parse()).unwrap_or_else(|error| {
+    run(&outputs::add_option(Cli::command()).get_matches()).unwrap_or_else(|error| {
         note(format!("{error:#}"));
         ExitCode::FAILURE
     })

@@ -25,8 +25,8 @@ pub struct Run {
     /// A program file, assembly text, or a built-in one of two inputs: multiply, and, or, xor, nand, nor or xnor.
     /// A gate takes 1 and -1, encrypted with --range 1.6
     program: PathBuf,
-    /// FILE (a ciphertext or an encrypted table), FILE:COLUMN or stored:COLUMN. Columns go to the inputs of their
-    /// names, and otherwise in order; NAME= before one says which input it is
+    /// FILE (a ciphertext or an encrypted table), FILE:COLUMN or stored:COLUMN. Columns and files go to the inputs
+    /// of their names, and otherwise in order; NAME= before one says which input it is
     #[arg(required = true)]
     inputs: Vec<PathBuf>,
     /// The file for the results: a ciphertext if there is one value, or else an encrypted table
@@ -51,6 +51,8 @@ impl Run {
         if let Some(output) = &self.output {
             Writer::check(output, Kind::Ciphertext)?;
             device.device.check_spares(output, "the result")?;
+        } else {
+            device.device.require_lasting()?;
         }
         let names: Vec<_> = self.store.iter().map(String::as_str).collect();
         StoredColumn::check_names(&names)?;
@@ -87,12 +89,9 @@ impl Run {
 
         let sources: Vec<_> = offers.iter().map(|offer| offer.source()).collect();
         let pairs = || program.inputs().iter().zip(&offers);
-        let mut lines = Vec::new();
-        if rows > 1 || offers.iter().any(|offer| !offer.name.is_empty()) {
-            let each: Vec<_> =
-                pairs().map(|(input, offer)| format!("{} = {}", input.name, offer.label)).collect();
-            lines.extend([("inputs", each.join(", ")), ("rows", rows.to_string())]);
-        }
+        let each: Vec<_> =
+            pairs().map(|(input, offer)| format!("{} = {}", input.name, offer.label)).collect();
+        let mut lines = vec![("inputs", each.join(", ")), ("rows", rows.to_string())];
         let mut report = if let Some(output) = &self.output {
             let computed = self.compute(session, &evaluation, &program, &sources, rows)?;
             let shown = output.display().to_string();
@@ -104,7 +103,7 @@ impl Run {
             report
         } else {
             let session = session.map_or_else(|| device.session(), Ok)?;
-            column::check_free(&session, &names, self.replace, &device.device)?;
+            column::check_free(&session, &names, self.replace)?;
             let computed = self
                 .how
                 .with_job(session, &evaluation, &program, rows, |job| job.scan_into(&sources, &names))?;

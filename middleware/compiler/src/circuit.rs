@@ -111,6 +111,15 @@ impl Circuit {
         self.add(Node::Input(index), here())
     }
 
+    /// A cast of a sum is a sum of casts, which is cheaper, and works even where the whole sum would pass 64 bits.
+    fn wrapping_sum(&self, node: Node, place: Place) -> Option<Node> {
+        let at = |id: usize| self.graph.borrow().nodes[id];
+        let Node::Cast(ty @ (Type::Uint(_) | Type::Int(_)), sum) = node else { return None };
+        let Node::Sum(widened) = at(sum) else { return None };
+        let Node::Widen(addend) = at(widened) else { return None };
+        Some(Node::Sum(self.add(Node::Cast(ty, addend), place).id))
+    }
+
     pub(crate) fn add_function(&self, function: impl Fn(f64) -> f64 + Send + Sync + 'static) -> usize {
         let functions = &mut self.graph.borrow_mut().functions;
         functions.push(Arc::new(function));
@@ -118,6 +127,7 @@ impl Circuit {
     }
 
     pub(crate) fn add(&self, node: Node, place: Place) -> Value<'_> {
+        let node = self.wrapping_sum(node, place).unwrap_or(node);
         let id = *self.known.borrow_mut().entry(format!("{node:?}")).or_insert_with(|| {
             let mut graph = self.graph.borrow_mut();
             graph.nodes.push(node);

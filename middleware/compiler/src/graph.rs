@@ -1,5 +1,6 @@
 //! A circuit as the back ends read it.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
@@ -101,6 +102,8 @@ pub(crate) struct Graph {
     pub inputs: Vec<Input>,
     pub functions: Vec<Arc<dyn Fn(f64) -> f64 + Send + Sync>>,
     pub outputs: Vec<(String, Id)>,
+    /// The powers that were written with `^`, which programmers read as exclusive or, and the place of that sign.
+    pub carets: HashMap<Id, Place>,
 }
 
 impl Graph {

@@ -12,7 +12,8 @@ const SPECIAL: &str = "min, max, xor, pow, clamp, select, within, sum, mean, and
 impl Circuit {
     /// The value of a formula in the inputs and outputs that are declared so far, such as `max(x*y, 0) + 1`.
     pub fn parse(&self, text: &str) -> Result<Value<'_>, Error> {
-        let reader = Reader { circuit: self, index: self.formulas.replace(self.formulas.get() + 1) };
+        let index = self.formulas.replace(self.formulas.get() + 1);
+        let reader = Reader { circuit: self, index, text: text.chars().collect() };
         let formula = Formula::parse(text).map_err(|error| reader.refuse(error.column, error.reason))?;
         Ok(Value { circuit: self, id: reader.read(&formula)? })
     }
@@ -21,6 +22,7 @@ impl Circuit {
 struct Reader<'c> {
     circuit: &'c Circuit,
     index: usize,
+    text: Vec<char>,
 }
 
 impl Reader<'_> {
@@ -36,7 +38,14 @@ impl Reader<'_> {
             };
             if ready {
                 let operands = done.split_off(done.len() - parts.len());
-                done.push(self.add(self.node(formula, &operands)?, formula.column));
+                let (id, column) = (self.add(self.node(formula, &operands)?, formula.column), formula.column);
+                if matches!(formula.term, Term::Binary(Binary::Power, ..))
+                    && self.text.get(column - 1) == Some(&'^')
+                {
+                    let place = Place::Formula { index: self.index, column };
+                    self.circuit.graph.borrow_mut().carets.entry(id).or_insert(place);
+                }
+                done.push(id);
             } else {
                 to_do.push((formula, true));
                 to_do.extend(parts.into_iter().rev().map(|part| (part, false)));
@@ -80,7 +89,7 @@ impl Reader<'_> {
         Ok(match name {
             "abs" => Node::Abs(one()?),
             "relu" => Node::Binary(Binary::Max, one()?, self.add(Node::Constant(Plain::Integer(0)), column)),
-            "sum" => Node::Sum(one()?),
+            "sum" => Node::Sum(self.add(Node::Widen(one()?), column)),
             "mean" => {
                 let sum = self.add(Node::Sum(self.add(Node::Widen(one()?), column)), column);
                 Node::Binary(Binary::Divide, sum, self.add(Node::Rows, column))

@@ -122,16 +122,16 @@ impl<'c> Value<'c> {
         self.then(Node::Within(least.into(), most.into(), self.id))
     }
 
-    /// Its sum over all rows. The program then folds its columns into one row.
+    /// Its sum over all rows, which never wraps unless it is cast. The program then folds its columns into one row.
     #[track_caller]
     pub fn sum(self) -> Self {
-        self.then(Node::Sum(self.id))
+        self.then(Node::Sum(self.then(Node::Widen(self.id)).id))
     }
 
     /// Its sum over the number of rows, which the options must then fix. It never wraps.
     #[track_caller]
     pub fn mean(self) -> Self {
-        self.then(Node::Widen(self.id)).sum().binary(Binary::Divide, self.then(Node::Rows))
+        self.sum().binary(Binary::Divide, self.then(Node::Rows))
     }
 
     #[track_caller]

@@ -1,9 +1,9 @@
-//! A folder with a secret key and its evaluation key, and the cache of such folders.
+//! A folder with a secret key and its evaluation key.
 
+mod home;
 mod import;
 mod names;
 
-use std::env;
 use std::fs::{self, DirBuilder, File};
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
@@ -29,16 +29,13 @@ impl KeyFolder {
         Self(path.into())
     }
 
-    /// This user's cache of keys: `TORUSDRIVE_KEY_CACHE`, or `torusdrive/keys` in the XDG cache folder.
+    /// The folder of this user's own keys: `TORUSDRIVE_KEY_CACHE`, or `torusdrive/keys` in the XDG data folder. Keys
+    /// that release 0.1.0 left in the XDG cache folder move there.
     pub fn cache_root() -> Result<PathBuf, Error> {
-        let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let cache = || variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
-        variable("TORUSDRIVE_KEY_CACHE")
-            .or_else(|| Some(cache()?.join("torusdrive/keys")))
-            .ok_or(Error::NoCache)
+        home::root()
     }
 
-    /// This user's cached keys for a parameter set.
+    /// This user's own keys for a parameter set.
     pub fn cached(parameters: Parameters) -> Result<Self, Error> {
         Ok(Self(Self::cache_root()?.join(parameters.to_string())))
     }

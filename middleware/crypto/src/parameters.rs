@@ -56,7 +56,7 @@ impl Parameters {
         ..Self::TFHE_RS
     };
 
-    /// The UNIT paper's set, with key unrolling, for the `unit` board. That paper gives it 110 bits of security, and
+    /// The UNIT paper's set, with key unrolling, for the `unit` board. It has an estimated 94 bits of security. That paper
     /// names no noise or key switch, so those are the first TFHE library's. **It is only for research.**
     pub const UNIT: Self = Self {
         name: "unit",

@@ -6,7 +6,8 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{self, Path, PathBuf};
 
-use rustix::fs::{AtFlags, CWD, OFlags};
+use rustix::fs::{Access, AtFlags, CWD, OFlags};
+use rustix::io::Errno;
 use tempfile::{Builder, TempPath};
 
 const PREFIX: &str = ".torusdrive-";
@@ -21,9 +22,22 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// Starts an empty file with these permissions, less the umask. If `path` is a symbolic link, the link stays
-    /// and its target is replaced.
+    /// Starts an empty file with the permissions of the one that it will replace, or else with `mode` less the umask.
+    /// It refuses to replace a read-only file. If `path` is a symbolic link, the link stays and its target is replaced.
     pub fn create(path: &Path, mode: u32) -> io::Result<Self> {
+        let Ok(old) = fs::metadata(path) else { return Self::start(path, mode) };
+        // A rename asks only the folder's permission. Root may write to any file, but has marked this one too.
+        if old.permissions().readonly() || rustix::fs::access(path, Access::WRITE_OK) == Err(Errno::ACCESS) {
+            let reason = "this file is read-only; choose another name, or make it writable";
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, reason));
+        }
+        let draft = Self::start(path, 0o600)?;
+        // Some file systems, such as FAT, have no permissions to keep.
+        let _ = draft.file.set_permissions(PermissionsExt::from_mode(old.permissions().mode() & 0o777));
+        Ok(draft)
+    }
+
+    fn start(path: &Path, mode: u32) -> io::Result<Self> {
         let target = fs::canonicalize(path).or_else(|_| path::absolute(path))?;
         let folder = target.parent().unwrap_or(&target);
         let nameless =
@@ -39,6 +53,11 @@ impl Draft {
             Builder::new().prefix(PREFIX).permissions(PermissionsExt::from_mode(mode)).tempfile_in(folder);
         let (file, name) = named.map_err(unwritable)?.into_parts();
         Ok(Self { file, name: Some(name), target })
+    }
+
+    /// As [`Draft::create`], for a file that only its owner may read, whatever the old one allowed.
+    pub fn create_private(path: &Path) -> io::Result<Self> {
+        Self::create(path, 0o600).and_then(|_| Self::start(path, 0o600))
     }
 
     /// The file to write to.

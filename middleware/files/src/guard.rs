@@ -11,6 +11,9 @@ use crate::{Error, Kind, Problem, header, stock};
 /// Enough for a superblock, and for the header of any tfhe-rs file.
 const START_BYTES: u64 = 256;
 
+/// How a secret for DH-HMAC-CHAP begins.
+const HOST_SECRET: &[u8] = b"DHHC-1:";
+
 /// How all that Microsoft SEAL saves begins.
 pub const SEAL_MAGIC: [u8; 2] = [0x5E, 0xA1];
 
@@ -20,7 +23,7 @@ pub fn kind_of(path: &Path) -> Option<Kind> {
     header::claimed_kind(&start).or_else(|| stock::name_in(&start).map(stock::kind_named))
 }
 
-/// Fails if `path` holds a drive's image, a key of tfhe-rs's, a file of SEAL's, or one of ours and `new` is not the same kind of key.
+/// Fails if `path` holds a drive's image, a host's secret, a file of SEAL's, or a key, unless `new` is the same kind of key.
 pub fn check_replaceable(path: &Path, new: Option<Kind>) -> Result<(), Error> {
     check(path, new, false)
 }
@@ -35,6 +38,9 @@ pub(crate) fn check(path: &Path, new: Option<Kind>, new_is_stock: bool) -> Resul
             if (kind, name.is_some()) != (new, new_is_stock) =>
         {
             name.map_or_else(|| key.to_string(), |name| format!("{key}, tfhe-rs's {name}"))
+        }
+        _ if start.windows(HOST_SECRET.len()).any(|bytes| bytes == HOST_SECRET) => {
+            "a host's secret".to_owned()
         }
         // Its files do not say what they are.
         _ if start.starts_with(&SEAL_MAGIC) => "something that SEAL saved, perhaps a secret key".to_owned(),

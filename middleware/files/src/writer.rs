@@ -77,6 +77,7 @@ pub(crate) fn draft_for(path: &Path, kind: Kind, stock: bool) -> Result<Draft, E
         ));
     }
     guard::check(path, Some(kind), stock)?;
-    Draft::create(path, if kind == Kind::SecretKey { 0o600 } else { 0o666 })
-        .map_err(|cause| Error::new(path, cause))
+    let draft =
+        if kind == Kind::SecretKey { Draft::create_private(path) } else { Draft::create(path, 0o666) };
+    draft.map_err(|cause| Error::new(path, cause))
 }

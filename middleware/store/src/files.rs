@@ -35,16 +35,12 @@ pub(crate) fn replace<T>(path: &Path, produce: impl FnOnce(&File) -> Result<T, E
             other => other,
         })
     };
-    let existing = fs::metadata(path).ok();
     // A pipe or a device has to be written to, not renamed over.
-    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+    if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
         return produce(&File::options().write(true).open(path).map_err(&failed)?);
     }
-    let draft = Draft::create(path, if existing.is_some() { 0o600 } else { 0o666 }).map_err(&failed)?;
+    let draft = Draft::create(path, 0o666).map_err(&failed)?;
     let outcome = produce(draft.file())?;
-    if let Some(metadata) = existing {
-        draft.file().set_permissions(metadata.permissions()).map_err(&failed)?;
-    }
     draft.publish().map_err(&failed)?;
     Ok(outcome)
 }

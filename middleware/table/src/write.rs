@@ -6,18 +6,16 @@ use std::io::{self, Write};
 use crate::cells::Cell;
 
 /// Writes a header and rows. Text that a spreadsheet would run as a formula gets a `'` before it, and so does a name
-/// that would be read back as a number or a comment.
+/// that would be read back as a number or a comment. It is the one writer of CSV, so that every file is as safe.
 pub fn write_csv(
     writer: impl Write,
     names: &[impl AsRef<str>],
     rows: impl IntoIterator<Item = impl IntoIterator<Item = impl Display>>,
 ) -> io::Result<()> {
-    let guarded = |text: &str, is_name: bool| {
-        let is_formula =
-            text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r']);
-        let needs_mark =
-            if Cell::of(text).is_number() { is_name } else { is_formula || text.starts_with('#') };
-        format!("{}{text}", if needs_mark { "'" } else { "" })
+    let guarded = |text: &str, is_name: bool| match Cell::of(text).is_number() {
+        true => format!("{}{text}", if is_name { "'" } else { "" }),
+        false if text.starts_with(['#', '\t', '\r']) => format!("'{}", inert(text)),
+        false => inert(text),
     };
     // The crate's own conversion would hide the kind, by which callers know a closed pipe.
     let plain = |error: csv::Error| match error.kind() {
@@ -30,4 +28,13 @@ pub fn write_csv(
         writer.write_record(row.into_iter().map(|cell| guarded(&cell.to_string(), false))).map_err(plain)?;
     }
     writer.flush()
+}
+
+/// A spreadsheet that takes `;` or a tab for the separator starts a cell after each, even within our quotes.
+fn inert(text: &str) -> String {
+    let guard = |cell: &str| {
+        let start = cell.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
+        format!("{}{cell}", if start.starts_with(['=', '+', '-', '@']) { "'" } else { "" })
+    };
+    text.split_inclusive([';', '\t', '\r', '\n']).map(guard).collect()
 }

@@ -80,5 +80,5 @@ fn compile_prints_what_run_then_takes() {
     let [estimated, taken] = [&estimate, &ran].map(|json| json["device_seconds"].as_f64().unwrap());
     assert!((estimated / taken - 1.0).abs() <= 0.05, "{estimate} {ran}");
     assert_eq!(estimate["bootstraps"], ran["bootstraps"]);
-    assert_eq!(user.json("decrypt out --keys keys")["result"], (200 * 3 + 7 * 9) % 256);
+    assert_eq!(user.json("decrypt out --keys keys")["result"], 200 * 3 + 7 * 9);
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 use torusdrive::{EncryptedTable, Plain, Type, same_file};
-use torusdrive_files::{Draft, check_replaceable};
+use torusdrive_files::Draft;
 use torusdrive_table::write_csv;
 
 use crate::blob::printable;
@@ -66,9 +66,8 @@ impl Decrypt {
         let shown = path.display();
         ensure!(!same_file(path, &self.file), "the output would overwrite {shown}; choose another name");
         ensure!(path.is_file() || !path.exists(), "{shown} is not a regular file, so it cannot be replaced");
-        check_replaceable(path, None)?;
         let write = |draft: Draft| draft.file().write_all(csv).and_then(|()| draft.publish());
-        Draft::create(path, 0o666).and_then(write).with_context(|| format!("cannot write {shown}"))
+        Draft::create(path, 0o600).and_then(write).with_context(|| format!("cannot write {shown}"))
     }
 }
 

@@ -17,7 +17,7 @@ pub struct Keygen {
     /// [default: that of the keys at hand, or else paper; with --lookups, tfhe-rs]
     #[arg(long = "params", value_name = "NAME")]
     parameters: Option<Parameters>,
-    /// The folder for the keys. If it has a secret key alone, that is kept [default: your cache]
+    /// The folder for the keys. If it has a secret key alone, that is kept [default: ~/.local/share/torusdrive/keys/PARAMS]
     #[arg(short, long, visible_alias = "keys", value_name = "FOLDER")]
     output: Option<PathBuf>,
     /// Also make the look-up key, for functions of 9 to 16 bits. The folder's other keys are kept

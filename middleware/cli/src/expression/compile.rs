@@ -23,7 +23,7 @@ pub struct Compile {
     #[command(flatten)]
     source: Source,
     /// The inputs in order, such as x:u8, y:-10..10 or n:int(0..15) [default: the expression's names, from -10 to 10,
-    /// or with tfhe-rs of type u8]
+    /// or with tfhe-rs from 0 to 255]
     #[arg(value_name = "NAME:DOMAIN")]
     inputs: Vec<String>,
     /// The program file to write
@@ -52,7 +52,7 @@ impl Compile {
     pub fn run(self) -> anyhow::Result<Report> {
         let parameters = self.parameters.unwrap_or_else(|| self.source.usual_parameters(&self.inputs));
         warn_if_insecure(parameters);
-        let (names, calls) = self.source.names()?;
+        let (names, calls) = self.source.names(parameters.key_set().torus)?;
         let inputs = self.declared(names, parameters.key_set().torus)?;
         let mut options = Options::from(parameters);
         let calls = |function: &str| calls.iter().any(|name| name == function);
@@ -73,6 +73,7 @@ impl Compile {
         let estimate = Estimate::new(&drive, compiled.program(), rows)?;
 
         let (mut lines, mut json) = interface(&compiled, &inputs);
+        lines.extend(self.source.conventions(&inputs, parameters.key_set().torus)?);
         for (more, fields) in
             [risks(&compiled, rows, compiled.close_calls()), costs(&estimate, rows, drive.capabilities())]
         {
@@ -111,9 +112,9 @@ impl Compile {
         let encoding = self.source.range.map(Encoding::new).transpose()?;
         let usual = match (self.source.ty, encoding, torus) {
             (Some(ty), ..) => Domain::Typed(ty),
-            (_, _, Torus::Bits32) => Domain::Typed(Type::Real(encoding.unwrap_or(Encoding::PAPER))),
-            (_, Some(encoding), _) => domain::within(encoding.range(), torus),
-            _ => Domain::Typed(Type::Uint(8)),
+            (_, Some(encoding), Torus::Bits32) => Domain::Typed(Type::Real(encoding)),
+            (_, Some(encoding), _) => domain::within(encoding.range(), torus)?,
+            _ => domain::usual(torus),
         };
         let ty = encoding.filter(|_| torus == Torus::Bits32).map(Type::Real);
         let mut inputs = Vec::new();

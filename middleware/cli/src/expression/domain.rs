@@ -2,7 +2,7 @@
 
 use anyhow::{Context, anyhow, bail, ensure};
 use torusdrive::protocol::Torus;
-use torusdrive::{Domain, Plain, Type};
+use torusdrive::{Domain, Encoding, Plain, Type};
 use torusdrive_formula::{Formula, Term};
 
 /// An argument's name, its domain, and the text after its `=`.
@@ -36,7 +36,8 @@ pub fn parse(text: &str, torus: Torus) -> anyhow::Result<Domain> {
         return Ok(Domain::Typed(text.parse().context("a domain is a type, or a range such as -10..10")?));
     };
     let (least, most) = (number(least)?, number(most.trim_start_matches('='))?);
-    ensure!(least.real() <= most.real(), "the range {text} is empty");
+    let is_ordered = least.integer().zip(most.integer()).map_or(least.real() <= most.real(), |(a, b)| a <= b);
+    ensure!(is_ordered, "the range {text} is empty");
     match (least.integer(), most.integer()) {
         _ if torus == Torus::Bits32 && integers.is_none() => Ok(Domain::Reals(least.real()..=most.real())),
         (Some(least), Some(most)) => Ok(Domain::Integers(least..=most)),
@@ -45,52 +46,82 @@ pub fn parse(text: &str, torus: Torus) -> anyhow::Result<Domain> {
 }
 
 /// From `-range` to `range`.
-pub fn within(range: f64, torus: Torus) -> Domain {
+pub fn within(range: f64, torus: Torus) -> anyhow::Result<Domain> {
+    if torus == Torus::Bits32 {
+        return Ok(Domain::Reals(-range..=range));
+    }
+    ensure!(
+        range < 2f64.powi(53),
+        "--range is exact only below 2^53; give each input a range, as in x:-9..9"
+    );
+    Ok(Domain::Integers(-range as i128..=range as i128))
+}
+
+/// The domain of an input that has none, where it must not depend on the values.
+pub fn usual(torus: Torus) -> Domain {
     match torus {
-        Torus::Bits32 => Domain::Reals(-range..=range),
-        _ => Domain::Integers(-range as i128..=range as i128),
+        Torus::Bits32 => Domain::Typed(Type::Real(Encoding::PAPER)),
+        _ => Domain::Integers(0..=255),
     }
 }
 
-/// A domain for values that came without one. It shows their size to within a power of two, and if it is `narrow`
-/// also their sign and their least size, which a quotient or a root may need.
-pub fn guess(values: &[Plain], torus: Torus, narrow: bool) -> Domain {
-    let reals = || values.iter().map(|value| value.real());
-    let (least, most) = (reals().fold(f64::INFINITY, f64::min), reals().fold(f64::NEG_INFINITY, f64::max));
-    let exact = torus != Torus::Bits32;
-    let top = match most.max(-least) {
-        0.0 => 1.0,
-        size if exact => (size + 1.0).log2().ceil().exp2() - f64::from(least >= 0.0),
-        // The domain of a power of two must not shrink to that one value.
-        size if narrow => (size.log2().floor() + 1.0).exp2(),
-        size => size.log2().ceil().exp2(),
-    };
-    let below = |size: f64| if size == 0.0 { 0.0 } else { size.log2().floor().exp2().min(top / 2.0) };
-    let (least, most) = match narrow {
-        true if least >= 0.0 => (below(least), top),
-        true if most <= 0.0 => (-top, -below(-most)),
-        _ if exact && least >= 0.0 => (0.0, top),
-        _ => (-top, top),
-    };
+/// How much of its values a guessed domain shows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fit {
+    /// Their size, to within a power of two.
+    Size,
+    /// Also their sign and their least size, which a quotient or a root may need.
+    Narrow,
+    /// For integers, also the greatest itself, which leaves room for results near the ends of 64 bits.
+    Tight,
+}
+
+/// A domain that holds values that came without one.
+pub fn guess(values: &[Plain], torus: Torus, fit: Fit) -> Domain {
+    let (exact, narrow) = (torus != Torus::Bits32, fit != Fit::Size);
     let integers: Option<Vec<i128>> = values
         .iter()
         .map(|value| value.integer().filter(|_| exact || matches!(value, Plain::Integer(_))))
         .collect();
+    if let Some(integers) = integers.as_ref().filter(|_| exact) {
+        return guess_integers(integers, fit);
+    }
+    let reals = || values.iter().map(|value| value.real());
+    let (least, most) = (reals().fold(f64::INFINITY, f64::min), reals().fold(f64::NEG_INFINITY, f64::max));
+    // The power of two at or below a size. A logarithm would round near one.
+    let floor = |size: f64| f64::from_bits(size.to_bits() & f64::INFINITY.to_bits());
+    let top = match most.max(-least).abs() {
+        0.0 => 1.0,
+        // The domain of a power of two must not shrink to that one value.
+        size if floor(size) == size && !narrow => size,
+        size => (2.0 * floor(size)).max(size),
+    };
+    let below = |size: f64| floor(size).min(top / 2.0);
+    let (least, most) = match narrow {
+        true if least >= 0.0 => (below(least), top),
+        true if most <= 0.0 => (-top, -below(-most)),
+        _ => (-top, top),
+    };
     match integers {
-        // Past 2^53, doubles cannot tell 2^k from 2^k - 1.
-        Some(all) if exact && top > 2f64.powi(52) => {
-            let all =
-                Type::holding(all.iter().copied().min().unwrap_or(0), all.iter().copied().max().unwrap_or(0));
-            let widest = all.and_then(|ty| ty.integers()).unwrap_or(0..=u64::MAX.into());
-            Domain::Integers(if narrow {
-                (least as i128).max(*widest.start())..=*widest.end()
-            } else {
-                widest
-            })
-        }
-        Some(_) if top < 2f64.powi(100) => Domain::Integers(least.ceil() as i128..=most.floor() as i128),
+        Some(_) if top < 2f64.powi(53) => Domain::Integers(least.ceil() as i128..=most.floor() as i128),
         _ => Domain::Reals(least..=most),
     }
+}
+
+fn guess_integers(values: &[i128], fit: Fit) -> Domain {
+    let (least, most) =
+        (values.iter().copied().min().unwrap_or(0), values.iter().copied().max().unwrap_or(0));
+    // All ones, in the fewest bits that hold these values beside a sign.
+    let top = i128::MAX >> (most.max(!least).max(1).leading_zeros() - 1);
+    let floor = |size: i128| size.checked_ilog2().map_or(0, |bits| 1 << bits);
+    // One value alone would become a constant of the program, and leave the drive nothing to compute.
+    Domain::Integers(match fit {
+        Fit::Size if least >= 0 => 0..=top,
+        Fit::Narrow if least >= 0 => floor(least).min(top - 1)..=top,
+        Fit::Narrow if most < 0 => !top..=-floor(most.saturating_neg()).min(top),
+        Fit::Size | Fit::Narrow => !top..=top,
+        Fit::Tight => least.min(0)..=most.max(0),
+    })
 }
 
 pub fn holds(domain: &Domain, value: Plain) -> bool {
@@ -112,5 +143,27 @@ pub fn show(domain: &Domain, torus: Torus) -> String {
         }
         (_, Some((least, most))) => format!("{least}..{most}"),
         _ => "nothing".to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_guess_holds_the_values_around_every_power_of_two() {
+        let around = (0..=64).flat_map(|bits| [-1, 0, 1].map(|step| (1i128 << bits) + step));
+        for value in around.flat_map(|value| [value, -value]).chain([i128::MIN, i128::MAX]) {
+            for fit in [Fit::Size, Fit::Narrow, Fit::Tight] {
+                let Domain::Integers(range) = guess(&[Plain::Integer(value)], Torus::Bits64, fit) else {
+                    panic!()
+                };
+                assert!(range.contains(&value), "{range:?} lacks {value}");
+                let fits_64_bits = |least, most| Type::holding(least, most).is_some();
+                assert_eq!(fits_64_bits(*range.start(), *range.end()), fits_64_bits(value, value), "{value}");
+                let real = Plain::Real(value as f64);
+                assert!(holds(&guess(&[real], Torus::Bits32, fit), real), "{real}");
+            }
+        }
     }
 }

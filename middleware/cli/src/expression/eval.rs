@@ -4,8 +4,9 @@ use anyhow::{Context, bail, ensure};
 use serde_json::{Value, json};
 use torusdrive::compiler::Options;
 use torusdrive::protocol::Torus;
-use torusdrive::{Compiled, Domain, Encoding, Parameters, Plain};
+use torusdrive::{Address, Compiled, Domain, Encoding, Parameters, Plain};
 
+use super::domain::Fit;
 use super::source::{Declared, Source};
 use super::{domain, merge, risks, to_json, to_text};
 use crate::compute::Compute;
@@ -82,6 +83,7 @@ impl Eval {
             "domains",
             domains().map(|(name, domain)| format!("{name}:{domain}")).collect::<Vec<_>>().join(" "),
         ));
+        lines.extend(self.source.conventions(&declared, torus)?);
         let (more, chances) = risks(&compiled, rows, &close_calls);
         lines.extend(more);
 
@@ -95,7 +97,11 @@ impl Eval {
     /// All have the same number of rows: a single value stands for itself in each.
     fn given(&self, torus: Torus) -> anyhow::Result<Vec<Given<'_>>> {
         let range = self.source.range.map(Encoding::new).transpose()?.map(|encoding| encoding.range());
-        let usual = self.source.ty.map(Domain::Typed).or(range.map(|range| domain::within(range, torus)));
+        let within = range.map(|range| domain::within(range, torus)).transpose()?;
+        // A program shows its domains, so only one that stays on this machine may have them guessed from the values.
+        let is_private = self.how.device.device.options()?.address == Address::Emulator;
+        let usual =
+            self.source.ty.map(Domain::Typed).or(within).or((!is_private).then(|| domain::usual(torus)));
         let mut given = Vec::<Given>::new();
         for argument in &self.inputs {
             let (name, domain, values) = domain::split(argument)?;
@@ -117,7 +123,7 @@ impl Eval {
                 }
                 if let Some(domain) = domain.as_ref().filter(|domain| !domain::holds(domain, value)) {
                     bail!(
-                        "{} is {value}, which its domain, {}, does not hold",
+                        "{} is {value}, which its domain, {}, does not hold; declare one that does, as in {name:.40}:LEAST..MOST={value}",
                         context(),
                         domain::show(domain, torus)
                     );
@@ -127,7 +133,7 @@ impl Eval {
             given.push(Given { name, domain, values });
         }
         if let Some(name) =
-            self.source.names()?.0.iter().find(|&name| given.iter().all(|input| input.name != name))
+            self.source.names(torus)?.0.iter().find(|&name| given.iter().all(|input| input.name != name))
         {
             bail!("{name:.40} has no value; add {name:.40}=VALUE");
         }
@@ -150,9 +156,9 @@ impl Eval {
         parameters: Parameters,
         rows: u64,
     ) -> anyhow::Result<(Compiled, Vec<Declared>)> {
-        let attempt = |narrow| {
+        let attempt = |fit| {
             let declare = |Given { name, domain, values }: &Given| {
-                let guess = || domain::guess(values, parameters.key_set().torus, narrow);
+                let guess = || domain::guess(values, parameters.key_set().torus, fit);
                 Declared { name: name.to_string(), domain: domain.clone().unwrap_or_else(guess), ty: None }
             };
             let declared: Vec<_> = given.iter().map(declare).collect();
@@ -160,7 +166,12 @@ impl Eval {
             self.source.compile(&declared, options).map(|compiled| (compiled, declared))
         };
         let guesses = given.iter().any(|input| input.domain.is_none());
-        attempt(false).or_else(|refusal| if guesses { attempt(true) } else { Err(refusal) })
+        if !guesses {
+            return attempt(Fit::Size);
+        }
+        attempt(Fit::Size)
+            .or_else(|_| attempt(Fit::Narrow))
+            .or_else(|refusal| attempt(Fit::Tight).map_err(|_| refusal))
     }
 }
 

@@ -1,5 +1,7 @@
 //! The text that `eval` and `compile` take, and its way to a program.
 
+use std::collections::{BTreeSet, HashSet};
+
 use anyhow::{Context, anyhow, bail};
 use torusdrive::compiler::{self, Options, Place};
 use torusdrive::protocol::Torus;
@@ -62,16 +64,52 @@ impl Source {
         statements
     }
 
-    /// The names that must be inputs, in the order of their first use, and the functions that are called.
-    pub fn names(&self) -> anyhow::Result<(Vec<String>, Vec<String>)> {
-        let (mut outputs, mut inputs, mut calls) = (Vec::new(), Vec::new(), Vec::new());
+    /// The names that must be inputs, in the order of their first use, and the functions that are called. On integers
+    /// a name such as `e` is an input, since no constant has a whole value.
+    pub fn names(&self, torus: Torus) -> anyhow::Result<(Vec<String>, Vec<String>)> {
+        let (mut names, calls) = self.free_names()?;
+        names.retain(|name| torus != Torus::Bits32 || constant(name).is_none());
+        Ok((names, calls))
+    }
+
+    /// Lines that say what the user might not expect: the names that were taken as constants, and the types that wrap.
+    pub fn conventions(
+        &self,
+        inputs: &[Declared],
+        torus: Torus,
+    ) -> anyhow::Result<Vec<(&'static str, String)>> {
+        let (names, calls) = self.free_names()?;
+        let undeclared = names.iter().filter(|&name| inputs.iter().all(|input| input.name != *name));
+        let taken = |name: &String| {
+            Some(format!("{name} is {:.6}…; to make it an input, declare it", constant(name)?))
+        };
+        let mut lines: Vec<_> = undeclared.filter_map(taken).map(|line| ("constant", line)).collect();
+
+        let declared = inputs
+            .iter()
+            .filter_map(|input| if let Domain::Typed(ty) = input.domain { Some(ty) } else { None });
+        let named = declared.chain(calls.iter().filter_map(|call| call.parse().ok()));
+        let wrapping: BTreeSet<_> =
+            named.filter(|&ty| torus != Torus::Bits32 && ty != Type::Bool).map(|ty| ty.to_string()).collect();
+        if !wrapping.is_empty() {
+            let types = Vec::from_iter(wrapping).join(" and ");
+            lines.push((
+                "wrapping",
+                format!("arithmetic on {types} wraps; a range, such as 0..255, would widen instead"),
+            ));
+        }
+        Ok(lines)
+    }
+
+    /// The names that no earlier output has, in the order of their first use, and the functions that are called.
+    fn free_names(&self) -> anyhow::Result<(Vec<String>, Vec<String>)> {
+        let (mut known, mut names, mut calls) = (HashSet::new(), Vec::new(), Vec::new());
         for (output, text) in self.statements() {
             let formula = Formula::parse(&text).map_err(|error| self.point(error.column, &error))?;
             let mut to_do = vec![&formula];
             while let Some(part) = to_do.pop() {
                 match &part.term {
-                    Term::Name(name) if outputs.contains(name) || inputs.contains(name) => {}
-                    Term::Name(name) if part.evaluate(&|_| None).is_err() => inputs.push(name.clone()),
+                    Term::Name(name) if known.insert(name.clone()) => names.push(name.clone()),
                     Term::Unary(_, a) => to_do.push(a),
                     Term::Binary(_, a, b) => to_do.extend([&**b, a]),
                     Term::Call(name, arguments) => {
@@ -81,9 +119,9 @@ impl Source {
                     _ => {}
                 }
             }
-            outputs.push(output);
+            known.insert(output);
         }
-        Ok((inputs, calls))
+        Ok((names, calls))
     }
 
     pub fn compile(&self, inputs: &[Declared], options: Options) -> anyhow::Result<Compiled> {
@@ -114,6 +152,11 @@ impl Source {
         let near: String = near.map(|one| if one.is_control() { ' ' } else { one }).collect();
         anyhow!("{error}\n  {near}\n  {:>1$}", "^", column - skipped)
     }
+}
+
+/// The value of a name such as `pi`.
+fn constant(name: &str) -> Option<f64> {
+    Formula::parse(name).ok()?.evaluate(&|_| None).ok()
 }
 
 fn define(circuit: &Circuit, text: &str) -> anyhow::Result<()> {

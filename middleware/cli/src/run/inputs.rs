@@ -36,6 +36,16 @@ impl Offer {
         }
     }
 
+    /// The name by which it finds its input: its own, or for a single value that of its file, without the extension.
+    pub fn known_as(&self) -> &str {
+        match &self.place {
+            Place::Host(_, file) if self.name.is_empty() => {
+                file.file_stem().and_then(|stem| stem.to_str()).unwrap_or("")
+            }
+            _ => &self.name,
+        }
+    }
+
     pub fn is_in(&self, file: &Path) -> bool {
         matches!(&self.place, Place::Host(_, own) if same_file(own, file))
     }

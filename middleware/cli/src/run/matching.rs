@@ -66,13 +66,16 @@ pub fn assign<'a>(program: &Program, arguments: &'a [Argument]) -> anyhow::Resul
 /// For each name, the place of the column that has it, in its own case or else in any.
 fn by_name(names: &[&str], offers: &[&Offer]) -> anyhow::Result<Vec<Option<usize>>> {
     let find = |name: &str| {
-        let exact = offers.iter().any(|offer| offer.name == name);
+        let exact = offers.iter().any(|offer| offer.known_as() == name);
         let fits = |other: &str| match exact {
             true => other == name,
             false => other.to_lowercase() == name.to_lowercase() && !names.contains(&other),
         };
-        let mut places = (0..offers.len()).filter(|&place| !name.is_empty() && fits(&offers[place].name));
+        let mut places =
+            (0..offers.len()).filter(|&place| !name.is_empty() && fits(offers[place].known_as()));
         match (places.next(), places.next()) {
+            // One file that is given twice stands for two inputs, so its name cannot say which.
+            (Some(one), Some(other)) if offers[one].label == offers[other].label => Ok(None),
             (Some(one), Some(other)) => {
                 bail!(
                     "the input {name} is ambiguous: {} and {} both have its name; {ADVICE}",

@@ -123,8 +123,8 @@ impl<'w, 'l> Walk<'w, 'l> {
                 (Digits::new(blocks, stored.span).into(), stored.wraps_in)
             }
             Node::Constant(value) => (Number::constant(self.whole(id, value)?), None),
-            // Only a type says how many bits there are to complement.
-            Node::Unary(Unary::Not, a) if arithmetic(self.value(a).ty).is_none() => {
+            // Only a type says how many bits there are to complement. A constant takes the type beside it.
+            Node::Unary(Unary::Not, a) if arithmetic(self.value(a).ty).is_none() && !self.is_mask(a) => {
                 let flag = self.truth(a);
                 (self.builder.not(flag).into(), Some(Type::Bool))
             }
@@ -176,6 +176,11 @@ impl<'w, 'l> Walk<'w, 'l> {
             }
         };
         Ok(Typed { number, ty })
+    }
+
+    /// Whether a node is a constant number, and not a truth value, so that `!` complements its bits.
+    fn is_mask(&self, id: Id) -> bool {
+        self.source.levels[id] == Some(Level::Constant) && self.value(id).ty.is_none()
     }
 
     fn whole(&self, id: Id, value: Plain) -> Result<i128, Error> {

@@ -14,11 +14,10 @@ fn sums_of_random_expressions_agree_with_rusts_integers() {
         let rows = Rng::with_seed(seed).u64(1..=70);
         let circuit = Circuit::new();
         let generator = Generator::new(&circuit, seed, [4, 8][seed as usize % 2], rows as usize, 3);
-        let sums = generator.made[3..].iter().map(|known| Known {
-            value: known.value.sum(),
-            ty: known.wraps_in(),
-            rows: vec![wrap(known.rows.iter().sum(), known.wraps_in())],
-            ..known.clone()
+        let sums = generator.made[3..].iter().map(|known| {
+            let ty = known.wraps_in().filter(|ty| seed % 4 < 2 && matches!(ty, Type::Uint(_) | Type::Int(_)));
+            let value = ty.map_or(known.value.sum(), |ty| known.value.sum().cast(ty));
+            Known { value, ty, rows: vec![wrap(known.rows.iter().sum(), ty)], ..known.clone() }
         });
         let options = over(if seed % 3 == 0 { 1..=1000 } else { rows..=rows });
         check_outputs(&circuit, &generator.inputs, &sums.collect::<Vec<_>>(), options, seed);
@@ -47,9 +46,9 @@ fn sums_of_products_are_right_up_to_the_last_row_at_the_ends_of_the_ranges() {
 }
 
 #[test]
-fn a_typed_sum_wraps_and_a_mean_rounds_towards_zero() {
+fn a_cast_sum_wraps_and_a_mean_rounds_towards_zero() {
     let domains = [Type::Int(16).into(), Domain::Integers(-50..=9)];
-    let compiled = circuit(&domains, &["sum(x * x)", "mean(y)"]).compile(over(100..=100)).unwrap();
+    let compiled = circuit(&domains, &["i16(sum(x * x))", "mean(y)"]).compile(over(100..=100)).unwrap();
     let (xs, ys): (Vec<i16>, Vec<i128>) =
         (0..100).map(|row| (327 * row - 16_000, i128::from(row) % 57 - 50)).unzip();
     let squares = xs.iter().fold(0i16, |sum, &x| sum.wrapping_add(x.wrapping_mul(x)));
@@ -63,4 +62,11 @@ fn a_mean_does_not_wrap_in_its_columns_type() {
     let compiled = circuit(&domains, &["mean(x)", "mean(y)", "mean(x * x)"]).compile(over(3..=3)).unwrap();
     let square = 200u8.wrapping_mul(200).into();
     assert_eq!(run(&compiled, &[vec![200; 3], vec![-100, -101, -102]]).concat(), [200, -101, square]);
+}
+
+#[test]
+fn a_sum_widens_and_a_cast_lets_one_of_64_bits_wrap() {
+    let domains = [Type::Uint(8).into(), Type::Uint(64).into()];
+    let compiled = circuit(&domains, &["sum(x)", "u8(sum(x))", "u64(sum(y))"]).compile(over(1..=2)).unwrap();
+    assert_eq!(run(&compiled, &[vec![200, 100], vec![u64::MAX.into(), 3]]).concat(), [300, 44, 2]);
 }

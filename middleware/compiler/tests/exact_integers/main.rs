@@ -95,7 +95,7 @@ fn every_operator_is_right_for_all_values_of_the_narrow_types() {
 
 #[test]
 fn the_ends_of_a_signed_type_wrap_as_rusts_do() {
-    let formulas = ["x / y", "x % y", "abs(x)", "-x", "x ^ 1001", "u64(x)", "i8(x >> 60)"];
+    let formulas = ["x / y", "x % y", "abs(x)", "-x", "x ** 1001", "u64(x)", "i8(x >> 60)"];
     let compiled =
         circuit(&[Type::Int(64).into(), Type::Int(64).into()], &formulas).compile(PARAMETERS).unwrap();
     for (x, y) in [(i64::MIN, -1), (i64::MIN, i64::MIN), (i64::MAX, i64::MIN), (-3, 2)] {
@@ -148,4 +148,26 @@ fn integers_get_the_narrowest_types_and_their_bounds() {
     let outputs: Vec<_> = compiled.program().outputs().iter().map(|output| output.ty).collect();
     assert_eq!(outputs, [Type::Uint(32), Type::Int(16), Type::Bool, Type::Uint(8)]);
     assert_eq!(run(&compiled, &[vec![511], vec![-128], vec![3]]).concat(), [261_121, 639, 0, 255]);
+}
+
+#[test]
+fn a_complemented_constant_takes_the_type_beside_it() {
+    let domains = [Type::Uint(8).into(), Type::Int(16).into()];
+    let formulas =
+        ["x & !4", "!4 | x", "x == !0", "xor(x, !(1 << 7))", "y & !4", "u16(x) + !4", "max(x, !200)"];
+    let compiled = circuit(&domains, &formulas).compile(PARAMETERS).unwrap();
+    for (x, y) in [(255u8, -1i16), (6, 300)] {
+        let expected: [i128; 7] = [
+            (x & !4).into(),
+            (!4 | x).into(),
+            (x == !0).into(),
+            (x ^ !(1 << 7)).into(),
+            (y & !4).into(),
+            u16::from(x).wrapping_add(!4).into(),
+            x.max(!200).into(),
+        ];
+        assert_eq!(run(&compiled, &[vec![x.into()], vec![y.into()]]).concat(), expected);
+    }
+    let ranged = circuit(&[Domain::Integers(0..=1000)], &["x & !4"]).compile(PARAMETERS).unwrap();
+    assert_eq!(run(&ranged, &[vec![999]]), [[999 & !4]]);
 }

@@ -10,12 +10,17 @@ fn a_fault_is_refused_with_its_cause_and_its_column() {
     let (byte, short) = (Domain::from(Type::Uint(8)), Domain::from(Type::Int(16)));
     let (small, huge) = (Domain::Integers(-3..=300), Domain::Integers(0..=1 << 40));
     let cases = [
-        ([&byte, &short], "x + y", 3, "mixes u8 and i16"),
+        ([&byte, &short], "x + y", 3, "mixes u8 and i16: write i16(x)"),
+        ([&short, &byte], "x + y", 3, "write i16(y)"),
+        ([&byte, &byte], "x + i8(y)", 3, "write i16(x) and i16(…)"),
+        ([&byte, &byte], "u64(x) + i8(y)", 8, "no type holds both"),
+        ([&byte, &byte], "x ** 2 + x ^ 2", 12, "write xor(a, b) for exclusive or, or a ** b for a power"),
+        ([&small, &small], "x & !y", 3, "as in !u8(y)"),
         ([&byte, &small], "x * y", 3, "from -3 to 300, which the other's type, u8, cannot hold"),
         ([&byte, &byte], "x < 256", 3, "is 256"),
         ([&byte, &byte], "x / 0", 3, "the divisor is 0"),
         ([&byte, &byte], "x * 0.5", 5, "0.5 is not a whole number"),
-        ([&byte, &byte], "x ^ y", 3, "an exponent must be a constant"),
+        ([&byte, &byte], "x ** y", 3, "an exponent must be a constant"),
         ([&byte, &short], "x << y", 3, "must not be negative"),
         ([&byte, &byte], "1 + ln(x)", 5, "the function is -inf at 0"),
         ([&byte, &byte], "exp(x)", 1, "exact only below 2^53"),

@@ -1,6 +1,7 @@
 //! JSON and CSV, for programs. Numbers keep all their digits, and have no prefix.
 
 use serde_json::{Map, Value, json};
+use torusdrive_table::write_csv;
 
 use crate::Document;
 use crate::document::{Cell, Table};
@@ -31,23 +32,12 @@ fn json(table: &Table) -> Value {
 pub(super) fn csv(table: &Table) -> String {
     let field = |cell: &Cell| match cell {
         Cell::Empty => String::new(),
-        Cell::Text(text) => inert(text),
+        Cell::Text(text) => text.clone(),
         Cell::Number(number, _) => number.to_string(),
     };
-    let write = || -> Result<String, Box<dyn std::error::Error>> {
-        // Unquoted, a semicolon would start a cell where a spreadsheet takes it for the separator.
-        let mut writer =
-            csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(Vec::new());
-        writer.write_record(table.columns.iter().map(|column| column.key))?;
-        for row in &table.rows {
-            writer.write_record(row.iter().map(field))?;
-        }
-        Ok(String::from_utf8(writer.into_inner()?)?)
-    };
-    write().expect("rows are as wide as their table, and memory takes any write")
-}
-
-/// A spreadsheet would run text that starts like a formula, even in quotes.
-fn inert(text: &str) -> String {
-    if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text.to_owned() }
+    let (mut bytes, names): (_, Vec<_>) =
+        (Vec::new(), table.columns.iter().map(|column| column.key).collect());
+    write_csv(&mut bytes, &names, table.rows.iter().map(|row| row.iter().map(field)))
+        .expect("rows are as wide as their table, and memory takes any write");
+    String::from_utf8(bytes).expect("it is made of text")
 }

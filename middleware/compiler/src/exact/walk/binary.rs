@@ -1,21 +1,90 @@
 //! The operators with two operands.
 
 use torusdrive_crypto::Type;
-use torusdrive_formula::Binary;
+use torusdrive_formula::{Binary, Unary};
 
-use super::{Walk, arithmetic};
+use super::{Typed, Walk, arithmetic};
 use crate::Error;
 use crate::exact::bits::{MAX_SHIFT, Shift};
 use crate::exact::blocks::Block;
 use crate::exact::number::Number;
 use crate::exact::span::{Span, wrap};
-use crate::graph::Id;
+use crate::graph::{Id, Node};
 
 /// A number, before it wraps in the type.
 type Outcome = Result<(Number, Option<Type>), Error>;
 
 impl Walk<'_, '_> {
     pub(super) fn binary(&mut self, id: Id, operator: Binary, a: Id, b: Id) -> Outcome {
+        if matches!(operator, Binary::And | Binary::Or | Binary::Xor) {
+            self.check_complements(id, a, b)?;
+        }
+        let adopted = [(a, b), (b, a)]
+            .into_iter()
+            .find_map(|(one, other)| Some((one, self.complement_in(one, other)?)));
+        let Some((constant, typed)) = adopted else { return self.operate(id, operator, a, b) };
+        // Another operator may have the same constant beside another type.
+        let untyped = self.values[constant].replace(typed);
+        let outcome = self.operate(id, operator, a, b);
+        self.values[constant] = untyped;
+        outcome
+    }
+
+    /// If `id` is `!` of a constant that the type of `other` holds, its value in that type.
+    fn complement_in(&self, id: Id, other: Id) -> Option<Typed> {
+        let Node::Unary(Unary::Not, mask) = self.source.graph.nodes[id] else { return None };
+        let (ty, bits) =
+            (arithmetic(self.value(other).ty)?, self.constant(mask).filter(|_| self.is_mask(mask))?);
+        Span::of(ty)
+            .holds(Span::point(bits))
+            .then(|| Typed { number: Number::constant(wrap(!bits, ty)), ty: Some(ty) })
+    }
+
+    /// Without a type, `!x` is 0 or 1. Beside a number in an operator on bits, that is not what was meant.
+    fn check_complements(&self, id: Id, a: Id, b: Id) -> Result<(), Error> {
+        let is_number = |id: Id| !Span::new(0, 1).holds(self.value(id).number.span());
+        for (one, other) in [(a, b), (b, a)] {
+            if let Node::Unary(Unary::Not, operand) = self.source.graph.nodes[one]
+                && self.value(one).ty == Some(Type::Bool)
+                && is_number(operand)
+                && is_number(other)
+            {
+                let name = self.name(operand);
+                let reason = format!(
+                    "{name} has no type, so ! cannot know how many bits to complement: cast it, as in !u8({name}), or \
+                     write {name} == 0"
+                );
+                return Err(self.source.graph.invalid(id, reason));
+            }
+        }
+        Ok(())
+    }
+
+    /// The user's name for a node.
+    fn name(&self, id: Id) -> &str {
+        let graph = self.source.graph;
+        match graph.nodes[id] {
+            Node::Input(input) => &graph.inputs[input].name,
+            _ => graph.outputs.iter().find(|(_, output)| *output == id).map_or("…", |(name, _)| name),
+        }
+    }
+
+    /// How to give two values of different types one type that holds both.
+    fn widening(&self, operands: [(Id, Type); 2]) -> String {
+        let both = Span::of(operands[0].1).union(Span::of(operands[1].1));
+        let own = operands.into_iter().map(|(_, ty)| ty).find(|&ty| Span::of(ty).holds(both));
+        let Some(wide) = own.or(Type::holding(both.least, both.most)) else {
+            return "no type holds both, so declare them as ranges, or cast one knowing that it may wrap"
+                .to_owned();
+        };
+        let casts = operands
+            .into_iter()
+            .filter(|&(_, ty)| ty != wide)
+            .map(|(id, _)| format!("{wide}({})", self.name(id)));
+        format!("write {}", casts.collect::<Vec<_>>().join(" and "))
+    }
+
+    fn operate(&mut self, id: Id, operator: Binary, a: Id, b: Id) -> Outcome {
         use Binary::*;
         match operator {
             Power => return self.power(id, a, b),
@@ -46,14 +115,13 @@ impl Walk<'_, '_> {
     }
 
     /// The type that two operands share.
-    pub(super) fn join(&self, id: Id, a: Id, b: Id) -> Result<Option<Type>, Error> {
-        let (graph, a, b) = (self.source.graph, self.value(a), self.value(b));
+    pub(super) fn join(&self, id: Id, left: Id, right: Id) -> Result<Option<Type>, Error> {
+        let (graph, a, b) = (self.source.graph, self.value(left), self.value(right));
         match (arithmetic(a.ty), arithmetic(b.ty)) {
             _ if a.ty == b.ty => Ok(a.ty),
             (None, None) => Ok(None),
-            (Some(a), Some(b)) => {
-                Err(graph.invalid(id, format!("this mixes {a} and {b}: cast one of them, as in {b}(x)")))
-            }
+            (Some(a), Some(b)) => Err(graph
+                .invalid(id, format!("this mixes {a} and {b}: {}", self.widening([(left, a), (right, b)])))),
             (Some(ty), None) | (None, Some(ty)) => {
                 let span = if a.ty == Some(ty) { b } else { a }.number.span();
                 let reason =
@@ -110,6 +178,13 @@ impl Walk<'_, '_> {
     }
 
     fn power(&mut self, id: Id, a: Id, b: Id) -> Outcome {
+        let ty = arithmetic(self.value(a).ty).or(arithmetic(self.value(b).ty));
+        if let Some((&place, ty)) = self.source.graph.carets.get(&id).zip(ty) {
+            let reason = format!(
+                "on {ty}, ^ could mean two things: write xor(a, b) for exclusive or, or a ** b for a power"
+            );
+            return Err(Error::Invalid { place, reason });
+        }
         let Some(exponent) = self.constant(b).and_then(|exponent| u128::try_from(exponent).ok()) else {
             let reason = "an exponent must be a constant, and not negative; for a power of 2, use <<";
             return Err(self.source.graph.invalid(id, reason));
