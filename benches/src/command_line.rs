@@ -67,6 +67,9 @@ fn run(arguments: &[&str]) -> Result<()> {
         Ok(other) if !other.is_empty() => {
             anyhow::bail!("TORUSDRIVE_SUITE is \"{other}\"; it takes only rings")
         }
+        _ if arguments.contains(&"--list") => {
+            Suite::new(default_parameters()?, Some(""))?.list(&mut harness)?
+        }
         _ => run_suite(default_parameters()?, &mut harness)?,
     }
     if !arguments.contains(&"--list") && value_of(arguments, "--load-baseline").is_none() {

@@ -85,14 +85,14 @@ impl Harness {
         let id = format!("{group}/{name}");
         let (mut criterion, mut has_run) = (self.criterion(measurement), false);
         let file = self.folder.join(&id).join("new/sample.json");
+        // An earlier run's samples must not pass for this one's.
+        let written = || file.metadata().and_then(|file| file.modified()).ok();
+        let before = written();
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             criterion.benchmark_group(group).sampling_mode(SamplingMode::Flat).bench_function(
                 name,
                 |bencher| {
-                    if !std::mem::replace(&mut has_run, true) {
-                        // An earlier run's samples must not pass for this one's.
-                        let _ = fs::remove_file(&file);
-                    }
+                    has_run = true;
                     or_stop(routine(bencher));
                 },
             );
@@ -105,7 +105,7 @@ impl Harness {
                 .map_or_else(|_| anyhow!("criterion stopped, for the reason above"), |error| *error)
         };
         outcome.map_err(cause).with_context(|| format!("the benchmark {id} failed"))?;
-        if !has_run || !file.exists() {
+        if !has_run || written() == before {
             return Ok(None);
         }
         if let Options::Arguments { baseline: Some(name) } = &self.options

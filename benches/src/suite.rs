@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
@@ -113,7 +114,7 @@ impl Suite {
         for work in &self.work {
             let mut benchmark = Benchmark { id: work.id(), ..Benchmark::default() };
             let Benchmark { id, samples } = &mut benchmark;
-            if id == "bootstrap" && self.has_room_for_peer() {
+            if self.has_peer(id) {
                 let mut reference = None;
                 let measured = harness.measure(&peer, id, WallTime, |bencher| {
                     let (secret, evaluation) = rig.keys(parameters)?.1;
@@ -136,18 +137,38 @@ impl Suite {
         Ok(benchmarks)
     }
 
+    /// Offers criterion each benchmark with no drive behind it, for its `--list`.
+    pub(crate) fn list(&self, harness: &mut Harness) -> Result<()> {
+        let [wall, commands, instructions, peer] = self.groups();
+        for work in &self.work {
+            let (id, runs_program) = (work.id(), matches!(work, Work::Program(_)));
+            let groups = [
+                (&peer, self.has_peer(&id)),
+                (&wall, true),
+                (&commands, true),
+                (&instructions, runs_program),
+            ];
+            for (group, _) in groups.into_iter().filter(|&(_, is_measured)| is_measured) {
+                harness.measure(group, &id, WallTime, |_| Ok(()))?;
+            }
+        }
+        Ok(())
+    }
+
     /// criterion's groups: wall time, device time of commands and of instructions, and tfhe-rs's wall time.
     pub(crate) fn groups(&self) -> [String; 4] {
         ["wall", "device-commands", "device-instructions", "tfhe-rs"]
             .map(|time| format!("{time}-{}", self.parameters))
     }
 
-    /// tfhe-rs holds the keys in memory, which a small guest lacks. In the built-in guest without KVM it would also
-    /// be several times slower, and flatter the drive.
-    fn has_room_for_peer(&self) -> bool {
+    /// Whether tfhe-rs is timed too. It holds the keys in memory, which a small guest lacks. On an emulated CPU it
+    /// would be several times slower, and flatter the drive.
+    fn has_peer(&self, id: &str) -> bool {
         let (system, key_set) = (rustix::system::sysinfo(), self.parameters.key_set());
-        let memory = system.totalram * u64::from(system.mem_unit);
-        !agent::in_guest() && memory >= 2 * (key_set.bkntt_bytes() + key_set.ksk_bytes())
+        let has_room =
+            system.totalram * u64::from(system.mem_unit) >= 2 * (key_set.bkntt_bytes() + key_set.ksk_bytes());
+        let is_emulated = || fs::read_to_string("/proc/cpuinfo").is_ok_and(|cpu| cpu.contains("QEMU TCG"));
+        id == "bootstrap" && has_room && !agent::in_guest() && !is_emulated()
     }
 }
 

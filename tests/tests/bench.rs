@@ -88,6 +88,11 @@ fn another_board_is_named_with_the_ratio_of_its_clock() {
             .map(|(answer, key)| answer["benchmarks"][0][key].as_f64().unwrap());
     assert!((ratio - b / a).abs() < 1e-12 && (1.9..2.0).contains(&ratio), "{ratio}");
     assert_eq!(differences(&comparison), ["board", "board_digest", "paper_board", "clock_hz"]);
+    user.json(&format!("bench --name usual {QUICK} homadd|return -o other.html"));
+    assert_eq!(
+        fs::read(user.path("other.html")).unwrap(),
+        fs::read(user.path(RUNS).join("usual.html")).unwrap()
+    );
     let page = fs::read_to_string(user.path("page.html")).unwrap();
     assert_eq!(page.matches("<svg").count(), 2);
     assert!(page.contains("Only A has these, so they are left out: return") && !page.contains("<slow>"));
@@ -199,7 +204,7 @@ fn the_criterion_binary_says_when_it_would_measure_nothing() {
         ("/missing", "--bench --baseline none", 1, "there is no baseline \"none\""),
         ("emu", "--bench nothing", 3, "matches no benchmark"),
         ("emu", "--speed nothing", 3, "speed/latency"),
-        ("emu", "--list", 0, "wall-paper/multiply: benchmark"),
+        ("/missing", "--list", 0, "wall-paper/multiply: benchmark"),
     ] {
         let (status, said) =
             shell(&user, &format!("TORUSDRIVE_DEVICE={device} torusdrive-bench {arguments}"));

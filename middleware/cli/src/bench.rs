@@ -24,8 +24,10 @@ use crate::saved::{MEASURING, SavedRuns};
 const GUEST_OPTIONS: [&str; 6] = ["driver", "iommu", "memory", "cpus", "accel", "qemu"];
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("saved").args(["list", "show", "compare"]).conflicts_with_all(MEASURING).conflicts_with_all(["filter", "vm", "seconds"]))]
+#[command(group = clap::ArgGroup::new("saved").args(["list", "show", "compare"]).conflicts_with_all(MEASURING).conflicts_with_all(GUEST_OPTIONS).conflicts_with_all(["filter", "vm", "seconds"]))]
 #[command(group = clap::ArgGroup::new("in_guest").args(GUEST_OPTIONS).multiple(true).requires("vm"))]
+#[command(mut_arg("parameters", |arg| arg.help("paper, or small, which is quick and not secure [default: that of --keys, or TORUSDRIVE_PARAMS, or paper]")))]
+#[command(mut_arg("device", |arg| arg.help("emu (a private emulator), vfio-user:PATH, /dev/nvmeXnY, tcp:HOST:PORT, spdk:pcie:ADDRESS or spdk:tcp:HOST:PORT [default: TORUSDRIVE_DEVICE, or emu]")))]
 pub struct Bench {
     /// A regular expression that picks benchmarks by their ids, such as bootstrap or 'hom|keys'
     /// [default: all but those that load full-size keys]
@@ -55,8 +57,8 @@ impl Bench {
         if let Some(answer) = self.runs.look_up() {
             return answer;
         }
-        // Whatever can be refused is refused before a guest boots or keys are made.
-        let parameters = self.keys.parameters_or(default_parameters()?)?;
+        // What can be refused without a drive is refused before a guest boots or keys are made.
+        let parameters = self.keys.parameters()?.map_or_else(default_parameters, Ok)?;
         let suite = Suite::new(parameters, self.filter.as_deref())?;
         self.runs.check_before_measuring(&self.device.device)?;
         let name =

@@ -3,9 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
+use indicatif::HumanBytes;
+use torusdrive::protocol::BLOCK_BYTES;
 use torusdrive::store::{self, Format};
 use torusdrive::tcp::TcpOptions;
-use torusdrive::{Address, Error, Options, Session};
+use torusdrive::{Address, Error, Options, Session, connect};
+
+use crate::report::note;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Drive")]
@@ -122,12 +126,27 @@ impl WritableDevice {
         if options.address == Address::Emulator {
             options.emulator.board.get_or_insert_with(|| board.into());
         }
-        Session::open(&options).map_err(explain_force)
+        open(&options).map_err(explain_force)
     }
 
     pub fn session(&self) -> anyhow::Result<Session> {
-        Session::open(&self.options()?).map_err(explain_force)
+        open(&self.options()?).map_err(explain_force)
     }
+}
+
+/// Opens a session, and says so if it has to read a whole drive first.
+fn open(options: &Options) -> Result<Session, Error> {
+    let drive = connect(options)?;
+    if options.format == Format::IfBlank && !drive.is_known_blank()? {
+        match Session::on(drive.clone(), Format::Never) {
+            Err(Error::Store(store::Error::Blank)) => note(format!(
+                "this drive looks blank, so all {} of it are read once to make sure; --force skips that",
+                HumanBytes(drive.identity().blocks.saturating_mul(BLOCK_BYTES as u64))
+            )),
+            other => return other,
+        }
+    }
+    Session::on(drive, options.format)
 }
 
 pub fn explain_force(error: Error) -> anyhow::Error {

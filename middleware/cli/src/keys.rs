@@ -24,15 +24,17 @@ pub struct Keys {
 }
 
 impl Keys {
-    /// The set of `--params`, or else that of `--keys`, or else `default`. It makes no keys.
-    pub fn parameters_or(&self, default: Parameters) -> anyhow::Result<Parameters> {
-        let key_set = match (self.parameters, self.quickest()) {
-            (Some(chosen), _) => return Ok(chosen),
-            (None, None) => return Ok(default),
-            (None, Some(path)) => key_set_at(path)?,
-        };
-        let named = Parameters::of(&key_set).map(Parameters::without_lookups);
+    /// The set of `--params`, or else that of `--keys`, if either is given. It makes no keys.
+    pub fn parameters(&self) -> anyhow::Result<Option<Parameters>> {
+        let (None, Some(path)) = (self.parameters, self.quickest()) else { return Ok(self.parameters) };
+        let key_set = key_set_at(path)?;
+        let named = Parameters::of(&key_set).map(|named| Some(named.without_lookups()));
         named.with_context(|| format!("the keys are for {key_set}, which is not a named parameter set"))
+    }
+
+    /// The same, or else `default`.
+    pub fn parameters_or(&self, default: Parameters) -> anyhow::Result<Parameters> {
+        Ok(self.parameters()?.unwrap_or(default))
     }
 
     /// The paths of `--keys`.

@@ -14,12 +14,14 @@ use crate::device::Device;
 use crate::report::Report;
 
 /// The options of both commands that only a new run uses.
-pub const MEASURING: [&str; 17] = [
+pub const MEASURING: [&str; 19] = [
     "name",
     "replace",
     "parameters",
     "path",
     "device",
+    "secret",
+    "controller_secret",
     "fidelity",
     "board",
     "image",
@@ -42,7 +44,7 @@ pub struct SavedRuns {
     /// Replace a saved run of this name even if it has other settings, or figures that the new one lacks
     #[arg(long)]
     pub replace: bool,
-    /// The HTML page to write [default: for a new run, NAME.html beside it]
+    /// The HTML page to write. A new run also gets NAME.html, beside its file
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// Write each table as CSV and each plot as SVG in this folder
@@ -107,6 +109,8 @@ impl SavedRuns {
             );
         }
         folder.create()?;
+        // Any name shows whether the folder can be written in.
+        check_output(&folder.path().join(".new.html"))?;
         self.check_outputs(device)
     }
 
@@ -123,9 +127,9 @@ impl SavedRuns {
         let name = self.name.clone().unwrap_or_else(|| settings.default_name(scope));
         folder.prepare(&name, &settings, scope, self.replace).map_err(with_flag)?;
         let file = folder.path_of(&name)?;
-        let page = self.page_of(&file);
-        check_page(device, &page)?;
-        ensure!(!same_file(&page, &file), "-o names the run's own file; choose another name for the page");
+        check_page(device, &file.with_extension("html"))?;
+        let is_spared = self.output.as_ref().is_none_or(|page| !same_file(page, &file));
+        ensure!(is_spared, "-o names the run's own file; choose another name for the page");
         Ok((name, settings))
     }
 
@@ -143,16 +147,17 @@ impl SavedRuns {
             let index = folder.criterion_folder(name)?.join("report/index.html");
             files.push(("criterion_report", "saved criterion's report as", index));
         }
-        self.write(&run.document(), run.to_json(), Some(&self.page_of(&file)), files)
+        // A page that stayed from an earlier run of this name would have other figures.
+        let (document, beside) = (run.document(), file.with_extension("html"));
+        if self.output.is_some() {
+            document.save_page(&beside)?;
+        }
+        self.write(&document, run.to_json(), Some(self.output.as_ref().unwrap_or(&beside)), files)
     }
 
     /// The answer for any other document. It writes a page only with `-o`.
     pub fn publish(&self, document: &Document) -> anyhow::Result<Report> {
         self.write(document, document.to_json(), self.output.as_deref(), Vec::new())
-    }
-
-    fn page_of(&self, file: &Path) -> PathBuf {
-        self.output.clone().unwrap_or_else(|| file.with_extension("html"))
     }
 
     /// Writes the page and the exports. The answer names them, and the other `files`, each with its key in the JSON.

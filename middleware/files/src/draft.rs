@@ -33,8 +33,12 @@ impl Draft {
             return Ok(Self { file, name: None, target });
         }
         // The error's own text would name the temporary file.
-        let unwritable =
-            |e: io::Error| io::Error::new(e.kind(), format!("cannot write in its folder: {}", e.kind()));
+        let unwritable = |error: io::Error| match error.kind() {
+            kind @ io::ErrorKind::NotFound => {
+                io::Error::new(kind, "cannot write in its folder, which does not exist")
+            }
+            kind => io::Error::new(kind, format!("cannot write in its folder: {kind}")),
+        };
         let named =
             Builder::new().prefix(PREFIX).permissions(PermissionsExt::from_mode(mode)).tempfile_in(folder);
         let (file, name) = named.map_err(unwritable)?.into_parts();

@@ -9,9 +9,9 @@ use crate::run::Workload;
 use crate::saved::Header;
 use crate::{BenchRun, Benchmark, BenchmarkSamples, Document, Error, Ratio, Run, SavedRun};
 
-const METHOD: &str = "A and B are geometric means. The 95% confidence interval of B/A is by Welch's t on the \
-    samples' logarithms. It covers the scatter within each run, but not drift between runs or the model's error. \
-    Where no sample differs, as in an emulator's device time, the ratio is exact; one sample gives no interval.";
+const METHOD: &str = "Each figure is the geometric mean of a run's samples. The 95% confidence interval of B/A is by \
+    Welch's t on their logarithms. It covers the scatter within each run, but not drift between runs or the model's \
+    error. Where no sample differs, as in an emulator's device time, the ratio is exact; one sample gives no interval.";
 
 const COLUMNS: [Column; 11] = [
     Column::new("figure", "Figure"),
@@ -117,7 +117,7 @@ impl Document {
             [0, 1].map(|side| of_side(side).collect())
         };
         let names = runs.map(|run| run.header.name.as_str());
-        self.tables.extend([
+        let tables = [
             ratios(
                 DEVICE_TIME,
                 Unit::Seconds,
@@ -125,7 +125,11 @@ impl Document {
                 series(|all| &all.device, runs.map(BenchRun::device_origin)),
             ),
             ratios(WALL_TIME, Unit::Seconds, names, series(|all| &all.wall, [Origin::Measured; 2])),
-        ]);
+        ];
+        for mut table in tables {
+            table.columns[0].heading = Some("Benchmark");
+            self.tables.push(table);
+        }
         let entry = |(id, [a, b]): &(String, [BenchmarkSamples; 2])| {
             let mut entry = json!({"id": id});
             for (time, ratio) in
@@ -214,7 +218,11 @@ fn ratios(
         }));
     }
     if !table.rows.is_empty() {
-        table.notes.push(format!("A is {}; B is {}.", origins(&all_a), origins(&all_b)));
+        table.notes.push(format!(
+            "The figures of A are {}, and those of B are {}.",
+            origins(&all_a),
+            origins(&all_b)
+        ));
     }
     let heading =
         vec![format!("{title} of B over that of A"), format!("A: {name_a}"), format!("B: {name_b}")];

@@ -22,7 +22,7 @@ pub enum Error {
     Version { path: PathBuf, version: u64 },
     #[error("{name:?} cannot name a run: {reason}")]
     Name { name: String, reason: &'static str },
-    #[error("there is no run \"{name}\" in {}", folder.display())]
+    #[error("there is no run \"{name}\" in {}; --list shows the runs there", folder.display())]
     NoRun { name: String, folder: PathBuf },
     #[error("the name \"{name}\" holds {what}; choose another name, or replace it")]
     Taken { name: String, what: String },

@@ -1,6 +1,7 @@
 //! Runs, kept by name.
 
 use std::fs::{self, File};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
@@ -36,6 +37,9 @@ impl RunFolder {
 
     /// Makes the folder, if it does not exist.
     pub fn create(&self) -> Result<(), Error> {
+        if self.0.is_file() {
+            return Err(Error::io(&self.0)(io::Error::other("this is a file, and runs need a folder")));
+        }
         fs::create_dir_all(&self.0).map_err(Error::io(&self.0))
     }
 
@@ -75,21 +79,27 @@ impl RunFolder {
         let Header { name, settings, .. } = run.header();
         let (path, report) = (self.path_of(name)?, self.criterion_folder(name)?);
         self.create()?;
-        let staging = tempfile::Builder::new().prefix(".torusdrive-").tempdir_in(&self.0);
-        let staging = staging.map_err(Error::io(&self.0))?;
-        let [new, old] = ["new", "old"].map(|name| staging.path().join(name));
-        criterion.map(|folder| dircpy::copy_dir(folder, &new)).transpose().map_err(Error::io(&report))?;
+        // Both lie in this folder, since moving another user's folder to a new parent would need their permission.
+        let staging = || tempfile::Builder::new().prefix(".torusdrive-").tempdir_in(&self.0);
+        let (new, old) = staging().and_then(|new| Ok((new, staging()?))).map_err(Error::io(&self.0))?;
+        criterion
+            .map(|folder| dircpy::copy_dir(folder, new.path()))
+            .transpose()
+            .map_err(Error::io(&report))?;
 
         // Two drives may finish under one name at once. Where folders have no locks, the check still comes late.
         let _turn = File::open(&self.0).and_then(|folder| folder.lock().map(|()| folder));
         self.prepare(name, settings, &run.scope(), replace)?;
-        output::write(&path, &format!("{:#}\n", run.to_json()))?;
-        for (from, to) in [(&report, &old), (&new, &report)] {
-            if from.exists() {
-                fs::rename(from, to).map_err(Error::io(&report))?;
-            }
+        // The run's own file is written first and named last, so that a failure leaves the old run.
+        let draft = output::draft(&path)?;
+        draft.file().write_all(format!("{:#}\n", run.to_json()).as_bytes()).map_err(Error::io(&path))?;
+        if report.exists() {
+            fs::rename(&report, old.path()).map_err(Error::io(&report))?;
         }
-        Ok(path)
+        if criterion.is_some() {
+            fs::rename(new.path(), &report).map_err(Error::io(&report))?;
+        }
+        draft.publish().map_err(Error::io(&path)).map(|()| path)
     }
 
     /// Reads the run of this name, or else the file of this name.

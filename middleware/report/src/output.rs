@@ -20,10 +20,6 @@ pub fn check_output(path: &Path) -> Result<(), Error> {
 /// Writes a file whole or not at all, where [`check_output`] allows it.
 pub fn save_text(path: &Path, contents: &str) -> Result<(), Error> {
     check_output(path)?;
-    write(path, contents)
-}
-
-pub(crate) fn write(path: &Path, contents: &str) -> Result<(), Error> {
     let draft = draft(path)?;
     draft.file().write_all(contents.as_bytes()).and_then(|()| draft.publish()).map_err(Error::io(path))
 }

@@ -1,6 +1,6 @@
 //! All that a run's figures depend on.
 
-use std::fs;
+use std::{fs, thread};
 
 use serde::{Deserialize, Serialize};
 use torusdrive::protocol::{Fidelity, KeySet, PORTABLE_EXTENT_BYTES};
@@ -39,7 +39,17 @@ pub struct Settings {
     pub(crate) threads: u32,
     pub(crate) simd: String,
     pub(crate) guest: bool,
+    /// The built-in guest's processors, or 0 elsewhere.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub(crate) guest_cpus: usize,
+    /// Whether the drive is on PCIe in a host that has an IOMMU.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) iommu: bool,
     pub(crate) cpu: String,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 fn whole_extent() -> usize {
@@ -51,7 +61,8 @@ fn is_whole_extent(bytes: &usize) -> bool {
 }
 
 impl Settings {
-    /// Those of a session that was opened with `options`. `guest` says whether this process is in a VM.
+    /// Those of a session that was opened with `options`. `guest` says whether this process is in the
+    /// built-in guest.
     pub fn of(session: &Session, options: &Options, key_set: KeySet, guest: bool) -> Self {
         let (identity, board) = (session.drive().identity(), session.drive().capabilities());
         let transport = match options.address {
@@ -91,6 +102,9 @@ impl Settings {
             threads: board.threads,
             simd: board.kernels.clone(),
             guest,
+            guest_cpus: thread::available_parallelism().ok().filter(|_| guest).map_or(0, usize::from),
+            iommu: matches!(options.address, Address::Linux(_) | Address::SpdkPcie(_))
+                && fs::read_dir("/sys/class/iommu").is_ok_and(|mut units| units.next().is_some()),
             cpu: printable(&cpu_name().unwrap_or_else(|| std::env::consts::ARCH.to_owned())),
         }
     }
@@ -120,7 +134,7 @@ impl Settings {
         }
         named!(
             device drive board board_digest paper_board vendor_clock vendor_power clock_hz butterflies busy_milliwatts
-            idle_milliwatts params transport command_bytes layout fidelity paced traced threads simd guest cpu
+            idle_milliwatts params transport command_bytes layout fidelity paced traced threads simd guest guest_cpus iommu cpu
         )
     }
 
