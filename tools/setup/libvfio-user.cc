@@ -29,6 +29,7 @@ void CallAll(vfu_dma_info_t* info, pmcap power, pxcap express, msixcap msix) {
   Use(vfu_get_private(context), VFU_RESET_LOST_CONN);
   Use(vfu_pci_get_config_space(context)->raw, vfu_pci_get_config_space(context)->hdr.cmd.bme);
   Use(info->iova.iov_base, info->vaddr, info->mapping.iov_base, info->prot);
+  Use<vfu_dma_addr_t, vfu_dma_unregister_cb_t*>(info->iova.iov_base, OnDma);
   Use(power.hdr.id, power.pc.vs, power.pmcs.nsfrst);
   Use(express.hdr.id, express.pxcaps.ver, express.pxdcap.rer, express.pxdcap.flrc);
   Use(msix.hdr.id, msix.mxc.ts, msix.mtab.to, msix.mpba.pbao);
