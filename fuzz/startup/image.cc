@@ -70,6 +70,8 @@ class File {
 };
 
 void Grow(File& file, uint64_t blocks, uint64_t metadata_offset, uint64_t growth) {
+  // A plain image grows only if it holds a store.
+  if (metadata_offset == 0) file.Put(0, std::array{'T', 'O', 'R', 'U', 'S', 'D', 'R', 'V'});
   file.Put(blocks * kBlock - 8, kMark);
   if (metadata_offset != 0) file.Put(metadata_offset + blocks * kMetadata - 8, ~kMark);
   // Bytes that mean nothing must not turn up in the new blocks.

@@ -101,6 +101,10 @@ std::optional<uint64_t> NextData(int fd, uint64_t offset) {
   return errno == ENXIO ? std::nullopt : std::optional(offset);
 }
 
+bool ReadsAsZero(int fd, uint64_t offset, uint64_t bytes) {
+  return ForEachPiece(fd, offset, bytes, [](const uint8_t*, uint64_t, uint64_t) { return ENOTEMPTY; }) == 0;
+}
+
 bool AllZero(const uint8_t* data, uint64_t bytes) {
   return bytes == 0 || (data[0] == 0 && std::memcmp(data, data + 1, bytes - 1) == 0);
 }

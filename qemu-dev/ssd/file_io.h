@@ -34,6 +34,8 @@ int CopyToHole(int fd, uint64_t from, uint64_t to, uint64_t bytes);
 // The first offset from this one on that may hold data, if there is one.
 std::optional<uint64_t> NextData(int fd, uint64_t offset);
 
+// Whether the bytes can be read, and are all zero.
+bool ReadsAsZero(int fd, uint64_t offset, uint64_t bytes);
 bool AllZero(const uint8_t* data, uint64_t bytes);
 
 }  // namespace torusdrive::ssd

@@ -68,7 +68,7 @@ ImageFile::ImageFile(std::string path, std::optional<uint64_t> bytes, bool add_m
 
 void ImageFile::OpenNamed() {
   constexpr int kFlags = O_RDWR | O_CLOEXEC | O_NOCTTY;
-  fd_ = UniqueFd(open(path_.c_str(), kFlags | O_CREAT | O_EXCL, 0666));
+  fd_ = UniqueFd(open(path_.c_str(), kFlags | O_CREAT | O_EXCL, 0600));
   new_ = fd_.valid();
   if (!new_ && errno == EEXIST) fd_ = UniqueFd(open(path_.c_str(), kFlags));
   if (!fd_.valid()) ThrowErrno("cannot open " + Name());
@@ -92,12 +92,25 @@ void ImageFile::Examine() {
   }
 }
 
+bool ImageFile::IsForeign() const {
+  if (started_empty() || at_open_.metadata_offset != 0) return false;
+  std::string start(wire::kSuperblockMagic.size(), '\0');
+  if (ReadAt(fd(), start.data(), 0, start.size()) == 0 && start == wire::kSuperblockMagic) return false;
+  return !ReadsAsZero(fd(), 0, at_open_.blocks * wire::kBlockBytes);
+}
+
 void ImageFile::ChooseShape(std::optional<uint64_t> bytes, bool add_metadata) {
   const uint64_t old_bytes = at_open_.blocks * wire::kBlockBytes;
   const uint64_t new_bytes = bytes.value_or(started_empty() ? kDefaultImageBytes : old_bytes);
   if (new_bytes < old_bytes) {
     throw std::invalid_argument(fmt::format("{} has {} bytes and is never shrunk, but --size asks for {}",
                                             Name(), old_bytes, new_bytes));
+  }
+  if ((new_bytes != old_bytes || add_metadata) && IsForeign()) {
+    throw std::invalid_argument(fmt::format(
+        "{} holds other data than a torusdrive store, so {}", Name(),
+        add_metadata ? "--metadata does not change it; leave that option out, or give a new file"
+                     : "--size does not change it; leave that option out, or grow the file with `truncate`"));
   }
   blocks_ = new_bytes / wire::kBlockBytes;
   if (at_open_.metadata_offset == 0) {

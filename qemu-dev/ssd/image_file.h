@@ -26,7 +26,8 @@ uint64_t ParseSize(const std::string& text);
 class ImageFile {
  public:
   // An empty path gives a temporary file with no name. `bytes` is the namespace's size.
-  // `add_metadata` gives a plain image zeroed metadata. Throws a std::exception that names the cause.
+  // `add_metadata` gives a plain image zeroed metadata. Neither may change a foreign file. Throws a
+  // std::exception that names the cause.
   ImageFile(std::string path, std::optional<uint64_t> bytes, bool add_metadata = false);
   ImageFile(const ImageFile&) = delete;
   ImageFile& operator=(const ImageFile&) = delete;
@@ -56,6 +57,8 @@ class ImageFile {
  private:
   void OpenNamed();
   void Examine();
+  // Whether it holds data, with neither a footer nor a store's superblock to show that it is an image.
+  bool IsForeign() const;
   void ChooseShape(std::optional<uint64_t> bytes, bool add_metadata);
   int Reshape();
   int MoveMetadata(const Geometry& target);

@@ -134,6 +134,7 @@ TEST_F(Shape, AWriteWithoutMetadataKeepsItAndDeallocationZeroesIt) {
 }
 
 TEST_F(Shape, AddingMetadataErasesNothing) {
+  std::copy_n("TORUSDRV", 8, first.data.begin());
   Fill(false);
   first.metadata = last.metadata = Bytes(40 * 128);
   Opened drive(path, 17 * kMiB, true);

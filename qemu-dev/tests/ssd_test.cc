@@ -32,8 +32,8 @@ class Image : public testing::Test {
     return "";
   }
 
-  void MakeFile(uint64_t bytes) const {
-    std::ofstream(path) << "precious";
+  void MakeFile(uint64_t bytes, const char* start = "precious") const {
+    std::ofstream(path) << start;
     std::filesystem::resize_file(path, bytes);
   }
 
@@ -70,7 +70,7 @@ TEST_F(Image, ANewOneIsSparseAndStaysOnlyIfCommitted) {
 }
 
 TEST_F(Image, AnExistingOneOnlyEverGrowsAndKeepsItsIdentity) {
-  MakeFile(32 * kMiB);
+  MakeFile(32 * kMiB, "TORUSDRV");
   const auto uuid = ImageFile(path, {}).Uuid();
   ImageFile(path, {}).Commit();
   EXPECT_NE(Refusal(16 * kMiB).find("never shrunk"), std::string::npos);
@@ -78,7 +78,7 @@ TEST_F(Image, AnExistingOneOnlyEverGrowsAndKeepsItsIdentity) {
   EXPECT_EQ(file_size(path), 32 * kMiB);
   ImageFile(path, 33 * kMiB).Commit();
   EXPECT_EQ(file_size(path), 33 * kMiB);
-  EXPECT_EQ(Contents(path).substr(0, 8), "precious");
+  EXPECT_EQ(Contents(path).substr(0, 8), "TORUSDRV");
   EXPECT_EQ(ImageFile(path, {}).Uuid(), uuid);
   EXPECT_NE(ImageFile(folder / "other", {}).Uuid(), uuid);
 }
@@ -92,6 +92,28 @@ TEST_F(Image, AFileThatCannotBeADriveIsLeftAlone) {
   std::filesystem::remove(path);
   ASSERT_EQ(mkfifo(path.c_str(), 0600), 0);
   EXPECT_NE(Refusal({}).find("not a regular file"), std::string::npos);
+}
+
+TEST_F(Image, AForeignFileOpensAsItIsAndNeverChangesItsShape) {
+  for (const uint64_t offset : {uint64_t{0}, uint64_t{1080}, 16 * kMiB - 1}) {
+    MakeFile(16 * kMiB, "");
+    std::ofstream(path, std::ios::in).seekp(static_cast<off_t>(offset)) << 'x';
+    const std::string before = Contents(path);
+    EXPECT_NE(Refusal(17 * kMiB).find("`truncate`"), std::string::npos) << offset;
+    EXPECT_THROW(Opened(path, {}, true), std::invalid_argument) << offset;
+    EXPECT_EQ(Opened(path).ssd.Blocks(), 4096U);
+    EXPECT_EQ(Opened(path, 16 * kMiB).ssd.Blocks(), 4096U);
+    EXPECT_TRUE(Contents(path) == before);
+  }
+  Blocks block = Blocks::Random(1, 1);
+  block.WriteTo(Opened(path).Ssd(), 7);
+  std::filesystem::resize_file(path, 17 * kMiB);
+  EXPECT_TRUE(Blocks::From(Opened(path, 17 * kMiB).Ssd(), 7, 1).data == block.data);
+}
+
+TEST_F(Image, ABlankOneGrowsEvenIfItIsNotSparse) {
+  std::ofstream(path) << std::string(16 * kMiB, '\0');
+  EXPECT_EQ(Opened(path, 17 * kMiB, true).ssd.Blocks(), 17U * 256);
 }
 
 TEST_F(Image, ASecondUserIsRefused) {
