@@ -1,10 +1,15 @@
 #include "qemu-dev/auth/secret.h"
 
+#include <linux/magic.h>
 #include <openssl/evp.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/statvfs.h>
 #include <zlib.h>
 
+#include <cstdio>
 #include <cstring>
-#include <fstream>
+#include <memory>
 #include <regex>
 
 #include "qemu-dev/common/system_error.h"
@@ -15,6 +20,12 @@ namespace {
 constexpr size_t kMaxFileBytes = 1024;
 
 }  // namespace
+
+bool FileAccess::IsPrivate() const {
+  mode_t forbidden = S_IRGRP | S_IWGRP | S_IROTH | S_IWOTH;
+  if (owner == 0 && read_only_mount) forbidden = tmpfs ? 0 : S_IROTH | S_IWOTH;
+  return (mode & forbidden) == 0;
+}
 
 Secret Secret::Parse(const std::string& text) {
   static const std::regex form("(?:\xEF\xBB\xBF)?\\s*DHHC-1:0([0-3]):([A-Za-z0-9+/]+)(={0,2}):\\s*");
@@ -39,13 +50,23 @@ Secret Secret::Parse(const std::string& text) {
 }
 
 Secret Secret::Read(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
   std::string text(kMaxFileBytes + 1, 0);
-  if (!file || file.read(text.data(), static_cast<std::streamsize>(text.size())).bad())
+  if (file) text.resize(std::fread(text.data(), 1, text.size(), file.get()));
+  struct stat status {};
+  if (!file || std::ferror(file.get()) != 0 || fstat(fileno(file.get()), &status) != 0)
     ThrowErrno("cannot read the secret " + path);
-  text.resize(file.gcount());
+  FileAccess access{status.st_mode, status.st_uid};
+  if (struct statfs mount{}; fstatfs(fileno(file.get()), &mount) == 0) {
+    access.read_only_mount = (mount.f_flags & ST_RDONLY) != 0;
+    access.tmpfs = mount.f_type == TMPFS_MAGIC;
+  }
   try {
-    return Parse(text);
+    Secret secret = Parse(text);
+    if (!S_ISREG(status.st_mode) || access.IsPrivate()) return secret;
+    throw std::invalid_argument(
+        "other users can read or change it; run `chmod 600` on it, or make a new one with `torusdrive secret "
+        "-o FILE`");
   } catch (const std::invalid_argument& error) {
     throw std::invalid_argument(path + ": " + error.what());
   }

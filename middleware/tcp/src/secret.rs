@@ -2,15 +2,42 @@
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use rustix::fs::{StatVfsMountFlags, fstatfs, fstatvfs};
 use torusdrive_transport::Error;
 use zeroize::Zeroizing;
 
 use crate::crypto::{hash_of, hmac, random};
 
 const MAX_FILE_BYTES: usize = 1024;
+const TMPFS_MAGIC: rustix::fs::FsWord = 0x0102_1994;
+
+/// Only a file's owner may use it, unless it is a container's secret mount. Such a file is root's and read-only,
+/// and the container's user reads it through the group, or from a tmpfs that no one else has mounted.
+fn is_private(mode: u32, owner: u32, read_only_mount: bool, tmpfs: bool) -> bool {
+    let forbidden = match (owner == 0 && read_only_mount, tmpfs) {
+        (false, _) => 0o066,
+        (true, false) => 0o006,
+        (true, true) => 0,
+    };
+    mode & forbidden == 0
+}
+
+fn require_private(file: &File) -> io::Result<()> {
+    let status = file.metadata()?;
+    let read_only = fstatvfs(file).is_ok_and(|mount| mount.f_flag.contains(StatVfsMountFlags::RDONLY));
+    let tmpfs = fstatfs(file).is_ok_and(|mount| mount.f_type == TMPFS_MAGIC);
+    if !status.is_file() || is_private(status.mode(), status.uid(), read_only, tmpfs) {
+        return Ok(());
+    }
+    Err(io::Error::other(
+        "other users can read or change it; run `chmod 600` on it, or make a new one with \
+         `torusdrive secret -o FILE`",
+    ))
+}
 
 /// A secret, in the form that `nvme gen-dhchap-key` prints.
 pub struct Secret {
@@ -25,12 +52,15 @@ impl Secret {
         Ok(Self { transform: 0, bytes: random(32)?.into() })
     }
 
-    /// Reads a file of one line. No error shows any of it.
+    /// Reads a file of one line, which other users must not be able to read. No error shows any of it.
     pub fn read(path: &Path) -> Result<Self, Error> {
         let mut text = Zeroizing::new(Vec::with_capacity(MAX_FILE_BYTES + 1));
         File::open(path)
-            .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut text))
-            .and_then(|_| Self::parse(&text).map_err(io::Error::other))
+            .and_then(|file| {
+                (&file).take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut text)?;
+                let secret = Self::parse(&text).map_err(io::Error::other)?;
+                require_private(&file).map(|()| secret)
+            })
             .map_err(|cause| Error::Io { action: format!("read the secret {}", path.display()), cause })
     }
 
@@ -72,6 +102,22 @@ impl Secret {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_containers_mount_may_be_open_to_others() {
+        for (mode, owner, read_only, tmpfs, private) in [
+            (0o600, 1000, false, false, true),
+            (0o640, 1000, false, false, false),
+            (0o602, 1000, false, false, false),
+            (0o644, 1000, true, true, false),
+            (0o440, 0, false, true, false),
+            (0o440, 0, true, false, true),
+            (0o444, 0, true, false, false),
+            (0o644, 0, true, true, true),
+        ] {
+            assert_eq!(is_private(mode, owner, read_only, tmpfs), private, "{mode:o} of {owner}");
+        }
+    }
 
     #[test]
     fn a_secret_is_read_however_it_was_saved_and_not_if_it_is_damaged() {

@@ -6,6 +6,7 @@ mod pools;
 use std::fs;
 use std::io::{Read, Write};
 use std::net::TcpStream;
+use std::os::unix::fs::PermissionsExt;
 
 use torusdrive::protocol::{Lba, Status};
 use torusdrive::store::Format;
@@ -78,6 +79,18 @@ fn only_the_right_secret_opens_it_and_it_can_prove_its_own() {
     let open = Emulator::listen(&[]);
     user.fails(&format!("info --device {} --controller-secret own", open.address()), "cannot prove");
     user.fails("secret -o hosts", "exists");
+}
+
+#[test]
+fn a_secret_that_others_can_read_is_refused_by_the_drive_and_by_the_client() {
+    let user = User::default();
+    let hosts = secret(&user, "hosts");
+    let emulator = Emulator::listen(&["--secret", &hosts]);
+    for mode in [0o640, 0o604] {
+        fs::set_permissions(&hosts, fs::Permissions::from_mode(mode)).unwrap();
+        assert!(refusal(&user, "--listen 0 --secret hosts").contains("chmod 600"));
+        user.fails(&format!("info --device {} --secret hosts", emulator.address()), "chmod 600");
+    }
 }
 
 #[test]
