@@ -16,6 +16,7 @@ configure_file(input: 'engine/builtin_boards.h.in', output: 'builtin_boards.h', 
 
 engine_lib = static_library(
   'engine',
+  'engine/blocks/arenas.cc',
   'engine/blocks/central_processor.cc',
   'engine/blocks/core_tasks.cc',
   'engine/blocks/core_unit.cc',

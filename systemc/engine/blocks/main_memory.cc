@@ -4,8 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <system_error>
 #include <utility>
 
 #include "systemc/engine/fault.h"
@@ -13,14 +11,9 @@
 namespace torusdrive::engine {
 namespace {
 
-constexpr uint64_t kHugePage = 2 << 20;
+constexpr uint64_t kHugePage = Arenas::kHugePage;
 // Beside a small main memory, the gaps between ring registers of several megabytes are large.
 constexpr uint64_t kSpareAddresses = 256 << 20;
-
-uint8_t* AlignToHugePage(uint8_t* start) {
-  const auto address = reinterpret_cast<uintptr_t>(start);
-  return start + (RoundUp(address, kHugePage) - address);
-}
 
 }  // namespace
 
@@ -37,37 +30,16 @@ void Allocation::Free() noexcept {
   if (memory_ != nullptr) std::exchange(memory_, nullptr)->Free(*this);
 }
 
-void MainMemory::Unmap::operator()(uint8_t* start) const { munmap(start, bytes); }
-
-std::unique_ptr<uint8_t, MainMemory::Unmap> MainMemory::Map(uint64_t bytes) {
-  void* start =
-      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (start == MAP_FAILED) {
-    const int error = errno;
-    throw std::system_error(
-        error, std::generic_category(),
-        fmt::format("cannot reserve {} bytes of addresses for main memory (lift `ulimit -v`, "
-                    "or use a board with a smaller main_memory.bytes)",
-                    bytes));
-  }
-  return {static_cast<uint8_t*>(start), Unmap{bytes}};
-}
-
 // An arena is over twice what it can be asked to hold, which leaves room for rounding and for gaps.
 MainMemory::MainMemory(const sc_core::sc_module_name& name, uint64_t capacity, uint64_t host_budget)
     : sc_module(name),
       host_budget_(host_budget),
       arena_bytes_(2 * RoundUp(std::min(capacity, host_budget), kHugePage) + kSpareAddresses),
-      mapping_(Map(2 * arena_bytes_ + kHugePage)),
-      data_(AlignToHugePage(mapping_.get())),
+      arenas_(arena_bytes_),
       small_(0, arena_bytes_),
       large_(arena_bytes_, arena_bytes_),
-      socket("socket", data_, 2 * arena_bytes_),
-      control("control", *this) {
-  // Only hints: a kernel without huge pages refuses them.
-  madvise(data_, arena_bytes_, MADV_NOHUGEPAGE);
-  madvise(data_ + arena_bytes_, arena_bytes_, MADV_HUGEPAGE);
-}
+      socket("socket", arenas_.data(), 2 * arena_bytes_),
+      control("control", *this) {}
 
 Cycles MainMemory::Serve(Allocate& request) {
   const uint64_t board_bytes = RoundUp(request.bytes, wire::kBlockBytes);
@@ -78,6 +50,12 @@ Cycles MainMemory::Serve(Allocate& request) {
   if (!address) {
     throw Fault(wire::Status::kOutOfMemory, "No room for {}: main memory has no gap of {} bytes.",
                 request.purpose, request.bytes);
+  }
+  if (!arenas_.Cover(*address, host_bytes)) {
+    (large ? large_ : small_).Give(*address, host_bytes);
+    throw Fault(wire::Status::kOutOfMemory,
+                "No room for {}: the emulator cannot map {} more bytes; lift its `ulimit -v`.",
+                request.purpose, host_bytes);
   }
   request.result = Grant(*address, board_bytes, host_bytes);
   return 0;
@@ -114,7 +92,7 @@ void MainMemory::Free(const Allocation& allocation) noexcept {
   const auto page = static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
   const Address first = RoundUp(allocation.address_, page);
   const Address end = (allocation.address_ + allocation.host_bytes_) / page * page;
-  if (first < end) madvise(data_ + first, end - first, MADV_DONTNEED);
+  if (first < end) madvise(arenas_.data() + first, end - first, MADV_DONTNEED);
   (allocation.address_ < arena_bytes_ ? small_ : large_).Give(allocation.address_, allocation.host_bytes_);
 }
 

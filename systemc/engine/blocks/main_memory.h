@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <string>
 
+#include "systemc/engine/blocks/arenas.h"
 #include "systemc/engine/blocks/range_allocator.h"
 #include "systemc/engine/blocks/sockets.h"
 
@@ -47,17 +47,11 @@ struct ReserveOnHost {
 
 using AllocatorControl = Control<Allocate, ReserveOnHost>;
 
-// One sparse mapping, so only bytes that were written cost the host anything. Must outlive its allocations.
+// Only bytes that were written cost the host anything. Must outlive its allocations.
 class MainMemory : public sc_core::sc_module {
-  struct Unmap {
-    uint64_t bytes;
-    void operator()(uint8_t* start) const;
-  };
-
   uint64_t host_budget_;
   uint64_t arena_bytes_;
-  std::unique_ptr<uint8_t, Unmap> mapping_;
-  uint8_t* data_;
+  Arenas arenas_;
   // Large allocations have an arena of huge pages, which would waste memory on small ones.
   RangeAllocator small_, large_;
   uint64_t host_used_ = 0;
@@ -73,7 +67,6 @@ class MainMemory : public sc_core::sc_module {
 
  private:
   friend class Allocation;
-  static std::unique_ptr<uint8_t, Unmap> Map(uint64_t bytes);
   void CheckHostRoom(uint64_t bytes, const std::string& purpose) const;
   Allocation Grant(Address address, uint64_t board_bytes, uint64_t host_bytes);
   void Free(const Allocation& allocation) noexcept;

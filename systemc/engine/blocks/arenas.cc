@@ -1,0 +1,78 @@
+#include "systemc/engine/blocks/arenas.h"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+#include "systemc/engine/units.h"
+
+namespace torusdrive::engine {
+namespace {
+
+// Null if it fails. `place` is a wish, which the kernel grants if nothing else is there.
+uint8_t* Map(uint8_t* place, uint64_t bytes) {
+  void* start =
+      mmap(place, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return start == MAP_FAILED ? nullptr : static_cast<uint8_t*>(start);
+}
+
+uint8_t* AlignToHugePage(uint8_t* start) {
+  const auto address = reinterpret_cast<uintptr_t>(start);
+  return start + (RoundUp(address, Arenas::kHugePage) - address);
+}
+
+bool AddressesAreLimited() {
+  rlimit limit{};
+  return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
+}  // namespace
+
+Arenas::Arenas(uint64_t arena_bytes) : arena_bytes_(arena_bytes) {
+  if (uint8_t* const whole = AddressesAreLimited() ? nullptr : Map(nullptr, 2 * arena_bytes_ + kHugePage)) {
+    whole_ = whole;
+    data_ = AlignToHugePage(whole);
+    mapped_.fill(arena_bytes_);
+    for (const unsigned arena : {0, 1}) Advise(arena, 0, arena_bytes_);
+    return;
+  }
+  // Linux puts a new mapping next to the earlier ones, so the addresses halfway down from those stay free.
+  uint8_t* const probe = Map(nullptr, kHugePage);
+  if (probe == nullptr)
+    throw std::system_error(errno, std::generic_category(), "cannot map main memory; lift `ulimit -v`");
+  munmap(probe, kHugePage);
+  data_ = AlignToHugePage(probe - reinterpret_cast<uintptr_t>(probe) / 2);
+}
+
+Arenas::~Arenas() {
+  if (whole_ != nullptr) {
+    munmap(whole_, 2 * arena_bytes_ + kHugePage);
+    return;
+  }
+  for (const unsigned arena : {0, 1}) munmap(data_ + arena * arena_bytes_, mapped_[arena]);
+}
+
+bool Arenas::Cover(uint64_t offset, uint64_t bytes) {
+  const unsigned arena = offset < arena_bytes_ ? 0 : 1;
+  const uint64_t start = arena * arena_bytes_, from = mapped_[arena];
+  const uint64_t to = std::min(arena_bytes_, RoundUp(offset + bytes - start, kHugePage));
+  if (to <= from) return true;
+  uint8_t* const place = data_ + start + from;
+  if (uint8_t* const given = Map(place, to - from); given != place) {
+    if (given != nullptr) munmap(given, to - from);
+    return false;
+  }
+  Advise(arena, from, to);
+  mapped_[arena] = to;
+  return true;
+}
+
+// Only a hint: a kernel without huge pages refuses it.
+void Arenas::Advise(unsigned arena, uint64_t from, uint64_t to) const {
+  madvise(data_ + arena * arena_bytes_ + from, to - from, arena == 0 ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
+}
+
+}  // namespace torusdrive::engine
