@@ -154,7 +154,6 @@ endforeach
 ntt_core_lib = static_library(
   'ntt_core',
   'sim/ntt_core.cc',
-  'sim/waves.cc',
   cpp_args: f'-DNTT_MAX_LOG_N=@max_log_n@',
   dependencies: product_deps,
 )
@@ -219,6 +218,7 @@ library_files = cmux_sources + files(
   'sim/harness/ports.h',
   'sim/harness/shell.cc',
   'sim/harness/shell.h',
+  'sim/harness/waves.h',
   'sim/harness/wide_multiply.h',
 )
 library_source = custom_target(
@@ -238,6 +238,7 @@ cores_dep = declare_dependency(
     'sim/builder.cc',
     'sim/built_in_core.cc',
     'sim/cache_entry.cc',
+    'sim/core_files.cc',
     'sim/core_process.cc',
     'sim/harness/shell.cc',
     'sim/own_cores.cc',

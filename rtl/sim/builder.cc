@@ -45,7 +45,7 @@ void Build(const CoreSpec& spec, const std::vector<std::string>& command, CacheE
   // Not in the cache, since Verilator's makefile cannot work under a name with a space.
   const Workshop workshop;
   fs::rename(workshop / InHarness("model.cc.in"), workshop / InHarness("model.cc"));
-  std::vector<std::string> sources = Verilate(workshop, command);
+  std::vector<std::string> sources = Verilate(workshop, spec, command);
   for (const auto& [path, text] : Library()) {
     if (path.substr(0, kHarness.size()) == kHarness) sources.emplace_back(path);
   }
@@ -75,7 +75,7 @@ BuiltCore BuildCore(const CoreSpec& spec, bool traced, const std::function<void(
   std::vector<std::string> command = VerilatorCommand(spec);
   command.insert(command.end(),
                  {"--exe", InHarness("main.cc"), InHarness("model.cc"), InHarness("shell.cc"), "-CFLAGS",
-                  "-std=c++17 -w -I.. -DVL_USER_FATAL -DVL_USER_FINISH -DVL_USER_STOP"});
+                  "-std=c++17 -w -I.. -DVL_USER_FATAL -DVL_USER_FINISH -DVL_USER_STOP -DVL_USER_WARN"});
   if (traced) command.insert(command.end(), {"--trace-fst", "--trace-max-width", "16384"});
   CacheEntry entry(command);
   if (!entry.IsFresh() || !fs::exists(entry / "simulator")) {

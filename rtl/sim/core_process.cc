@@ -25,10 +25,11 @@ class CoreProcess : public RunningCore {
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
       throw std::system_error(errno, std::generic_category(),
                               "cannot make a socket for the core's simulator");
-    Process::Setup setup{{built_.program}, {}, {}, ends[1]};
+    Process::Setup setup{{built_.program}, spec.data_folder, {}, ends[1]};
     if (!waves.path.empty())
       setup.command.insert(setup.command.end(),
-                           {waves.path, std::to_string(waves.first_cycle), std::to_string(waves.cycles)});
+                           {std::filesystem::absolute(waves.path), std::to_string(waves.first_cycle),
+                            std::to_string(waves.cycles)});
     try {
       process_.emplace(setup);
     } catch (...) {

@@ -10,9 +10,9 @@
 #include "rtl/Vntt_traced16.h"
 #include "rtl/Vntt_traced32.h"
 #include "rtl/Vntt_traced64.h"
+#include "rtl/sim/harness/waves.h"
 #include "rtl/sim/ntt_pins.h"
 #include "rtl/sim/unthreaded_context.h"
-#include "rtl/sim/waves.h"
 
 namespace torusdrive::rtl {
 namespace {
@@ -66,7 +66,7 @@ class NttCore::ImplOf : public Impl {
     if constexpr (!std::is_same_v<Model, Vntt_core>) {
       if (!setup.waves.empty()) {
         context_.traceEverOn(true);
-        waves_.emplace(setup.waves, setup.wave_cycles,
+        waves_.emplace(setup.waves, 0, setup.wave_cycles,
                        [this](VerilatedFstC* file) { model_.trace(file, 99); });
       }
     }

@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "rtl/sim/core_files.h"
 #include "rtl/sim/library.h"
 
 namespace torusdrive::rtl {
@@ -36,7 +37,7 @@ std::vector<std::string> VerilatorCommand(const CoreSpec& spec) {
   std::istringstream options(
       "verilator --cc -O3 -fno-dfg --x-assign fast --assert --no-timing --no-MMD -Wno-fatal -Wno-lint "
       "-Wno-style "
-      "-Werror-USERERROR -Werror-USERFATAL "
+      "-Werror-USERERROR -Werror-USERFATAL +1364-2005ext+v "
       "--unroll-count 256 --output-split-cfuncs 500 --prefix Vcore --Mdir model --top-module");
   std::vector<std::string> command;
   for (std::string word; options >> word;) command.push_back(word);
@@ -53,14 +54,19 @@ std::vector<std::string> VerilatorCommand(const CoreSpec& spec) {
     if (spec.sources.empty() && Library().count(top) != 0) command.push_back(top);
     command.insert(command.end(), {"-y", folder});
   }
-  for (const fs::path& source : spec.sources)
-    command.insert(command.end(), {fs::absolute(source), "-I" + fs::absolute(source).parent_path().string()});
+  for (const auto& [name, value] : spec.defines) command.push_back(("-D" + name + "=").append(value));
+  const CoreFiles files(spec);
+  for (const fs::path& folder : files.search_path()) command.push_back("-I" + folder.string());
+  command.insert(command.end(), files.inputs().begin(), files.inputs().end());
   return command;
 }
 
-std::vector<std::string> Verilate(const Workshop& workshop, const std::vector<std::string>& command) {
+std::vector<std::string> Verilate(const Workshop& workshop, const CoreSpec& spec,
+                                  const std::vector<std::string>& command) {
   workshop.Run({command[0], "--version"});
   RequireNewEnough(ReadText(workshop / "log"));
+  const CoreFiles files(spec);
+  files.WriteCopies(workshop, true);
   workshop.Run(command);
 
   std::vector<std::string> names;
@@ -77,6 +83,10 @@ std::vector<std::string> Verilate(const Workshop& workshop, const std::vector<st
                    [](const std::string& name) { return Library().count(name) != 0; }))
     throw std::runtime_error(
         "this Verilator lists its input files in an unknown form; use one from 5.006 to 5.052");
+  // Verilator knows nothing of data files, or of the originals of copies.
+  for (const fs::path& file : files.all()) {
+    if (std::count(names.begin(), names.end(), file.string()) == 0) names.push_back(file);
+  }
   std::stable_partition(names.begin(), names.end(),
                         [](const std::string& name) { return EndsWith(name, "_pkg.sv"); });
   return names;

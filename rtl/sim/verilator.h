@@ -13,8 +13,9 @@ namespace torusdrive::rtl {
 // the library.
 std::vector<std::string> VerilatorCommand(const CoreSpec& spec);
 
-// Runs such a command, and gives the files that it read, packages first. Throws std::runtime_error if
-// Verilator is missing or too old, or refuses the core.
-std::vector<std::string> Verilate(const Workshop& workshop, const std::vector<std::string>& command);
+// Runs such a command, and gives the files that the core is made from, packages first. Throws
+// std::runtime_error if Verilator is missing or too old, or refuses the core.
+std::vector<std::string> Verilate(const Workshop& workshop, const CoreSpec& spec,
+                                  const std::vector<std::string>& command);
 
 }  // namespace torusdrive::rtl

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "rtl/sim/cache_entry.h"
+#include "rtl/sim/core_files.h"
 #include "rtl/sim/library.h"
 #include "rtl/sim/verilator.h"
 
@@ -35,21 +36,42 @@ tee -o cells stat -top core
 )";
 }
 
+// Links keep the user's names out of the script.
 std::string Reading(const CoreSpec& spec, const Workshop& workshop, const std::vector<std::string>& sources) {
-  std::string command = "read_verilog -sv -defer";
+  namespace fs = std::filesystem;
+  const CoreFiles files(spec);
+  files.WriteCopies(workshop, false);
+  std::string defines;
+  for (const auto& [name, value] : spec.defines) defines.append("`define " + name + " ").append(value + "\n");
+  WriteText(workshop / "defines.sv", defines);
+  std::string script = "read_verilog -sv -defer defines.sv";
   for (const std::string& source : sources) {
-    if (Library().count(source) != 0) command += " " + source;
+    if (Library().count(source) != 0) script += " " + source;
   }
-  // Links keep the user's names out of the script.
+
+  std::string options = " -defer";
+  for (size_t i = 0; i < files.search_path().size(); ++i) {
+    const std::string link = "folder" + std::to_string(i);
+    fs::create_symlink(files.search_path()[i], workshop / link);
+    options += " -I" + link;
+  }
+  // Yosys looks for a memory's file beside the source that reads it.
+  fs::create_directory(workshop / "core");
+  for (const fs::path& file : files.all()) {
+    const fs::path name = file.lexically_relative(spec.data_folder);
+    if (name.empty() || std::count(name.begin(), name.end(), "..") != 0) continue;
+    std::error_code taken;
+    fs::create_directories(workshop / ("core" / name.parent_path()), taken);
+    fs::create_symlink(file, workshop / ("core" / name), taken);
+  }
   for (size_t i = 0; i < spec.sources.size(); ++i) {
-    const std::string folder = "folder" + std::to_string(i), file = "source" + std::to_string(i) + ".sv";
-    std::filesystem::create_symlink(std::filesystem::absolute(spec.sources[i]), workshop / file);
-    std::filesystem::create_symlink(std::filesystem::absolute(spec.sources[i]).parent_path(),
-                                    workshop / folder);
-    command.insert(command.find(" -defer"), " -I" + folder);
-    command += " " + file;
+    const std::string link = "core/torusdrive-source" + std::to_string(i);
+    fs::create_symlink(".." / files.inputs()[i], workshop / link);
+    script.append(spec.sources[i].extension() == ".v" ? "\nread_verilog" : "\nread_verilog -sv")
+        .append(options)
+        .append(" " + link);
   }
-  return command + "\n";
+  return script + "\n";
 }
 
 // From the last list of cells, which is the whole design's.
@@ -91,12 +113,12 @@ Area Synthesize(const CoreSpec& spec, const std::function<void()>& before_synthe
   // Verilator finds the files that are needed, and checks the parameters.
   const std::vector<std::string> command = VerilatorCommand(spec);
   std::vector<std::string> recipe = command;
-  recipe.push_back(Script(spec));
+  recipe.insert(recipe.end(), {Script(spec), spec.data_folder});
   CacheEntry entry(recipe);
   if (!entry.IsFresh()) {
     if (before_synthesis) before_synthesis();
     const Workshop workshop;
-    const std::vector<std::string> sources = Verilate(workshop, command);
+    const std::vector<std::string> sources = Verilate(workshop, spec, command);
     entry.Begin(sources);
     WriteText(workshop / "script", Reading(spec, workshop, sources) + Script(spec));
     workshop.Run({"yosys", "-q", "-q", "-s", "script"});

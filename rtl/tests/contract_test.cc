@@ -5,9 +5,11 @@
 
 #include "rtl/bench/bench.h"
 #include "rtl/sim/builder.h"
+#include "rtl/sim/core_files.h"
 #include "rtl/sim/port_check.h"
 #include "rtl/sim/verilator.h"
 #include "rtl/sim/workshop.h"
+#include "rtl/synth/area.h"
 
 namespace torusdrive::rtl {
 namespace {
@@ -93,10 +95,92 @@ TEST(Contract, ABadPortIsNamedBeforeAnythingIsCompiled) {
 // The cache watches these files for changes, and Yosys reads them.
 TEST(Verilate, ListsTheUsersFilesAndThoseOfTheLibraryThatTheyUse) {
   const CoreSpec spec = Faulty();
-  const std::vector<std::string> read = Verilate(Workshop(), VerilatorCommand(spec));
+  const std::vector<std::string> read = Verilate(Workshop(), spec, VerilatorCommand(spec));
   EXPECT_THAT(read, testing::IsSupersetOf({spec.sources[0].string(), spec.sources[1].string(),
                                            std::string("rtl/arith/montgomery_mul.sv")}));
   EXPECT_THAT(read, testing::Not(testing::Contains("rtl/hepu/hepu_core.sv")));
+}
+
+// Each word leaves the example core through modules that spoil it unless every file is found and read
+// rightly.
+CoreSpec Scattered(const Workshop& folder) {
+  std::string core = ReadText(TOP "/examples/core/iterative_ntt.sv");
+  const std::string output = "assign m_axis_tdata_o      = word;";
+  core.replace(core.find(output), output.size(), R"(`include "params.svh"
+    logic [63:0] passed;
+    pass_2001 u_old (64'(word[Width-1:0]), passed);
+    masks u_masks (passed, m_axis_tdata_o);)");
+  WriteText(folder / "ntt/iterative_ntt.sv", core);
+  WriteText(folder / "ntt/params.svh", "localparam int Width = 64;\n");
+  WriteText(folder / "io/params.svh", "localparam int Width = 1;\n");
+  WriteText(folder / "io/pass.v",
+            "module pass_2001(input [63:0] di, output [63:0] do); assign do = di; endmodule\n");
+  WriteText(folder / "io/masks.sv", R"(`include "defs.svh"
+    module masks #(parameter File = "rom/far.hex") (input logic [63:0] d_i, output logic [63:0] d_o);
+      `include "params.svh"  // A comment's " starts no string.
+      logic [63:0] far[1], near[1];
+      initial $readmemh(File, far);
+      initial $readmemh("near.hex", near);
+      assign d_o = `SHIFTED(d_i & far[0] & near[0], Width - `ONE);
+    endmodule
+  )");
+  WriteText(folder / "include/defs.svh", "`define SHIFTED(word, by) ((word) >> (by))\n");
+  for (const char* name : {"rom/far.hex", "io/near.hex"}) WriteText(folder / name, "ffffffffffffffff\n");
+  CoreSpec spec = Faulty();
+  spec.top = "iterative_ntt";
+  spec.sources = {folder / "io/pass.v", folder / "io/masks.sv", folder / "ntt/iterative_ntt.sv"};
+  spec.include_folders = {folder / "include"};
+  spec.defines = {{"ONE", "32'd1"}};
+  spec.data_folder = folder / "";
+  return spec;
+}
+
+// These cores are in temporary folders, so nothing that is built from them is worth keeping.
+class OwnFolders : public testing::Test {
+ protected:
+  OwnFolders() { setenv("XDG_CACHE_HOME", (folder / "cache").c_str(), 1); }
+  ~OwnFolders() override { setenv("XDG_CACHE_HOME", usual_cache.c_str(), 1); }
+
+  const std::string usual_cache =
+      std::getenv("XDG_CACHE_HOME") != nullptr ? std::getenv("XDG_CACHE_HOME") : "";
+  const Workshop folder;
+  CoreSpec spec = Scattered(folder);
+};
+
+TEST_F(OwnFolders, EachSourceGetsItsOwnHeadersLanguageAndMemoryFiles) {
+  EXPECT_EQ(ErrorOf([&] { Bench(spec).CheckSize(4); }), "no error");
+  spec.data_folder = folder / "ntt";
+  EXPECT_THAT(ErrorOf([&] { Bench(spec).CheckSize(4); }),
+              HasSubstr("cannot read its memory file rom/far.hex"));
+}
+
+TEST_F(OwnFolders, YosysReadsThemAlikeAndAChangedMemoryFileCounts) {
+  WriteText(folder / "ntt/top.sv",
+            R"(module top (input logic clk_i, input logic [63:0] d_i, output logic [63:0] q_o);
+    `include "params.svh"
+    logic [63:0] passed, masked;
+    pass_2001 u_old (d_i, passed);
+    masks u_masks (passed, masked);
+    always_ff @(posedge clk_i) q_o[Width-1:0] <= masked[Width-1:0];
+  endmodule
+  )");
+  spec.top = "top";
+  spec.sources.back() = folder / "ntt/top.sv";
+  EXPECT_EQ(Synthesize(spec, {}).registers, 64U);
+  WriteText(folder / "rom/far.hex", "0\n");
+  EXPECT_EQ(ErrorOf([&] { Synthesize(spec, [] { throw std::logic_error("stale"); }); }), "stale");
+}
+
+TEST_F(OwnFolders, AnErrorInACopiedSourceNamesTheOriginal) {
+  WriteText(spec.sources.back(), "module iterative_ntt;\n`include \"params.svh\"\nendmodul\n(");
+  EXPECT_THAT(ErrorOf([&] { BuildCore(spec, false); }), HasSubstr(spec.sources.back().string() + ":"));
+}
+
+TEST_F(OwnFolders, HeadersThatIncludeEachOtherAndUnfinishedTextEndTheSearch) {
+  WriteText(folder / "ntt/params.svh", "`include \"../io/params.svh\"\n/* `include \"masks.sv\" */ \"\\");
+  WriteText(folder / "io/params.svh", "`include \"../ntt/params.svh\" /*");
+  spec.sources = {spec.sources.back()};
+  EXPECT_EQ(CoreFiles(spec).all().size(), 3U);
 }
 
 TEST(Contract, PortsMustCarryWhatTheBoardPromises) {

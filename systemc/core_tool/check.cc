@@ -94,6 +94,8 @@ toml::table Check(const rtl::CoreSpec& spec, const CheckOptions& options) {
       report.insert("failure", error.what());
       try {
         RecordFailure(spec, options, log_n, bench.call_start());
+        // A waveform that could not be finished has been removed.
+        if (!std::filesystem::exists(options.waves)) throw std::runtime_error("it could not be written");
         report.insert("waves", options.waves);
       } catch (const std::runtime_error& other) {
         Note(std::string("there is no waveform: ") + other.what());

@@ -8,6 +8,7 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "rtl/sim/core_files.h"
 #include "rtl/sim/ntt_core.h"
 #include "rtl/sim/own_cores.h"
 #include "systemc/engine/board_core.h"
@@ -209,7 +210,7 @@ Board ReadBoard(const toml::table& document) {
     if (why != nullptr && board.misfit.empty()) board.misfit = why;
   }
   top.RefuseUnknownKeys();
-  board.digest = board_file::DigestOf(document, board.core.value_or(rtl::CoreSpec{}).sources);
+  board.digest = board_file::DigestOf(document, rtl::CoreFiles(board.core.value_or(rtl::CoreSpec{})).all());
   board.is_paper = board_file::IsThePapers(board.digest);
   return board;
 }

@@ -57,6 +57,45 @@ std::vector<std::filesystem::path> ReadSources(Table& table) {
   return sources;
 }
 
+std::filesystem::path Folder(const toml::node& entry, const std::string& key) {
+  if (!entry.is_string()) Refuse("{} takes the name of a folder, in quotes", key);
+  std::filesystem::path path = entry.value_or(std::string());
+  std::error_code error;
+  if (!std::filesystem::is_directory(path, error))
+    Refuse("{} names {:.200}: {}", key, path.string(), error ? error.message() : "it is not a folder");
+  return path;
+}
+
+std::map<std::string, std::string> ReadDefines(Table& core) {
+  const Table table = core.Child("defines");
+  const toml::table& entries = *core.Get("defines").as_table();
+  if (entries.size() > kMaxParameters)
+    Refuse("{} has more than {} keys", core.Name("defines"), kMaxParameters);
+  std::map<std::string, std::string> defines;
+  for (const auto& [key, node] : entries) {
+    const std::string name = Identifier(key.str(), "each key of " + core.Name("defines"));
+    const std::string text =
+        node.is_integer() ? std::to_string(node.as_integer()->get()) : node.value_or(std::string());
+    const auto allowed = [](unsigned char c) { return std::isprint(c) != 0 && c != '\\'; };
+    if ((!node.is_integer() && !node.is_string()) || text.size() > 200 ||
+        !std::all_of(text.begin(), text.end(), allowed))
+      Refuse("{} must be an integer, or up to 200 characters of ASCII in quotes, with no backslash",
+             table.Name(name));
+    defines[name] = text;
+  }
+  return defines;
+}
+
+void ReadSurroundings(Table& table, rtl::CoreSpec& spec) {
+  if (table.Has("include_folders")) {
+    for (const toml::node& entry : table.List("include_folders", 0, kMaxSources))
+      spec.include_folders.push_back(Folder(entry, table.Name("include_folders")));
+  }
+  if (table.Has("defines")) spec.defines = ReadDefines(table);
+  if (table.Has("data_folder"))
+    spec.data_folder = Folder(table.Get("data_folder"), table.Name("data_folder"));
+}
+
 void ReadConventions(Table& table, rtl::CoreSpec& spec) {
   const auto number = [&](const char* key, unsigned& value, uint64_t least, uint64_t most) {
     if (table.Has(key)) table.Read(key, value, least, most);
@@ -122,6 +161,7 @@ rtl::CoreSpec ReadCore(Table table) {
   spec.parameters = ReadParameters(table);
   if (table.Has("sources")) {
     spec.sources = ReadSources(table);
+    ReadSurroundings(table, spec);
     ReadConventions(table, spec);
   } else {
     try {

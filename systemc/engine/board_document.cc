@@ -6,12 +6,13 @@
 #include <fstream>
 #include <sstream>
 
+#include "rtl/sim/workshop.h"
 #include "systemc/builtin_boards.h"
 
 namespace torusdrive::engine::board_file {
 namespace {
 
-constexpr uint64_t kFileVersion = 4;
+constexpr uint64_t kFileVersion = 5;
 constexpr size_t kMaxFileBytes = 64 << 10;
 constexpr ptrdiff_t kMaxNestingMarks = 1000;
 
@@ -72,11 +73,36 @@ std::string ReadFile(const std::string& path) {
   return text;
 }
 
-// The paper board's CMux becomes a [core] once its parameters change, and a change may need version 4.
+const char* KeyOfVersion5(const toml::table& document) {
+  for (const char* key : {"include_folders", "defines", "data_folder"}) {
+    if (document["core"][key]) return key;
+  }
+  return nullptr;
+}
+
+// Makes the paths of a user's core absolute, so that the document means the same wherever it is saved.
+void AnchorCore(toml::table& document, const std::filesystem::path& folder) {
+  toml::table* const core = document["core"].as_table();
+  if (core == nullptr || !core->contains("sources")) return;
+  if (document["version"] == 4) {
+    if (const char* key = KeyOfVersion5(document)) Refuse("core.{} needs version = 5", key);
+    document.insert_or_assign("version", 5);
+  }
+  core->insert("data_folder", ".");
+  const auto anchor = [&](toml::node& node) {
+    if (auto* path = node.as_string()) *path = (folder / path->get()).lexically_normal().string();
+  };
+  anchor(*core->get("data_folder"));
+  for (const char* key : {"sources", "include_folders"}) {
+    if (toml::array* paths = (*core)[key].as_array()) std::for_each(paths->begin(), paths->end(), anchor);
+  }
+}
+
+// The paper board's CMux becomes a [core] once its parameters change, and a change may need a later version.
 void Change(toml::table& document, const std::string& line) {
   const toml::table change = Parse(line);
-  if (document["version"] == 2 || document["version"] == 3)
-    document.insert_or_assign("version", int64_t{kFileVersion});
+  if (document["version"] == 2 || document["version"] == 3) document.insert_or_assign("version", 4);
+  if (document["version"] == 4 && KeyOfVersion5(change) != nullptr) document.insert_or_assign("version", 5);
   const toml::table whole = Whole(document);
   if (change.contains("core") && !whole.contains("core") && whole.contains("module_processor")) {
     const auto modules = whole["module_processor"];
@@ -97,16 +123,10 @@ void Change(toml::table& document, const std::string& line) {
 }  // namespace
 
 toml::table Open(const std::string& name_or_path, const std::vector<std::string>& changes) {
-  toml::table document =
-      BuiltIn(name_or_path)
-          ? toml::table{{"version", int64_t{kFileVersion}}, {"base", name_or_path}, {"name", name_or_path}}
-          : Parse(ReadFile(name_or_path));
-  if (toml::array* sources = document["core"]["sources"].as_array()) {
-    const std::filesystem::path folder = std::filesystem::absolute(name_or_path).parent_path();
-    for (toml::node& source : *sources) {
-      if (auto* path = source.as_string()) *path = (folder / path->get()).lexically_normal().string();
-    }
-  }
+  toml::table document = BuiltIn(name_or_path)
+                             ? toml::table{{"version", 4}, {"base", name_or_path}, {"name", name_or_path}}
+                             : Parse(ReadFile(name_or_path));
+  AnchorCore(document, std::filesystem::absolute(name_or_path).parent_path());
   // The module processor's keys give a new [core] its parameters, and a new core drops [vendor].
   const auto rank = [](const std::string& line) {
     return line.rfind("vendor", 0) == 0 ? 2 : line.rfind("core", 0) == 0 ? 1 : 0;
@@ -151,12 +171,14 @@ uint64_t ReadVersion(Table& top) {
 // toml++ prints a table's keys in order, and without comments.
 uint32_t DigestOf(toml::table whole, const std::vector<std::filesystem::path>& sources) {
   whole.erase("name");
-  // Version 4 only added keys.
-  if (whole["version"] == 4) whole.insert_or_assign("version", 3);
-  if (toml::table* core = whole["core"].as_table()) core->erase("sources");
+  // Versions 4 and 5 only added keys.
+  if (whole["version"] == 4 || whole["version"] == 5) whole.insert_or_assign("version", 3);
+  if (toml::table* core = whole["core"].as_table()) {
+    for (const char* key : {"sources", "include_folders", "data_folder"}) core->erase(key);
+  }
   std::ostringstream stream;
   stream << whole;
-  for (const std::filesystem::path& source : sources) stream << std::ifstream(source).rdbuf();
+  for (const std::filesystem::path& source : sources) stream << rtl::ReadText(source);
   const std::string text = stream.str();
   return std::max<uint32_t>(1, crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
 }

@@ -18,7 +18,7 @@ toml::table Whole(const toml::table& document);
 
 uint64_t ReadVersion(Table& top);
 
-// Of all of a whole document but its name, with the text of its core's sources in place of their paths.
+// Of all of a whole document but its name, with the text of its core's files in place of their paths.
 uint32_t DigestOf(toml::table whole, const std::vector<std::filesystem::path>& sources = {});
 bool IsThePapers(uint32_t digest);
 

@@ -40,7 +40,10 @@ Timeline::Timeline(const std::string& path, uint64_t most_bytes, const Board& bo
 }
 
 // Readers take a trace without its bracket too, so a killed emulator loses only its last command.
-Timeline::~Timeline() { std::fputs("]\n", file_.get()); }
+// A trace that has lost events gets no bracket, and so does not pass for a whole one.
+Timeline::~Timeline() {
+  if (std::ferror(file_.get()) == 0) std::fputs("]\n", file_.get());
+}
 
 void Timeline::BeginCommand() {
   const std::lock_guard lock(mutex_);

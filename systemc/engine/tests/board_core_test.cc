@@ -1,6 +1,7 @@
 // Board files that start from a built-in board, and name a core.
 #include <gmock/gmock.h>
 
+#include "rtl/sim/workshop.h"
 #include "systemc/engine/board.h"
 #include "systemc/engine/options.h"
 #include "systemc/engine/tests/board_text.h"
@@ -74,6 +75,46 @@ TEST(BoardCore, NarrowsTheKeySetsToItsSizes) {
   ASSERT_EQ(board.families.size(), 2U);
   EXPECT_EQ(board.families[0].most.log_polynomial_size, 12);
   EXPECT_EQ(board.families[1].most.log_polynomial_size, 10) << "k = 4 takes three pairs";
+}
+
+TEST(BoardCore, ItsFoldersAreRelativeToTheFileAndKeepTheirMeaningInAChangedOne) {
+  const rtl::Workshop folder;
+  const auto write = [&](int version, const std::string& rest) {
+    rtl::WriteText(folder / "board.toml", "version = " + std::to_string(version) +
+                                              "\nname = 'mine'\nbase = 'paper'\n[core]\ntop = 'mine'\n"
+                                              "sources = ['src/mine.sv']\nlog_polynomial_size = [9, 11]\n" +
+                                              rest);
+    return (folder / "board.toml").string();
+  };
+  const auto moved = [](const std::string& path) {
+    return LoadBoard(TemporaryFile(BoardText(path, {})).path());
+  };
+  rtl::WriteText(folder / "src/mine.sv", "`include \"defs.svh\"");
+  rtl::WriteText(folder / "include/defs.svh", "one");
+  EXPECT_EQ(moved(write(4, "")).core.value_or(rtl::CoreSpec{}).data_folder, folder / "");
+
+  const std::string path =
+      write(5, "include_folders = ['include']\ndefines = { A = 3, B = \"4'd2\" }\ndata_folder = 'src'");
+  const Board board = moved(path);
+  const rtl::CoreSpec spec = board.core.value_or(rtl::CoreSpec{});
+  EXPECT_THAT(spec.include_folders, testing::ElementsAre(folder / "include"));
+  EXPECT_THAT(spec.defines, testing::ElementsAre(testing::Pair("A", "3"), testing::Pair("B", "4'd2")));
+  EXPECT_EQ(spec.data_folder, folder / "src");
+  EXPECT_EQ(LoadBoard(path).digest, board.digest);
+  rtl::WriteText(folder / "include/defs.svh", "two");
+  EXPECT_NE(LoadBoard(path).digest, board.digest);
+
+  for (const auto& [version, text, error] : std::vector<std::tuple<int, std::string, std::string>>{
+           {4, "defines.A = 1", "core.defines needs version = 5"},
+           {5, "include_folders = ['none']", "none: No such file"},
+           {5, "data_folder = 'board.toml'", "it is not a folder"},
+           {5, "defines.'a b' = 1", "each key of core.defines must be"},
+           {5, R"(defines.A = "1\n2")", "core.defines.A must be an integer, or"},
+           {5, "defines.A = true", "core.defines.A must be an integer, or"}}) {
+    const std::string bad = write(version, text);
+    EXPECT_THAT([&] { LoadBoard(bad); },
+                testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr(error)));
+  }
 }
 
 TEST(BoardCore, AnErrorNamesTheKey) {

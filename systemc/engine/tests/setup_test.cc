@@ -99,7 +99,7 @@ TEST(BoardFile, AnErrorNamesTheKey) {
       {"idle_watts", "idle_watts = 60", "idle_watts must be a number from 0"},
       {"clock_hz", "clock_hz = 200_000_000\nfan = 1", "fan is not a known key"},
       {"clock_hz", "clock_hz = = 1", "line 10"},
-      {"version", "version = 5\nfan = 1", "version is 5, but this torusdrive reads only up to version 4"},
+      {"version", "version = 6\nfan = 1", "version is 6, but this torusdrive reads only up to version 5"},
       {"version", "version = 0", "version is 0"},
       {"version", "version = '1'", "version must be an integer from 1 to 2147483647, without quotes"},
       {"swap_bytes", "swap_bytes = -4096", "ssd.swap_bytes is -4096"},
