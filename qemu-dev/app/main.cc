@@ -1,5 +1,6 @@
 // torusdrive-emu: puts the drive together and serves it.
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -35,6 +36,8 @@ void Serve(Settings settings) {
     std::fflush(stdout);
   });
   PrepareSignals();
+  // Verilator makes the waveform's files itself, with whatever mode this leaves.
+  umask(S_IRWXG | S_IRWXO);
 
   Mailbox mailbox;  // First, so that it outlives the threads that post to it.
   std::optional<pcie::SocketPath> socket;
@@ -47,27 +50,33 @@ void Serve(Settings settings) {
         "--listen: the image has metadata, for which NVMe/TCP has no separate buffer");
   OutputFile trace("--trace", settings.engine.trace, engine::kTraceStart);
   OutputFile waves("--waves", settings.engine.waves, engine::kWavesStart);
-  settings.engine.namespace_blocks = storage.ssd().Blocks();
-  bridge::EngineThread engine(settings.engine, storage.ssd());
-  Backends backends(
-      engine, storage.ssd(), settings.faults,
-      [&storage](const faults::Fault& fault, const std::string& when) { storage.CutPower(fault, when); });
+  {
+    settings.engine.namespace_blocks = storage.ssd().Blocks();
+    bridge::EngineThread engine(settings.engine, storage.ssd());
+    Backends backends(
+        engine, storage.ssd(), settings.faults,
+        [&storage](const faults::Fault& fault, const std::string& when) { storage.CutPower(fault, when); });
 
-  const nvme::Identity identity{storage.uuid(), TORUSDRIVE_VERSION};
-  fabrics::Subsystem subsystem(backends, mailbox, identity, settings.secrets);
-  std::unique_ptr<Port> port;
-  if (socket) {
-    port = std::make_unique<PciePort>(*socket, backends.BackendOf(kPcieHost), mailbox, identity);
-  } else {
-    port = std::make_unique<TcpPort>(settings.listen.value(), settings.metrics, subsystem, mailbox);
+    const nvme::Identity identity{storage.uuid(), TORUSDRIVE_VERSION};
+    fabrics::Subsystem subsystem(backends, mailbox, identity, settings.secrets);
+    std::unique_ptr<Port> port;
+    if (socket) {
+      port = std::make_unique<PciePort>(*socket, backends.BackendOf(kPcieHost), mailbox, identity);
+    } else {
+      port = std::make_unique<TcpPort>(settings.listen.value(), settings.metrics, settings.only_user,
+                                       subsystem, mailbox);
+    }
+    storage.Commit();
+    trace.Commit();
+    waves.Commit();
+
+    std::fputs(port->Greeting().c_str(), stdout);
+    std::fflush(stdout);
+    RunEventLoop(*port, mailbox, settings.exit_on_eof, [&storage] { storage.OnSignal(); });
   }
-  storage.Commit();
-  trace.Commit();
-  waves.Commit();
-
-  std::fputs(port->Greeting().c_str(), stdout);
-  std::fflush(stdout);
-  RunEventLoop(*port, mailbox, settings.exit_on_eof, [&storage] { storage.OnSignal(); });
+  // The engine has closed both files by now.
+  trace.RequireComplete("]\n");
+  waves.RequireComplete();
 }
 
 }  // namespace

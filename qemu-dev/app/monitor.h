@@ -16,8 +16,8 @@ class Monitor {
   static constexpr size_t kMaxClients = 32;
   static constexpr size_t kMaxRequestBytes = 8192;
 
-  Monitor(const tcp::Endpoint& endpoint, fabrics::Subsystem& subsystem)
-      : listener_(endpoint), subsystem_(subsystem) {}
+  Monitor(const tcp::Endpoint& endpoint, std::optional<uid_t> only_user, fabrics::Subsystem& subsystem)
+      : listener_(endpoint, only_user), subsystem_(subsystem) {}
 
   const Listener& listener() const { return listener_; }
   void Watch(std::vector<pollfd>& sources) const;

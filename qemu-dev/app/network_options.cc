@@ -1,5 +1,7 @@
 #include "qemu-dev/app/network_options.h"
 
+#include <unistd.h>
+
 namespace torusdrive::app {
 namespace {
 
@@ -45,6 +47,10 @@ NetworkOptions::NetworkOptions(CLI::App& app) {
       ->type_name("NQN")
       ->group("NVMe/TCP")
       ->needs(ssd);
+  app.add_flag("--ssd-unlocked", ssd_unlocked_,
+               "Use it even if it has no means to keep a second emulator out")
+      ->group("NVMe/TCP")
+      ->needs(ssd);
 }
 
 void NetworkOptions::Apply(Settings& settings) const {
@@ -61,6 +67,7 @@ void NetworkOptions::ApplyFrontEnd(Settings& settings) const {
                                 "; give --secret FILE, which `torusdrive secret` makes, or else --insecure");
   }
   settings.listen = endpoint;
+  if (!secret_ && !insecure_) settings.only_user = geteuid();
   if (secret_) {
     auth::Secrets& secrets = settings.secrets.emplace(auth::Secrets{auth::Secret::Read(*secret_), {}});
     if (controller_secret_) secrets.controller = auth::Secret::Read(*controller_secret_);
@@ -80,6 +87,7 @@ void NetworkOptions::ApplySsd(Settings& settings) const {
       Named("--ssd", [&] { return tcp::Endpoint::Parse(ssd_->substr(0, slash).substr(scheme.size())); });
   if (slash != std::string::npos) target.nqn = ssd_->substr(slash + 1);
   target.host_nqn = host_nqn_;
+  target.may_be_unlocked = ssd_unlocked_;
   if (std::max(target.nqn.size(), host_nqn_.size()) > NVMF_NQN_SIZE)
     throw std::invalid_argument("--ssd: an NQN has at most 223 bytes");
   if (ssd_secret_) target.secret = auth::Secret::Read(*ssd_secret_);

@@ -21,7 +21,7 @@ class NetworkOptions {
 
   std::optional<std::string> listen_, secret_, controller_secret_, metrics_, ssd_, ssd_secret_;
   std::string host_nqn_ = "nqn.2014-08.org.nvmexpress:uuid:7fe01234-7fe0-4234-8fe0-12347fe01234";
-  bool insecure_ = false;
+  bool insecure_ = false, ssd_unlocked_ = false;
 };
 
 }  // namespace torusdrive::app

@@ -19,9 +19,12 @@ class OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
 
   void Commit() { provisional_ = false; }
+  // For when its writer is gone. Throws std::runtime_error unless the file is there and ends with `end`.
+  void RequireComplete(std::string_view end = {}) const;
 
  private:
   std::string path_;
+  std::string subject_;
   bool provisional_ = false;
   UniqueFd lock_;
 };

@@ -19,6 +19,7 @@ struct Settings {
   pcie::SocketAccess socket_access;
   std::optional<tcp::Endpoint> listen;  // In place of the socket.
   std::optional<auth::Secrets> secrets;
+  std::optional<uid_t> only_user;  // Listeners on loopback admit only this user and root.
   std::optional<tcp::Endpoint> metrics;
   std::optional<remote::Target> remote;  // In place of the image.
   std::string image;                     // Empty for a temporary one.

@@ -9,9 +9,9 @@ namespace torusdrive::app {
 using fabrics::Clock;
 
 TcpPort::TcpPort(const tcp::Endpoint& endpoint, const std::optional<tcp::Endpoint>& metrics,
-                 fabrics::Subsystem& subsystem, Mailbox& mailbox)
-    : listener_(endpoint), subsystem_(subsystem), mailbox_(mailbox) {
-  if (metrics) monitor_.emplace(*metrics, subsystem);
+                 std::optional<uid_t> only_user, fabrics::Subsystem& subsystem, Mailbox& mailbox)
+    : listener_(endpoint, only_user), subsystem_(subsystem), mailbox_(mailbox) {
+  if (metrics) monitor_.emplace(*metrics, only_user, subsystem);
 }
 
 TcpPort::~TcpPort() {

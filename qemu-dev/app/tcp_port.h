@@ -9,7 +9,7 @@ namespace torusdrive::app {
 class TcpPort : public Port {
  public:
   TcpPort(const tcp::Endpoint& endpoint, const std::optional<tcp::Endpoint>& metrics,
-          fabrics::Subsystem& subsystem, Mailbox& mailbox);
+          std::optional<uid_t> only_user, fabrics::Subsystem& subsystem, Mailbox& mailbox);
   // Cancels the commands, and waits until the engine and the SSD have let go of them.
   ~TcpPort() override;
 

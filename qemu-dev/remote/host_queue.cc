@@ -39,8 +39,7 @@ HostQueue::HostQueue(const Target& target, nvme::QueueId queue, uint16_t control
   Await();
 
   nvmf_connect_data names{};
-  const auth::Bytes id = auth::Hash(1, {target.host_nqn.begin(), target.host_nqn.end()});
-  std::copy_n(id.begin(), sizeof(names.hostid), names.hostid);
+  std::copy(target.host_id.begin(), target.host_id.end(), names.hostid);
   names.cntlid = controller;
   target.nqn.copy(names.subsysnqn, NVMF_NQN_SIZE);
   target.host_nqn.copy(names.hostnqn, NVMF_NQN_SIZE);

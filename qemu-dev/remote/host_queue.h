@@ -1,6 +1,7 @@
 // The host's end of one NVMe/TCP queue. It runs one command at a time, and waits for it.
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "qemu-dev/auth/secret.h"
@@ -15,6 +16,8 @@ struct Target {
   std::string nqn;  // Empty to discover it.
   std::string host_nqn;
   std::optional<auth::Secret> secret;
+  bool may_be_unlocked = false;       // Use it even if it has neither the claim nor reservations.
+  std::array<uint8_t, 16> host_id{};  // Reservations belong to it, so no two emulators have the same.
 };
 
 // Every call throws std::runtime_error if the connection fails, and the queue is then of no use.

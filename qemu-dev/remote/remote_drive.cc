@@ -29,6 +29,12 @@ nvme::Command Plain(uint8_t opcode, uint32_t nsid, uint32_t cdw10) {
   return command;
 }
 
+// Only a namespace with thin provisioning has to keep NUSE true.
+bool IsBlank(const nvme_id_ns& space) {
+  return space.nuse == 0 && (space.nsfeat & NVME_NS_FEAT_THIN) != 0 &&
+         (space.dlfeat & NVME_NS_DLFEAT_RB) == NVME_NS_DLFEAT_RB_ALL_0S;
+}
+
 void Enable(HostQueue& admin) {
   constexpr uint32_t kEnabled = nvme::kLogCompletionBytes << 20 | nvme::kLogSubmissionBytes << 16 | 1;
   admin.Require("to start", FabricsCommand(nvme_fabrics_type_property_set, 0, NVME_REG_CC, kEnabled));
@@ -107,13 +113,53 @@ RemoteDrive::RemoteDrive(const std::string& nqn, Queue admin, Queue io)
     most_zeroes_ = BlocksWithin(limit, nvme::kMaxBlocksInCommand >> sector_shift_);
   }
   deallocates_ = (space.dlfeat & NVME_NS_DLFEAT_WRITE_ZEROES) != 0;
-  // Only a namespace with thin provisioning has to keep NUSE true.
-  was_blank_ = space.nuse == 0 && (space.nsfeat & NVME_NS_FEAT_THIN) != 0 &&
-               (space.dlfeat & NVME_NS_DLFEAT_RB) == NVME_NS_DLFEAT_RB_ALL_0S;
+  was_blank_ = IsBlank(space);
+  constexpr uint8_t kTypes = NVME_NS_RESCAP_WE | NVME_NS_RESCAP_EA;
+  reserves_ = (controller.oncs & NVME_CTRL_ONCS_RESERVATIONS) != 0 && (space.rescap & kTypes) == kTypes;
 
   const auth::Bytes name = auth::Hash(
       1, auth::Join({{nqn.begin(), nqn.end()}, BytesOf(nsid_), BytesOf(space.nguid), BytesOf(space.eui64)}));
   std::copy_n(name.begin(), uuid_.size(), uuid_.begin());
+}
+
+// On other makes of SSD, the claim's feature id has other meanings.
+bool RemoteDrive::ListsClaim() {
+  tcp::Bytes page(sizeof(wire::Capabilities));
+  const uint32_t cdw10 = (page.size() / 4 - 1) << 16 | static_cast<uint8_t>(wire::LogPage::kCapabilities);
+  if (Failed(admin_(Plain(nvme_admin_get_log_page, 0, cdw10), page.data(), page.size()))) return false;
+  const auto listed = auth::Cursor(page).Take<wire::Capabilities>();
+  return std::string_view(listed.magic.data(), listed.magic.size()) == wire::kCapabilitiesMagic &&
+         (listed.features & wire::kFeatureClaim) != 0;
+}
+
+bool RemoteDrive::TakeLock(const LockRequest& request) {
+  if (reserves_) {
+    lock_ = Lock::Reserve(io_, nsid_, wire::kBlockBytes >> sector_shift_, request);
+  } else if (ListsClaim()) {
+    lock_ = Lock::Claim(admin_);
+  } else {
+    return false;
+  }
+  renewed_ = std::chrono::steady_clock::now();
+  // The last holder may have written since the connection was made.
+  was_blank_ = IsBlank(Identify<nvme_id_ns>(NVME_IDENTIFY_CNS_NS, nsid_));
+  return true;
+}
+
+void RemoteDrive::RenewLock() {
+  renewed_ = std::chrono::steady_clock::now();
+  if (lock_) lock_->Renew();
+}
+
+void RemoteDrive::ReleaseLock() {
+  if (const std::unique_ptr<Lock> lock = std::move(lock_)) lock->Release();
+}
+
+Status RemoteDrive::Io(const nvme::Command& command, uint8_t* data, uint32_t bytes) {
+  if (std::chrono::steady_clock::now() - renewed_ > Lock::kRenewal) RenewLock();
+  const Status status = io_(command, data, bytes);
+  if (status == Status::kReservationConflict) throw InUse("another host has taken it");
+  return status;
 }
 
 nvme::Command RemoteDrive::OnBlocks(uint8_t opcode, ssd::BlockRange range) const {
@@ -128,7 +174,7 @@ Status RemoteDrive::Move(uint8_t opcode, ssd::BlockRange range, uint8_t* data) {
   for (uint64_t done = 0; done < range.blocks; done += most_blocks_) {
     const ssd::BlockRange part{range.lba + done, std::min(most_blocks_, range.blocks - done)};
     const Status status =
-        io_(OnBlocks(opcode, part), data + done * wire::kBlockBytes, part.blocks * wire::kBlockBytes);
+        Io(OnBlocks(opcode, part), data + done * wire::kBlockBytes, part.blocks * wire::kBlockBytes);
     if (Failed(status)) return status;
   }
   return Status::kSuccess;
@@ -140,7 +186,7 @@ Status RemoteDrive::Zero(ssd::BlockRange range) {
     const ssd::BlockRange part{range.lba + done, std::min(most_zeroes_, range.blocks - done)};
     nvme::Command command = OnBlocks(nvme_cmd_write_zeroes, part);
     if (deallocates_) command.cdw12 |= uint32_t{NVME_IO_DEAC} << 16;
-    const Status status = io_(command, nullptr, 0);
+    const Status status = Io(command, nullptr, 0);
     if (status == Status::kInvalidOpcode || status == Status::kInvalidField) {
       most_zeroes_ = 0;
     } else if (Failed(status)) {
@@ -157,6 +203,6 @@ Status RemoteDrive::Zero(ssd::BlockRange range) {
   return status;
 }
 
-Status RemoteDrive::Flush() { return io_(Plain(nvme_cmd_flush, nsid_, 0), nullptr, 0); }
+Status RemoteDrive::Flush() { return Io(Plain(nvme_cmd_flush, nsid_, 0), nullptr, 0); }
 
 }  // namespace torusdrive::remote

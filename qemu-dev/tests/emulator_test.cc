@@ -1,6 +1,7 @@
 // torusdrive-emu as a process: its start, its clients and its end.
 #include <gmock/gmock.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <csignal>
@@ -109,7 +110,7 @@ TEST_F(Emulator, AfterACrashTheStaleSocketIsReplacedAndTheDataIsThere) {
   EXPECT_TRUE(Client(socket).host.ReadBlocks(5, 2) == data);
 }
 
-TEST_F(Emulator, TheSocketIsItsOwnersAloneUnlessAskedAndTheImageFollowsTheUmask) {
+TEST_F(Emulator, TheSocketIsItsOwnersAloneUnlessAskedAndSoAreNewFiles) {
   const auto status_of = [](const std::string& path) {
     struct stat status {};
     EXPECT_EQ(stat(path.c_str(), &status), 0);
@@ -117,16 +118,57 @@ TEST_F(Emulator, TheSocketIsItsOwnersAloneUnlessAskedAndTheImageFollowsTheUmask)
   };
   const mode_t usual = umask(0);
   std::filesystem::remove(image);
-  Start();
+  Start({"--trace", folder / "trace", "--waves", folder / "waves"});
   umask(usual);
   EXPECT_EQ(status_of(socket).first, 0600U);
-  EXPECT_EQ(status_of(image).first, 0666U);
+  EXPECT_EQ(emulator->Stop(SIGTERM), 0) << emulator->Errors();
+  for (const char* name : {"image", "trace", "waves"})
+    EXPECT_EQ(status_of(folder / name).first, 0600U) << name;
   const gid_t group = geteuid() == 0 ? 4242 : getegid();
   Start({"--socket-group", std::to_string(group)});
   EXPECT_EQ(status_of(socket), std::pair(0660U, group));
   Start({"--socket-mode", "606"});
   EXPECT_EQ(status_of(socket).first, 0606U);
 }
+
+TEST_F(Emulator, ATraceOrWaveformThatFindsNoRoomIsAFailureAndTheDriveGoesOn) {
+  const std::string output = folder / "output";
+  for (const std::string option : {"--trace", "--waves"}) {
+    std::filesystem::remove(output);
+    Start({option, output});
+    {
+      Client client(socket);
+      StoreKeysAndPrograms(client.host);
+      Store(client.host, 700, 3, 1, sample);
+      // No file of the emulator's can grow past this, as if its disk were full.
+      const rlimit limit{4096, 4096};
+      ASSERT_EQ(prlimit(emulator->pid(), RLIMIT_FSIZE, &limit, nullptr), 0);
+      EXPECT_TRUE(client.host.ReadBlocks(700, 1, kIntercept) == Tripled(sample));
+      StartEndlessProgram(client.host, client.ram);
+    }
+    EXPECT_EQ(emulator->Stop(SIGTERM), 1) << option;
+    EXPECT_THAT(emulator->Errors(),
+                AllOf(HasSubstr("File too large"), HasSubstr(output + " could not be written in full")));
+    EXPECT_EQ(exists(output), option == "--trace");
+  }
+}
+
+// AddressSanitizer itself reserves terabytes of addresses.
+#ifndef TORUSDRIVE_SANITIZED
+TEST_F(Emulator, ItComputesWithinALimitOnItsAddresses) {
+  rlimit usual{};
+  ASSERT_EQ(getrlimit(RLIMIT_AS, &usual), 0);
+  const rlimit limit{std::min<rlim_t>(usual.rlim_cur, rlim_t{2} << 30), usual.rlim_max};
+  ASSERT_EQ(setrlimit(RLIMIT_AS, &limit), 0);
+  Start();
+  ASSERT_EQ(setrlimit(RLIMIT_AS, &usual), 0);
+  Client client(socket);
+  StoreKeysAndPrograms(client.host);
+  Store(client.host, 700, 3, 1, sample);
+  EXPECT_TRUE(client.host.ReadBlocks(700, 1, kIntercept) == Tripled(sample));
+  StartEndlessProgram(client.host, client.ram);
+}
+#endif
 
 TEST_F(Emulator, APowerCutTakesTheEnginesUnflushedWritesToo) {
   for (const std::string fault : {"power-cut:op=write-zeroes", "power-cut:at=signal"}) {

@@ -25,6 +25,8 @@ struct OtherSsd {
   }
 
   Status Admin(const nvme::Command& command, uint8_t* data) const {
+    if (command.opcode == 0x09) ADD_FAILURE() << "a feature was set on an SSD of another make";
+    if (data == nullptr) return Status::kSuccess;
     std::fill_n(data, 4096, 0);
     if (command.cdw10 == 0) std::copy(space.begin(), space.end(), data);
     if (command.cdw10 == 1) std::copy(controller.begin(), controller.end(), data);
@@ -106,6 +108,12 @@ TEST(RemoteDrive, IsBlankOnlyIfItTracksItsUseAndUnusedBlocksReadAsZero) {
     ssd.space[16] = bits >> 2;      // NUSE
     EXPECT_EQ(ssd.Connect().was_blank(), bits == 3);
   }
+}
+
+TEST(RemoteDrive, OneWithNeitherReservationsNorTheClaimCannotBeLocked) {
+  OtherSsd ssd;
+  ssd.space[31] = 6;  // RESCAP, which counts only if ONCS lists reservations.
+  EXPECT_FALSE(ssd.Connect().TakeLock({}));
 }
 
 TEST(RemoteDrive, TheLbaFormatHasHighBits) {

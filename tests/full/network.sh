@@ -76,6 +76,9 @@ torusdrive selftest | tail -n 1
 expect_product "a drive whose SSD is nvmf_tgt" torusdrive demo --params small --via execute --json
 head -c 5000000 /dev/urandom >blob
 torusdrive blob put blob
+said=$(torusdrive-emu --socket socket --exit-on-eof --ssd "$ssd/nqn.2016-06.io.spdk:second" 2>&1 </dev/null) || true
+[[ $said == *'in use by another emulator'* ]] || fail "a second emulator on nvmf_tgt: $said"
+# The next emulator waits until the reservation of this one has lapsed.
 kill -KILL "${servers[-1]}"
 listen --ssd "$ssd/nqn.2016-06.io.spdk:second"
 torusdrive blob get blob -o copy --device "tcp:127.0.0.1:$port"
