@@ -146,6 +146,23 @@ fn integers_of_every_size_are_right_and_wrap_only_in_a_named_type() {
 }
 
 #[test]
+fn eval_refuses_values_that_break_a_promise() {
+    let user = User::default();
+    for (expression, kept, result, broken) in [
+        ("within(x,0,3)*y", "x=2 y=3", 6, "x=100 y=3"),
+        ("within(x+y,0,9)", "x:u8=250 y:u8=10", 4, "x:u8=250 y:u8=1"),
+        ("within(x/y+(x>y)+sqrt(x),0,9)", "x:0..99=9 y:1..9=3", 7, "x:0..99=81 y:1..9=9"),
+        ("sum(within(x,0,3))", "x:0..99=1,3", 4, "x:0..99=1,4"),
+        ("within(sum(x),0,7)", "x:0..99=3,4", 7, "x:0..99=4,4"),
+    ] {
+        assert_eq!(user.json(&format!("eval {expression} {kept} {EXACT}"))["result"], result, "{expression}");
+        user.fails(&format!("eval {expression} {broken} {EXACT}"), "these values break a promise");
+    }
+    user.json("eval within(x*3,0,0.3) x:0..1=0.1 --params small");
+    user.fails("eval within(x*3,0,0.3) x:0..1=0.11 --params small", "these values break a promise");
+}
+
+#[test]
 fn e_is_an_input_on_integers_and_is_shown_as_a_constant_on_reals() {
     let user = User::default();
     assert_eq!(user.json(&format!("compile a*b+e {EXACT}"))["inputs"][2]["name"], "e");

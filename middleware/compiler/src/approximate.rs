@@ -18,6 +18,7 @@ use std::ops::RangeInclusive;
 use torusdrive_crypto::{Encoding, Type};
 
 use self::clear::Dependence;
+pub(crate) use self::clear::check_promises;
 use self::interval::Interval;
 use self::lowering::Lowering;
 pub(crate) use self::reading::Reading;

@@ -88,6 +88,7 @@ pub struct Compiled {
     accuracy: Vec<Accuracy>,
     log2_failure: f64,
     reading: Option<approximate::Reading>,
+    graph: Graph,
 }
 
 impl Compiled {
@@ -99,7 +100,7 @@ impl Compiled {
                 _ => exact::lower(&graph, options.parameters, folds.clone())?,
             };
         let program = emit::program(plan, &graph, parameters.key_set(), folds)?;
-        Ok(Self { program, parameters, accuracy, log2_failure, reading })
+        Ok(Self { program, parameters, accuracy, log2_failure, reading, graph })
     }
 
     /// The program, which leaves its inputs intact.
@@ -138,7 +139,17 @@ impl Compiled {
 
     /// Those of [`Compiled::close_calls`] that these inputs, a column for each, fall within.
     pub fn close_calls_for(&self, columns: &[Vec<Plain>]) -> Vec<CloseCall> {
-        self.reading.as_ref().map_or_else(Vec::new, |reading| reading.close_calls_for(columns))
+        self.reading.as_ref().map_or_else(Vec::new, |reading| reading.close_calls_for(&self.graph, columns))
+    }
+
+    /// Fails if these inputs, a column for each, break a promise of [`Value::within`](crate::Value::within). The
+    /// program would then give a wrong result, and a drive cannot tell.
+    pub fn check_promises(&self, columns: &[Vec<Plain>]) -> Result<(), Error> {
+        match self.parameters.key_set() {
+            _ if !self.graph.nodes.iter().any(|node| matches!(node, Node::Within(..))) => Ok(()),
+            key_set if key_set.torus == Torus::Bits32 => approximate::check_promises(&self.graph, columns),
+            key_set => exact::check_promises(&self.graph, key_set, columns),
+        }
     }
 
     /// An output's value, from what its ciphertext decrypts to. They differ only with [`Options::own_encodings`].

@@ -12,6 +12,8 @@ pub struct Evaluator<'a> {
     rings: Rings<'a>,
     circuit: &'a Circuit,
     lowered: Lowered,
+    /// Blank keys and operands serve to time a circuit, and hide nothing.
+    is_blank: bool,
 }
 
 impl<'a> Evaluator<'a> {
@@ -29,7 +31,7 @@ impl<'a> Evaluator<'a> {
                 }
             }
         }
-        Ok(Self { rings, circuit, lowered })
+        Ok(Self { rings, circuit, lowered, is_blank: keys.is_blank })
     }
 
     /// Loads the input of this number, for all later runs.
@@ -60,6 +62,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Runs the circuit over stored columns, one for each of its own. Only the results cross to the host.
+    /// As SEAL does, it refuses a transparent result, which anyone could read.
     pub fn run(&mut self, columns: &[BlobId]) -> Result<TableOutcome<Operand>, Error> {
         let mut rows = None;
         for (&column, form) in columns.iter().zip(self.circuit.columns()) {
@@ -76,7 +79,12 @@ impl<'a> Evaluator<'a> {
             form,
             words: parts.by_ref().take(form.parts).collect::<Vec<_>>().concat(),
         };
-        Ok(outcome.with_results(self.circuit.results(rows.unwrap_or(0)).map(next).collect()))
+        let results: Vec<_> = self.circuit.results(rows.unwrap_or(0)).map(next).collect();
+        require(
+            self.is_blank || !results.iter().any(Operand::is_transparent),
+            || "a result is transparent, so anyone could read it without the key; x - x and a product with a plain 0 are",
+        )?;
+        Ok(outcome.with_results(results))
     }
 }
 

@@ -29,13 +29,14 @@ impl fmt::Display for Switch {
 pub struct Keys {
     /// For each digit, two polynomials with all of SEAL's moduli.
     keys: BTreeMap<Switch, Vec<Vec<u64>>>,
+    pub(crate) is_blank: bool,
 }
 
 impl Keys {
     /// All zeros, which cost a drive as much as any others.
     pub fn blank(context: &Context, switches: impl IntoIterator<Item = Switch>) -> Self {
         let key = vec![vec![0; 2 * (context.levels() + 1) * context.tower().size()]; context.levels()];
-        Self { keys: switches.into_iter().map(|switch| (switch, key.clone())).collect() }
+        Self { keys: switches.into_iter().map(|switch| (switch, key.clone())).collect(), is_blank: true }
     }
 
     /// Takes in what `RelinKeys::save` writes.

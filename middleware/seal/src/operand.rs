@@ -120,6 +120,11 @@ impl Operand {
         )
     }
 
+    /// Whether it is a ciphertext that anyone can read without the secret key.
+    pub(crate) fn is_transparent(&self) -> bool {
+        self.form.parts > 1 && self.words[self.words.len() / self.form.parts..].iter().all(|&word| word == 0)
+    }
+
     fn checked(context: &Context, form: Form, words: Vec<u64>) -> Result<Self, Error> {
         let size = context.tower().size();
         require(

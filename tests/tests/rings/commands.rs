@@ -149,6 +149,7 @@ fn seals_own_files_go_to_the_drive_and_back() {
             ),
             ("multiply x y -o e --relin-keys galois", "galois: these are not relinearization keys"),
             ("add x b -o e", "moduli"),
+            ("subtract x x -o e", "transparent"),
             ("add x seeded -o e", "seeded: it holds a seed"),
             ("add x secret -o e", "secret: "),
             ("add x y -o secret", "secret"),

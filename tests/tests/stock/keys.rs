@@ -23,7 +23,7 @@ fn her_client_key_encrypts_and_decrypts_what_tfhe_rs_does() {
     assert!(json["result"] == -77 && json["type"] == "i8", "{json}");
     owner.server.json("encrypt 54321 --type FheUint16 -o y --keys client.bin");
     assert_eq!(FheDecrypt::<u16>::decrypt(&owner.fetch::<FheUint16>("y"), &owner.key), 54_321);
-    owner.server.json("encrypt 1844674407370955161.5e1 -o y --keys client.bin");
+    owner.server.json("encrypt 1844674407370955161.5e1 --type u64 -o y --keys client.bin");
     assert_eq!(owner.server.json("decrypt y --keys client.bin")["result"], u64::MAX);
 
     // Her tags are empty, so only the blocks show a wrong key: all 32 are clean with a chance of 2^-96.

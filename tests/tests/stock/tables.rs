@@ -17,7 +17,9 @@ fn user(parameters: &str) -> User {
 #[test]
 fn integer_columns_come_back_without_their_incomplete_rows_and_names_stay_text() {
     let user = user("tfhe-rs-small");
-    let json = user.json("encrypt t.csv --columns AGE,3 --drop-missing -o t --keys keys");
+    // The type must not show the size of the values.
+    user.fails("encrypt t.csv --columns AGE,3 --drop-missing -o t --keys keys", "such as --type i16");
+    let json = user.json("encrypt t.csv --columns AGE,3:i16 --drop-missing -o t --keys keys");
     assert!(json["rows"] == 2 && json["dropped"] == 1, "{json}");
     assert_eq!(json["columns"], json!([{"name": "age", "type": "u8"}, {"name": "=1+1", "type": "i16"}]));
     let json = user.json("decrypt t -o back.csv --keys keys");
@@ -28,7 +30,10 @@ fn integer_columns_come_back_without_their_incomplete_rows_and_names_stay_text()
 
     let json = user.json("encrypt back.csv --columns 1:u32,2 --type i64 --rows 1 -o t --keys keys");
     assert!(json["rows"] == 1 && json["columns"][0]["type"] == "u32" && json["columns"][1]["type"] == "i64");
-    assert_eq!(user.json("encrypt back.csv -o t --keys keys")["columns"].as_array().unwrap().len(), 2);
+    assert_eq!(
+        user.json("encrypt back.csv --type i16 -o t --keys keys")["columns"].as_array().unwrap().len(),
+        2
+    );
 }
 
 #[test]
@@ -70,9 +75,9 @@ fn what_cannot_be_encrypted_is_named_and_nothing_is_overwritten() {
         ("t.csv --columns age --rows 3", "only 2 complete rows"),
         ("t.cvs", "neither a number nor a file"),
         ("256 --type u8", "outside u8"),
-        ("18446744073709551616", "outside u64"),
+        ("18446744073709551616 --type u64", "outside u64"),
         ("4503599627370497.5", "not a whole number"),
-        ("1e50", "outside u64"),
+        ("1e50", "outside u8"),
         ("nan", "not a whole number"),
         ("3 --range 5", "no real(5) values"),
         ("3 --columns age", "for a table"),

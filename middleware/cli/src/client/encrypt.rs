@@ -23,8 +23,7 @@ pub struct Encrypt {
     /// The file to write. One integer is written as tfhe-rs's safe_serialize writes it
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
-    /// bool, shortint, u4 to u64, i4 to i64, or real(RANGE) [default: with paper, real(10); with tfhe-rs, the narrowest
-    /// of u8 to u64 or i8 to i64 that holds the values]
+    /// bool, shortint, u4 to u64, i4 to i64, or real(RANGE) [default: with paper, real(10); with tfhe-rs, u8]
     #[arg(long = "type", value_name = "TYPE", conflicts_with = "range")]
     ty: Option<Type>,
     /// The largest magnitude that real numbers will have. Noise grows with it [default: 10]
@@ -70,7 +69,7 @@ impl Encrypt {
         let torus = self.keys.torus_or(default)?;
         let mut types = Vec::new();
         for (name, ty, values) in &clear.columns {
-            let ty = ty.unwrap_or_else(|| usual_type(values, torus));
+            let ty = ty.unwrap_or_else(|| usual_type(torus));
             for (row, &value) in values.iter().enumerate() {
                 check(ty, value).map_err(|error| match clear.lines.get(row) {
                     Some(line) => {
@@ -187,14 +186,9 @@ fn split_type<'a>(text: &'a str, table: &Table) -> anyhow::Result<(&'a str, Opti
     }
 }
 
-/// If no type holds them all, the widest, whose check then names the value at fault.
-fn usual_type(values: &[Plain], torus: Torus) -> Type {
-    if torus == Torus::Bits32 {
-        return Type::Real(Encoding::PAPER);
-    }
-    let whole = || values.iter().map(|value| value.integer().unwrap_or(value.real() as i128));
-    let (least, most) = (whole().min().unwrap_or(0), whole().max().unwrap_or(0));
-    Type::holding(least, most).unwrap_or(if least < 0 { Type::Int(64) } else { Type::Uint(64) })
+/// A ciphertext shows its type, so this must not depend on the values.
+fn usual_type(torus: Torus) -> Type {
+    if torus == Torus::Bits32 { Type::Real(Encoding::PAPER) } else { Type::Uint(8) }
 }
 
 fn check(ty: Type, value: Plain) -> anyhow::Result<()> {
@@ -206,6 +200,10 @@ fn check(ty: Type, value: Plain) -> anyhow::Result<()> {
                 "{real} is not a whole number, as {ty} needs; multiply by a power of 10 first, or use --params paper"
             )
         }
-        _ => Ok(ty.check(value)?),
+        _ => ty.check(value).map_err(|error| {
+            let holding = value.integer().and_then(|value| Type::holding(value, value));
+            let advice = holding.map(|wider| format!("; give a type that holds it, such as --type {wider}"));
+            anyhow!("{error}{}", advice.unwrap_or_default())
+        }),
     }
 }

@@ -38,11 +38,13 @@ impl Eval {
         let rows = given.first().map_or(1, |input| input.values.len()) as u64;
         let (compiled, declared) = self.compile(&given, parameters, rows)?;
         let program = compiled.program();
+        let clear: Vec<_> = given.into_iter().map(|input| input.values).collect();
+        let kept = compiled.check_promises(&clear).map_err(|error| self.source.explain(error));
+        kept.context("these values break a promise")?;
 
         let mut drives = self.how.drives()?;
         drives.check(program, rows)?;
         let (secret, evaluation) = self.how.keys.both_for(compiled.parameters())?;
-        let clear: Vec<_> = given.into_iter().map(|input| input.values).collect();
         let columns = program
             .inputs()
             .iter()

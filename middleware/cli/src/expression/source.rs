@@ -135,15 +135,20 @@ impl Source {
                 None => circuit.input(name, domain.clone()),
             };
         }
-        let explain = |error: compiler::Error| match error.place() {
-            Some(Place::Formula { column, .. }) => self.point(column, &error),
-            Some(place) => anyhow!("an input{}", error.to_string().trim_start_matches(&place.to_string())),
-            None => error.into(),
-        };
+        let explain = |error| self.explain(error);
         for (name, text) in self.statements() {
             circuit.output(&name, circuit.parse(&text).map_err(explain)?);
         }
         circuit.compile(options).map_err(explain)
+    }
+
+    /// The error, with a pointer to its place in the expression.
+    pub fn explain(&self, error: compiler::Error) -> anyhow::Error {
+        match error.place() {
+            Some(Place::Formula { column, .. }) => self.point(column, &error),
+            Some(place) => anyhow!("an input{}", error.to_string().trim_start_matches(&place.to_string())),
+            None => error.into(),
+        }
     }
 
     fn point(&self, column: usize, error: &dyn std::fmt::Display) -> anyhow::Error {

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use torusdrive_crypto::Plain;
 use torusdrive_formula::{Binary, Unary};
 
+use crate::Error;
 use crate::graph::{Graph, Id, Node};
 
 /// The value of any node but an input or a sum, from those of its operands.
@@ -18,6 +20,38 @@ pub(super) fn evaluate(graph: &Graph, id: Id, value: impl Fn(Id) -> f64) -> f64 
         Node::Within(.., a) | Node::Widen(a) => value(a),
         Node::Input(_) | Node::Sum(_) | Node::Cast(..) | Node::Rows => f64::NAN,
     }
+}
+
+/// Each node's value in each row, from a column for each input.
+pub(super) fn evaluate_all(graph: &Graph, columns: &[Vec<Plain>]) -> Vec<Vec<f64>> {
+    let rows = columns.iter().map(Vec::len).min().unwrap_or(0);
+    let mut values: Vec<Vec<f64>> = Vec::new();
+    for (id, node) in graph.nodes.iter().enumerate() {
+        let in_row = |row: usize| match *node {
+            Node::Input(input) => columns.get(input).map_or(f64::NAN, |column| column[row].real()),
+            _ => evaluate(graph, id, |operand| values[operand][row]),
+        };
+        values.push(match *node {
+            Node::Sum(term) => vec![values[term].iter().sum(); rows],
+            _ => (0..rows).map(in_row).collect(),
+        });
+    }
+    values
+}
+
+pub(crate) fn check_promises(graph: &Graph, columns: &[Vec<Plain>]) -> Result<(), Error> {
+    // 0.1 * 3 is a little over 0.3 in floating point.
+    const ROUNDING: f64 = 1e-9;
+    let (levels, values) = (graph.levels()?, evaluate_all(graph, columns));
+    for (id, node) in graph.nodes.iter().enumerate().filter(|&(id, _)| levels[id].is_some()) {
+        let Node::Within(least, most, _) = *node else { continue };
+        let slack = |end: Plain| ROUNDING * end.real().abs().max((most.real() - least.real()).min(1.0));
+        let kept = least.real() - slack(least)..=most.real() + slack(most);
+        if let Some(value) = values[id].iter().find(|value| !kept.contains(value)) {
+            return Err(graph.invalid(id, format!("it is {value}, so never from {least} to {most}")));
+        }
+    }
+    Ok(())
 }
 
 /// What a node depends on.

@@ -105,7 +105,7 @@ impl<'a> Lowering<'a> {
             last: stages.pop().unwrap_or_default(),
             loops: steps.iter().copied().zip(stages).collect(),
         };
-        let reading = Some(Reading::new(self.graph, std::mem::take(&mut self.jumps), offsets));
+        let reading = Some(Reading::new(std::mem::take(&mut self.jumps), offsets));
         let parameters = self.analysis.options.parameters;
         Ok(Lowered { plan, parameters, accuracy, log2_failure: log2_tail(DEVIATIONS), reading })
     }

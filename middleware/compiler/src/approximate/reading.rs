@@ -2,9 +2,9 @@
 
 use torusdrive_crypto::Plain;
 
-use super::clear::evaluate;
+use super::clear::evaluate_all;
 use crate::CloseCall;
-use crate::graph::{Graph, Id, Node};
+use crate::graph::{Graph, Id};
 
 /// A node, less another if there is one.
 #[derive(Clone, Copy)]
@@ -22,31 +22,22 @@ pub(crate) struct Reading {
     pub close_calls: Vec<CloseCall>,
     /// What each output's sample lacks of its value.
     pub offsets: Vec<f64>,
-    graph: Graph,
     jumps: Vec<Jumps>,
 }
 
 impl Reading {
-    pub(super) fn new(graph: &Graph, jumps: Vec<Jumps>, offsets: Vec<f64>) -> Self {
-        Self { close_calls: widest(jumps.iter()), offsets, graph: graph.clone(), jumps }
+    pub(super) fn new(jumps: Vec<Jumps>, offsets: Vec<f64>) -> Self {
+        Self { close_calls: widest(jumps.iter()), offsets, jumps }
     }
 
-    pub fn close_calls_for(&self, columns: &[Vec<Plain>]) -> Vec<CloseCall> {
-        let rows = columns.iter().map(Vec::len).min().unwrap_or(0);
-        let mut values: Vec<Vec<f64>> = Vec::new();
-        for (id, node) in self.graph.nodes.iter().enumerate().filter(|_| !self.jumps.is_empty()) {
-            let in_row = |row: usize| match *node {
-                Node::Input(input) => columns.get(input).map_or(f64::NAN, |column| column[row].real()),
-                _ => evaluate(&self.graph, id, |operand| values[operand][row]),
-            };
-            values.push(match *node {
-                Node::Sum(term) => vec![values[term].iter().sum(); rows],
-                _ => (0..rows).map(in_row).collect(),
-            });
+    pub fn close_calls_for(&self, graph: &Graph, columns: &[Vec<Plain>]) -> Vec<CloseCall> {
+        if self.jumps.is_empty() {
+            return Vec::new();
         }
+        let values = evaluate_all(graph, columns);
         widest(self.jumps.iter().filter(|Jumps { call, probe, at }| {
-            let mut arguments =
-                (0..rows).map(|row| values[probe.0][row] - probe.1.map_or(0.0, |id| values[id][row]));
+            let less = |row: usize| probe.1.map_or(0.0, |id| values[id][row]);
+            let mut arguments = values[probe.0].iter().enumerate().map(|(row, value)| value - less(row));
             arguments.any(|argument| at.iter().any(|jump| (argument - jump).abs() <= call.window))
         }))
     }

@@ -171,7 +171,7 @@ pub(super) fn sums_products(source: &Source) -> bool {
 }
 
 /// Each sum, with its operand.
-fn sums_in<'s>(source: &'s Source) -> impl Iterator<Item = (Id, Id)> + 's {
+pub(super) fn sums_in<'s>(source: &'s Source) -> impl Iterator<Item = (Id, Id)> + 's {
     source.graph.nodes.iter().enumerate().filter_map(|(id, node)| match node {
         Node::Sum(operand) if source.levels[id].is_some() => Some((id, *operand)),
         _ => None,
