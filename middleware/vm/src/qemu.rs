@@ -75,7 +75,9 @@ impl<'a> Arguments<'a> {
         let options =
             "console=ttyS0 quiet panic=-1 nvme_core.multipath=N iomem=relaxed no_timer_check edd=off";
         let iommu = if self.machine.iommu { " intel_iommu=on iommu.passthrough=0" } else { "" };
-        self.option("-append", format!("{options}{iommu}"));
+        // Without KVM, Linux has to measure the TSC's rate, which a busy host disturbs. The HPET follows the host's clock.
+        let clock = if self.accelerator == "tcg" { " clocksource=hpet" } else { "" };
+        self.option("-append", format!("{options}{iommu}{clock}"));
         self.qemu.arg("-no-reboot");
         self.option("-chardev", with_path("file,id=console,path=", &self.folder.join(CONSOLE_LOG)));
         self.option("-serial", "chardev:console");
