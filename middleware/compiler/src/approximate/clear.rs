@@ -47,7 +47,7 @@ pub(crate) fn check_promises(graph: &Graph, columns: &[Vec<Plain>]) -> Result<()
         let Node::Within(least, most, _) = *node else { continue };
         let slack = |end: Plain| ROUNDING * end.real().abs().max((most.real() - least.real()).min(1.0));
         let kept = least.real() - slack(least)..=most.real() + slack(most);
-        if let Some(value) = values[id].iter().find(|value| !kept.contains(value)) {
+        if let Some(value) = values[id].iter().find(|&value| !kept.contains(value)) {
             return Err(graph.invalid(id, format!("it is {value}, so never from {least} to {most}")));
         }
     }
