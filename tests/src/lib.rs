@@ -236,6 +236,13 @@ impl User {
         serde_json::from_slice(&ran.stdout).unwrap()
     }
 
+    /// Runs `torusdrive` with the words of `line`, expects success, and gives its standard output.
+    pub fn text(&self, line: &str) -> String {
+        let ran = self.run_with(&line.split(' ').collect::<Vec<_>>(), &[]);
+        assert_eq!(ran.status, 0, "{line}: {}", ran.stderr);
+        String::from_utf8(ran.stdout).unwrap()
+    }
+
     /// Runs `torusdrive` with the words of `line`, and expects a clean failure that mentions `cause`.
     pub fn fails(&self, line: &str, cause: &str) {
         let ran = self.run_with(&line.split(' ').collect::<Vec<_>>(), &[]);

@@ -15,7 +15,7 @@ fn user_with_examples() -> User {
         fs::copy(Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples").join(name), user.path(name))
             .unwrap();
     }
-    fs::write(user.path("table5"), TABLE_5).unwrap();
+    fs::write(user.path("printed"), TABLE_5).unwrap();
     user
 }
 
@@ -27,12 +27,12 @@ fn bytes(user: &User, name: &str) -> Vec<u8> {
 fn table_5_as_printed_gives_the_built_in_products_ciphertext() {
     let user = user_with_examples();
     user.json("keygen --params small -o keys");
-    let assembled = user.json("asm table5 -o table5.program --params small");
+    let assembled = user.json("asm printed -o table5.program --params small");
     assert!(assembled["instructions"] == 7 && assembled["inputs"][1]["name"] == "r3", "{assembled}");
-    for (range, programs) in [(10, &["table5.program", "table5", "multiply.asm"][..]), (20, &["table5"])] {
+    for (range, programs) in [(10, &["table5.program", "printed", "multiply.asm"][..]), (20, &["printed"])] {
         user.json(&format!("encrypt 3 -o x.ct --keys keys --range {range}"));
         user.json(&format!("encrypt -2 -o y.ct --keys keys --range {range}"));
-        user.json("run multiply x.ct y.ct -o expected.ct --keys keys");
+        user.json("run table5 x.ct y.ct -o expected.ct --keys keys");
         for program in programs {
             assert_eq!(user.json(&format!("run {program} x.ct y.ct -o z.ct --keys keys"))["bootstraps"], 2);
             assert!(bytes(&user, "z.ct") == bytes(&user, "expected.ct"), "{program} differs");

@@ -58,7 +58,7 @@ fn selftest(options: &[&str], layout: u64) {
 #[test]
 fn stored_keys_and_programs_are_loaded_and_released() {
     let user = user_with_ciphertexts();
-    user.json("run multiply x.ct y.ct -o z.ct --keys keys --image d.img --size 256M --keep-program");
+    user.json("run table5 x.ct y.ct -o z.ct --keys keys --image d.img --size 256M --keep-program");
     user.json("blob put x.ct --image d.img");
     let emulator = Emulator::start(&["--image", user.path("d.img").to_str().unwrap()]);
     let on_drive = |line: &str| format!("{line} --device {}", emulator.address());
@@ -99,7 +99,7 @@ fn the_drives_machine_needs_no_secret_key() {
     for name in ["x.ct", "y.ct", "product"] {
         fs::copy(owner.path(name), server.path(name)).unwrap();
     }
-    for program in ["product", "multiply"] {
+    for program in ["product", "table5"] {
         server.json(&format!("run {program} x.ct y.ct -o z.ct --keys evaluation.key"));
         fs::rename(server.path("z.ct"), owner.path("z.ct")).unwrap();
         assert_result(&owner.json("decrypt z.ct --keys keys"), -6.0);
@@ -119,7 +119,7 @@ fn bad_keys_and_files_are_named() {
     user.fails("run multiply x.ct y.ct -o z.ct --keys keys/secret.key", "holds a secret key");
     user.fails("run x.ct x.ct y.ct -o z.ct --keys keys", "holds a ciphertext");
     user.json("encrypt 1 -o wide.ct --keys keys --range 20");
-    user.fails("run multiply x.ct wide.ct -o z.ct --keys keys", "encoded with range 20");
+    user.fails("run table5 x.ct wide.ct -o z.ct --keys keys", "encoded with range 20");
 
     let mut key = fs::read(user.path("keys/evaluation.key")).unwrap();
     fs::write(user.path("short.key"), &key[..key.len() - 1]).unwrap();

@@ -109,9 +109,9 @@ fn a_compiled_program_runs_as_it_was_estimated() {
     let ran = user.json("run f.program x.ct y.ct -o z.ct");
     user.fails("run f.program x.ct y.ct -o ./y.ct", "would overwrite an input");
     user.fails("run f.program x=x.ct y=y.ct:1 -o y.ct", "would overwrite an input");
-    user.fails("run f.program x.ct y.ct -o f.program", "would overwrite the program");
-    let mut decrypted = user.json("decrypt z.ct");
-    decrypted["error_bound"] = compiled["error_bound"].clone();
+    user.fails("run f.program x.ct y.ct -o f.program --overwrite", "would overwrite the program");
+    let decrypted = user.json("decrypt z.ct");
+    assert_eq!(decrypted["error_bound"], compiled["error_bound"]);
     assert_within_bound(&decrypted, -10.0, 20.0);
     assert_eq!(ran["bootstraps"], compiled["bootstraps"]);
     let [ran, estimated] = [ran, compiled].map(|json| json["device_seconds"].as_f64().unwrap());

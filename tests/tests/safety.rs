@@ -7,12 +7,6 @@ use std::path::Path;
 use serde_json::json;
 use torusdrive_tests::{Emulator, User, assert_result, top};
 
-fn text(user: &User, line: &str) -> String {
-    let ran = user.run_with(&line.split(' ').collect::<Vec<_>>(), &[]);
-    assert_eq!(ran.status, 0, "{line}: {}", ran.stderr);
-    String::from_utf8(ran.stdout).unwrap()
-}
-
 fn mode(user: &User, name: &str) -> u32 {
     fs::metadata(user.path(name)).unwrap().permissions().mode() & 0o777
 }
@@ -136,11 +130,11 @@ fn integers_of_every_size_are_right_and_wrap_only_in_a_named_type() {
     assert_eq!(user.json(&format!("eval sum(x) x:u8=200,100 {EXACT}"))["result"], 300);
     assert_eq!(user.json(&format!("eval x&!4 x:u8=255 {EXACT}"))["result"], 251);
     user.fails(&format!("eval x^0x1b x:u8=5 {EXACT}"), "xor(a, b)");
-    assert!(text(&user, &format!("eval x+x x:u8=200 {EXACT}")).contains("arithmetic on u8 wraps"));
+    assert!(user.text(&format!("eval x+x x:u8=200 {EXACT}")).contains("arithmetic on u8 wraps"));
 
     fs::write(user.path("sales.csv"), "price,count\n20,15\n255,255\n").unwrap();
     user.json(&format!("encrypt sales.csv -o sales {EXACT}"));
-    assert!(!text(&user, &format!("compile price*count -o cost {EXACT}")).contains("wraps"));
+    assert!(!user.text(&format!("compile price*count -o cost {EXACT}")).contains("wraps"));
     user.json("run cost sales -o costs");
     assert_eq!(user.json("decrypt costs")["result"]["result"], json!([300, 65_025]));
 }
@@ -166,7 +160,7 @@ fn eval_refuses_values_that_break_a_promise() {
 fn e_is_an_input_on_integers_and_is_shown_as_a_constant_on_reals() {
     let user = User::default();
     assert_eq!(user.json(&format!("compile a*b+e {EXACT}"))["inputs"][2]["name"], "e");
-    assert!(text(&user, "compile a+e --params small").contains("e is 2.718"));
+    assert!(user.text("compile a+e --params small").contains("e is 2.718"));
 }
 
 #[test]
@@ -176,7 +170,7 @@ fn files_bind_to_the_inputs_of_their_names() {
         user.json(&format!("encrypt {value} --type u16 -o {name}.bin {EXACT}"));
     }
     user.json(&format!("compile a=from-amount;b=to+amount --type u16 -o t.program {EXACT}"));
-    let said = text(&user, "run t.program from.bin to.bin amount.bin -o out");
+    let said = user.text("run t.program from.bin to.bin amount.bin -o out");
     assert!(said.contains("from = from.bin, amount = amount.bin, to = to.bin"), "{said}");
     assert_eq!(user.json("decrypt out")["result"], json!({"a": [995], "b": [82]}));
     user.fails("run t.program from.bin to.bin other.bin -o out", "the input to is ambiguous");

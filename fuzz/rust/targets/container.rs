@@ -7,6 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
+use torusdrive_crypto::Metadata;
 use torusdrive_files::{Header, Kind, Writer, check_replaceable, kind_of};
 use torusdrive_protocol::{KeySet, KeyTag};
 use xxhash_rust::xxh64::xxh64;
@@ -105,7 +106,7 @@ fn payload_bytes(header: &[u8]) -> Option<usize> {
     match header[10] {
         1 => Some(16 + 4 * (n + k * size)),
         2 => Some(4 * (set.bkntt_words() as usize + k * size * t * (n + 1))),
-        3 => Some(8 + 4 * (n + 1)),
+        3 => Some(8 + if header[8] == 1 { 0 } else { Metadata::BYTES } + 4 * (n + 1)),
         _ => None,
     }
 }

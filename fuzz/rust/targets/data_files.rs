@@ -15,15 +15,19 @@ pub fn takers(file: &Specimen) -> usize {
 }
 
 fn check_ciphertext(file: &Specimen, ciphertext: &Ciphertext) {
-    assert!(file.saved(|path| ciphertext.save(path).unwrap()) == file.bytes, "saving changed the ciphertext");
+    // Version 1 is saved as version 2.
+    let copy = file.saved(|path| ciphertext.save(path).unwrap());
+    assert!(copy == file.bytes || file.bytes[8] == 1, "saving changed the ciphertext");
+    let again = Ciphertext::load(file.beside("copy")).unwrap();
+    assert!(again == *ciphertext && again.info() == ciphertext.info());
     assert!(ciphertext.encoding().decode(ciphertext.words()[0]).is_finite());
 }
 
 fn check_program(file: &Specimen, program: &Program) {
     // The header may differ, since a program's key tag is ignored.
     let copy = file.saved(|path| program.save(path).unwrap());
-    // The first layout, which does not start with 0, is saved in the second.
-    let is_same = payload_of(&copy) == file.payload() || !file.payload().starts_with(&[0; 4]);
+    // Earlier layouts are saved in the third.
+    let is_same = payload_of(&copy) == file.payload() || !file.payload().starts_with(&[0, 0, 0, 0, 3]);
     assert!(file.is_sound() && is_same, "saving changed the program");
     assert_eq!(&assemble(&disassemble(program), program.key_set()).unwrap().program, program);
     assert_eq!(&Program::load(file.beside("copy")).unwrap(), program);

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use torusdrive_crypto::Encoding;
+use torusdrive_crypto::{Domain, Encoding, ErrorBound};
 use torusdrive_program::{Input, Output, Program};
 use torusdrive_protocol::{Instruction, KeySet};
 
@@ -27,13 +27,20 @@ fn write(text: &mut String, program: &Program) -> fmt::Result {
     if let Some(rows) = program.folds() {
         writeln!(text, ".fold {}..{}", rows.start(), rows.end())?;
     }
-    for Input { name, ty, register, bounds, .. } in program.inputs() {
-        let bounds = bounds.map_or(String::new(), |(least, most)| format!(" in {least}..{most}"));
+    let within = |domain: &Domain| match domain {
+        Domain::Typed(_) => String::new(),
+        _ => format!(" in {}", domain.show(key_set.torus)),
+    };
+    for Input { name, ty, register, domain, noise, .. } in program.inputs() {
+        let noise = noise.map_or(String::new(), |deviation| format!(" noise {deviation}"));
         let place = if program.folds().is_some() { String::new() } else { format!(" at r{register}") };
-        writeln!(text, ".input {}: {ty}{bounds}{place}", spelling(name))?;
+        writeln!(text, ".input {}: {ty}{}{noise}{place}", spelling(name), within(domain))?;
     }
-    for Output { name, ty, .. } in program.outputs() {
-        writeln!(text, ".output {}: {ty}", spelling(name))?;
+    for Output { name, ty, domain, error, .. } in program.outputs() {
+        let error = error.map_or(String::new(), |ErrorBound { deviation, bound, window }| {
+            format!(" noise {deviation} bound {bound} window {window}")
+        });
+        writeln!(text, ".output {}: {ty}{}{error}", spelling(name), within(domain))?;
     }
 
     // Data comes last, since it can be long. But tables are numbered as they are first named.

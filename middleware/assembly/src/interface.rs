@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 
-use torusdrive_crypto::{Plain, Type};
+use torusdrive_crypto::{Domain, ErrorBound, Type};
 use torusdrive_program::{Input, Output, Program};
 use torusdrive_protocol::{DataId, Torus};
 
@@ -59,15 +59,8 @@ impl<'a> Interface<'a> {
         admit(start, self.input_names.insert(name.clone()), self.inputs.len(), "inputs")?;
         self.columns.extend(symbol.map(|symbol| (symbol, self.inputs.len() as u32)));
         let mut input = Input::new(name, ty.unwrap_or(self.usual), DataId(0));
-        if line.keyword("in") {
-            let (at, all) = (*line, input.ty.integers());
-            let bounds = range(line, |line| match all.clone() {
-                Some(all) => line.integer(all).map(Plain::Integer),
-                None => line.real().map(Plain::Real),
-            })?;
-            input.bounds = Some(bounds);
-            input.typed_bounds().map_err(|reason| at.error(reason))?;
-        }
+        input.domain = read_domain(line, input.ty)?;
+        input.noise = read_size(line, "noise", input.ty)?;
         if self.folds.is_none() {
             input.register = registers.declare(start, symbol, input.ty.samples(), line)?;
             if let Some(shared) = input.registers().find(|&register| !self.filled.insert(register)) {
@@ -82,7 +75,14 @@ impl<'a> Interface<'a> {
         let Head { start, name, ty, .. } = Head::read(line, self.usual.torus())?;
         admit(start, self.output_names.insert(name.clone()), self.outputs.len(), "outputs")?;
         self.untyped = self.untyped.or(ty.is_none().then_some(start));
-        self.outputs.push(Output::new(name, ty.unwrap_or(self.usual)));
+        let mut output = Output::new(name, ty.unwrap_or(self.usual));
+        output.domain = read_domain(line, output.ty)?;
+        if let Some(deviation) = read_size(line, "noise", output.ty)? {
+            let bound = read_size(line, "bound", output.ty)?.unwrap_or(ErrorBound::DEVIATIONS * deviation);
+            let window = read_size(line, "window", output.ty)?.unwrap_or(0.0);
+            output.error = Some(ErrorBound { deviation, bound, window });
+        }
+        self.outputs.push(output);
         Ok(())
     }
 
@@ -107,6 +107,38 @@ fn admit(start: Cursor, is_new: bool, count: usize, what: &str) -> Result<(), Er
         (false, _) => start.fail(format!("two {what} have this name")),
         (_, Program::MAX_OPERANDS..) => start.fail(format!("there are over {count} {what}")),
         _ => Ok(()),
+    }
+}
+
+/// What follows `in`, or without that word the whole type.
+fn read_domain(line: &mut Cursor, ty: Type) -> Result<Domain, Error> {
+    if !line.keyword("in") {
+        return Ok(Domain::Typed(ty));
+    }
+    let start = *line;
+    let integers = |line: &mut Cursor| {
+        let all = ty.integers().unwrap_or(i128::MIN..=i128::MAX);
+        range(line, |line| line.integer(all.clone())).map(|(least, most)| Domain::Integers(least..=most))
+    };
+    let domain = if line.keyword("bits") {
+        Domain::Bits
+    } else if line.keyword("int") {
+        (line.expect("(")?, integers(line)?, line.expect(")")?).1
+    } else if ty.integers().is_some() {
+        integers(line)?
+    } else {
+        range(line, |line| line.real()).map(|(least, most)| Domain::Reals(least..=most))?
+    };
+    domain.for_type(ty).map_err(|reason| start.error(reason))
+}
+
+/// The number after this word, if the word is next.
+fn read_size(line: &mut Cursor, word: &str, ty: Type) -> Result<Option<f64>, Error> {
+    let start = *line;
+    match line.keyword(word).then(|| line.real()).transpose()? {
+        Some(_) if ty.integers().is_some() => start.fail(format!("{ty} is exact, so it has no {word}")),
+        Some(size) if size < 0.0 => start.fail(format!("a {word} cannot be negative")),
+        size => Ok(size),
     }
 }
 

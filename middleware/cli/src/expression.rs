@@ -1,7 +1,7 @@
 //! `compile` and `eval`: the commands that take an expression.
 
 mod compile;
-mod domain;
+pub mod domain;
 mod eval;
 mod source;
 

@@ -1,10 +1,11 @@
 //! The options that choose keys.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
-use torusdrive::protocol::{KeySet, Torus};
-use torusdrive::{EvaluationKey, KeyFolder, Parameters, SecretKey};
+use torusdrive::protocol::{KeySet, KeyTag, Torus};
+use torusdrive::{ColumnInfo, EvaluationKey, KeyFolder, Parameters, SecretKey};
 use torusdrive_files::{Kind, kind_of};
 
 use crate::progress;
@@ -81,17 +82,72 @@ impl Keys {
         self.pair(parameters.key_set())
     }
 
-    /// The secret key for data of this key set.
-    pub fn secret_for(&self, key_set: KeySet) -> anyhow::Result<SecretKey> {
-        self.accept(key_set)?;
-        self.given_secret()?.map_or_else(|| Ok(KeyFolder::cached(named(key_set)?)?.secret()?), Ok)
+    /// The secret key for this data. Your own is chosen only for data that has its fingerprint.
+    pub fn secret_for(&self, data: &ColumnInfo) -> anyhow::Result<SecretKey> {
+        self.accept(data.key_set)?;
+        if let Some(secret) = self.given_secret()? {
+            return Ok(secret);
+        }
+        ensure!(data.key_tag != KeyTag(0), unmatched(data.key_set));
+        Ok(KeyFolder::cached(named(data.key_set)?)?.secret()?)
     }
 
-    /// The evaluation key for a program of this key set. A look-up key is made on first use, if its folder has the
-    /// secret key.
-    pub fn evaluation_for(&self, key_set: KeySet) -> anyhow::Result<EvaluationKey> {
+    /// The evaluation key for a program of this key set, and for these inputs with their labels. Your own is chosen only
+    /// if it is known to be theirs. A look-up key is made on first use, if its folder has the secret key.
+    ///
+    /// Two server keys of tfhe-rs's do not show whether they share a secret key. `same_secret` says that they do.
+    pub fn evaluation_for(
+        &self,
+        key_set: KeySet,
+        inputs: &[(&str, &ColumnInfo)],
+        same_secret: bool,
+    ) -> anyhow::Result<EvaluationKey> {
         self.accept(key_set)?;
-        self.evaluation(key_set)
+        let (evaluation, secret) = (self.evaluation(key_set)?, OnceCell::new());
+        let tag = evaluation.key_tag();
+        let check = |input: &ColumnInfo| {
+            let mut keyed = input.clone();
+            keyed.record_key(key_set, tag)?;
+            if [input.key_tag, input.metadata.server_key].contains(&tag) {
+                return Ok(());
+            }
+            if input.key_tag != KeyTag(0)
+                && let Some(secret) = secret.get_or_init(|| self.secret_of(&evaluation))
+            {
+                return Ok(input.check_key(key_set, secret.key_tag())?);
+            }
+            ensure!(!self.path.is_empty(), unmatched(key_set));
+            let recorded = input.metadata.server_key;
+            ensure!(
+                same_secret || [KeyTag(0), keyed.metadata.server_key].contains(&recorded),
+                "key mismatch: this belongs to the server key {:016x}, not to {:016x}; if both were made from one \
+                 client key, give --same-secret",
+                recorded.0,
+                tag.0
+            );
+            Ok(())
+        };
+        inputs.iter().try_for_each(|&(label, input)| check(input).with_context(|| label.to_owned()))?;
+        Ok(evaluation)
+    }
+
+    /// The parameters and the tag of `--keys`, if that is given for data of this key set.
+    pub fn given_tag(&self, key_set: KeySet) -> anyhow::Result<Option<(KeySet, KeyTag)>> {
+        let Some(path) = self.quickest() else { return Ok(None) };
+        self.accept(key_set)?;
+        Ok(Some(match path {
+            _ if holds_secret(path) => secret_at(path).map(|key| (key.key_set(), key.key_tag()))?,
+            _ => plain_evaluation_at(path).map(|key| (key.key_set(), key.key_tag()))?,
+        }))
+    }
+
+    /// The secret key that is given with an evaluation key, or kept beside it, if they are a pair.
+    fn secret_of(&self, evaluation: &EvaluationKey) -> Option<SecretKey> {
+        let secret = match self.path.is_empty() {
+            true => KeyFolder::cached(named(evaluation.key_set()).ok()?).and_then(|own| own.secret()).ok()?,
+            false => self.given_secret().ok()??,
+        };
+        secret.check_pair(evaluation).is_ok().then_some(secret)
     }
 
     fn pair(&self, key_set: KeySet) -> anyhow::Result<(SecretKey, EvaluationKey)> {
@@ -180,11 +236,22 @@ pub fn named(key_set: KeySet) -> anyhow::Result<Parameters> {
 
 /// Of a key file, or of a folder's keys.
 pub fn key_set_at(path: &Path) -> anyhow::Result<KeySet> {
-    Ok(match path {
-        _ if holds_secret(path) => secret_at(path)?.key_set(),
-        _ if path.is_dir() => KeyFolder::new(path).evaluation()?.key_set(),
-        _ => EvaluationKey::open(path)?.key_set(),
-    })
+    Ok(if holds_secret(path) { secret_at(path)?.key_set() } else { plain_evaluation_at(path)?.key_set() })
+}
+
+/// An evaluation key's file, or of a folder the key without look-ups.
+fn plain_evaluation_at(path: &Path) -> anyhow::Result<EvaluationKey> {
+    Ok(if path.is_dir() { KeyFolder::new(path).evaluation() } else { EvaluationKey::open(path) }?)
+}
+
+/// Why the user's own keys are not chosen for some data.
+fn unmatched(key_set: KeySet) -> String {
+    let own = named(key_set).ok().and_then(|parameters| KeyFolder::cached(parameters).ok());
+    let own = own.map(|own| format!(", as in --keys {}", own.secret_path().with_file_name("").display()));
+    format!(
+        "nothing shows that this belongs to your own keys, and another's would give noise; name its key with --keys{}",
+        own.map(|example| format!("{example} for your own")).unwrap_or_default()
+    )
 }
 
 pub fn holds_secret(path: &Path) -> bool {

@@ -2,28 +2,28 @@
 
 mod inputs;
 mod matching;
+mod programs;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 use serde_json::json;
 use torusdrive::crypto::EncryptedTable;
-use torusdrive::program::Gate;
-use torusdrive::{Job, Program, Source, StoredColumn, Type, same_file};
+use torusdrive::{Job, Program, Source, StoredColumn, check_inputs, same_file};
 use torusdrive_files::{Kind, Writer};
 
-use self::inputs::{Argument, Offer};
-use crate::blob::printable;
+use self::inputs::Argument;
 use crate::column;
 use crate::compute::{Compute, Computed, Via};
 use crate::keys::name_of;
-use crate::report::{Report, note};
+use crate::report::Report;
 
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("results").required(true).args(["output", "store"])))]
 pub struct Run {
-    /// A program file, assembly text, or a built-in one of two inputs: multiply, and, or, xor, nand, nor or xnor.
-    /// A gate takes 1 and -1, encrypted with --range 1.6
+    /// A program file, assembly text, or a built-in one of two inputs: multiply; table5, the platform paper's product,
+    /// which must itself lie in the inputs' range; or the gates and, or, xor, nand, nor and xnor, which take 1 and -1,
+    /// encrypted with --range 1.6
     program: PathBuf,
     /// FILE (a ciphertext or an encrypted table), FILE:COLUMN or stored:COLUMN. Columns and files go to the inputs
     /// of their names, and otherwise in order; NAME= before one says which input it is
@@ -35,9 +35,12 @@ pub struct Run {
     /// Leave the results on the drive, as stored columns of these names, one for each output
     #[arg(long, value_name = "NAME,...", value_delimiter = ',', conflicts_with = "via")]
     store: Vec<String>,
-    /// Let --store replace columns of the same names
+    /// Let --store replace columns of the same names, all together or not at all
     #[arg(long, conflicts_with = "output")]
     replace: bool,
+    /// The server key of --keys is not the one that the inputs record, but was made from the same client key
+    #[arg(long)]
+    same_secret: bool,
     /// The NVMe command that runs a program on single real numbers [default: read]
     #[arg(long)]
     via: Option<Via>,
@@ -67,25 +70,18 @@ impl Run {
             let spares = !is_input && !same_file(output, &self.program);
             ensure!(spares, "-o {} would overwrite {lost}; choose another name", output.display());
         }
-        let program = self.program(&arguments[0].offers[0])?;
-        let offers = matching::assign(&program, &arguments)?;
-        let (key_set, rows) = (program.key_set(), offers[0].rows());
-        for offer in &offers {
-            let (wanted, found) = (name_of(key_set), name_of(offer.key_set()));
-            let suits = offer.key_set().shares_samples(&key_set);
-            ensure!(
-                suits,
-                "{}: parameter mismatch: it is for {found}, and the program for {wanted}",
-                offer.label
-            );
+        let program = programs::find(&self.program, &arguments)?;
+        let input_names: Vec<_> = program.inputs().iter().map(|input| input.name.as_str()).collect();
+        let offers = matching::assign(&input_names, &arguments)?;
+        let inputs: Vec<_> = offers.iter().map(|offer| (offer.label.as_str(), offer.info())).collect();
+        let (key_set, rows) = (program.key_set(), inputs[0].1.rows);
+        for (label, info) in &inputs {
+            let (wanted, found) = (name_of(key_set), name_of(info.key_set));
+            let suits = info.key_set.shares_samples(&key_set);
+            ensure!(suits, "{label}: parameter mismatch: it is for {found}, and the program for {wanted}");
         }
-        let evaluation = self.how.keys.evaluation_for(key_set)?;
-        for offer in &offers {
-            if let Source::Host(column) = offer.source() {
-                column.check_key(key_set, evaluation.key_tag()).with_context(|| offer.label.clone())?;
-            }
-        }
-        note_bounds(&program);
+        let evaluation = self.how.keys.evaluation_for(key_set, &inputs, self.same_secret)?;
+        check_inputs(&program, evaluation.key_tag(), &Vec::from_iter(inputs.iter().map(|&(_, info)| info)))?;
 
         let sources: Vec<_> = offers.iter().map(|offer| offer.source()).collect();
         let pairs = || program.inputs().iter().zip(&offers);
@@ -120,29 +116,6 @@ impl Run {
         Ok(report)
     }
 
-    /// `first` gives the parameters to a program that does not have its own.
-    fn program(&self, first: &Offer) -> anyhow::Result<Program> {
-        let built_in = self.program.to_str().filter(|_| !self.program.is_file());
-        if let Some(gate) = built_in.and_then(Gate::named) {
-            return Ok(Program::gate(first.key_set(), gate)?);
-        }
-        if built_in != Some("multiply") {
-            return crate::assembly::program_at(&self.program, first.key_set(), first.ty());
-        }
-        let Type::Real(encoding) = first.ty() else {
-            bail!(
-                "multiply takes real numbers, and {} is {}; `torusdrive compile` makes a program for that",
-                first.label,
-                first.ty()
-            );
-        };
-        let range = encoding.range();
-        note(format!(
-            "multiply is right only if the product lies in -{range} to {range}, which a drive cannot see"
-        ));
-        Ok(Program::multiply(first.key_set(), encoding)?)
-    }
-
     fn compute(
         &self,
         session: Option<torusdrive::Session>,
@@ -170,15 +143,5 @@ impl Run {
             inputs.context("--via is for files of single real numbers; without it, these run as a scan")?;
         let work = |job: &mut Job<'_>| job.run(&inputs, via.into()).map(Into::into);
         self.how.with_job(self.how.drives()?.into_session()?, evaluation, program, rows, work)
-    }
-}
-
-fn note_bounds(program: &Program) {
-    let bounded = program.inputs().iter().filter_map(|input| {
-        input.bounds.map(|(least, most)| format!("{} lies in {least} to {most}", printable(&input.name)))
-    });
-    let bounded: Vec<_> = bounded.collect();
-    if !bounded.is_empty() {
-        note(format!("the program is right only if {}, which a drive cannot see", bounded.join(" and ")));
     }
 }

@@ -2,48 +2,13 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
-use std::ops::RangeInclusive;
 use std::panic::Location;
 use std::sync::Arc;
 
-use torusdrive_crypto::{Plain, Type};
+use torusdrive_crypto::{Domain, Plain, Type};
 
 use crate::graph::{Graph, Id, Input, Node};
 use crate::{Compiled, Error, Options, Place, Value};
-
-/// The values that an input can have. They are public, and a drive cannot check them.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Domain {
-    /// Real numbers, for the 32-bit torus.
-    Reals(RangeInclusive<f64>),
-    /// Whole numbers. Results are as wide as they need to be, so nothing wraps.
-    Integers(RangeInclusive<i128>),
-    /// Any value of a type. Arithmetic on one of tfhe-rs's types stays in that type, and wraps.
-    Typed(Type),
-}
-
-impl Domain {
-    /// Its least and its greatest value, unless it has none or they are not finite.
-    pub fn bounds(&self) -> Option<(Plain, Plain)> {
-        let integers = |range: &RangeInclusive<i128>| {
-            (!range.is_empty()).then(|| (Plain::Integer(*range.start()), Plain::Integer(*range.end())))
-        };
-        match self {
-            Self::Reals(range) => (!range.is_empty() && (range.end() - range.start()).is_finite())
-                .then(|| (Plain::Real(*range.start()), Plain::Real(*range.end()))),
-            Self::Integers(range) => integers(range),
-            Self::Typed(Type::Real(encoding)) => Self::Reals(-encoding.range()..=encoding.range()).bounds(),
-            Self::Typed(ty) => integers(&ty.integers()?),
-        }
-    }
-}
-
-impl From<Type> for Domain {
-    fn from(ty: Type) -> Self {
-        Self::Typed(ty)
-    }
-}
 
 /// Inputs, the arithmetic on them, and outputs. Building one never fails: [`Circuit::compile`] reports faults, each
 /// with the place where it was written.

@@ -2,11 +2,11 @@
 
 use std::ops::RangeInclusive;
 
-use torusdrive_crypto::{Parameters, Plain};
-use torusdrive_program::Program;
+use torusdrive_crypto::{Domain, ErrorBound, Parameters, Plain, Type};
+use torusdrive_program::{Output, Program};
 use torusdrive_protocol::{Instruction, Torus};
 
-use crate::graph::{Graph, Level, Node};
+use crate::graph::{Graph, Id, Level, Node};
 use crate::netlist::Plan;
 use crate::{Circuit, Error, Place, approximate, emit, exact};
 
@@ -22,7 +22,7 @@ pub struct Options {
     /// encrypted as the program says, and outputs read with [`Compiled::decode`].
     pub own_encodings: bool,
     /// The deviation of the error in each real input, if it is not newly encrypted: the [`Accuracy::deviation`] of
-    /// the program that made it. Inputs are taken to be independent.
+    /// the program that made it. A job refuses inputs that have more.
     pub input_noise: f64,
 }
 
@@ -99,7 +99,16 @@ impl Compiled {
                 Torus::Bits32 => approximate::lower(&graph, options, folds.clone())?,
                 _ => exact::lower(&graph, options.parameters, folds.clone())?,
             };
-        let program = emit::program(plan, &graph, parameters.key_set(), folds)?;
+        let noise = reading.as_ref().map(|_| options.input_noise);
+        let output = |(index, ((name, _), &ty)): (usize, (&(String, Id), &Type))| {
+            describe(
+                Output::new(name, ty),
+                &accuracy[index],
+                reading.as_ref().map(|reading| (reading, index)),
+            )
+        };
+        let outputs = graph.outputs.iter().zip(&plan.outputs).enumerate().map(output).collect();
+        let program = emit::program(plan, &graph, parameters.key_set(), noise, outputs, folds)?;
         Ok(Self { program, parameters, accuracy, log2_failure, reading, graph })
     }
 
@@ -163,6 +172,25 @@ impl Compiled {
         let executed = self.program.executed(rows).into_iter();
         executed.filter(|(one, _)| wanted(one)).fold(0, |sum, (_, times)| sum.saturating_add(times))
     }
+}
+
+/// Gives an output its domain. An approximate one, which comes with its index in the reading, also gets its error.
+fn describe(
+    mut output: Output,
+    accuracy: &Accuracy,
+    reading: Option<(&approximate::Reading, usize)>,
+) -> Output {
+    let &Accuracy { range: (least, most), deviation, bound } = accuracy;
+    let (offset, whole) = reading.map_or((0.0, true), |(reading, index)| (reading.offsets[index], false));
+    output.domain = match least.integer().zip(most.integer()) {
+        Some((least, most)) if whole && offset == 0.0 => Domain::Integers(least..=most),
+        _ => Domain::Reals(least.real() - offset..=most.real() - offset),
+    };
+    output.error = reading.map(|(reading, _)| {
+        let window = reading.close_calls.iter().map(|call| call.window).fold(0.0, f64::max);
+        ErrorBound { deviation, bound, window }
+    });
+    output
 }
 
 /// Makes the checks that both back ends rely on, and replaces `Node::Rows`. For a fold, it gives the rows.

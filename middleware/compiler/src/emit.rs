@@ -32,13 +32,15 @@ pub(crate) fn program(
     plan: Plan,
     graph: &Graph,
     key_set: KeySet,
+    input_noise: Option<f64>,
+    outputs: Vec<Output>,
     folds: Option<RangeInclusive<u64>>,
 ) -> Result<Program, Error> {
     let mut inputs = Vec::new();
     let mut next = 1;
-    for (declared, &(ty, bounds)) in graph.inputs.iter().zip(&plan.inputs) {
+    for (declared, &(ty, _)) in graph.inputs.iter().zip(&plan.inputs) {
         let mut input = Input::new(&declared.name, ty, DataId(next));
-        input.bounds = bounds;
+        (input.domain, input.noise) = (declared.domain.clone(), input_noise);
         inputs.push(input);
         next += ty.samples() as u32;
     }
@@ -68,8 +70,6 @@ pub(crate) fn program(
     for (id, register) in code.tables {
         tables[register.0 as usize] = contents.remove(&id).unwrap_or_default();
     }
-    let outputs =
-        graph.outputs.iter().zip(plan.outputs).map(|((name, _), ty)| Output::new(name, ty)).collect();
     Ok(Program::from_parts(Parts {
         key_set,
         inputs,

@@ -16,10 +16,11 @@ mod operators;
 mod text;
 mod value;
 
-pub use circuit::{Circuit, Domain};
+pub use circuit::Circuit;
 pub use compiled::{Accuracy, CloseCall, Compiled, Options};
 pub use exact::BlockNoise;
 pub use graph::Place;
+pub use torusdrive_crypto::Domain;
 pub use value::{Operand, Value};
 
 /// A circuit that cannot be compiled.

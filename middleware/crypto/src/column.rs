@@ -1,35 +1,121 @@
 //! Encrypted values of one type, as a drive stores them.
 
+use std::io::{self, Read};
 use std::slice::ChunksExact;
 
 use torusdrive_protocol::{KeySet, KeyTag};
 use zerocopy::{FromBytes, IntoBytes};
 
-use crate::{Ciphertext, Error, Type, tag};
+use crate::{Ciphertext, Error, Metadata, Type, tag};
 
-/// One or more encrypted values of one type. A single value is a column of one row.
+/// All that is public about a column, without its samples.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ColumnInfo {
+    /// The parameters. The column also suits those that [share their samples](KeySet::shares_samples).
+    pub key_set: KeySet,
+    /// The fingerprint of the key that decrypts it, or 0 if that is not known.
+    pub key_tag: KeyTag,
+    /// The type of its values.
+    pub ty: Type,
+    /// How many values it has.
+    pub rows: u64,
+    /// The values' domain and noise.
+    pub metadata: Metadata,
+}
+
+impl ColumnInfo {
+    /// With [unrecorded](Metadata::unrecorded) metadata. The tag may be an evaluation key's.
+    pub fn new(key_set: KeySet, key_tag: KeyTag, ty: Type, rows: u64) -> Result<Self, Error> {
+        if ty.torus() != key_set.torus || Type::decode(ty.encode()).is_err() {
+            return Err(Error::WrongTorus { ty, key_set });
+        }
+        Ok(Self {
+            key_set,
+            key_tag: tag::of_secret(key_set, key_tag),
+            ty,
+            rows,
+            metadata: Metadata::unrecorded(ty),
+        })
+    }
+
+    /// The bytes of one value's samples.
+    pub fn row_bytes(&self) -> u64 {
+        self.ty.samples() as u64 * self.key_set.sample_bytes()
+    }
+
+    /// The bytes of all its samples.
+    pub fn bytes(&self) -> u64 {
+        self.rows.saturating_mul(self.row_bytes())
+    }
+
+    /// Fails if it is known not to belong to this key.
+    pub fn check_key(&self, key_set: KeySet, key_tag: KeyTag) -> Result<(), Error> {
+        if !self.key_set.shares_samples(&key_set) {
+            return Err(Error::KeySetMismatch { expected: key_set, found: self.key_set });
+        }
+        tag::check(tag::of_secret(key_set, key_tag), self.key_tag)
+    }
+
+    /// Records that it belongs to the secret key or the evaluation key with this tag, unless it is known not to.
+    pub fn record_key(&mut self, key_set: KeySet, key_tag: KeyTag) -> Result<(), Error> {
+        self.check_key(key_set, key_tag)?;
+        match tag::of_secret(key_set, key_tag) {
+            KeyTag(0) if key_set.has_circuit_bootstrap() => {}
+            KeyTag(0) => self.metadata.server_key = key_tag,
+            secret => self.key_tag = secret,
+        }
+        Ok(())
+    }
+}
+
+/// One or more encrypted values of one type. A single value is a column of one row. Columns are equal if their keys,
+/// types and samples are.
+#[derive(Clone, Debug)]
 pub struct Column {
-    key_set: KeySet,
-    key_tag: KeyTag,
-    ty: Type,
+    info: ColumnInfo,
     bytes: Vec<u8>,
 }
 
 impl Column {
-    /// The most bytes that are encrypted into one column.
+    /// The most bytes of a column in memory. Files and drives hold longer ones, which stream.
     pub const MAX_BYTES: u64 = 4 << 30;
 
-    /// From each row's samples in turn, with nothing between them. The tag may be an evaluation key's.
-    pub fn from_bytes(key_set: KeySet, key_tag: KeyTag, ty: Type, bytes: Vec<u8>) -> Result<Self, Error> {
-        if ty.torus() != key_set.torus || Type::decode(ty.encode()).is_err() {
-            return Err(Error::WrongTorus { ty, key_set });
-        }
-        let row_bytes = ty.samples() * key_set.sample_bytes() as usize;
+    /// From each row's samples in turn, with nothing between them. They decide the number of rows.
+    pub fn new(info: ColumnInfo, bytes: Vec<u8>) -> Result<Self, Error> {
+        let row_bytes = ColumnInfo::new(info.key_set, info.key_tag, info.ty, 0)?.row_bytes() as usize;
         if bytes.is_empty() || !bytes.len().is_multiple_of(row_bytes) {
             return Err(Error::PartRow { bytes: bytes.len(), row_bytes });
         }
-        Ok(Self { key_set, key_tag: tag::of_secret(key_set, key_tag), ty, bytes })
+        Ok(Self { info: ColumnInfo { rows: (bytes.len() / row_bytes) as u64, ..info }, bytes })
+    }
+
+    /// The same, with [unrecorded](Metadata::unrecorded) metadata. The tag may be an evaluation key's.
+    pub fn from_bytes(key_set: KeySet, key_tag: KeyTag, ty: Type, bytes: Vec<u8>) -> Result<Self, Error> {
+        Self::new(ColumnInfo::new(key_set, key_tag, ty, 0)?, bytes)
+    }
+
+    /// Reads the column that `info` describes into memory.
+    pub fn read(info: ColumnInfo, samples: impl Read) -> Result<Self, Error> {
+        let mut bytes = Self::room_for(&info)?;
+        if samples.take(info.bytes()).read_to_end(&mut bytes)? as u64 != info.bytes() {
+            return Err(io::Error::from(io::ErrorKind::UnexpectedEof).into());
+        }
+        Self::new(info, bytes)
+    }
+
+    /// An empty buffer with room for a column's samples, or an error if there is no such memory.
+    pub(crate) fn room_for(info: &ColumnInfo) -> Result<Vec<u8>, Error> {
+        let mut bytes = Vec::new();
+        match info.bytes() {
+            size if size > Self::MAX_BYTES => Err(Error::TooLarge(size)),
+            size => bytes.try_reserve_exact(size as usize).map(|()| bytes).map_err(|_| Error::NoMemory(size)),
+        }
+    }
+
+    /// All that is public about it.
+    pub fn info(&self) -> &ColumnInfo {
+        &self.info
     }
 
     /// Each row's samples in turn.
@@ -44,51 +130,45 @@ impl Column {
 
     /// The type of its values.
     pub fn ty(&self) -> Type {
-        self.ty
+        self.info.ty
     }
 
     /// How many values it has.
     pub fn rows(&self) -> usize {
-        self.bytes.len() / (self.ty.samples() * self.key_set.sample_bytes() as usize)
+        self.info.rows as usize
     }
 
     /// The parameters. It also suits those that [share their samples](KeySet::shares_samples).
     pub fn key_set(&self) -> KeySet {
-        self.key_set
+        self.info.key_set
     }
 
     /// The key that decrypts it, or 0 if that is not known.
     pub fn key_tag(&self) -> KeyTag {
-        self.key_tag
-    }
-
-    /// Fails if it is known not to belong to this key.
-    pub fn check_key(&self, key_set: KeySet, key_tag: KeyTag) -> Result<(), Error> {
-        if !self.key_set.shares_samples(&key_set) {
-            return Err(Error::KeySetMismatch { expected: key_set, found: self.key_set });
-        }
-        tag::check(tag::of_secret(key_set, key_tag), self.key_tag)
+        self.info.key_tag
     }
 
     /// Each row's samples.
     pub(crate) fn row_bytes(&self) -> ChunksExact<'_, u8> {
-        self.bytes.chunks_exact(self.bytes.len() / self.rows())
+        self.bytes.chunks_exact(self.info.row_bytes() as usize)
     }
 
     /// Each row as a ciphertext, if they are real numbers.
     pub fn ciphertexts(&self) -> Result<Vec<Ciphertext>, Error> {
-        let Type::Real(encoding) = self.ty else {
-            return Err(Error::WrongType { expected: "real".to_owned(), found: self.ty });
-        };
-        let one = |row| Ciphertext::from_words(self.key_set, self.key_tag, encoding, words_of(row));
-        self.row_bytes().map(one).collect()
+        self.row_bytes().map(|row| Ciphertext::new(self.info.clone(), words_of(row))).collect()
+    }
+}
+
+impl PartialEq for Column {
+    fn eq(&self, other: &Self) -> bool {
+        let parts = |one: &Self| (one.key_set(), one.key_tag(), one.ty());
+        parts(self) == parts(other) && self.bytes == other.bytes
     }
 }
 
 impl From<&Ciphertext> for Column {
     fn from(one: &Ciphertext) -> Self {
-        let (ty, bytes) = (Type::Real(one.encoding()), one.words().as_bytes().to_vec());
-        Self { key_set: one.key_set(), key_tag: one.key_tag(), ty, bytes }
+        Self { info: one.info().clone(), bytes: one.words().as_bytes().to_vec() }
     }
 }
 

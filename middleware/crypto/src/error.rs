@@ -14,6 +14,8 @@ use crate::{Parameters, Plain, Type};
 pub enum Error {
     #[error(transparent)]
     File(#[from] torusdrive_files::Error),
+    #[error(transparent)]
+    Stream(#[from] io::Error),
     #[error("there is no parameter set \"{0}\"; the sets are {all}", all = Parameters::names(|_| true))]
     UnknownParameters(String),
     #[error("{0} cannot be an encoding's range; give a positive number from 1e-100 to 1e100")]
@@ -48,6 +50,16 @@ pub enum Error {
     Stock(#[from] torusdrive_stock::Error),
     #[error("{value} is outside {ty}, which holds the whole numbers from {least} to {most}")]
     OutsideType { value: Plain, ty: Type, least: i128, most: i128 },
+    #[error("{value} is outside the domain {domain}")]
+    OutsideDomain { value: Plain, domain: String },
+    #[error(
+        "{0} is not a bit, which is 1 or -1. The range 1.6 is for bits, unless a domain such as -1.6..1.6 is given"
+    )]
+    NotABit(Plain),
+    #[error("{domain} is not a range of {ty} values")]
+    DomainOutsideType { domain: String, ty: Type },
+    #[error("the {0} of its values is impossible")]
+    BadMetadata(&'static str),
     /// `row` counts from 1.
     #[error("row {row}: {cause}")]
     InRow { row: usize, cause: Box<Error> },
@@ -71,8 +83,14 @@ pub enum Error {
     Needs32Bits { what: &'static str, key_set: KeySet },
     #[error("{what} needs a 64-bit parameter set, tfhe-rs or tfhe-rs-small, not {key_set}")]
     Needs64Bits { what: &'static str, key_set: KeySet },
-    #[error("{0} bytes of ciphertext are over the limit of 4 GiB; use fewer rows or a narrower type")]
+    #[error(
+        "{0} bytes of ciphertext are over the limit of 4 GiB for a column in memory; store it on the drive with `torusdrive column put`"
+    )]
     TooLarge(u64),
+    #[error(
+        "there is no memory for {0} bytes of ciphertext; store them on the drive with `torusdrive column put`"
+    )]
+    NoMemory(u64),
     #[error("these columns cannot be one table: {0}")]
     BadTable(String),
     #[error("there is no look-up key at {}; the secret key's owner makes it with `torusdrive keygen --lookups`", .0.display())]

@@ -65,13 +65,9 @@ impl EvaluationKey {
         let refusal = || Error::Needs64Bits { what: "a look-up key", key_set: secret.key_set() };
         let client = secret.client().ok_or_else(refusal)?;
         let key_set = Parameters::of_stock(client.set()).with_lookups().ok_or_else(refusal)?.key_set();
-        write(
-            path.as_ref(),
-            key_set,
-            tag::for_evaluation(secret.key_tag(), tag::random),
-            &mut progress,
-            &mut |put| generation::lookups::generate(client, key_set, &mut |words| put(words.as_bytes())),
-        )?;
+        write(path.as_ref(), key_set, secret.key_tag(), &mut progress, &mut |put| {
+            generation::lookups::generate(client, key_set, &mut |words| put(words.as_bytes()))
+        })?;
         Self::open(path)
     }
 
@@ -114,8 +110,8 @@ impl EvaluationKey {
         self.key_set
     }
 
-    /// The secret key that these keys belong to. If that is a user's `ClientKey`, which has no tag, it is a name for
-    /// these keys alone. [`SecretKey::check_pair`] and [`Column::check_key`](crate::Column::check_key) know both.
+    /// The secret key that these keys belong to. A user's `CompressedServerKey` does not name it, so there it is a
+    /// fingerprint of these keys alone. [`SecretKey::check_pair`] and [`ColumnInfo::check_key`](crate::ColumnInfo::check_key) know both.
     pub fn key_tag(&self) -> KeyTag {
         self.key_tag
     }

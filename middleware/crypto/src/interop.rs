@@ -48,7 +48,7 @@ impl Column {
 
     fn followed_by(self, more: &Self) -> Result<Self, Error> {
         let (key_set, ty) = (self.key_set(), self.ty());
-        more.check_key(key_set, self.key_tag())?;
+        more.info().check_key(key_set, self.key_tag())?;
         let key_tag = tag::common([self.key_tag(), more.key_tag()])?;
         let mut bytes = self.into_bytes();
         bytes.extend_from_slice(more.bytes());

@@ -16,7 +16,7 @@ use torusdrive_stock::{Client, ClientKeySource};
 use zerocopy::IntoBytes;
 use zeroize::Zeroizing;
 
-use crate::parameters::{MODULUS, Sizes, gaussian, stock_set};
+use crate::parameters::{MODULUS, Sizes, stock_set};
 use crate::{Ciphertext, Encoding, Error, Parameters, Type, tag};
 
 /// A `ClientKey` has 32 KB, and under 1 MB with all of tfhe-rs's optional parts.
@@ -74,24 +74,14 @@ impl SecretKey {
         self.key_set
     }
 
-    /// The key's public name. It is 0 for a `ClientKey` that was not made here.
+    /// The key's public fingerprint, which its ciphertexts carry.
     pub fn key_tag(&self) -> KeyTag {
         self.key_tag
     }
 
-    /// Encrypts a number, which must lie in the encoding's range.
+    /// Encrypts a number, which must lie in the encoding's range. With [`Encoding::BIT`] it must be 1 or -1.
     pub fn encrypt(&self, value: f64, encoding: Encoding) -> Result<Ciphertext, Error> {
-        self.check_type(Type::Real(encoding))?;
-        let plaintext = Plaintext(encoding.encode(value)?);
-        let noise = gaussian(self.lwe_noise);
-        let sample = allocate_and_encrypt_new_lwe_ciphertext(
-            &self.lwe(),
-            plaintext,
-            noise,
-            MODULUS,
-            &mut randomness(),
-        );
-        Ciphertext::from_words(self.key_set, self.key_tag, encoding, sample.into_container())
+        Ok(self.encrypt_column(Type::Real(encoding), &[value.into()])?.ciphertexts()?.remove(0))
     }
 
     /// Decrypts a number, with its noise.
@@ -146,7 +136,10 @@ impl SecretKey {
     fn of_client(client: Client) -> Self {
         let parameters @ Parameters { lwe_noise, glwe_noise, .. } = Parameters::of_stock(client.set());
         let key_set = parameters.key_set();
-        let key_tag = tag::of_secret(key_set, KeyTag(client.tag()));
+        let key_tag = match tag::of_secret(key_set, KeyTag(client.tag())) {
+            KeyTag(0) => tag::fingerprint(client.ring_bits()),
+            own => own,
+        };
         Self { key_set, key_tag, lwe_noise, glwe_noise, material: Material::Bits64(client.into()) }
     }
 

@@ -1,23 +1,28 @@
 //! Key tags on the 64-bit torus, where a key may come from tfhe-rs without one.
 //!
-//! A tag usually names a secret key. An evaluation key whose secret key has no name still needs a tag, as its own
-//! name on a drive. Such a tag has its top bit set, and ciphertexts never take it, since they suit every other
-//! evaluation key of the same secret too.
+//! A tag usually names a secret key: it is random for a key that was made here, and otherwise a hash of the key. A
+//! user's server key does not say which secret key it belongs to, so its tag is a hash of its own words. Such a tag has
+//! its top bit set, and is never a ciphertext's key tag, since a ciphertext suits every server key of its secret.
 
+use sha3::{Digest, Sha3_256};
 use tfhe::core_crypto::prelude::new_seeder;
 use torusdrive_protocol::{KeySet, KeyTag, Torus};
+use zerocopy::{FromBytes, IntoBytes};
 
 use crate::Error;
 
 const UNKNOWN: KeyTag = KeyTag(0);
 const OWN: u64 = 1 << 63;
 
-pub fn random() -> u64 {
-    new_seeder().seed().0 as u64
+pub fn fresh_for_secret() -> KeyTag {
+    KeyTag((new_seeder().seed().0 as u64 & !OWN).max(1))
 }
 
-pub fn fresh_for_secret() -> KeyTag {
-    KeyTag((random() & !OWN).max(1))
+/// The tag of a secret key that came without one. The hash is one-way, so it shows nothing of the key's bits.
+pub fn fingerprint(bits: &[u64]) -> KeyTag {
+    let hash = Sha3_256::new_with_prefix("torusdrive key tag").chain_update(bits.as_bytes()).finalize();
+    let (start, _) = u64::read_from_prefix(&hash).expect("a hash has 32 bytes");
+    KeyTag((start & !OWN).max(1))
 }
 
 /// The secret key's tag if it has one, and otherwise one made from `name`.

@@ -38,7 +38,7 @@ pub enum Problem {
     WrongKind { expected: Kind, found: Kind },
     #[error("this file holds tfhe-rs's {name}, which cannot serve as {expected} here")]
     Stock { expected: Kind, name: String },
-    #[error("this file has format version {0}, and this release reads version 1; use a later release")]
+    #[error("this file has format version {0}, which this release does not read; use a later release")]
     Version(u16),
     #[error("this file is truncated: it has {found} of {expected} bytes; copy it again")]
     Truncated { expected: u64, found: u64 },

@@ -10,8 +10,9 @@ use crate::{CHECKSUM_BYTES, FRAME_BYTES, Problem, stock};
 
 /// Its line ending shows a transfer that treated the file as text.
 const MAGIC: [u8; 8] = *b"\x89TORUS\r\n";
-const VERSION: u16 = 1;
-const MAX_PAYLOAD_BYTES: u64 = 1 << 40;
+/// The newest version. It changed only ciphertexts and tables, so the other kinds are still written in version 1.
+const VERSION: u16 = 2;
+pub(crate) const MAX_PAYLOAD_BYTES: u64 = 1 << 40;
 
 pub(crate) const BYTES: usize = size_of::<Raw>();
 
@@ -39,6 +40,12 @@ pub(crate) fn claimed_kind(bytes: &[u8]) -> Option<Kind> {
     KINDS.into_iter().find(|&kind| rest.get(2) == Some(&(kind as u8)))
 }
 
+impl Kind {
+    fn version(self) -> u16 {
+        if matches!(self, Self::Ciphertext | Self::Table) { VERSION } else { 1 }
+    }
+}
+
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(
@@ -61,6 +68,14 @@ pub struct Header {
     pub payload_bytes: u64,
 }
 
+/// A header as a file has it.
+#[derive(Clone, Copy)]
+pub(crate) struct Found {
+    pub header: Header,
+    pub version: u16,
+    pub checksum: u64,
+}
+
 #[derive(FromBytes, IntoBytes, Immutable)]
 #[repr(C)]
 struct Raw {
@@ -79,7 +94,7 @@ impl Header {
     pub(crate) fn encode(&self) -> ([u8; BYTES], u64) {
         let mut raw = Raw {
             magic: MAGIC,
-            version: VERSION,
+            version: self.kind.version(),
             kind: self.kind as u16,
             reserved: 0,
             key_tag: self.key_tag.0,
@@ -93,7 +108,7 @@ impl Header {
     }
 
     /// Reads the start of a file. `expected` only words the error for a file of no kind at all.
-    pub(crate) fn decode(bytes: &[u8], expected: Kind) -> Result<Self, Problem> {
+    pub(crate) fn decode(bytes: &[u8], expected: Kind) -> Result<Found, Problem> {
         if !MAGIC.starts_with(&bytes[..bytes.len().min(MAGIC.len())]) {
             return Err(match stock::name_in(bytes) {
                 Some(name) => Problem::Stock { expected, name: name.to_owned() },
@@ -103,7 +118,7 @@ impl Header {
         let Ok((raw, _)) = Raw::read_from_prefix(bytes) else {
             return Err(Problem::Truncated { expected: BYTES as u64, found: bytes.len() as u64 });
         };
-        if raw.version != VERSION {
+        if !(1..=VERSION).contains(&raw.version) {
             return Err(Problem::Version(raw.version));
         }
         if raw.checksum != xxh64(&bytes[..BYTES - 8], 0) {
@@ -112,11 +127,15 @@ impl Header {
         let kind = KINDS.into_iter().find(|&kind| kind as u16 == raw.kind && raw.reserved == 0).ok_or_else(
             || Problem::Invalid(format!("its kind, {}, may be from a later release", raw.kind)),
         )?;
+        if raw.version > kind.version() {
+            return Err(Problem::Version(raw.version));
+        }
         if raw.payload_bytes > MAX_PAYLOAD_BYTES {
             return Err(Problem::Invalid(format!("it claims {} bytes, over 1 TiB", raw.payload_bytes)));
         }
         let key_set = KeySet::decode(&raw.key_set).map_err(|error| Problem::Invalid(error.to_string()))?;
-        Ok(Self { kind, key_set, key_tag: KeyTag(raw.key_tag), payload_bytes: raw.payload_bytes })
+        let header = Self { kind, key_set, key_tag: KeyTag(raw.key_tag), payload_bytes: raw.payload_bytes };
+        Ok(Found { header, version: raw.version, checksum: raw.checksum })
     }
 
     pub(crate) fn file_bytes(&self) -> u64 {

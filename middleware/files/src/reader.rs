@@ -10,6 +10,7 @@ use std::sync::Arc;
 use zerocopy::{FromBytes, IntoBytes};
 use zeroize::Zeroizing;
 
+use crate::header::Found;
 use crate::{CHECKSUM_BYTES, Error, FRAME_BYTES, Header, Kind, Problem, frame_checksum, header};
 
 /// A place in an open file's payload. Clones read the same file, each from its own place.
@@ -18,6 +19,8 @@ pub struct Reader {
     file: Arc<File>,
     path: PathBuf,
     header: Header,
+    version: u16,
+    header_checksum: u64,
     position: u64,
     /// The frame `frame_index`, without its checksum. It may hold a secret key.
     frame: Zeroizing<Vec<u8>>,
@@ -28,7 +31,7 @@ impl Reader {
     /// Opens a file, and checks its header, kind and length.
     pub fn open(path: &Path, expected: Kind) -> Result<Self, Error> {
         let open = || {
-            let (file, header) = open_any(path, expected)?;
+            let (file, start @ Found { header, .. }) = open_any(path, expected)?;
             if header.kind != expected {
                 return Err(Problem::WrongKind { expected, found: header.kind });
             }
@@ -36,18 +39,33 @@ impl Reader {
             match found.cmp(&expected) {
                 Ordering::Less => Err(Problem::Truncated { expected, found }),
                 Ordering::Greater => Err(Problem::TooLong { expected, found }),
-                Ordering::Equal => Ok((Arc::new(file), header)),
+                Ordering::Equal => Ok((Arc::new(file), start)),
             }
         };
-        let (file, header) = open().map_err(|problem| Error::new(path, problem))?;
+        let (file, Found { header, version, checksum }) =
+            open().map_err(|problem| Error::new(path, problem))?;
         // Reserved once, since growing would leave copies that are never wiped.
         let frame = Vec::with_capacity((header.payload_bytes.min(FRAME_BYTES) + CHECKSUM_BYTES) as usize);
-        Ok(Self { file, path: path.to_owned(), header, position: 0, frame: frame.into(), frame_index: None })
+        Ok(Self {
+            file,
+            path: path.to_owned(),
+            header,
+            version,
+            header_checksum: checksum,
+            position: 0,
+            frame: frame.into(),
+            frame_index: None,
+        })
     }
 
     /// What the file says of itself.
     pub fn header(&self) -> &Header {
         &self.header
+    }
+
+    /// The version of its format.
+    pub fn version(&self) -> u16 {
+        self.version
     }
 
     /// Bytes of payload that are left.
@@ -105,7 +123,7 @@ impl Reader {
         let offset = header::BYTES as u64 + index * (FRAME_BYTES + CHECKSUM_BYTES);
         self.frame.resize(bytes + CHECKSUM_BYTES as usize, 0);
         self.file.read_exact_at(&mut self.frame, offset)?;
-        if self.frame[bytes..] != frame_checksum(&self.frame[..bytes], self.header.encode().1, index) {
+        if self.frame[bytes..] != frame_checksum(&self.frame[..bytes], self.header_checksum, index) {
             return Err(Problem::Corrupt { offset });
         }
         self.frame.truncate(bytes);
@@ -121,7 +139,7 @@ impl Read for Reader {
     }
 }
 
-fn open_any(path: &Path, expected: Kind) -> Result<(File, Header), Problem> {
+fn open_any(path: &Path, expected: Kind) -> Result<(File, Found), Problem> {
     // Opening a pipe could wait for ever.
     if !fs::metadata(path)?.is_file() {
         return Err(io::Error::other(format!("this is not a regular file; {expected} was expected")).into());

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use zeroize::Zeroizing;
 
+use crate::header::MAX_PAYLOAD_BYTES;
 use crate::{Draft, Error, FRAME_BYTES, Header, Kind, frame_checksum, guard};
 
 /// A file being written. Dropping it before [`Writer::finish`] leaves the destination as it was.
@@ -27,6 +28,10 @@ impl Writer {
     /// Starts a file. A secret key gets mode 0600. It never replaces a drive's image, or a key of
     /// another kind.
     pub fn create(path: &Path, header: Header) -> Result<Self, Error> {
+        if header.payload_bytes > MAX_PAYLOAD_BYTES {
+            let reason = format!("it would have {} bytes, and may have 1 TiB", header.payload_bytes);
+            return Err(Error::new(path, io::Error::other(reason)));
+        }
         let draft = draft_for(path, header.kind, false)?;
         draft.file().write_all(&header.encode().0).map_err(|cause| Error::new(path, cause))?;
         let frame = Vec::with_capacity(header.payload_bytes.min(FRAME_BYTES) as usize).into();
@@ -59,6 +64,16 @@ impl Writer {
         self.draft.file().write_all(&self.frame)?;
         self.frame.clear();
         self.draft.file().write_all(&checksum)
+    }
+}
+
+impl Write for Writer {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.put(bytes).map(|()| bytes.len()).map_err(io::Error::other)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

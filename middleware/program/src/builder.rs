@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use torusdrive_crypto::{Encoding, TestVector, Type};
+use torusdrive_crypto::{Domain, Encoding, TestVector, Type};
 use torusdrive_protocol::{DataId, Instruction, KeySet};
 use zerocopy::IntoBytes;
 
@@ -19,7 +19,8 @@ pub struct Table(DataId);
 /// Builds a [`Program`] from the instructions of the platform paper's Table 4.
 ///
 /// [`ProgramBuilder::finish`] checks that each register is set before it is read, that encodings agree, and that
-/// the stack never underflows. It does not track the sizes of values or their noise.
+/// the stack never underflows. It does not track the sizes of values or their noise, so its results have no error bound.
+/// In a program with [gates](ProgramBuilder::gate), inputs of [`Encoding::BIT`] must be bits.
 #[derive(Clone, Debug)]
 pub struct ProgramBuilder {
     pub(crate) key_set: KeySet,
@@ -116,7 +117,8 @@ pub(crate) fn checked(
         )));
     }
     let (mut state, mut inputs, mut names) = (Encodings::default(), Vec::new(), HashSet::new());
-    let mut repeats = 1;
+    let gates: Vec<_> = test_vectors.iter().map(is_gate).collect();
+    let (has_gates, mut repeats) = (gates.contains(&true), 1);
     for (given, register, encoding) in named {
         let mut name = given.clone();
         while !names.insert(name.clone()) {
@@ -124,56 +126,86 @@ pub(crate) fn checked(
             // The longest names must have room for the number too.
             name = format!("{given:.60}_{repeats}");
         }
-        state.registers.insert(register, encoding);
-        inputs.push(Input::new(name, Type::Real(encoding), register));
+        let mut input = Input::new(name, Type::Real(encoding), register);
+        let is_bit = has_gates && encoding == Encoding::BIT;
+        if is_bit {
+            input.domain = Domain::Bits;
+        }
+        state.registers.insert(register, Held { encoding, is_bit });
+        inputs.push(input);
     }
     for (number, &instruction) in (1..).zip(&instructions) {
         let failed = |reason| Error::Instruction { number, instruction, reason };
-        state.step(instruction, test_vectors).map_err(failed)?;
+        state.step(instruction, test_vectors, &gates).map_err(failed)?;
     }
     let result = state.result.ok_or_else(|| Error::Invalid("has no return".to_owned()))?;
-    let outputs = vec![Output::new("result", Type::Real(result))];
+    let mut outputs = vec![Output::new("result", Type::Real(result.encoding))];
+    if result.is_bit {
+        outputs[0].domain = Domain::Bits;
+    }
     let tables = test_vectors.iter().map(|table| table.words().as_bytes().to_vec()).collect();
     Program::from_parts(Parts { key_set, inputs, outputs, tables, instructions, folds: None })
 }
 
-/// A run in which each sample is only its encoding.
+/// Whether a table takes bits and gives only bits.
+fn is_gate(table: &TestVector) -> bool {
+    let body = &table.words()[table.words().len() - table.key_set().polynomial_size()..];
+    let bits = [1.0, -1.0].map(|bit| Encoding::BIT.encode(bit).ok());
+    [table.input(), table.output()] == [Encoding::BIT; 2]
+        && body.iter().all(|&word| bits.contains(&Some(word)))
+}
+
+/// What is known of a sample.
+#[derive(Clone, Copy)]
+struct Held {
+    encoding: Encoding,
+    is_bit: bool,
+}
+
+/// A run in which each sample is only what is known of it.
 #[derive(Default)]
 struct Encodings {
-    registers: HashMap<DataId, Encoding>,
-    stack: Vec<Encoding>,
-    result: Option<Encoding>,
+    registers: HashMap<DataId, Held>,
+    stack: Vec<Held>,
+    result: Option<Held>,
 }
 
 impl Encodings {
-    fn step(&mut self, instruction: Instruction, tables: &[TestVector]) -> Result<(), String> {
+    /// `gates` says which of the tables are gates.
+    fn step(
+        &mut self,
+        instruction: Instruction,
+        tables: &[TestVector],
+        gates: &[bool],
+    ) -> Result<(), String> {
         if self.result.is_some() {
             return Err("comes after the return".to_owned());
         }
         let read =
             |n| self.registers.get(&n).copied().ok_or_else(|| format!("reads a missing register, r{n}"));
         let same = |a: Encoding, b: Encoding| match a == b {
-            true => Ok(a),
+            true => Ok(Held { encoding: a, is_bit: false }),
             false => Err(format!("mixes encodings of range {} and {}", a.range(), b.range())),
         };
-        let (register, encoding) = match instruction {
+        let (register, held) = match instruction {
             Instruction::Return(n) => (n, *self.result.insert(read(n)?)),
             Instruction::Move(to, from) => (to, read(from)?),
-            Instruction::Push(n) => (n, read(n).inspect(|&encoding| self.stack.push(encoding))?),
+            Instruction::Push(n) => (n, read(n).inspect(|&held| self.stack.push(held))?),
             Instruction::Pop(n) => (n, self.stack.pop().ok_or("underflows the stack")?),
             Instruction::Bootstrap(tv, n) => {
                 let table =
                     tables.get(tv.0 as usize).ok_or_else(|| format!("reads a missing register, tv{tv}"))?;
-                same(read(n)?, table.input())?;
-                (n, table.output())
+                same(read(n)?.encoding, table.input())?;
+                (n, Held { encoding: table.output(), is_bit: gates[tv.0 as usize] })
             }
             Instruction::HomAdd(to, other) | Instruction::HomSub(to, other) => {
-                (to, same(read(to)?, read(other)?)?)
+                (to, same(read(to)?.encoding, read(other)?.encoding)?)
             }
-            Instruction::HomIntMult(n, _) => (n, read(n)?),
+            Instruction::HomIntMult(n, 1 | -1) => (n, read(n)?),
+            Instruction::HomIntMult(n, _) => (n, Held { is_bit: false, ..read(n)? }),
             _ => return Err("is not one that the builder knows".to_owned()),
         };
-        self.registers.insert(register, encoding);
+        self.registers.insert(register, held);
         Ok(())
     }
 }

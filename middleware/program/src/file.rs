@@ -2,16 +2,16 @@
 
 use std::path::Path;
 
-use torusdrive_crypto::{Encoding, Plain, TestVector, Type};
+use torusdrive_crypto::{Domain, Encoding, TestVector, Type};
 use torusdrive_files::{Header, Kind, Reader, Writer};
 use torusdrive_protocol::{DataId, Instruction, KeyTag};
-use zerocopy::IntoBytes;
+use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use crate::check::{check_all_table_bytes, check_table_bytes};
 use crate::interface::check_count;
 use crate::{Error, Input, Output, Parts, Program, builder};
 
-const LAYOUT: u32 = 2;
+const LAYOUT: u32 = 3;
 
 impl Program {
     /// Writes a program file.
@@ -29,7 +29,7 @@ impl Program {
         let mut file = Reader::open(path.as_ref(), Kind::Program)?;
         // The first layout starts with its count of inputs, which is never 0.
         let program = match file.number::<[u32; 2]>()? {
-            [0, LAYOUT] => read(&mut file),
+            [0, layout @ 2..=LAYOUT] => read(&mut file, layout),
             [0, layout] => {
                 Err(file.invalid(format!("its layout, {layout}, may be from a later release")).into())
             }
@@ -49,18 +49,14 @@ impl Program {
             payload.extend([*rows.start(), *rows.end()].as_bytes());
         }
         let named = |name: &str, ty: &Type| [&[name.len() as u8][..], name.as_bytes(), &ty.encode()].concat();
-        for Input { name, ty, register, bounds } in inputs {
-            payload.extend(named(name, ty));
-            payload.extend(register.0.as_bytes());
-            payload.push(bounds.is_some().into());
-            for bound in bounds.iter().flat_map(|&(least, most)| [least, most]) {
-                match bound {
-                    Plain::Real(value) => payload.extend(value.as_bytes()),
-                    Plain::Integer(value) => payload.extend(value.as_bytes()),
-                }
-            }
+        for Input { name, ty, register, domain, noise } in inputs {
+            payload.extend(
+                [&named(name, ty), register.0.as_bytes(), &domain.encode(), &optional_bytes(noise)].concat(),
+            );
         }
-        payload.extend(outputs.iter().flat_map(|Output { name, ty }| named(name, ty)));
+        for Output { name, ty, domain, error } in outputs {
+            payload.extend([&named(name, ty)[..], &domain.encode(), &optional_bytes(error)].concat());
+        }
         let width = key_set.word_bytes() as usize;
         for (table, formula) in tables.iter().zip(&self.formulas) {
             payload.extend((formula.len() as u16).as_bytes());
@@ -77,7 +73,7 @@ impl Program {
     }
 }
 
-fn read(file: &mut Reader) -> Result<Program, Error> {
+fn read(file: &mut Reader, layout: u32) -> Result<Program, Error> {
     let [input_count, output_count, table_count]: [u32; 3] = file.number()?;
     check_counts(&[("inputs", input_count), ("outputs", output_count), ("tables", table_count)])?;
     let folds = if flag(file)? { Some(file.number()?..=file.number()?) } else { None };
@@ -88,16 +84,23 @@ fn read(file: &mut Reader) -> Result<Program, Error> {
         if folds.is_some() && input.register != DataId(0) {
             return Err(file.invalid("an input of a fold has a register").into());
         }
-        input.bounds = match (flag(file)?, input.ty) {
-            (false, _) => None,
-            (true, Type::Real(_)) => Some((Plain::Real(file.number()?), Plain::Real(file.number()?))),
-            (true, _) => Some((Plain::Integer(file.number()?), Plain::Integer(file.number()?))),
-        };
+        if layout > 2 {
+            (input.domain, input.noise) = (Domain::decode(file.number()?, input.ty)?, optional(file)?);
+        } else if flag(file)? {
+            input.domain = match input.ty {
+                Type::Real(_) => Domain::Reals(file.number()?..=file.number()?),
+                _ => Domain::Integers(file.number()?..=file.number()?),
+            };
+        }
         inputs.push(input);
     }
     let mut outputs = Vec::new();
     for _ in 0..output_count {
-        outputs.push(Output::new(name(file)?, Type::decode(file.number()?)?));
+        let mut output = Output::new(name(file)?, Type::decode(file.number()?)?);
+        if layout > 2 {
+            (output.domain, output.error) = (Domain::decode(file.number()?, output.ty)?, optional(file)?);
+        }
+        outputs.push(output);
     }
     let (mut tables, mut formulas, mut table_bytes) = (Vec::new(), Vec::new(), 0);
     for _ in 0..table_count {
@@ -141,6 +144,14 @@ fn flag(file: &mut Reader) -> Result<bool, Error> {
         flag @ 0..=1 => Ok(flag == 1),
         other => Err(file.invalid(format!("it has {other} where 0 or 1 belongs")).into()),
     }
+}
+
+fn optional<T: FromBytes + IntoBytes>(file: &mut Reader) -> Result<Option<T>, Error> {
+    Ok(flag(file)?.then(|| file.number()).transpose()?)
+}
+
+fn optional_bytes<T: IntoBytes + Immutable>(value: &Option<T>) -> Vec<u8> {
+    value.as_ref().map_or(vec![0], |value| [&[1], value.as_bytes()].concat())
 }
 
 fn name(file: &mut Reader) -> Result<String, Error> {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use torusdrive_crypto::{Plain, Type};
+use torusdrive_crypto::{Domain, ErrorBound, Type};
 use torusdrive_protocol::DataId;
 
 use crate::{Error, Parts, Program};
@@ -19,8 +19,11 @@ pub struct Input {
     pub ty: Type,
     /// The first of the registers that hold its samples. In a fold it is 0, and means nothing.
     pub register: DataId,
-    /// The least and the most that the program is right for, if that is less than the whole type.
-    pub bounds: Option<(Plain, Plain)>,
+    /// The values that the program is right for.
+    pub domain: Domain,
+    /// For a real, the deviation of the noise that the program allows for, where 0 is that of encryption. With none,
+    /// the program takes any.
+    pub noise: Option<f64>,
 }
 
 /// A value that a program gives.
@@ -31,38 +34,28 @@ pub struct Output {
     pub name: String,
     /// Its type.
     pub ty: Type,
+    /// The values that it can have.
+    pub domain: Domain,
+    /// For a real, its error if the inputs have the noise that they allow for.
+    pub error: Option<ErrorBound>,
 }
 
 impl Input {
-    /// An input without bounds.
+    /// An input that takes any value of its type, with any noise.
     pub fn new(name: impl Into<String>, ty: Type, register: DataId) -> Self {
-        Self { name: name.into(), ty, register, bounds: None }
+        Self { name: name.into(), ty, register, domain: Domain::Typed(ty), noise: None }
     }
 
     /// The registers that hold its samples in a plain program, lowest block first.
     pub fn registers(&self) -> impl Iterator<Item = DataId> + use<> {
         (self.register.0..=u32::MAX).take(self.ty.samples()).map(DataId)
     }
-
-    /// Its bounds as values of its own type, or why they are not.
-    pub fn typed_bounds(&self) -> Result<Option<(Plain, Plain)>, String> {
-        let Some((least, most)) = self.bounds else { return Ok(None) };
-        let typed = match self.ty.integers() {
-            Some(all) => (least.integer().zip(most.integer()))
-                .filter(|(least, most)| least <= most && all.contains(least) && all.contains(most))
-                .map(|(least, most)| (least.into(), most.into())),
-            None => Some((least.real(), most.real()))
-                .filter(|(least, most)| least <= most && least.is_finite() && most.is_finite())
-                .map(|(least, most)| (least.into(), most.into())),
-        };
-        typed.map(Some).ok_or_else(|| format!("{least} to {most} is not a range of {} values", self.ty))
-    }
 }
 
 impl Output {
-    /// An output.
+    /// An output that may be any value of its type, and has no error bound.
     pub fn new(name: impl Into<String>, ty: Type) -> Self {
-        Self { name: name.into(), ty }
+        Self { name: name.into(), ty, domain: Domain::Typed(ty), error: None }
     }
 }
 
@@ -101,12 +94,27 @@ pub(crate) fn settle(parts: &mut Parts) -> Result<(), Error> {
             }
         }
     }
+    for Output { name, ty, domain, error } in &mut parts.outputs {
+        settle_value(name, *ty, domain, *error)?;
+    }
     for input in &mut parts.inputs {
-        let wrong = |reason| Error::Invalid(format!("has wrong bounds for \"{}\": {reason}", input.name));
-        input.bounds = input.typed_bounds().map_err(wrong)?;
+        let error = input.noise.map(|deviation| ErrorBound { deviation, ..ErrorBound::default() });
+        settle_value(&input.name, input.ty, &mut input.domain, error)?;
         if parts.folds.is_some() {
             input.register = DataId(0);
         }
     }
     Ok(())
+}
+
+fn settle_value(name: &str, ty: Type, domain: &mut Domain, error: Option<ErrorBound>) -> Result<(), Error> {
+    let wrong = |what: String| Error::Invalid(format!("has a wrong {what}"));
+    *domain =
+        domain.clone().for_type(ty).map_err(|reason| wrong(format!("domain for \"{name}\": {reason}")))?;
+    match error.is_none_or(|error| error.is_valid() && matches!(ty, Type::Real(_))) {
+        true => Ok(()),
+        false => Err(wrong(format!(
+            "noise for \"{name}\": only a real has one, and it is finite and not negative"
+        ))),
+    }
 }

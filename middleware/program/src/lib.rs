@@ -5,6 +5,7 @@ mod check;
 mod file;
 mod gate;
 mod interface;
+mod metadata;
 mod multiply;
 mod scan;
 
@@ -56,6 +57,8 @@ pub enum Error {
     Instruction { number: usize, instruction: Instruction, reason: String },
     #[error("the program {0}")]
     Invalid(String),
+    #[error("input {name} {reason}")]
+    Unsuitable { name: String, reason: String },
 }
 
 impl Program {

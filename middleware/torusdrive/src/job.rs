@@ -5,6 +5,7 @@ mod scan;
 mod single;
 mod sources;
 
+use torusdrive_crypto::ColumnInfo;
 use torusdrive_program::Program;
 use torusdrive_protocol::{ProgramName, Register, RegisterName, ReleaseScope};
 use torusdrive_store::{BlobId, NewBlob, Store, Transfer};
@@ -13,7 +14,7 @@ pub(crate) use self::parts::{KEPT, fixed_parts};
 use self::parts::{PROGRAM, Part};
 pub use self::scan::TableOutcome;
 pub use self::single::{Outcome, Trigger};
-pub use self::sources::Source;
+pub use self::sources::{Source, check_inputs};
 use crate::demand::is_single_sample;
 use crate::session::load_stored;
 use crate::{Error, LoadedKeys, Session};
@@ -29,8 +30,8 @@ pub struct Job<'a> {
     blobs: Vec<(BlobId, Option<RegisterName>)>,
     /// How many of them come before the samples.
     fixed_blobs: usize,
-    /// The stored sample whose intercepted Read runs the program.
-    trigger: Option<BlobId>,
+    /// The stored sample whose intercepted Read runs the program, and what is public about the result.
+    trigger: Option<(BlobId, ColumnInfo)>,
     /// Whether the instructions for a scan are loaded.
     can_scan: bool,
 }

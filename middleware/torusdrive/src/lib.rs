@@ -24,7 +24,7 @@ pub use connect::{Options, connect};
 pub use emulator::{Emulator, EmulatorOptions};
 pub use error::Error;
 pub use estimate::{Estimate, PoolEstimate};
-pub use job::{Job, Outcome, Source, TableOutcome, Trigger};
+pub use job::{Job, Outcome, Source, TableOutcome, Trigger, check_inputs};
 pub use network::Network;
 pub use pool::{Event, Pool, PoolOutcome};
 pub use rings::{RingOutcome, Rings};
@@ -34,8 +34,8 @@ pub use split::Share;
 pub use torusdrive_assembly::{self as assembly, assemble, disassemble};
 pub use torusdrive_compiler::{self as compiler, Circuit, Compiled, Domain};
 pub use torusdrive_crypto::{
-    self as crypto, Ciphertext, Column, Encoding, EncryptedTable, EvaluationKey, KeyFolder, Parameters,
-    Plain, SecretKey, TestVector, TfheValue, Type, tfhe,
+    self as crypto, Ciphertext, Column, ColumnInfo, Encoding, EncryptedTable, EvaluationKey, KeyFolder,
+    Parameters, Plain, SecretKey, TableFile, TestVector, TfheValue, Type, tfhe,
 };
 pub use torusdrive_program::{self as program, Program, ProgramBuilder};
 #[cfg(feature = "criterion")]

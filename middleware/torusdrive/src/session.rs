@@ -13,7 +13,7 @@ use torusdrive_store::{BlobId, Format, NewBlob, Store, Transfer};
 use torusdrive_transport::Drive;
 
 pub use self::columns::StoredColumn;
-pub(crate) use self::columns::column_blob;
+pub(crate) use self::columns::{Replacement, column_blob};
 pub(crate) use self::registers::load_stored;
 use crate::demand::{Demand, check_key_set};
 use crate::job::{KEPT, fixed_parts};
@@ -32,6 +32,8 @@ pub struct LoadedKeys {
     pub key_id: KeyId,
     /// The secret key that it belongs to, or 0 if that is not known.
     pub key_tag: KeyTag,
+    /// The evaluation key's own [tag](EvaluationKey::key_tag), which differs if it does not name its secret key.
+    pub fingerprint: KeyTag,
     /// The parameters.
     pub key_set: KeySet,
 }
@@ -98,7 +100,7 @@ impl Session {
         // Tags are random, so two keys almost never share an id. If they do, the drive reports a key mismatch.
         // One secret key may have an evaluation key with circuit bootstrapping, and one without.
         let key_id = KeyId(own_name.0 as u32 ^ u32::from(key_set.has_circuit_bootstrap()));
-        let keys = LoadedKeys { key_id, key_tag, key_set };
+        let keys = LoadedKeys { key_id, key_tag, fingerprint: own_name, key_set };
         let registers = key_sizes(&key_set).map(|(data_id, size)| {
             let mut register = Register::new(RegisterType::Key, key_id, data_id, size);
             (register.key_tag, register.key_set) = (key_tag, Some(key_set));

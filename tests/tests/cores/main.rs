@@ -29,10 +29,10 @@ fn assert_same_bits(user: &User) -> Value {
     user.json("keygen --params small");
     user.json("encrypt 3 -o x --params small");
     user.json("encrypt -2 -o y --params small");
-    user.json("run multiply x y -o paper --params small");
+    user.json("run table5 x y -o paper --params small");
     let runs = ["native", "lockstep", "rtl"].map(|fidelity| {
         let json = user.json(&format!(
-            "run multiply x y -o {fidelity} --params small --board board.toml --fidelity {fidelity}"
+            "run table5 x y -o {fidelity} --params small --board board.toml --fidelity {fidelity}"
         ));
         assert_eq!(
             fs::read(user.path(fidelity)).unwrap(),

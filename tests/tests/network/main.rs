@@ -47,7 +47,7 @@ fn it_keeps_the_protocol_and_gives_the_bits_and_cycles_of_pcie() {
     let (user, emulator) = (User::default(), Emulator::listen(&[]));
     user.json("encrypt 3 -o x --params small");
     let run = |device: &str| {
-        let json = user.json(&format!("run multiply x x -o out --params small --device {device}"));
+        let json = user.json(&format!("run table5 x x -o out --params small --device {device}"));
         (fs::read(user.path("out")).unwrap(), json["device_seconds"].clone())
     };
     let (address, expected) = (emulator.address(), run("emu"));

@@ -70,7 +70,7 @@ fn a_scan_is_spread_with_the_bytes_of_one_drive_and_keys_go_only_where_there_is_
     let (user, (mut all, pool)) = (User::default(), emulators(3, 0));
     user.json("encrypt 2 -o one --params small");
     assert_eq!(
-        rows_of(&user.json(&format!("run multiply one one -o out --params small --device {pool}"))),
+        rows_of(&user.json(&format!("run table5 one one -o out --params small --device {pool}"))),
         [1]
     );
     assert_eq!(
@@ -81,7 +81,7 @@ fn a_scan_is_spread_with_the_bytes_of_one_drive_and_keys_go_only_where_there_is_
     fs::write(user.path("data.csv"), "x,y\n".to_owned() + &"1,2\n-3,1\n".repeat(12)).unwrap();
     user.json("encrypt data.csv -o table --params small");
     let run = |device: &str| {
-        let json = user.json(&format!("run multiply table -o out --params small --device {device}"));
+        let json = user.json(&format!("run table5 table -o out --params small --device {device}"));
         (fs::read(user.path("out")).unwrap(), json)
     };
     let ((alone, _), (spread, json)) = (run("emu"), run(&format!("{pool},{}", all[0].address())));

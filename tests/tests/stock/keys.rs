@@ -26,7 +26,8 @@ fn her_client_key_encrypts_and_decrypts_what_tfhe_rs_does() {
     owner.server.json("encrypt 1844674407370955161.5e1 --type u64 -o y --keys client.bin");
     assert_eq!(owner.server.json("decrypt y --keys client.bin")["result"], u64::MAX);
 
-    // Her tags are empty, so only the blocks show a wrong key: all 32 are clean with a chance of 2^-96.
+    // Her own files have no fingerprint, so only the blocks show a wrong key: all 32 are clean with a chance of 2^-96.
+    owner.send("y", &tfhe::FheUint64::encrypt(u64::MAX, &owner.key));
     owner.send("other.bin", &Owner::new(SMALL).key);
     owner.server.fails("decrypt y --keys other.bin", "does not decrypt");
     owner.server.fails("keygen --import other.bin --import server.bin -o keys", "not a pair");

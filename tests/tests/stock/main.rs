@@ -2,6 +2,7 @@
 //! tfhe-rs's default parameters.
 
 mod arithmetic;
+mod fingerprints;
 mod keys;
 mod owner;
 mod tables;

@@ -21,7 +21,10 @@ fn integer_columns_come_back_without_their_incomplete_rows_and_names_stay_text()
     user.fails("encrypt t.csv --columns AGE,3 --drop-missing -o t --keys keys", "such as --type i16");
     let json = user.json("encrypt t.csv --columns AGE,3:i16 --drop-missing -o t --keys keys");
     assert!(json["rows"] == 2 && json["dropped"] == 1, "{json}");
-    assert_eq!(json["columns"], json!([{"name": "age", "type": "u8"}, {"name": "=1+1", "type": "i16"}]));
+    assert_eq!(
+        json["columns"],
+        json!([{"name": "age", "type": "u8", "domain": "u8"}, {"name": "=1+1", "type": "i16", "domain": "i16"}])
+    );
     let json = user.json("decrypt t -o back.csv --keys keys");
     assert_eq!(json["result"], json!({"age": [36, 255], "=1+1": [-300, 12]}));
     let expected = "age,'=1+1\n36,-300\n255,12\n";

@@ -5,7 +5,7 @@ mod refusals;
 mod round_trips;
 
 use torusdrive_assembly::assemble;
-use torusdrive_crypto::{Encoding, Parameters, Plain, Type};
+use torusdrive_crypto::{Domain, Encoding, Parameters, Type};
 use torusdrive_program::Program;
 
 const TABLE_5: &str = "mov r1, r2\nhomadd r1, r3\nbootstrap tv, r1\nhomsub r2, r3\nbootstrap tv, r2\n\
@@ -62,7 +62,7 @@ fn names_take_registers_that_no_number_does() {
          move t, a[3]\nhomadd t, r0\nmove r40, t\nemit a[0]\nreturn r40",
     );
     assert_eq!(listing(&found), "move r45, r44; homadd r45, r0; move r40, r45; emit r41; return r40");
-    assert_eq!(found.inputs()[0].bounds, Some((Plain::Integer(1), Plain::Integer(200))));
+    assert_eq!(found.inputs()[0].domain, Domain::Integers(1..=200));
     assert_eq!((&*found.inputs()[1].name, found.outputs()[0].ty), ("b c", Type::Uint(4)));
 }
 

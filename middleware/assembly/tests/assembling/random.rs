@@ -1,7 +1,7 @@
 //! Random programs, which use all that a program can hold.
 
 use fastrand::Rng;
-use torusdrive_crypto::{Encoding, Parameters, Plain, Type};
+use torusdrive_crypto::{Domain, Encoding, ErrorBound, Parameters, Type};
 use torusdrive_program::{Input, Output, Parts, Program};
 use torusdrive_protocol::{DataId, Instruction, KeySet, Torus};
 
@@ -65,10 +65,7 @@ pub fn program(random: &mut Rng) -> Program {
         let ty = ty(random, key_set.torus);
         let last = u32::MAX - 32 * index - (ty.samples() as u32 - 1);
         let mut input = Input::new(name, ty, DataId(pick(random, &[32 * index, last])));
-        input.bounds = random.bool().then(|| match ty.integers() {
-            Some(all) => (Plain::Integer(*all.start()), Plain::Integer(random.i128(all))),
-            None => (pick(random, &[-0.0, -1e300, -5e-324]).into(), random.f64().into()),
-        });
+        (input.domain, input.noise) = (domain(random, ty), error(random, ty).map(|error| error.deviation));
         filled.extend(input.registers());
         if folds.is_some() {
             body.extend(input.registers().map(|register| Fetch(register, index)));
@@ -101,7 +98,11 @@ pub fn program(random: &mut Rng) -> Program {
     random.shuffle(&mut names);
     let outputs: Vec<_> = names[..random.usize(1..4)]
         .iter()
-        .map(|&name| Output::new(name, ty(random, key_set.torus)))
+        .map(|&name| {
+            let mut output = Output::new(name, ty(random, key_set.torus));
+            (output.domain, output.error) = (domain(random, output.ty), error(random, output.ty));
+            output
+        })
         .collect();
     body.extend(outputs.iter().flat_map(|output| vec![Emit(filled[0]); output.ty.samples()]));
     if random.bool() {
@@ -112,4 +113,19 @@ pub fn program(random: &mut Rng) -> Program {
     let formulas = tables.iter().map(|_| pick(random, &FORMULAS).to_owned()).collect();
     let parts = Parts { key_set, inputs, outputs, tables, instructions: body, folds };
     Program::from_parts(parts).unwrap().with_formulas(formulas).unwrap()
+}
+
+fn domain(random: &mut Rng, ty: Type) -> Domain {
+    match (ty.integers(), random.u8(..4)) {
+        (_, 0) => Domain::Typed(ty),
+        (Some(all), _) => Domain::Integers(*all.start()..=random.i128(all)),
+        (None, 1) => Domain::Bits,
+        (None, 2) => Domain::Integers(random.i128(-9..=0)..=random.i128(0..)),
+        (None, _) => Domain::Reals(pick(random, &[-0.0, -1e300, -5e-324])..=random.f64()),
+    }
+}
+
+fn error(random: &mut Rng, ty: Type) -> Option<ErrorBound> {
+    let [deviation, bound, window] = [(); 3].map(|()| random.f64() * pick(random, &[0.0, 1.0, 1e-30]));
+    (ty.integers().is_none() && random.bool()).then_some(ErrorBound { deviation, bound, window })
 }

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
-use torusdrive::{EncryptedTable, Plain, Type, same_file};
+use torusdrive::crypto::{ErrorBound, Noise};
+use torusdrive::{ColumnInfo, Domain, Plain, TableFile, Type, same_file};
 use torusdrive_files::Draft;
 use torusdrive_table::write_csv;
 
 use crate::blob::printable;
 use crate::keys::Keys;
-use crate::report::{Report, approximate, note};
+use crate::report::{Report, note};
 
 #[derive(clap::Args)]
 pub struct Decrypt {
@@ -27,39 +28,57 @@ pub struct Decrypt {
 /// A decrypted column. A single value's name is empty.
 struct Clear {
     name: String,
-    ty: Type,
+    info: ColumnInfo,
+    error: Option<ErrorBound>,
     values: Vec<Plain>,
 }
 
 impl Decrypt {
     pub fn run(self) -> anyhow::Result<Report> {
-        let table = EncryptedTable::load(&self.file)?;
-        let (secret, rows) = (self.keys.secret_for(table.key_set())?, table.rows());
+        let TableFile { columns: heads, mut samples, .. } = TableFile::open(&self.file)?;
+        let (file, rows) = (self.file.display(), heads[0].1.rows);
+        let secret = self.keys.secret_for(&heads[0].1).with_context(|| file.to_string())?;
         let mut columns = Vec::new();
-        for (name, column) in table.into_columns() {
+        for (name, info) in heads {
             let within = if name.is_empty() { String::new() } else { format!(", column {name:?}") };
-            let place = format!("{}{within}", self.file.display());
-            let values = secret.decrypt_column(&column).with_context(|| place.clone())?;
-            let clear = Clear { name, ty: column.ty(), values };
-            clear.note_wrapping(&place);
+            let values =
+                secret.decrypt_from(&info, &mut samples).with_context(|| format!("{file}{within}"))?;
+            let clear = Clear { name, error: secret.error_bound(&info), info, values };
+            clear.note_wrapping(&format!("{file}{within}"));
             columns.push(clear);
         }
 
-        let (text, mut json) = match &columns[..] {
-            [only] if rows == 1 => (only.text(0), only.single_json()),
+        let mut json = match &columns[..] {
+            [only] if rows == 1 => only.describe("result", only.json()[0].take()),
             _ => {
-                let shown = String::from_utf8(csv(&columns, printable)?)?;
                 let result: Value = columns.iter().map(|one| (one.heading(), one.json())).collect();
-                let types =
-                    columns.iter().map(|one| json!({"name": one.heading(), "type": one.ty.to_string()}));
-                (shown.trim_end().to_owned(), json!({"result": result, "columns": types.collect::<Value>()}))
+                let each: Value =
+                    columns.iter().map(|one| one.describe("name", json!(one.heading()))).collect();
+                let bounds: Option<Vec<_>> = columns.iter().map(|one| Some(one.error?.bound)).collect();
+                let greatest = bounds.map(|bounds| bounds.into_iter().fold(0.0, f64::max));
+                json!({"result": result, "columns": each, "error_bound": greatest})
             }
         };
         json["rows"] = json!(rows);
-        let Some(path) = &self.output else { return Ok(Report::new(text, json)) };
-        self.write(path, &csv(&columns, str::to_owned)?)?;
-        json["output"] = json!(path.display().to_string());
-        Ok(Report::new(format!("wrote {}", path.display()), json))
+        let accuracies = columns.iter().filter_map(|one| Some((printable(one.heading()), one.accuracy()?)));
+        let text = match (&self.output, &columns[..]) {
+            (None, [only]) if rows == 1 => {
+                [only.text(0)].into_iter().chain(only.accuracy()).collect::<Vec<_>>().join(" ")
+            }
+            // Standard output is CSV, and nothing else.
+            (None, _) => {
+                accuracies.for_each(|(name, accuracy)| note(format!("{name}: {accuracy}")));
+                String::from_utf8(csv(&columns, printable)?)?.trim_end().to_owned()
+            }
+            (Some(path), _) => {
+                self.write(path, &csv(&columns, str::to_owned)?)?;
+                json["output"] = json!(path.display().to_string());
+                let lines: String =
+                    accuracies.map(|(name, accuracy)| format!("\n{name}: {accuracy}")).collect();
+                format!("wrote {}{lines}", path.display())
+            }
+        };
+        Ok(Report::new(text, json))
     }
 
     fn write(&self, path: &Path, csv: &[u8]) -> anyhow::Result<()> {
@@ -76,11 +95,47 @@ impl Clear {
         if self.name.is_empty() { "result" } else { &self.name }
     }
 
+    /// The decimals of a real that are true, so that its error is at most one unit in the last. With an error above 1
+    /// there are none, and it is rounded to its error's leading digit.
+    fn decimals(&self) -> Option<i32> {
+        let Type::Real(encoding) = self.info.ty else { return None };
+        let bound = match self.error {
+            // A gate's result is a bit, although its program states no error.
+            _ if self.info.metadata.domain == Domain::Bits => return Some(0),
+            Some(error) if error.bound < 0.5 && self.info.metadata.domain.is_whole() => return Some(0),
+            Some(error) => error.bound,
+            None => encoding.range() / 100.0,
+        };
+        // A point of the torus has 32 bits.
+        let digits = -bound.max(encoding.period() / 2f64.powi(32)).log10();
+        Some(if digits < 0.0 { digits.ceil() } else { digits.floor() } as i32)
+    }
+
     fn text(&self, row: usize) -> String {
-        match self.ty {
-            Type::Real(encoding) => approximate(self.values[row].real(), encoding.range()),
-            _ => self.values[row].to_string(),
+        let Some(decimals) = self.decimals() else { return self.values[row].to_string() };
+        let unit = 10f64.powi(-decimals);
+        // Adding 0 turns -0 into 0.
+        format!("{:.*}", decimals.max(0) as usize, (self.values[row].real() / unit).round() * unit + 0.0)
+    }
+
+    /// How far the printed values of a real can be from the true ones.
+    fn accuracy(&self) -> Option<String> {
+        let (decimals, domain) = (self.decimals()?, &self.info.metadata.domain);
+        let Some(ErrorBound { deviation, bound, window }) = self.error else {
+            return (*domain != Domain::Bits).then(|| match self.info.metadata.noise {
+                Noise::Unbounded => "with no known error bound, since its program states none".to_owned(),
+                _ => "with no known error bound, since it comes from data that records none".to_owned(),
+            });
+        };
+        let rounding = if bound < 0.5 && domain.is_whole() { -bound } else { 0.5 * 10f64.powi(-decimals) };
+        let mut text = format!("± {} (σ {})", rounded_up(bound + rounding), rounded_up(deviation));
+        if window > 0.0 {
+            text += &format!(
+                ", unless a comparison or another step was within {} of its edge",
+                rounded_up(window)
+            );
         }
+        Some(text)
     }
 
     fn json(&self) -> Value {
@@ -91,16 +146,23 @@ impl Clear {
         self.values.iter().map(number).collect()
     }
 
-    fn single_json(&self) -> Value {
-        let mut json = json!({"result": self.json()[0], "type": self.ty.to_string()});
-        if let Type::Real(encoding) = self.ty {
+    /// Its type and its error as a JSON object, with one more field.
+    fn describe(&self, field: &str, value: Value) -> Value {
+        let (ColumnInfo { ty, metadata, .. }, error) = (&self.info, self.error);
+        let mut json = json!({
+            field: value, "type": ty.to_string(), "domain": metadata.domain.show(ty.torus()),
+            "error_bound": error.map(|error| error.bound), "sigma": error.map(|error| error.deviation),
+            "close_call_window": error.map(|error| error.window),
+        });
+        if let Type::Real(encoding) = ty {
             json["range"] = json!(encoding.range());
         }
         json
     }
 
+    /// Only a program that states no error bound can let its result wrap.
     fn note_wrapping(&self, place: &str) {
-        let Type::Real(encoding) = self.ty else { return };
+        let (Type::Real(encoding), None) = (self.info.ty, self.error) else { return };
         let range = encoding.range();
         // Noise may carry a value at the very end of the range a little past it.
         if let Some(row) = self.values.iter().position(|value| value.real().abs() > 1.1 * range) {
@@ -110,6 +172,16 @@ impl Clear {
             ));
         }
     }
+}
+
+/// A size with two significant digits, and no less than it is.
+fn rounded_up(size: f64) -> String {
+    if size == 0.0 {
+        return "0".to_owned();
+    }
+    let decimals = 1 - size.log10().floor() as i32;
+    let unit = 10f64.powi(-decimals);
+    format!("{:.*}", decimals.max(0) as usize, (size / unit).ceil() * unit)
 }
 
 /// `show` gives the form of a column's name.

@@ -1,16 +1,18 @@
 //! `encrypt`: one number, or columns of a table.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use serde_json::{Value, json};
 use torusdrive::protocol::Torus;
-use torusdrive::{Encoding, EncryptedTable, Parameters, Plain, Type, same_file};
+use torusdrive::{ColumnInfo, Domain, Encoding, Parameters, Plain, TableFile, Type, same_file};
 use torusdrive_files::{Kind, Writer};
 use torusdrive_table::{Decimal, DecimalMark, Options, Table, Unused, Usage};
 
 use super::check_range;
 use crate::blob::printable;
+use crate::expression::domain;
 use crate::keys::{Keys, name_of};
 use crate::report::{Report, table};
 use crate::table_options::{TableOptions, usage_json, usage_lines};
@@ -29,9 +31,13 @@ pub struct Encrypt {
     /// The largest magnitude that real numbers will have. Noise grows with it [default: 10]
     #[arg(long)]
     range: Option<f64>,
-    /// The table's columns, each by its name or its number from 1, and perhaps its own type, as in age:u8,3
-    /// [default: all]
-    #[arg(long, visible_alias = "column", value_name = "COLUMN[:TYPE],...", value_delimiter = ',')]
+    /// The public range of the values, if it is narrower than their type's, such as 0..15 or, for reals that are whole,
+    /// int(0..15). A program for a narrow range takes only such values [default: the whole type]
+    #[arg(long, value_name = "LEAST..MOST", allow_hyphen_values = true)]
+    domain: Option<String>,
+    /// The table's columns, each by its name or its number from 1, and perhaps its own type and domain, as in
+    /// age:u8:0..120,3 [default: all]
+    #[arg(long, visible_alias = "column", value_name = "COLUMN[:TYPE][:DOMAIN],...", value_delimiter = ',')]
     columns: Vec<String>,
     /// Leave out each row that lacks a value in one of these columns. The result then lines up with no column that is
     /// encrypted apart from it
@@ -48,71 +54,90 @@ pub struct Encrypt {
 
 /// What is to be encrypted.
 #[derive(Default)]
-struct Clear {
-    /// Each column's name, the type that was asked for it, and its values.
-    columns: Vec<(String, Option<Type>, Vec<Plain>)>,
+struct Clear<'a> {
+    /// Each column's name, what was asked for it, and its values.
+    columns: Vec<(String, Asked<'a>, Vec<Plain>)>,
     /// Each row's line in the table. A lone number has none.
     lines: Vec<usize>,
     dropped: usize,
     usage: Usage,
 }
 
+/// What was asked for a column, apart from the options for all.
+#[derive(Clone, Copy, Default)]
+struct Asked<'a> {
+    ty: Option<Type>,
+    domain: Option<&'a str>,
+}
+
 impl Encrypt {
     pub fn run(self) -> anyhow::Result<Report> {
         let usual = self.range.map(Encoding::new).transpose()?.map(Type::Real).or(self.ty);
-        let clear = self.read(usual)?;
+        let clear = self.read()?;
         Writer::check(&self.output, Kind::Ciphertext)?;
-        let exact = clear.columns.iter().any(|(_, ty, _)| ty.is_some_and(|ty| ty.torus() == Torus::Bits64));
+        let mut types = clear.columns.iter().filter_map(|(_, asked, _)| asked.ty.or(usual));
+        let exact = types.any(|ty| ty.torus() == Torus::Bits64);
         let default = if exact { Parameters::TFHE_RS } else { Parameters::PAPER };
 
         // Keys can take a while to make, so the values are checked first.
         let torus = self.keys.torus_or(default)?;
-        let mut types = Vec::new();
-        for (name, ty, values) in &clear.columns {
-            let ty = ty.unwrap_or_else(|| usual_type(torus));
+        let mut shapes = Vec::new();
+        for (name, asked, values) in &clear.columns {
+            let domain =
+                asked.domain.or(self.domain.as_deref()).map(|text| domain::parse(text, torus)).transpose()?;
+            let ty = asked.ty.or(usual).map_or_else(|| usual_type(torus, domain.as_ref()), Ok)?;
+            let domain = domain.unwrap_or(Domain::usual(ty));
+            ensure!(
+                Domain::Typed(ty).includes(&domain),
+                "{ty} cannot hold the domain {}",
+                domain.show(torus)
+            );
             for (row, &value) in values.iter().enumerate() {
-                check(ty, value).map_err(|error| match clear.lines.get(row) {
+                check(ty, &domain, value).map_err(|error| match clear.lines.get(row) {
                     Some(line) => {
                         error.context(format!("{}, line {line}, column {name:?}", self.input.display()))
                     }
                     None => error,
                 })?;
             }
-            types.push(ty);
+            shapes.push((ty, domain));
         }
         let secret = self.keys.for_encrypting(default)?;
-        let columns = clear.columns.iter().zip(&types).map(|((name, _, values), &ty)| {
-            secret.encrypt_column(ty, values).map(|column| (name.clone(), column))
+        let columns = clear.columns.iter().zip(shapes).map(|((name, _, values), (ty, domain))| {
+            secret.describe(ty, &domain, values.len() as u64).map(|info| (name.clone(), info))
         });
-        let encrypted = EncryptedTable::new(columns.collect::<Result<_, _>>()?)?;
-        encrypted.save(&self.output)?;
-        Ok(self.report(&encrypted, &clear))
+        let columns = columns.collect::<Result<Vec<_>, _>>()?;
+        TableFile::write(&self.output, &columns, |index, file| {
+            secret.encrypt_to(&columns[index].1, &clear.columns[index].2, file)
+        })?;
+        Ok(self.report(&columns, &clear))
     }
 
     /// What reads as a number is one, so a table of such a name needs `./` before it.
-    fn read(&self, usual: Option<Type>) -> anyhow::Result<Clear> {
+    fn read(&self) -> anyhow::Result<Clear<'_>> {
         let Some(value) = self.input.to_str().and_then(number) else {
             ensure!(self.input.exists(), "{} is neither a number nor a file", self.input.display());
-            return self.read_table(&self.input, usual);
+            return self.read_table(&self.input);
         };
         ensure!(
             self.columns.is_empty() && self.rows.is_none(),
             "--columns and --rows are for a table, not a number"
         );
-        Ok(Clear { columns: vec![(String::new(), usual, vec![value])], ..Clear::default() })
+        Ok(Clear { columns: vec![(String::new(), Asked::default(), vec![value])], ..Clear::default() })
     }
 
-    fn read_table(&self, path: &Path, usual: Option<Type>) -> anyhow::Result<Clear> {
+    fn read_table(&self, path: &Path) -> anyhow::Result<Clear<'_>> {
         let file = path.display();
         ensure!(!same_file(path, &self.output), "the output would overwrite {file}; choose another name");
         let table = Table::read(path, &self.reading.get())?;
-        let (mut selection, types) = if self.columns.is_empty() {
+        let (mut selection, asked) = if self.columns.is_empty() {
             let hint = |error| anyhow!("{error}. All columns were read; --columns picks some");
             (table.select_all(None, &[]).map_err(hint)?.0, Vec::new())
         } else {
-            let (wanted, types): (Vec<_>, Vec<_>) =
-                self.columns.iter().map(|text| split_type(text, &table)).collect::<Result<_, _>>()?;
-            (table.select(&wanted)?, types)
+            let names = table.names().map(|name| name.to_ascii_lowercase()).collect();
+            let (wanted, asked): (Vec<_>, Vec<_>) =
+                self.columns.iter().map(|text| split_column(text, &names)).collect::<Result<_, _>>()?;
+            (table.select(&wanted)?, asked)
         };
         let complete = selection.lines.len();
         let rows = self.rows.map_or(complete, |rows| rows as usize);
@@ -129,10 +154,10 @@ impl Encrypt {
                 missing.named()
             );
         }
-        let ty = |index: usize| types.get(index).copied().flatten().or(usual);
+        let asked = |index: usize| asked.get(index).copied().unwrap_or_default();
         let columns = selection.names.into_iter().zip(&selection.columns).enumerate();
         let columns =
-            columns.map(|(index, (name, values))| (name, ty(index), values.iter().map(plain).collect()));
+            columns.map(|(index, (name, values))| (name, asked(index), values.iter().map(plain).collect()));
         Ok(Clear {
             columns: columns.collect(),
             lines: selection.lines,
@@ -141,22 +166,28 @@ impl Encrypt {
         })
     }
 
-    fn report(&self, encrypted: &EncryptedTable, clear: &Clear) -> Report {
-        let (output, rows) = (self.output.display().to_string(), encrypted.rows());
-        let types = || encrypted.columns().iter().map(|(name, column)| (name, column.ty()));
-        let mut json = json!({"output": output, "params": name_of(encrypted.key_set()), "rows": rows});
-        if let (true, Some((_, ty))) = (clear.lines.is_empty(), types().next()) {
-            json["type"] = json!(ty.to_string());
-            if let Type::Real(encoding) = ty {
+    fn report(&self, columns: &[(String, ColumnInfo)], clear: &Clear<'_>) -> Report {
+        let (output, first) = (self.output.display().to_string(), &columns[0].1);
+        let (rows, torus) = (first.rows, first.key_set.torus);
+        let shape = |info: &ColumnInfo| match &info.metadata.domain {
+            Domain::Typed(ty) => ty.to_string(),
+            domain => format!("{} in {}", info.ty, domain.show(torus)),
+        };
+        let mut json = json!({"output": output, "params": name_of(first.key_set), "rows": rows});
+        if clear.lines.is_empty() {
+            json["type"] = json!(first.ty.to_string());
+            json["domain"] = json!(first.metadata.domain.show(torus));
+            if let Type::Real(encoding) = first.ty {
                 json["range"] = json!(encoding.range());
             }
-            return Report::new(format!("wrote {output}, as {ty}"), json);
+            return Report::new(format!("wrote {output}, as {}", shape(first)), json);
         }
         json["dropped"] = json!(clear.dropped);
         json["lines"] = usage_json(&clear.usage);
-        json["columns"] =
-            types().map(|(name, ty)| json!({"name": name, "type": ty.to_string()})).collect::<Value>();
-        let columns: Vec<_> = types().map(|(name, ty)| format!("{}: {ty}", printable(name))).collect();
+        let describe = |(name, info): &(String, ColumnInfo)| json!({"name": name, "type": info.ty.to_string(), "domain": info.metadata.domain.show(torus)});
+        json["columns"] = columns.iter().map(describe).collect::<Value>();
+        let columns: Vec<_> =
+            columns.iter().map(|(name, info)| format!("{}: {}", printable(name), shape(info))).collect();
         let rows = format!("{rows}; {} dropped from the file for a missing value", clear.dropped);
         let mut lines = vec![("wrote", output), ("columns", columns.join(", ")), ("rows", rows)];
         lines.extend(usage_lines(&clear.usage));
@@ -177,23 +208,36 @@ fn plain(value: &Decimal) -> Plain {
     value.scaled(0).map_or_else(|| Plain::Real(value.to_f64()), Plain::Integer)
 }
 
-/// `COLUMN[:TYPE]`, where a column's name may have colons of its own.
-fn split_type<'a>(text: &'a str, table: &Table) -> anyhow::Result<(&'a str, Option<Type>)> {
-    match text.rsplit_once(':').filter(|_| !table.names().any(|name| name.eq_ignore_ascii_case(text.trim())))
-    {
-        Some((name, ty)) => Ok((name, Some(ty.parse().with_context(|| format!("--columns {text}"))?))),
-        None => Ok((text, None)),
+/// `COLUMN[:TYPE][:DOMAIN]`, where a column's name may have colons of its own.
+fn split_column<'a>(text: &'a str, names: &HashSet<String>) -> anyhow::Result<(&'a str, Asked<'a>)> {
+    let split =
+        |text: &'a str| text.rsplit_once(':').filter(|_| !names.contains(&text.trim().to_ascii_lowercase()));
+    let (rest, domain) = match split(text) {
+        Some((rest, domain)) if domain.contains("..") || domain == "bits" => (rest, Some(domain)),
+        _ => (text, None),
+    };
+    let Some((name, ty)) = split(rest) else { return Ok((rest, Asked { ty: None, domain })) };
+    Ok((name, Asked { ty: Some(ty.parse().with_context(|| format!("--columns {text}"))?), domain }))
+}
+
+/// A ciphertext shows its type, so this must not depend on the values. For a domain, it is the one that `compile` picks.
+fn usual_type(torus: Torus, domain: Option<&Domain>) -> anyhow::Result<Type> {
+    match (torus, domain, domain.and_then(Domain::bounds)) {
+        (_, Some(&Domain::Typed(ty)), _) => Ok(ty),
+        (_, Some(Domain::Bits), _) => Ok(Type::Real(Encoding::BIT)),
+        (Torus::Bits32, _, Some((least, most))) if least != most => {
+            Ok(Type::Real(Encoding::new(least.real().abs().max(most.real().abs()))?))
+        }
+        (Torus::Bits32, ..) => Ok(Type::Real(Encoding::PAPER)),
+        (_, _, Some((Plain::Integer(least), Plain::Integer(most)))) => Type::holding(least, most)
+            .with_context(|| format!("the domain {least}..{most} takes over 64 bits")),
+        _ => Ok(Type::Uint(8)),
     }
 }
 
-/// A ciphertext shows its type, so this must not depend on the values.
-fn usual_type(torus: Torus) -> Type {
-    if torus == Torus::Bits32 { Type::Real(Encoding::PAPER) } else { Type::Uint(8) }
-}
-
-fn check(ty: Type, value: Plain) -> anyhow::Result<()> {
+fn check(ty: Type, domain: &Domain, value: Plain) -> anyhow::Result<()> {
     match (ty, value) {
-        (Type::Real(encoding), _) => check_range(encoding, value.real()),
+        (Type::Real(encoding), _) => check_range(encoding, value.real())?,
         // It had a fraction, even if the `f64` has lost that.
         (_, Plain::Real(real)) if real.is_nan() || real.abs() < 2f64.powi(64) => {
             bail!(
@@ -204,6 +248,7 @@ fn check(ty: Type, value: Plain) -> anyhow::Result<()> {
             let holding = value.integer().and_then(|value| Type::holding(value, value));
             let advice = holding.map(|wider| format!("; give a type that holds it, such as --type {wider}"));
             anyhow!("{error}{}", advice.unwrap_or_default())
-        }),
+        })?,
     }
+    Ok(domain.check(ty, value)?)
 }

@@ -32,7 +32,7 @@ pub struct Compile {
     /// The rows to estimate for. A sum is right for up to this many, and a mean for just this many
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=Options::MAX_ROWS))]
     rows: Option<u64>,
-    /// The σ of real inputs that another program computed, as compile printed it [default: newly encrypted]
+    /// The σ of real inputs that another program computed, as compile or decrypt printed it [default: newly encrypted]
     #[arg(long, value_name = "SIGMA")]
     noise: Option<f64>,
     /// paper or tfhe-rs; or small or tfhe-rs-small, which are not secure [default: paper, or tfhe-rs for its types]
@@ -146,11 +146,15 @@ fn interface(compiled: &Compiled, declared: &[Declared]) -> (Lines, Value) {
     let (program, parameters) = (compiled.program(), compiled.parameters());
     let (mut lines, mut inputs, mut outputs) = (Lines::new(), Vec::new(), Vec::new());
     for (input, Declared { domain, .. }) in program.inputs().iter().zip(declared) {
-        let how = match input.ty {
+        let mut how = match input.ty {
             Type::Real(encoding) => format!("--range {}", encoding.range()),
             other => format!("--type {other}"),
         };
-        let domain = domain::show(domain, program.key_set().torus);
+        let torus = program.key_set().torus;
+        if !input.domain.includes(&Domain::usual(input.ty)) {
+            how += &format!(" --domain '{}'", input.domain.show(torus));
+        }
+        let domain = domain.show(torus);
         lines.push(("input", format!("{}: {domain}, encrypted with {how}", input.name)));
         inputs.push(json!({"name": input.name, "domain": domain, "type": input.ty.to_string()}));
     }

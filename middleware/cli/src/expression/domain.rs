@@ -29,8 +29,11 @@ pub fn number(text: &str) -> anyhow::Result<Plain> {
         .ok_or_else(|| anyhow!("\"{text:.40}\" is not a number"))
 }
 
-/// `LEAST..MOST` with both ends included, the same in `int(…)`, or a type.
+/// `LEAST..MOST` with both ends included, the same in `int(…)`, `bits`, or a type.
 pub fn parse(text: &str, torus: Torus) -> anyhow::Result<Domain> {
+    if text == "bits" {
+        return Ok(Domain::Bits);
+    }
     let integers = text.strip_prefix("int(").and_then(|rest| rest.strip_suffix(')'));
     let Some((least, most)) = integers.unwrap_or(text).split_once("..") else {
         return Ok(Domain::Typed(text.parse().context("a domain is a type, or a range such as -10..10")?));
@@ -124,28 +127,6 @@ fn guess_integers(values: &[i128], fit: Fit) -> Domain {
     })
 }
 
-pub fn holds(domain: &Domain, value: Plain) -> bool {
-    match domain.bounds() {
-        Some((Plain::Integer(least), Plain::Integer(most))) => {
-            value.integer().is_some_and(|v| (least..=most).contains(&v))
-        }
-        Some((least, most)) => (least.real()..=most.real()).contains(&value.real()),
-        None => false,
-    }
-}
-
-/// As [`parse`] reads it.
-pub fn show(domain: &Domain, torus: Torus) -> String {
-    match (domain, domain.bounds()) {
-        (Domain::Typed(ty), _) => ty.to_string(),
-        (Domain::Integers(_), Some((least, most))) if torus == Torus::Bits32 => {
-            format!("int({least}..{most})")
-        }
-        (_, Some((least, most))) => format!("{least}..{most}"),
-        _ => "nothing".to_owned(),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -162,7 +143,7 @@ mod tests {
                 let fits_64_bits = |least, most| Type::holding(least, most).is_some();
                 assert_eq!(fits_64_bits(*range.start(), *range.end()), fits_64_bits(value, value), "{value}");
                 let real = Plain::Real(value as f64);
-                assert!(holds(&guess(&[real], Torus::Bits32, fit), real), "{real}");
+                assert!(guess(&[real], Torus::Bits32, fit).holds(real), "{real}");
             }
         }
     }

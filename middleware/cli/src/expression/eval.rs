@@ -49,7 +49,7 @@ impl Eval {
             .inputs()
             .iter()
             .zip(&clear)
-            .map(|(input, values)| secret.encrypt_column(input.ty, values));
+            .map(|(input, values)| secret.encrypt_within(input.ty, &input.domain, values));
         let computed = self.how.run_columns(
             drives,
             &evaluation,
@@ -79,8 +79,7 @@ impl Eval {
             };
             outputs.push(json!({"name": output.name, "result": result, "error_bound": bound, "sigma": accuracy.deviation}));
         }
-        let domains =
-            || declared.iter().map(|input| (input.name.as_str(), domain::show(&input.domain, torus)));
+        let domains = || declared.iter().map(|input| (input.name.as_str(), input.domain.show(torus)));
         lines.push((
             "domains",
             domains().map(|(name, domain)| format!("{name}:{domain}")).collect::<Vec<_>>().join(" "),
@@ -123,11 +122,11 @@ impl Eval {
                         context()
                     );
                 }
-                if let Some(domain) = domain.as_ref().filter(|domain| !domain::holds(domain, value)) {
+                if let Some(domain) = domain.as_ref().filter(|domain| !domain.holds(value)) {
                     bail!(
                         "{} is {value}, which its domain, {}, does not hold; declare one that does, as in {name:.40}:LEAST..MOST={value}",
                         context(),
-                        domain::show(domain, torus)
+                        domain.show(torus)
                     );
                 }
             }

@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use torusdrive::crypto::EncryptedTable;
-use torusdrive::protocol::KeySet;
-use torusdrive::{Column, Session, Source, StoredColumn, Type, same_file};
+use torusdrive::{Column, ColumnInfo, Session, Source, StoredColumn, same_file};
 
 use crate::blob::printable;
 use crate::column;
@@ -50,22 +49,10 @@ impl Offer {
         matches!(&self.place, Place::Host(_, own) if same_file(own, file))
     }
 
-    pub fn ty(&self) -> Type {
-        self.shape().0
-    }
-
-    pub fn key_set(&self) -> KeySet {
-        self.shape().1
-    }
-
-    pub fn rows(&self) -> u64 {
-        self.shape().2
-    }
-
-    fn shape(&self) -> (Type, KeySet, u64) {
+    pub fn info(&self) -> &ColumnInfo {
         match &self.place {
-            Place::Host(column, _) => (column.ty(), column.key_set(), column.rows() as u64),
-            Place::Drive(column) => (column.ty, column.key_set, column.rows),
+            Place::Host(column, _) => column.info(),
+            Place::Drive(column) => &column.info,
         }
     }
 }
@@ -92,10 +79,8 @@ impl Argument {
         };
         let offers = match (Path::new(text).exists(), text.strip_prefix(STORED), split_column(text)) {
             (false, Some(name), _) => {
-                if session.is_none() {
-                    *session = column::open(device)?;
-                }
-                let stored = column::find(session.as_ref(), name)?;
+                let opened = session.take().map_or_else(|| column::open_for(device, name), Ok)?;
+                let stored = session.insert(opened).column(name)?;
                 vec![Offer { name: name.to_owned(), label: printable(text), place: Place::Drive(stored) }]
             }
             (false, _, Some((file, name))) => {

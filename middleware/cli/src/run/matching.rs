@@ -1,15 +1,13 @@
 //! Which column is which of a program's inputs. Where two readings are fair, it asks.
 
 use anyhow::{Context, bail, ensure};
-use torusdrive::Program;
 
 use super::inputs::{Argument, Offer, labels};
 
 const ADVICE: &str = "say which is which, as in NAME=FILE:COLUMN";
 
 /// A column for each input: the one that is given for it, or else the one of its name, or else the next.
-pub fn assign<'a>(program: &Program, arguments: &'a [Argument]) -> anyhow::Result<Vec<&'a Offer>> {
-    let names: Vec<_> = program.inputs().iter().map(|input| input.name.as_str()).collect();
+pub fn assign<'a>(names: &[&str], arguments: &'a [Argument]) -> anyhow::Result<Vec<&'a Offer>> {
     let takes = format!("the program takes {} inputs ({})", names.len(), names.join(", "));
     let (mut chosen, mut free) = (vec![None; names.len()], Vec::new());
     for Argument { input, offers } in arguments {

@@ -7,6 +7,8 @@ mod oracle;
 mod random;
 mod refusals;
 
+use std::slice;
+
 use fastrand::Rng;
 use torusdrive_compiler::{Circuit, Compiled, Domain, Options, Value};
 use torusdrive_crypto::{Parameters, Plain, Type};
@@ -31,7 +33,13 @@ fn circuit(domains: &[Domain], formulas: &[&str]) -> Circuit {
 /// Runs a program, and checks its outputs against the ranges that it promised.
 fn run(compiled: &Compiled, columns: &[Vec<i128>]) -> Vec<Vec<i128>> {
     let outputs = machine::run(compiled.program(), columns);
-    for (column, accuracy) in outputs.iter().zip(compiled.accuracy()) {
+    for ((column, accuracy), output) in
+        outputs.iter().zip(compiled.accuracy()).zip(compiled.program().outputs())
+    {
+        assert!(
+            column.iter().all(|&value| output.domain.holds(Plain::Integer(value))),
+            "{column:?}: {output:?}"
+        );
         let range = accuracy.range.0.integer().unwrap()..=accuracy.range.1.integer().unwrap();
         assert!(column.iter().all(|value| range.contains(value)), "{column:?} is not in {range:?}");
     }
@@ -63,6 +71,34 @@ fn random_expressions_agree_with_rusts_integers() {
         let circuit = Circuit::new();
         let generator = Generator::new(&circuit, seed, widest, 6, 8);
         check_outputs(&circuit, &generator.inputs, &generator.made[8..], PARAMETERS.into(), seed);
+    }
+}
+
+#[test]
+fn literals_and_values_around_every_power_of_two_are_exact_or_refused() {
+    let mut random = Rng::with_seed(64);
+    let around = (0..=64).flat_map(|bits| [-1, 0, 1].map(|step| (1i128 << bits) + step));
+    for edge in around.flat_map(|edge| [edge, -edge]) {
+        let domain = edge.min(0)..=edge.max(0);
+        let xs = vec![edge, 0, random.i128(domain.clone())];
+        let cases: [(String, &dyn Fn(i128) -> i128); 5] = [
+            ("x + 1".to_owned(), &|x| x + 1),
+            ("x - 1".to_owned(), &|x| x - 1),
+            (format!("x - ({edge})"), &|x| x - edge),
+            (format!("x == ({edge})"), &|x| (x == edge).into()),
+            (format!("(x != 0) * ({edge})"), &|x| i128::from(x != 0) * edge),
+        ];
+        for (formula, clear) in cases {
+            let expected: Vec<_> = xs.iter().copied().map(clear).collect();
+            // All are monotonic, so their values at the domain's ends decide the result's type.
+            let holds = |a: i128, b: i128| Type::holding(a.min(b), a.max(b)).is_some();
+            match circuit(&[Domain::Integers(domain.clone())], &[&formula]).compile(PARAMETERS) {
+                Ok(compiled) => assert_eq!(run(&compiled, slice::from_ref(&xs)), [expected], "{formula}"),
+                Err(error) => {
+                    assert!(!holds(0, edge) || !holds(expected[0], expected[1]), "{formula}: {error}")
+                }
+            }
+        }
     }
 }
 
@@ -139,12 +175,10 @@ fn integers_get_the_narrowest_types_and_their_bounds() {
         circuit(&[Domain::Integers(0..=511), Domain::Integers(-128..=127)], &["x * x", "x - y", "x < y"]);
     circuit.output("z", circuit.input_as("z", Domain::Integers(1..=3), Type::Uint(32)) * 85);
     let compiled = circuit.compile(PARAMETERS).unwrap();
-    let bounds = |least, most| Some((Plain::Integer(least), Plain::Integer(most)));
-    let inputs: Vec<_> = compiled.program().inputs().iter().map(|input| (input.ty, input.bounds)).collect();
-    assert_eq!(
-        inputs,
-        [(Type::Uint(16), bounds(0, 511)), (Type::Int(8), None), (Type::Uint(32), bounds(1, 3))]
-    );
+    let inputs = compiled.program().inputs().iter();
+    let inputs: Vec<_> =
+        inputs.map(|input| format!("{} in {}", input.ty, input.domain.show(input.ty.torus()))).collect();
+    assert_eq!(inputs, ["u16 in 0..511", "i8 in i8", "u32 in 1..3"]);
     let outputs: Vec<_> = compiled.program().outputs().iter().map(|output| output.ty).collect();
     assert_eq!(outputs, [Type::Uint(32), Type::Int(16), Type::Bool, Type::Uint(8)]);
     assert_eq!(run(&compiled, &[vec![511], vec![-128], vec![3]]).concat(), [261_121, 639, 0, 255]);

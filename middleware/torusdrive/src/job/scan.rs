@@ -3,15 +3,15 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use torusdrive_crypto::{Column, Type};
+use torusdrive_crypto::{Column, ColumnInfo};
 use torusdrive_protocol::{Counters, Cycles, DataId, Instruction, ProgramName};
-use torusdrive_store::{self as store, BlobId, Transfer};
+use torusdrive_store::{self as store, BlobId, NewBlob, Transfer};
 use torusdrive_transport::Drive;
 
 use super::parts::{Part, SCAN, SPLIT};
-use super::sources::Checked;
+use super::sources::{Checked, Place};
 use crate::demand::{Demand, column_bytes, total};
-use crate::session::column_blob;
+use crate::session::{Replacement, column_blob};
 use crate::{Error, Job, Outcome, Session, Source, StoredColumn, Trigger};
 
 /// A program's results over columns, and what the commands that computed them took.
@@ -91,71 +91,65 @@ impl Job<'_> {
     /// As [`Job::run_columns`], where any input may be a stored column, of which nothing crosses to the host.
     /// Stored columns must fit one scan.
     pub fn scan(&mut self, sources: &[Source<'_>]) -> Result<TableOutcome, Error> {
-        let (sources, rows) = self.check_sources(sources)?;
+        let Checked { places, rows, results } = self.check_sources(sources)?;
         let on_host =
-            sources.iter().map(|source| if let Checked::Host(bytes) = source { Some(*bytes) } else { None });
+            places.iter().map(|place| if let Place::Host(bytes) = place { Some(*bytes) } else { None });
         let on_host: Option<Vec<_>> = on_host.collect();
         let demand = Demand::new(self.store.drive(), self.program, rows, on_host.is_some())?;
         let batch =
             if on_host.is_some() { demand.batch_rows()? } else { demand.check_at_once().map(|()| rows)? };
         if let Some(samples) = on_host.filter(|_| !demand.scans) {
-            return self.run_samples(&samples, Trigger::Read).map(Into::into);
+            return self.run_samples(&samples, &results[0], Trigger::Read).map(Into::into);
         }
 
-        let (key_set, outputs) = (self.keys.key_set, self.program.outputs());
-        let (mut outcome, mut columns) = (TableOutcome::default(), vec![Vec::new(); outputs.len()]);
+        let (mut outcome, mut columns) = (TableOutcome::default(), vec![Vec::new(); results.len()]);
         for first in (0..rows).step_by(batch as usize) {
             let rows = first..rows.min(first + batch);
-            let (bytes, inputs) = (demand.result_bytes(rows.end - first), self.stage(&sources, rows)?);
-            let blob = self.scan_once(&mut outcome, SCAN, &inputs, Session::SCRATCH, bytes)?;
+            let (bytes, inputs) = (demand.result_bytes(rows.end - first), self.stage(&places, rows)?);
+            let blob = self.scan_once(&mut outcome, SCAN, &inputs, self.scratch(bytes))?;
             self.blobs.push((blob, None));
             let result = self.store.read(blob, Transfer::ordinary())?.0;
             let mut rest = &result[..];
             while !rest.is_empty() {
-                for (output, column) in outputs.iter().zip(&mut columns) {
+                for (info, column) in results.iter().zip(&mut columns) {
                     let value;
-                    (value, rest) = rest.split_at(column_bytes(&key_set, output.ty, 1) as usize);
+                    (value, rest) = rest.split_at(info.row_bytes() as usize);
                     column.extend_from_slice(value);
                 }
             }
         }
         self.discard_samples()?;
-        for (output, bytes) in outputs.iter().zip(columns) {
-            outcome.results.push(Column::from_bytes(key_set, self.keys.key_tag, output.ty, bytes)?);
+        for (info, bytes) in results.into_iter().zip(columns) {
+            outcome.results.push(Column::new(info, bytes)?);
         }
         Ok(outcome)
     }
 
     /// As [`Job::scan`], but the results stay on the drive, as stored columns of these names. They replace others of
-    /// those names, inputs too, once all are whole. With several outputs, a further scan for each picks it out.
+    /// those names, inputs too, all together or not at all. With several outputs, a further scan for each picks it out.
     pub fn scan_into(
         &mut self,
         sources: &[Source<'_>],
         names: &[&str],
     ) -> Result<TableOutcome<StoredColumn>, Error> {
-        let (key_set, outputs) = (self.keys.key_set, self.program.outputs());
-        if names.len() != outputs.len() {
-            return Err(Error::OutputCount { expected: outputs.len(), found: names.len() });
+        let outputs = self.program.outputs().len();
+        if names.len() != outputs {
+            return Err(Error::OutputCount { expected: outputs, found: names.len() });
         }
         StoredColumn::check_names(names)?;
-        let (sources, rows) = self.check_sources(sources)?;
-        let demand = Demand::new(self.store.drive(), self.program, rows, false)?;
-        demand.check_at_once()?;
-        let (inputs, bytes) = (self.stage(&sources, 0..rows)?, demand.result_bytes(rows));
-        let named = outputs.iter().zip(names);
-        let named: Vec<_> =
-            named.map(|(o, name)| (o.ty, StoredColumn::blob_name(name, o.ty, key_set))).collect();
+        let Checked { places, rows, results } = self.check_sources(sources)?;
+        Demand::new(self.store.drive(), self.program, rows, false)?.check_at_once()?;
+        let inputs = self.stage(&places, 0..rows)?;
 
-        let mut outcome = TableOutcome::default();
-        let made = match &named[..] {
-            [(_, name)] => vec![self.scan_once(&mut outcome, SCAN, &inputs, name, bytes)?],
-            _ => self.scan_and_split(&mut outcome, &inputs, &named, bytes)?,
-        };
+        let (mut outcome, mut made) = (TableOutcome::default(), Replacement::new(self.store));
+        match (names, &results[..]) {
+            ([name], [info]) => {
+                made.add(name, info, |blob| self.scan_once(&mut outcome, SCAN, &inputs, blob))?
+            }
+            _ => self.scan_and_split(&mut outcome, &inputs, names, &results, &mut made)?,
+        }
         self.discard_samples()?;
-        outcome.results = made
-            .into_iter()
-            .map(|blob| StoredColumn::supersede(self.store, blob))
-            .collect::<Result<_, _>>()?;
+        outcome.results = made.commit()?;
         Ok(outcome)
     }
 
@@ -164,52 +158,46 @@ impl Job<'_> {
         &mut self,
         outcome: &mut TableOutcome<C>,
         inputs: &[BlobId],
-        outputs: &[(Type, String)],
-        bytes: u64,
-    ) -> Result<Vec<BlobId>, Error> {
+        names: &[&str],
+        results: &[ColumnInfo],
+        made: &mut Replacement<'_>,
+    ) -> Result<(), Error> {
         // Finding the drive full afterwards would waste the whole computation.
-        let store::Space { free_bytes: free, cluster_bytes, .. } = self.store.space()?;
-        let needed = total([bytes, bytes, outputs.len() as u64 * u64::from(cluster_bytes)]);
-        if needed > free {
-            return Err(store::Error::Full { needed, free }.into());
-        }
-        let joined = self.scan_once(outcome, SCAN, inputs, Session::SCRATCH, bytes)?;
+        let bytes = total(results.iter().map(ColumnInfo::bytes));
+        made.check_room(results.iter().map(ColumnInfo::bytes).chain([bytes]))?;
+        let joined = self.scan_once(outcome, SCAN, inputs, self.scratch(bytes))?;
         self.blobs.push((joined, None));
 
-        let (width, mut start) = (outputs.iter().map(|(ty, _)| ty.samples()).sum(), 0);
-        let first_made = self.blobs.len();
-        let mut made = Vec::new();
-        for (ty, name) in outputs {
-            let part = Part::code(self.keys, SPLIT, &picking(start..start + ty.samples(), width));
+        let (width, mut start) = (results.iter().map(|info| info.ty.samples()).sum(), 0);
+        let first_part = self.blobs.len();
+        for (name, info) in names.iter().zip(results) {
+            let part = Part::code(self.keys, SPLIT, &picking(start..start + info.ty.samples(), width));
             self.put_register(part.register, &part.bytes, self.intercepted())?;
-            let blob =
-                self.scan_once(outcome, SPLIT, &[joined], name, bytes / width as u64 * ty.samples() as u64);
-            self.discard_from(first_made)?;
-            match blob {
-                Ok(blob) => made.push(blob),
-                Err(error) => {
-                    made.into_iter().for_each(|blob| drop(self.store.delete(blob)));
-                    return Err(error);
-                }
-            }
-            start += ty.samples();
+            made.add(name, info, |blob| self.scan_once(outcome, SPLIT, &[joined], blob))?;
+            self.discard_from(first_part)?;
+            start += info.ty.samples();
         }
-        Ok(made)
+        Ok(())
+    }
+
+    /// A column that lasts no longer than the job.
+    fn scratch(&self, bytes: u64) -> NewBlob {
+        column_blob(Session::SCRATCH, self.keys.key_tag, bytes)
     }
 
     /// Readies the drive for a scan of these rows, and gives the columns' blobs.
-    fn stage(&mut self, sources: &[Checked<'_>], rows: Range<u64>) -> Result<Vec<BlobId>, Error> {
+    fn stage(&mut self, places: &[Place<'_>], rows: Range<u64>) -> Result<Vec<BlobId>, Error> {
         self.discard_samples()?;
         self.load_scan()?;
         let mut blobs = Vec::new();
-        for (input, source) in self.program.inputs().iter().zip(sources) {
+        for (input, source) in self.program.inputs().iter().zip(places) {
             blobs.push(match *source {
-                Checked::Stored(blob) => blob,
-                Checked::Host(bytes) => {
+                Place::Stored(blob) => blob,
+                Place::Host(bytes) => {
                     let at = |row| column_bytes(&self.keys.key_set, input.ty, row) as usize;
                     let bytes = &bytes[at(rows.start)..at(rows.end)];
-                    let blob = column_blob(Session::SCRATCH, self.keys.key_tag, bytes.len() as u64);
-                    let (blob, _) = self.store.put(blob, bytes, Transfer::ordinary())?;
+                    let (blob, _) =
+                        self.store.put(self.scratch(bytes.len() as u64), bytes, Transfer::ordinary())?;
                     self.blobs.push((blob, None));
                     blob
                 }
@@ -218,17 +206,15 @@ impl Job<'_> {
         Ok(blobs)
     }
 
-    /// Makes a blob of this name and size from a scan, and adds the scan's cost to `outcome`.
+    /// Makes a blob from a scan, and adds the scan's cost to `outcome`.
     fn scan_once<C>(
         &self,
         outcome: &mut TableOutcome<C>,
         data_id: DataId,
         inputs: &[BlobId],
-        name: &str,
-        bytes: u64,
+        output: NewBlob,
     ) -> Result<BlobId, Error> {
-        let (program, output) =
-            (ProgramName { data_id, ..self.name() }, column_blob(name, self.keys.key_tag, bytes));
+        let program = ProgramName { data_id, ..self.name() };
         outcome.measure(self.store.drive(), || self.store.scan(program, inputs, output))
     }
 }

@@ -2,14 +2,13 @@
 
 use std::time::Duration;
 
-use torusdrive_crypto::{Ciphertext, Type};
+use torusdrive_crypto::{Ciphertext, ColumnInfo};
 use torusdrive_protocol::{Counters, DataId, Register, RegisterType};
 use torusdrive_store::{BlobId, NewBlob, Transfer};
 use zerocopy::IntoBytes;
 
-use super::sources::check_type;
 use crate::demand::is_single_sample;
-use crate::{Error, Job, Session, TableOutcome};
+use crate::{Error, Job, Session, TableOutcome, check_inputs};
 
 /// The command that runs a program.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,24 +40,32 @@ pub struct Outcome {
 impl Job<'_> {
     /// Stores the inputs, and runs the program on them. It must be a plain one, from reals to one real.
     pub fn run(&mut self, inputs: &[Ciphertext], trigger: Trigger) -> Result<Outcome, Error> {
-        self.run_samples(&self.check(inputs)?, trigger)
+        let (samples, result) = self.check(inputs)?;
+        self.run_samples(&samples, &result, trigger)
     }
 
     /// Stores inputs for [`Job::compute_on_read`], and runs nothing.
     pub fn store_inputs(&mut self, inputs: &[Ciphertext]) -> Result<(), Error> {
-        self.store_samples(&self.check(inputs)?).map(drop)
+        let (samples, result) = self.check(inputs)?;
+        self.store_samples(&samples, &result).map(drop)
     }
 
     /// Runs the program on the stored inputs, with one NVMe Read and nothing else.
     pub fn compute_on_read(&self) -> Result<Ciphertext, Error> {
-        self.result(&self.store.read(self.trigger.ok_or(Error::NoInputs)?, self.intercepted())?.0)
+        let (blob, result) = self.trigger.as_ref().ok_or(Error::NoInputs)?;
+        ciphertext(result, &self.store.read(*blob, self.intercepted())?.0)
     }
 
-    pub(super) fn run_samples(&mut self, samples: &[&[u8]], trigger: Trigger) -> Result<Outcome, Error> {
+    pub(super) fn run_samples(
+        &mut self,
+        samples: &[&[u8]],
+        result: &ColumnInfo,
+        trigger: Trigger,
+    ) -> Result<Outcome, Error> {
         let (store, mut cost) = (self.store, TableOutcome::<()>::default());
         let bytes = match trigger {
             Trigger::Read => {
-                let blob = self.store_samples(samples)?;
+                let blob = self.store_samples(samples, result)?;
                 cost.measure(store.drive(), || store.read(blob, self.intercepted()))?
             }
             Trigger::Write => {
@@ -77,19 +84,14 @@ impl Job<'_> {
             }
         };
         let TableOutcome { device_seconds, wall_time, counters, .. } = cost;
-        Ok(Outcome { result: self.result(&bytes)?, device_seconds, wall_time, counters })
+        Ok(Outcome { result: ciphertext(result, &bytes)?, device_seconds, wall_time, counters })
     }
 
-    fn store_samples(&mut self, samples: &[&[u8]]) -> Result<BlobId, Error> {
+    fn store_samples(&mut self, samples: &[&[u8]], result: &ColumnInfo) -> Result<BlobId, Error> {
         let (data_id, last) = self.put_all_but_last(samples, true)?;
         let blob = self.put(data_id, last, Transfer::ordinary())?;
-        Ok(*self.trigger.insert(blob))
-    }
-
-    fn result(&self, bytes: &[u8]) -> Result<Ciphertext, Error> {
-        let Type::Real(encoding) = self.program.outputs()[0].ty else { return Err(Error::NeedsColumns) };
-        let words = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
-        Ok(Ciphertext::from_words(self.keys.key_set, self.keys.key_tag, encoding, words)?)
+        self.trigger = Some((blob, result.clone()));
+        Ok(blob)
     }
 
     /// Replaces the previous run's samples. Returns the last input's register and bytes.
@@ -107,21 +109,14 @@ impl Job<'_> {
         Ok(last)
     }
 
-    /// Gives each input's bytes.
-    fn check<'i>(&self, inputs: &'i [Ciphertext]) -> Result<Vec<&'i [u8]>, Error> {
+    /// Gives each input's bytes, and what is public about the result.
+    fn check<'i>(&self, inputs: &'i [Ciphertext]) -> Result<(Vec<&'i [u8]>, ColumnInfo), Error> {
         if !is_single_sample(self.program) {
             return Err(Error::NeedsColumns);
         }
-        if inputs.len() != self.program.inputs().len() {
-            return Err(Error::InputCount { expected: self.program.inputs().len(), found: inputs.len() });
-        }
-        for (wanted, input) in self.program.inputs().iter().zip(inputs) {
-            if let Err(cause) = input.check_key(self.keys.key_set, self.keys.key_tag) {
-                return Err(Error::InputKey { name: wanted.name.clone(), cause });
-            }
-            check_type(&wanted.name, wanted.ty, Type::Real(input.encoding()))?;
-        }
-        Ok(inputs.iter().map(|input| input.words().as_bytes()).collect())
+        let infos: Vec<_> = inputs.iter().map(Ciphertext::info).collect();
+        let result = check_inputs(self.program, self.keys.fingerprint, &infos)?.remove(0);
+        Ok((inputs.iter().map(|input| input.words().as_bytes()).collect(), result))
     }
 
     fn sample_register(&self, kind: RegisterType, data_id: DataId) -> Register {
@@ -140,4 +135,8 @@ impl Job<'_> {
     fn put(&mut self, data_id: DataId, bytes: &[u8], how: Transfer) -> Result<BlobId, Error> {
         self.put_register(self.sample_register(RegisterType::ComputeOnRead, data_id), bytes, how)
     }
+}
+
+fn ciphertext(info: &ColumnInfo, bytes: &[u8]) -> Result<Ciphertext, Error> {
+    Ok(Ciphertext::new(info.clone(), bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect())?)
 }

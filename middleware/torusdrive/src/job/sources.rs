@@ -1,7 +1,10 @@
 //! The columns that a job reads.
 
-use torusdrive_crypto::{self as crypto, Column, Type};
-use torusdrive_protocol::{KeySet, KeyTag};
+use std::iter;
+
+use torusdrive_crypto::{Column, ColumnInfo, Type};
+use torusdrive_program::{Output, Program};
+use torusdrive_protocol::KeyTag;
 use torusdrive_store::BlobId;
 
 use crate::{Error, Job, StoredColumn};
@@ -15,64 +18,81 @@ pub enum Source<'a> {
     Stored(&'a str),
 }
 
-/// A source that suits its input.
+/// Where the samples of a source are.
 #[derive(Clone, Copy)]
-pub(super) enum Checked<'a> {
+pub(super) enum Place<'a> {
     Host(&'a [u8]),
     Stored(BlobId),
 }
 
-impl Job<'_> {
-    /// Checks the sources against the program and the key, and gives the number of rows that they all have.
-    pub(super) fn check_sources<'s>(&self, sources: &[Source<'s>]) -> Result<(Vec<Checked<'s>>, u64), Error> {
-        let inputs = self.program.inputs();
-        if sources.len() != inputs.len() {
-            return Err(Error::InputCount { expected: inputs.len(), found: sources.len() });
-        }
-        let (mut checked, mut first_rows) = (Vec::new(), None);
-        for (input, &source) in inputs.iter().zip(sources) {
-            let name = input.name.clone();
-            let (place, ty, rows, key) = match source {
-                Source::Host(c) => {
-                    (Checked::Host(c.bytes()), c.ty(), c.rows() as u64, (c.key_set(), c.key_tag()))
-                }
-                Source::Stored(column) => {
-                    let c = StoredColumn::named_in(self.store, column)?;
-                    (Checked::Stored(c.blob), c.ty, c.rows, (c.key_set, c.key_tag))
-                }
-            };
-            if let Err(cause) = self.check_key(key) {
-                return Err(Error::InputKey { name, cause });
-            }
-            check_type(&name, input.ty, ty)?;
-            let expected = *first_rows.get_or_insert(rows);
-            if rows != expected {
-                return Err(Error::UnequalRows {
-                    first: inputs[0].name.clone(),
-                    expected,
-                    name,
-                    found: rows,
-                });
-            }
-            checked.push(place);
-        }
-        Ok((checked, first_rows.expect("a program has an input")))
-    }
+/// Sources that suit the program and the key.
+pub(super) struct Checked<'a> {
+    pub places: Vec<Place<'a>>,
+    pub rows: u64,
+    pub results: Vec<ColumnInfo>,
+}
 
-    /// A tag of 0 is a key that is not known, and the drive takes it for any.
-    fn check_key(&self, (key_set, key_tag): (KeySet, KeyTag)) -> Result<(), crypto::Error> {
-        let tags = [self.keys.key_tag, key_tag];
-        if !key_set.shares_samples(&self.keys.key_set) {
-            Err(crypto::Error::KeySetMismatch { expected: self.keys.key_set, found: key_set })
-        } else if tags[0] != tags[1] && !tags.contains(&KeyTag(0)) {
-            Err(crypto::Error::KeyMismatch { expected: tags[0], found: key_tag })
-        } else {
-            Ok(())
-        }
+impl Job<'_> {
+    pub(super) fn check_sources<'s>(&self, sources: &[Source<'s>]) -> Result<Checked<'s>, Error> {
+        let names = sources
+            .iter()
+            .filter_map(|source| if let Source::Stored(name) = source { Some(*name) } else { None });
+        let mut stored = StoredColumn::named_in(self.store, &Vec::from_iter(names))?.into_iter();
+        let resolve = |source: &Source<'s>| match *source {
+            Source::Host(column) => (Place::Host(column.bytes()), column.info().clone()),
+            Source::Stored(_) => {
+                let column = stored.next().expect("each name has its column");
+                (Place::Stored(column.blob), column.info)
+            }
+        };
+        let (places, infos): (_, Vec<_>) = sources.iter().map(resolve).unzip();
+        let results = check_inputs(self.program, self.keys.fingerprint, &Vec::from_iter(&infos))?;
+        Ok(Checked { places, rows: infos[0].rows, results })
     }
 }
 
-pub(super) fn check_type(input: &str, expected: Type, found: Type) -> Result<(), Error> {
+/// Checks columns against a program's inputs, as every job does: their keys, types, rows, domains and noise. `key` is
+/// the evaluation key's tag. It needs no drive, and gives what will be public about each result.
+pub fn check_inputs(
+    program: &Program,
+    key: KeyTag,
+    columns: &[&ColumnInfo],
+) -> Result<Vec<ColumnInfo>, Error> {
+    let (inputs, key_set) = (program.inputs(), program.key_set());
+    if columns.len() != inputs.len() {
+        return Err(Error::InputCount { expected: inputs.len(), found: columns.len() });
+    }
+    // It gathers what the key and the inputs say of the secret key.
+    let mut owner = ColumnInfo::new(key_set, key, inputs[0].ty, 0)?;
+    let expected = columns[0].rows;
+    for (input, column) in iter::zip(inputs, columns) {
+        let name = input.name.clone();
+        let keyed =
+            column.check_key(key_set, owner.key_tag).and_then(|()| owner.record_key(key_set, column.key_tag));
+        if let Err(cause) = keyed {
+            return Err(Error::InputKey { name, cause });
+        }
+        check_type(&name, input.ty, column.ty)?;
+        if column.rows != expected {
+            return Err(Error::UnequalRows {
+                first: inputs[0].name.clone(),
+                expected,
+                name,
+                found: column.rows,
+            });
+        }
+    }
+    let rows = if program.folds().is_some() { 1 } else { expected };
+    let outputs = iter::zip(program.outputs(), program.result_metadata(columns)?);
+    let describe = |(output, metadata): (&Output, _)| {
+        let mut info = ColumnInfo::new(key_set, owner.key_tag, output.ty, rows)?;
+        info.metadata = metadata;
+        info.record_key(key_set, key).map(|()| info)
+    };
+    Ok(outputs.map(describe).collect::<Result<_, _>>()?)
+}
+
+fn check_type(input: &str, expected: Type, found: Type) -> Result<(), Error> {
     let name = input.to_owned();
     match (expected, found) {
         _ if expected == found => Ok(()),

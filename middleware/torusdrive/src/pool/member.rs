@@ -9,7 +9,7 @@ use torusdrive_protocol::Cycles;
 use torusdrive_transport::Traffic;
 
 use super::{Event, is_the_drives, plan};
-use crate::{Address, Error, Estimate, Session, TableOutcome};
+use crate::{Address, Error, Estimate, Session, TableOutcome, check_inputs};
 
 pub(super) struct Work<'a> {
     key: &'a EvaluationKey,
@@ -27,25 +27,12 @@ impl<'a> Work<'a> {
         columns: &'a [&'a Column],
         parts: u64,
     ) -> Result<Self, Error> {
-        let inputs = program.inputs();
-        if columns.len() != inputs.len() {
-            return Err(Error::InputCount { expected: inputs.len(), found: columns.len() });
-        }
-        let expected = columns[0].rows() as u64;
-        if let Some((input, column)) =
-            inputs.iter().zip(columns).find(|(_, column)| column.rows() as u64 != expected)
-        {
-            let (first, name) = (inputs[0].name.clone(), input.name.clone());
-            return Err(Error::UnequalRows { first, expected, name, found: column.rows() as u64 });
-        }
-        if expected == 0 {
-            return Err(Error::NoRows);
-        }
+        check_inputs(program, key.key_tag(), &Vec::from_iter(columns.iter().map(|column| column.info())))?;
         Ok(Self {
             key,
             program,
             columns,
-            parts: plan::cut(expected, parts),
+            parts: plan::cut(columns[0].rows() as u64, parts),
             scratch_keys: false,
             done: AtomicU64::new(0),
         })
@@ -68,7 +55,7 @@ impl<'a> Work<'a> {
 }
 
 fn like(column: &Column, bytes: Vec<u8>) -> Result<Column, Error> {
-    Ok(Column::from_bytes(column.key_set(), column.key_tag(), column.ty(), bytes)?)
+    Ok(Column::new(column.info().clone(), bytes)?)
 }
 
 /// What a drive has done in one round, up to its last finished part.

@@ -1,12 +1,14 @@
-//! Columns that stay on a drive. Each is one blob, whose name says what it holds.
+//! Columns that stay on a drive. Each is one blob, whose name and note say what it holds.
 
 use std::collections::{BTreeMap, HashSet};
+use std::io::Read;
+use std::mem;
 
-use torusdrive_crypto::{Column, Type};
+use torusdrive_crypto::{Column, ColumnInfo, Metadata, Type};
 use torusdrive_protocol::{DataId, KeyId, KeySet, KeyTag, Register, RegisterType};
-use torusdrive_store::{BlobId, BlobInfo, NewBlob, Store, Transfer};
+use torusdrive_store::{self as store, BlobId, BlobInfo, NewBlob, Space, Store, Transfer};
 
-use crate::demand::column_bytes;
+use crate::demand::total;
 use crate::{Error, Session};
 
 /// How the blobs' names start, with the version of their form. The control character sets them apart from users'.
@@ -20,14 +22,8 @@ const KEY_SET_BYTES: usize = 28;
 pub struct StoredColumn {
     /// Its name, which no other column of the drive has.
     pub name: String,
-    /// The type of its values.
-    pub ty: Type,
-    /// How many values it has.
-    pub rows: u64,
-    /// The parameters.
-    pub key_set: KeySet,
-    /// The key that decrypts it, or 0 if that is not known.
-    pub key_tag: KeyTag,
+    /// Its type, rows, parameters, key, domain and noise.
+    pub info: ColumnInfo,
     /// The blob that holds it.
     pub blob: BlobId,
 }
@@ -44,10 +40,17 @@ impl StoredColumn {
         bytes.extend([0; KeySet::BYTES - KEY_SET_BYTES]);
         let (ty, key_set) = bytes.split_first_chunk()?;
         let (ty, key_set) = (Type::decode(*ty).ok()?, KeySet::decode(key_set).ok()?);
-        let (key_tag, row_bytes) = (blob.register?.key_tag, column_bytes(&key_set, ty, 1));
-        let column =
-            Self { name: name.to_owned(), ty, rows: blob.size / row_bytes, key_set, key_tag, blob: blob.id };
-        (blob.written && blob.size.is_multiple_of(row_bytes)).then_some(column)
+        let mut info = ColumnInfo::new(key_set, blob.register?.key_tag, ty, 0).ok()?;
+        info.rows = blob.size / info.row_bytes();
+        // Release 0.1.0 wrote no note.
+        if !blob.note.is_empty() {
+            info.metadata = Metadata::decode(blob.note[..].try_into().ok()?, ty).ok()?;
+        }
+        (blob.written && blob.size == info.bytes()).then(|| Self {
+            name: name.to_owned(),
+            info,
+            blob: blob.id,
+        })
     }
 
     /// Fails unless columns can have these names, all at once.
@@ -64,29 +67,17 @@ impl StoredColumn {
         Ok(())
     }
 
-    /// The bytes in it.
-    pub fn bytes(&self) -> u64 {
-        column_bytes(&self.key_set, self.ty, self.rows)
-    }
-
-    pub(crate) fn blob_name(name: &str, ty: Type, key_set: KeySet) -> String {
-        let bytes = [&ty.encode()[..], &key_set.encode()[..KEY_SET_BYTES]].concat();
-        format!("{PREFIX}{}-{name}", bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>())
-    }
-
-    /// The newest of each name, by name. A crash can leave an older one too.
-    pub(crate) fn all_in(store: &Store) -> Result<BTreeMap<String, Self>, Error> {
+    /// The newest of each name, by name. A crash in release 0.1.0 could leave an older one too.
+    fn all_in(store: &Store) -> Result<BTreeMap<String, Self>, Error> {
         Ok(store.list()?.iter().filter_map(Self::of).map(|column| (column.name.clone(), column)).collect())
     }
 
-    pub(crate) fn named_in(store: &Store, name: &str) -> Result<Self, Error> {
-        Self::all_in(store)?.remove(name).ok_or_else(|| Error::NoColumn(name.to_owned()))
-    }
-
-    /// Deletes the columns that a new blob of the same name has replaced.
-    pub(crate) fn supersede(store: &Store, blob: BlobId) -> Result<Self, Error> {
-        let new = Self::of(&store.stat(blob)?).expect("its name was made for a column");
-        delete_named(store, &new.name, Some(blob)).map(|()| new)
+    pub(crate) fn named_in(store: &Store, names: &[&str]) -> Result<Vec<Self>, Error> {
+        let all = if names.is_empty() { BTreeMap::new() } else { Self::all_in(store)? };
+        names
+            .iter()
+            .map(|&name| all.get(name).cloned().ok_or_else(|| Error::NoColumn(name.to_owned())))
+            .collect()
     }
 }
 
@@ -97,21 +88,85 @@ pub(crate) fn column_blob(name: &str, key_tag: KeyTag, bytes: u64) -> NewBlob {
     NewBlob::for_register(name, register)
 }
 
-/// Oldest first, so that a crash brings no older one back.
-fn delete_named(store: &Store, name: &str, spared: Option<BlobId>) -> Result<(), Error> {
-    let blobs = store.list()?;
-    let mut doomed =
-        blobs.iter().filter_map(StoredColumn::of).filter(|c| c.name == name && Some(c.blob) != spared);
-    Ok(doomed.try_for_each(|column| store.delete(column.blob))?)
+/// The blobs of all the columns that have these names.
+fn blobs_named<'a>(store: &Store, names: impl IntoIterator<Item = &'a str>) -> Result<Vec<BlobId>, Error> {
+    let (names, blobs): (HashSet<_>, _) = (names.into_iter().collect(), store.list()?);
+    let columns = blobs.iter().filter_map(StoredColumn::of);
+    Ok(columns.filter(|column| names.contains(column.name.as_str())).map(|column| column.blob).collect())
+}
+
+/// New columns, which take the places of those with their names all at once. Dropping it instead deletes them.
+pub(crate) struct Replacement<'a> {
+    store: &'a Store,
+    new: Vec<StoredColumn>,
+}
+
+impl<'a> Replacement<'a> {
+    pub fn new(store: &'a Store) -> Self {
+        Self { store, new: Vec::new() }
+    }
+
+    /// Fails unless blobs of these sizes fit beside all that is stored.
+    pub fn check_room(&self, sizes: impl Iterator<Item = u64>) -> Result<(), Error> {
+        let Space { free_bytes: free, cluster_bytes, .. } = self.store.space()?;
+        match total(sizes.map(|bytes| bytes.next_multiple_of(cluster_bytes.into()))) {
+            needed if needed > free => Err(store::Error::Full { needed, free }.into()),
+            _ => Ok(()),
+        }
+    }
+
+    /// `make` must create and fill the blob that it is given.
+    pub fn add(
+        &mut self,
+        name: &str,
+        info: &ColumnInfo,
+        make: impl FnOnce(NewBlob) -> Result<BlobId, Error>,
+    ) -> Result<(), Error> {
+        let shape = [&info.ty.encode()[..], &info.key_set.encode()[..KEY_SET_BYTES]].concat();
+        let shape: String = shape.iter().map(|byte| format!("{byte:02x}")).collect();
+        let blob = column_blob(&format!("{PREFIX}{shape}-{name}"), info.key_tag, info.bytes());
+        let blob = make(blob.with_note(info.metadata.encode().to_vec()).pending())?;
+        self.new.push(StoredColumn::of(&self.store.stat(blob)?).expect("it was made as a column"));
+        Ok(())
+    }
+
+    pub fn commit(mut self) -> Result<Vec<StoredColumn>, Error> {
+        let old = blobs_named(self.store, self.new.iter().map(|column| column.name.as_str()))?;
+        // A commit that fails may have taken effect, so from here on the new columns are the store's to keep or drop.
+        let new = mem::take(&mut self.new);
+        self.store.commit(&Vec::from_iter(new.iter().map(|column| column.blob)), &old)?;
+        Ok(new)
+    }
+}
+
+impl Drop for Replacement<'_> {
+    fn drop(&mut self) {
+        // The next opening of the store removes whatever this cannot.
+        let _ = self.new.iter().try_for_each(|column| self.store.delete(column.blob));
+    }
 }
 
 impl Session {
     /// Stores a column for good. It replaces one of the same name, but only once it is whole.
     pub fn store_column(&self, name: &str, column: &Column) -> Result<StoredColumn, Error> {
-        StoredColumn::check_names(&[name])?;
-        let name = StoredColumn::blob_name(name, column.ty(), column.key_set());
-        let blob = column_blob(&name, column.key_tag(), column.bytes().len() as u64);
-        StoredColumn::supersede(&self.store, self.store.put(blob, column.bytes(), Transfer::ordinary())?.0)
+        Ok(self.store_columns(&[(name, column.info())], column.bytes())?.remove(0))
+    }
+
+    /// Stores columns whose samples stream, each column's in turn. They replace others of the same names, all together
+    /// or not at all, also across a power cut.
+    pub fn store_columns(
+        &self,
+        columns: &[(&str, &ColumnInfo)],
+        mut samples: impl Read,
+    ) -> Result<Vec<StoredColumn>, Error> {
+        StoredColumn::check_names(&Vec::from_iter(columns.iter().map(|&(name, _)| name)))?;
+        let mut made = Replacement::new(&self.store);
+        made.check_room(columns.iter().map(|(_, info)| info.bytes()))?;
+        for (name, info) in columns {
+            let source = samples.by_ref().take(info.bytes());
+            made.add(name, info, |blob| Ok(self.store.put(blob, source, Transfer::ordinary())?.0))?;
+        }
+        made.commit()
     }
 
     /// The stored columns, by name.
@@ -119,20 +174,26 @@ impl Session {
         Ok(StoredColumn::all_in(&self.store)?.into_values().collect())
     }
 
+    /// The stored columns with these names.
+    pub fn columns_named(&self, names: &[&str]) -> Result<Vec<StoredColumn>, Error> {
+        StoredColumn::named_in(&self.store, names)
+    }
+
     /// The stored column with this name.
     pub fn column(&self, name: &str) -> Result<StoredColumn, Error> {
-        StoredColumn::named_in(&self.store, name)
+        Ok(self.columns_named(&[name])?.remove(0))
     }
 
-    /// Copies a stored column to the host.
+    /// Copies a stored column to the host's memory. To stream it, read its blob from the [store](Session::store).
     pub fn read_column(&self, name: &str) -> Result<Column, Error> {
-        let StoredColumn { ty, key_set, key_tag, blob, .. } = self.column(name)?;
-        Ok(Column::from_bytes(key_set, key_tag, ty, self.store.read(blob, Transfer::ordinary())?.0)?)
+        let StoredColumn { info, blob, .. } = self.column(name)?;
+        Ok(Column::new(info, self.store.read(blob, Transfer::ordinary())?.0)?)
     }
 
-    /// Deletes a stored column.
-    pub fn remove_column(&self, name: &str) -> Result<StoredColumn, Error> {
-        let column = self.column(name)?;
-        delete_named(&self.store, name, None).map(|()| column)
+    /// Deletes stored columns: all of them, or none.
+    pub fn remove_columns(&self, names: &[&str]) -> Result<Vec<StoredColumn>, Error> {
+        let columns = self.columns_named(names)?;
+        self.store.commit(&[], &blobs_named(&self.store, names.iter().copied())?)?;
+        Ok(columns)
     }
 }

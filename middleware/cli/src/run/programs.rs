@@ -1,0 +1,61 @@
+//! The program that `run` is asked for: a file, or a built-in one that is made to suit the inputs.
+
+use std::path::Path;
+
+use anyhow::{Context, bail};
+use torusdrive::compiler::Options;
+use torusdrive::crypto::{ErrorBound, Noise};
+use torusdrive::program::Gate;
+use torusdrive::{Circuit, ColumnInfo, Domain, Encoding, Program, Type};
+
+use super::inputs::Argument;
+use super::matching;
+use crate::keys::named;
+use crate::report::note;
+
+/// A program that has no parameters of its own takes those of the first column.
+pub fn find(path: &Path, arguments: &[Argument]) -> anyhow::Result<Program> {
+    let first = &arguments[0].offers[0];
+    let &ColumnInfo { key_set, ty, .. } = first.info();
+    let built_in = path.to_str().filter(|_| !path.is_file());
+    match (built_in, built_in.and_then(Gate::named), ty) {
+        (_, Some(gate), _) => Ok(Program::gate(key_set, gate)?),
+        (Some("multiply"), ..) => {
+            let [x, y] = matching::assign(&["x", "y"], arguments)?[..] else {
+                unreachable!("each name has a column")
+            };
+            product([x.info(), y.info()]).context("multiply cannot be made for these inputs")
+        }
+        (Some("table5"), _, Type::Real(encoding)) => table_5(first.info(), encoding),
+        (Some("table5"), ..) => bail!("table5 takes real numbers, and {} is {ty}; use multiply", first.label),
+        _ => crate::assembly::program_at(path, key_set, ty),
+    }
+}
+
+fn table_5(input: &ColumnInfo, encoding: Encoding) -> anyhow::Result<Program> {
+    let range = encoding.range();
+    note(format!("table5 is right only for a product from -{range} to {range}; multiply is right for any"));
+    Ok(Program::multiply(input.key_set, encoding)?)
+}
+
+/// x·y, for all the values and the noise that these inputs can have. A product of integers widens.
+fn product(inputs: [&ColumnInfo; 2]) -> anyhow::Result<Program> {
+    let (circuit, mut options) = (Circuit::new(), Options::from(named(inputs[0].key_set)?.without_lookups()));
+    let [x, y] = [("x", inputs[0]), ("y", inputs[1])].map(|(name, info)| {
+        if let Noise::Bounded(error) = info.metadata.noise {
+            options.input_noise = options.input_noise.max(error.bound / ErrorBound::DEVIATIONS);
+        }
+        let domain = match (&info.metadata.domain, info.ty.integers()) {
+            (Domain::Typed(_), Some(all)) => Domain::Integers(all),
+            (own, _) => own.clone(),
+        };
+        circuit.input_as(name, domain, info.ty)
+    });
+    circuit.output("result", x * y);
+    // The compiler's place would be a line of this file.
+    let compiled = circuit.compile(options).map_err(|error| match error.place() {
+        Some(place) => anyhow::anyhow!("{}", error.to_string().replacen(&format!("{place}: "), "", 1)),
+        None => error.into(),
+    })?;
+    Ok(compiled.program().clone())
+}
