@@ -3,6 +3,7 @@ subdir('kernels')
 systemc_dep = dependency('systemc', include_type: 'system')
 # fmt comes with spdlog.
 engine_private_deps = [
+  dependency('libisal', include_type: 'system'),
   dependency('spdlog', include_type: 'system'),
   dependency('tomlplusplus', include_type: 'system'),
   dependency('zlib', include_type: 'system'),

@@ -161,6 +161,22 @@ void AddSeeds(std::vector<Script>& seeds, const Script& start) {
       .Put(kGarble, std::array<uint32_t, 6>{0, 0, 0, 0, wire::kModeScan})
       .Put(kList, Small(0, 0, 1, 2), wire::Extent{50, 1, 0}, wire::Extent{60, 1, 0});
 
+  // Each kind of checked command, first with a wrong checksum. Program 2 returns a column's first sample.
+  Bytes block = Script().Put(Head{1, 2}).bytes;
+  block.resize(kBlock, 50);
+  Script& checked = Store(next(), 50, sample);
+  Store(checked, 52, Whole(Type::kProgram, 2, 40), {24 << 16 | 12, 0, 0, 16 << 16, 0});
+  for (const uint32_t sum : {Crc32(block) ^ 1, Crc32(block)}) {
+    const auto check = [&](uint32_t cdw14) -> Script& {
+      return checked.Put(kGarble, std::array<uint32_t, 6>{0, 0, 0, wire::kCheckFlag, cdw14});
+    };
+    const wire::Extent input{50, 1, sum}, output{60, 1, 0};
+    check(sum).Put(kIntercepted, Small(1, 0, 0, 50, 0));
+    check(0).Put(kList, Small(0, 0, 1, 1), input);
+    check(wire::kModeOnce).Put(kList, Small(0, 0, 1, 2), input, output);
+    check(wire::kModeScan).Put(kList, Small(2, 0, 1, 2), input, output);
+  }
+
   // A key in two extents, out of order, with a command between them that the SSD fails.
   wire::Descriptor part = Whole(Type::kKey, wire::kKskId, 6144);
   part.offset = kBlock;

@@ -75,6 +75,9 @@ Status CheckedDrive::Send(const Order& order, int good_accesses, bool has_room) 
     require(found.metadata == expected.metadata, "the host got the wrong metadata");
     require(!model_.knows_result || found.data == expected.data, "the host got the wrong data");
     require(!model_.knows_result || ssd.space == model_.ssd, "the SSD holds the wrong blocks");
+    const uint32_t reported = platform_.engine.LastResult(Platform::kHost).checksum;
+    require(!model_.knows_result || model_.result_checksum.value_or(reported) == reported,
+            "a stored result has the wrong checksum");
   } else {
     const bool excused =
         ssd.failed || (!has_room && (status == Status::kOutOfMemory || status == Status::kUnsupportedKeySet));

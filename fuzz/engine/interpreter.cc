@@ -147,6 +147,7 @@ class Model::Interpreter {
         return Sum(zero, second, Sample(first));
       case Op::kFetch: {
         Need(Left(second) > 0 || rehearsal_);
+        Need(rehearsal_ || columns_[second].is_intact);
         const uint8_t* start = &columns_[second].bytes[rehearsal_ ? 0 : fetched_[second]++ * sample_bytes_];
         return {start, start + sample_bytes_};
       }

@@ -25,6 +25,11 @@ Model::Name NameOf(uint32_t key_id, uint32_t type, uint32_t data_id) {
   return {key_id, std::min(type, 3U), data_id};
 }
 
+// The checksum that an order gives, if it has the check flag.
+std::optional<uint32_t> Given(const Order& order, uint32_t checksum) {
+  return (order.cdw[3] & 0x200) != 0 ? std::optional(checksum) : std::nullopt;
+}
+
 // Whether a board lists the key set is the board's affair.
 void CheckKeySet(const wire::KeySet& set) {
   const unsigned wide = set.torus_bits == 64;
@@ -95,7 +100,7 @@ Model::Layout Model::ReadLayout() const {
 
 void Model::CheckExtent(const wire::Extent& extent) const {
   const Layout layout = ReadLayout();
-  Need(extent.reserved == 0 && extent.blocks != 0 && extent.blocks <= board.max_extent_bytes / kBlock);
+  Need(extent.blocks != 0 && extent.blocks <= board.max_extent_bytes / kBlock);
   Need(extent.lba >= layout.data_start && __uint128_t{extent.lba} + extent.blocks <= layout.descriptor_start);
 }
 
@@ -121,7 +126,7 @@ wire::Descriptor Model::Describe(const wire::Extent& extent, const Bytes& sent_m
   return d;
 }
 
-void Model::Receive(const wire::Descriptor& descriptor, const Bytes& data) {
+void Model::Receive(const wire::Descriptor& descriptor, const Bytes& data, std::optional<uint32_t> checksum) {
   wire::Descriptor whole = descriptor;
   whole.offset = whole.extent_size = 0;
   whole = Sealed(whole);
@@ -129,33 +134,38 @@ void Model::Receive(const wire::Descriptor& descriptor, const Bytes& data) {
       registers[NameOf(whole.key_id, static_cast<uint32_t>(whole.type), whole.data_id)];
   Need(registers.size() <= board.max_registers);
   if (!arriving || !Same(arriving->descriptor, whole)) arriving = Register{whole, {}};
-  arriving->contents.Write(descriptor.offset / kBlock, data.data(), descriptor.extent_size);
-  if (arriving->contents.Written() * kBlock >= whole.total_size)
-    loaded = std::exchange(arriving, std::nullopt);
+  arriving->contents.Write(descriptor.offset / kBlock, data.data(), data.size());
+  const size_t arrived = arriving->contents.Written() * kBlock;
+  if (arrived < whole.total_size) return;
+  Need(!checksum || *checksum == Crc32(arriving->contents.Read(0, arrived)));
+  loaded = std::exchange(arriving, std::nullopt);
 }
 
-void Model::Extend(Columns& columns, const wire::Descriptor& d, const Bytes& data) {
-  if (d.offset == 0) columns.push_back({d, {}});
+void Model::Extend(Columns& columns, const wire::Descriptor& d, const Bytes& data,
+                   std::optional<uint32_t> checksum) {
+  if (d.offset == 0) columns.push_back({d, {}, checksum});
   Need(!columns.empty() && (d.type == Type::kComputeOnRead || d.type == Type::kComputeOnWrite));
-  auto& [first, bytes] = columns.back();
+  auto& [first, bytes, expected, is_intact] = columns.back();
   Need(d.offset == bytes.size() && d.total_size == first.total_size && d.serial == first.serial &&
        d.key_tag == first.key_tag);
-  bytes.insert(bytes.end(), data.begin(), data.begin() + d.extent_size);
+  bytes.insert(bytes.end(), data.begin(), data.end());
+  is_intact = !expected || *expected == Crc32(bytes);
+  bytes.resize(d.offset + d.extent_size);
 }
 
 void Model::Intercept(Order& order) {
   const bool write = order.opcode == Opcode::kWrite;
   const wire::Extent extent{uint64_t{order.cdw[1]} << 32 | order.cdw[0], (order.cdw[2] & 0xFFFF) + 1, 0};
   // In a Write, the upper half of CDW13 is NVMe's directive.
-  Need((order.cdw[3] & (write ? 0xFFFF : UINT32_MAX)) >> 8 == 1 &&
-       order.data.size() == extent.blocks * kBlock);
+  Need((order.cdw[3] & (write ? 0xFFFF : ~0x200U)) >> 8 == 1 && order.data.size() == extent.blocks * kBlock);
   const wire::Descriptor d = Describe(extent, write ? order.metadata : Bytes());
   uint8_t* const metadata = has_metadata ? order.metadata.data() : nullptr;
   Bytes data = write ? order.data : ssd.Read(extent.lba, order.data.size(), metadata);
-  Receive(d, data);
+  Receive(d, data, Given(order, order.cdw[4]));
   if (d.type == (write ? Type::kComputeOnWrite : Type::kComputeOnRead)) {
     Need(d.extent_size == d.total_size && d.key_id == order.key_id);
     data = Compute(order, data.size());
+    if (write) result_checksum = Crc32(data);
   }
   if (write) return ssd.Write(extent.lba, data.data(), data.size(), metadata);
   order.data = data;
@@ -173,9 +183,12 @@ void Model::LoadOrExecute(const Order& order) {
   for (size_t i = 0; i < entries; ++i) {
     const auto extent = At<wire::Extent>(order.data, 16 * i);
     CheckExtent(extent);
+    const std::optional<uint32_t> checksum = Given(order, extent.checksum);
+    Need(extent.checksum == 0 || (checksum && i < inputs));
     if (i < inputs) {
       const Bytes data = ssd.Read(extent.lba, extent.blocks * kBlock);
-      scans ? Extend(columns, Describe(extent, {}), data) : Receive(Describe(extent, {}), data);
+      const wire::Descriptor d = Describe(extent, {});
+      scans ? Extend(columns, d, data, checksum) : Receive(d, data, checksum);
     }
     for (uint64_t block = 0; i >= inputs && block < extent.blocks; ++block)
       outputs.push_back(extent.lba + block);
@@ -184,6 +197,7 @@ void Model::LoadOrExecute(const Order& order) {
   Need(std::set(outputs.begin(), outputs.end()).size() == outputs.size());
   for (const Column& column : columns) Need(column.bytes.size() == column.first.total_size);
   const Bytes result = Compute(order, outputs.size() * kBlock, columns);
+  result_checksum = Crc32(result);
   for (size_t i = 0; i < outputs.size(); ++i) ssd.Write(outputs[i], &result[i * kBlock], kBlock);
 }
 
@@ -208,6 +222,7 @@ const Model::Register& Model::Find(const Name& name) const {
 
 void Model::Perform(Order& order) {
   knows_result = true;
+  result_checksum.reset();
   if (order.opcode == Opcode::kRead || order.opcode == Opcode::kWrite) return Intercept(order);
   const auto& [dwords, cdw11, cdw12, cdw13, cdw14, cdw15] = order.cdw;
   Need(uint64_t{4} * dwords == order.data.size());
@@ -225,9 +240,9 @@ void Model::Perform(Order& order) {
     order.data = Script().Put(Find(NameOf(order.key_id, cdw12, cdw13)).descriptor).bytes;
     return;
   }
-  Need(cdw13 == 0 && (cdw12 == 0 || order.opcode == Opcode::kExecute));
+  Need((cdw13 & ~0x200U) == 0 && (cdw12 == 0 || order.opcode == Opcode::kExecute));
   if (order.opcode == Opcode::kLoad || order.opcode == Opcode::kExecute) return LoadOrExecute(order);
-  Need(order.opcode == Opcode::kExecuteRead);
+  Need(order.opcode == Opcode::kExecuteRead && cdw13 == 0);
   order.data = Compute(order, order.data.size());
 }
 

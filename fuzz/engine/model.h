@@ -24,6 +24,8 @@ Bytes BytesOf(const std::vector<T>& items) {
   return Script().Append(items.data(), items.size() * sizeof(T)).bytes;
 }
 
+inline uint32_t Crc32(const Bytes& bytes) { return crc32(0, bytes.data(), bytes.size()); }
+
 // Sparse blocks. Copies share the contents, so that a copy for each command is cheap.
 class Blocks {
  public:
@@ -77,6 +79,8 @@ class Model {
   std::map<Name, Entry> registers;
   // False once a bootstrap has used other keys than Keys(), and after Prices.
   bool knows_result = true;
+  // If the latest command stored a result.
+  std::optional<uint32_t> result_checksum;
 
  private:
   struct Layout {
@@ -86,6 +90,8 @@ class Model {
   struct Column {
     wire::Descriptor first;
     Bytes bytes;
+    std::optional<uint32_t> checksum;
+    bool is_intact = true;
   };
   using Columns = std::vector<Column>;
   class Interpreter;
@@ -93,8 +99,9 @@ class Model {
   Layout ReadLayout() const;
   void CheckExtent(const wire::Extent& extent) const;
   wire::Descriptor Describe(const wire::Extent& extent, const Bytes& sent_metadata) const;
-  void Receive(const wire::Descriptor& descriptor, const Bytes& data);
-  static void Extend(Columns& columns, const wire::Descriptor& descriptor, const Bytes& data);
+  void Receive(const wire::Descriptor& descriptor, const Bytes& data, std::optional<uint32_t> checksum);
+  static void Extend(Columns& columns, const wire::Descriptor& descriptor, const Bytes& data,
+                     std::optional<uint32_t> checksum);
   void Intercept(Order& order);
   void LoadOrExecute(const Order& order);
   void Release(const Order& order);

@@ -103,6 +103,8 @@ std::vector<uint8_t> Bridge::VendorLogPage(uint8_t id) const {
       return BytesOf(engine_.Counters(host_));
     case wire::LogPage::kFault:
       return BytesOf(engine_.LastFault(host_));
+    case wire::LogPage::kStoredResult:
+      return BytesOf(engine_.LastResult(host_));
   }
   return {};
 }

@@ -217,6 +217,8 @@ wire::Counters EngineThread::Counters(engine::HostId host) const { return engine
 
 wire::Fault EngineThread::LastFault(engine::HostId host) const { return engine_->LastFault(host); }
 
+wire::StoredResult EngineThread::LastResult(engine::HostId host) const { return engine_->LastResult(host); }
+
 uint64_t EngineThread::AccountOrdinaryIo(engine::HostId host, uint64_t bytes, const char* name) {
   return engine_->AccountOrdinaryIo(host, bytes, name);
 }

@@ -30,6 +30,7 @@ class EngineThread {
   wire::Capabilities Capabilities() const;
   wire::Counters Counters(engine::HostId host) const;
   wire::Fault LastFault(engine::HostId host) const;
+  wire::StoredResult LastResult(engine::HostId host) const;
   uint64_t AccountOrdinaryIo(engine::HostId host, uint64_t bytes, const char* name);
   void AccountLateness(engine::HostId host, uint64_t microseconds);
 

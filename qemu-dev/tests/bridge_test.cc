@@ -157,7 +157,7 @@ TEST_F(Bridge, AVendorStatusIsFinalAndTheFaultPageExplainsIt) {
   EXPECT_EQ(host.Run(1, Io(0x86, 1024, page)).status, kDoNotRetry | 0x708);
   EXPECT_EQ(host.Fetch<uint32_t>(GetLog(0xD2, 4, 8)), 0x708U);
   EXPECT_EQ(std::string(host.LogPage<wire::Capabilities>(0xD0).magic.data(), 8), "TORUSCAP");
-  EXPECT_EQ(host.Run(0, GetLog(0xD3, 4, 0, page)).status, kDoNotRetry | 0x109);
+  EXPECT_EQ(host.Run(0, GetLog(0xD4, 4, 0, page)).status, kDoNotRetry | 0x109);
 }
 
 TEST_F(Bridge, FlushFuaAndADisabledWriteCacheReachFdatasyncAndNothingElseDoes) {

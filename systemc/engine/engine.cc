@@ -44,7 +44,8 @@ wire::Capabilities CapabilitiesOf(const Board& board, const Options& options) {
   page.fidelity = options.fidelity;
   page.family_count = static_cast<uint8_t>(board.families.size());
   page.features = wire::kFeatureIntercept | wire::kFeatureLoad | wire::kFeatureExecute |
-                  wire::kFeatureRelease | wire::kFeatureMetadata | wire::kFeaturePrices;
+                  wire::kFeatureRelease | wire::kFeatureMetadata | wire::kFeaturePrices |
+                  wire::kFeatureChecksums;
   if (board.Scans()) {
     page.features |= wire::kFeatureScan;
     page.max_scan_extents = board.max_scan_extents;
@@ -171,6 +172,8 @@ wire::Capabilities Engine::Capabilities() const { return blocks_->capabilities; 
 wire::Counters Engine::Counters(HostId host) const { return blocks_->ledger.Counters(host); }
 
 wire::Fault Engine::LastFault(HostId host) const { return blocks_->ledger.LastFault(host); }
+
+wire::StoredResult Engine::LastResult(HostId host) const { return blocks_->ledger.LastResult(host); }
 
 bool Engine::UsesSwap() const { return blocks_->ledger.UsesSwap(); }
 

@@ -31,6 +31,7 @@ class Engine : public sc_core::sc_module {
   wire::Capabilities Capabilities() const;
   wire::Counters Counters(HostId host) const;
   wire::Fault LastFault(HostId host) const;
+  wire::StoredResult LastResult(HostId host) const;
   // Whether the swap area held a sample of any host when the last command ended.
   bool UsesSwap() const;
   // Adds the device time of an I/O command that passed the engine by, and moved `bytes` to or from the host.

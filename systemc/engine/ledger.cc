@@ -75,6 +75,11 @@ void Ledger::RecordFault(HostId host, wire::Status status, std::string_view mess
                  [](char c) { return c >= ' ' && c <= '~' ? c : '?'; });
 }
 
+void Ledger::RecordResult(HostId host, uint32_t checksum) {
+  const std::lock_guard lock(mutex_);
+  hosts_[host].result_checksum = checksum;
+}
+
 wire::Counters Ledger::Counters(HostId host) const {
   wire::Counters counters = Find(host).counters;
   counters.clock_hz = board_.clock_hz;
@@ -84,6 +89,8 @@ wire::Counters Ledger::Counters(HostId host) const {
 }
 
 wire::Fault Ledger::LastFault(HostId host) const { return Find(host).fault; }
+
+wire::StoredResult Ledger::LastResult(HostId host) const { return {Find(host).result_checksum, {}}; }
 
 bool Ledger::UsesSwap() const {
   const std::lock_guard lock(mutex_);

@@ -1,4 +1,4 @@
-// Each host's counters and fault page.
+// Each host's counters, fault page and stored result's page.
 #pragma once
 
 #include <map>
@@ -24,15 +24,18 @@ class Ledger {
   void SetUsage(HostId host, uint64_t memory_bytes, uint64_t swap_bytes);
   void SetRegisters(HostId host, uint64_t registers);
   void RecordFault(HostId host, wire::Status status, std::string_view message);
+  void RecordResult(HostId host, uint32_t checksum);
 
   wire::Counters Counters(HostId host) const;
   wire::Fault LastFault(HostId host) const;
+  wire::StoredResult LastResult(HostId host) const;
   bool UsesSwap() const;
 
  private:
   struct Pages {
     wire::Counters counters{};
     wire::Fault fault{};
+    uint32_t result_checksum = 0;
   };
 
   Pages Find(HostId host) const;

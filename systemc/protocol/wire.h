@@ -15,6 +15,7 @@ constexpr uint32_t kBlockBytes = 4096;
 constexpr uint32_t kMetadataBytes = 128;  // Of each block, where the namespace is formatted with metadata.
 constexpr uint32_t kMaxClusterBytes = 32768;
 constexpr uint32_t kInterceptFlag = 1U << 8;  // In CDW13 of Read and Write.
+constexpr uint32_t kCheckFlag = 1U << 9;      // In CDW13 of an intercepted Read, Load and Execute.
 constexpr uint64_t kNttModulus = 0xFFFFFFFF00000001;
 constexpr uint64_t kFhewModulus = 134215681;
 constexpr uint8_t kSchemeTfhe = 1;
@@ -46,6 +47,7 @@ constexpr uint32_t kFeaturePaging = 1U << 5;
 constexpr uint32_t kFeatureScan = 1U << 6;
 constexpr uint32_t kFeaturePrices = 1U << 7;
 constexpr uint32_t kFeatureClaim = 1U << 8;
+constexpr uint32_t kFeatureChecksums = 1U << 9;
 
 // Bits of Capabilities::flags.
 constexpr uint32_t kFlagPaced = 1U << 0;
@@ -70,7 +72,7 @@ enum class Opcode : uint8_t {
   kPrices = 0x8E,
 };
 
-enum class LogPage : uint8_t { kCapabilities = 0xD0, kCounters = 0xD1, kFault = 0xD2 };
+enum class LogPage : uint8_t { kCapabilities = 0xD0, kCounters = 0xD1, kFault = 0xD2, kStoredResult = 0xD3 };
 
 enum class RegisterType : uint8_t { kProgram, kTestVector, kKey, kComputeOnRead, kComputeOnWrite };
 
@@ -147,6 +149,7 @@ enum class Status : uint16_t {
   kResultTooLarge = 0x70F,
   kLockstepMismatch = 0x710,
   kBadResidue = 0x711,
+  kBadChecksum = 0x712,
 };
 
 struct Superblock {
@@ -208,7 +211,7 @@ static_assert(sizeof(Descriptor) == 128);
 struct Extent {
   uint64_t lba;
   uint32_t blocks;
-  uint32_t reserved;
+  uint32_t checksum;  // Of the whole register, for an input of a command with kCheckFlag. Otherwise reserved.
 };
 static_assert(sizeof(Extent) == 16);
 
@@ -322,5 +325,11 @@ struct Fault {
   std::array<char, 496> message;
 };
 static_assert(sizeof(Fault) == 512);
+
+struct StoredResult {
+  uint32_t checksum;
+  std::array<uint8_t, 508> reserved;
+};
+static_assert(sizeof(StoredResult) == 512);
 
 }  // namespace torusdrive::wire

@@ -1,10 +1,13 @@
 //! NVMe commands, without their data pointers.
 
+use std::iter;
+
 use zerocopy::{IntoBytes, transmute};
 
 use crate::{DataId, Descriptor, KeyId, KeySet, Lba, Prices, RegisterName, raw};
 
 pub(crate) const INTERCEPT_FLAG: u32 = 1 << 8;
+pub(crate) const CHECK_FLAG: u32 = 1 << 9;
 
 /// A vendor log page.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +19,8 @@ pub enum LogPage {
     Counters = 0xD1,
     /// See [`crate::Fault`].
     Fault = 0xD2,
+    /// See [`crate::StoredResult`].
+    StoredResult = 0xD3,
 }
 
 /// The program that a command runs, and the key set that it runs in.
@@ -52,10 +57,16 @@ impl Extent {
     /// Bytes in an entry of an extent list.
     pub const BYTES: usize = size_of::<raw::Extent>();
 
-    /// The data of Load and Execute.
-    pub fn encode_list<'a>(extents: impl IntoIterator<Item = &'a Self>) -> Vec<u8> {
-        let entry = |extent: &Self| raw::Extent { lba: extent.lba.0, blocks: extent.blocks, reserved: 0 };
-        extents.into_iter().map(entry).collect::<Vec<_>>().as_bytes().to_vec()
+    /// The data of Load and Execute. `checksums` is empty, or for a [checked](Command::checked) command has one for
+    /// each input: that of the input's whole register.
+    pub fn encode_list<'a>(extents: impl IntoIterator<Item = &'a Self>, checksums: &[u32]) -> Vec<u8> {
+        let entry = |(extent, &checksum): (&Self, _)| raw::Extent {
+            lba: extent.lba.0,
+            blocks: extent.blocks,
+            checksum,
+        };
+        let entries = extents.into_iter().zip(checksums.iter().chain(iter::repeat(&0))).map(entry);
+        entries.collect::<Vec<_>>().as_bytes().to_vec()
     }
 }
 
@@ -159,6 +170,11 @@ impl Command {
     /// This Read or Write with the intercept flag. `program` matters only if the extent runs one.
     pub fn intercepted(self, program: ProgramName) -> Self {
         Self { cdw13: self.cdw13 | INTERCEPT_FLAG, ..self.naming(program) }
+    }
+
+    /// This Load, Execute or intercepted Read with the check flag, if `wanted`. A Read has its checksum in `cdw14`.
+    pub fn checked(self, wanted: bool) -> Self {
+        Self { cdw13: self.cdw13 | if wanted { CHECK_FLAG } else { 0 }, ..self }
     }
 
     /// Release.

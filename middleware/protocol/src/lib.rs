@@ -20,7 +20,7 @@ pub use descriptor::{Descriptor, Register, RegisterName, RegisterType};
 pub use error::FormatError;
 pub use instruction::Instruction;
 pub use key_set::{BlindRotation, KeySet, Torus};
-pub use logs::{Capabilities, Counters, Fault, Feature, Fidelity};
+pub use logs::{Capabilities, Counters, Fault, Feature, Fidelity, StoredResult};
 pub use prices::{Link, Prices};
 pub use ring::{RingInstruction, RingLimits, RingOp, RingOperand};
 pub use status::Status;

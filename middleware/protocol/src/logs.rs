@@ -51,6 +51,8 @@ pub enum Feature {
     Prices = 128,
     /// The claim, by which one of several hosts gets the store to itself.
     Claim = 256,
+    /// The check flag, and the log page with the checksum of a stored result.
+    Checksums = 512,
 }
 
 impl Feature {
@@ -65,13 +67,24 @@ impl Feature {
         Self::Scan,
         Self::Prices,
         Self::Claim,
+        Self::Checksums,
     ];
 }
 
 impl fmt::Display for Feature {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names =
-            ["intercept", "load", "execute", "release", "metadata", "paging", "scans", "prices", "claim"];
+        let names = [
+            "intercept",
+            "load",
+            "execute",
+            "release",
+            "metadata",
+            "paging",
+            "scans",
+            "prices",
+            "claim",
+            "checksums",
+        ];
         f.pad(names[(*self as u32).ilog2() as usize])
     }
 }
@@ -347,5 +360,24 @@ impl Fault {
     pub fn decode(bytes: &[u8]) -> Result<Self, FormatError> {
         let raw: raw::Fault = raw::read("fault page", bytes)?;
         Ok(Self { count: raw.count, status: Status(raw.status), message: raw::text(&raw.message) })
+    }
+}
+
+/// What this host's latest Execute or Compute-on-Write has stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StoredResult {
+    /// The CRC-32 of all the blocks of its outputs, in order.
+    pub checksum: u32,
+}
+
+impl StoredResult {
+    /// Bytes in the log page.
+    pub const BYTES: usize = size_of::<raw::StoredResult>();
+
+    /// Reads the log page.
+    pub fn decode(bytes: &[u8]) -> Result<Self, FormatError> {
+        raw::read("page of the stored result", bytes)
+            .map(|raw: raw::StoredResult| Self { checksum: raw.checksum })
     }
 }

@@ -77,7 +77,7 @@ wire!(Descriptor {
     checksum: u32,
 });
 
-wire!(Extent { lba: u64, blocks: u32, reserved: u32 });
+wire!(Extent { lba: u64, blocks: u32, checksum: u32 });
 
 wire!(InstructionHeader { opcode: u16, length: u16, reserved: u32 });
 
@@ -175,6 +175,8 @@ wire!(Prices {
 });
 
 wire!(Fault { count: u64, status: u16, reserved: [u8; 6], message: [u8; 496] });
+
+wire!(StoredResult { checksum: u32, reserved: [u8; 508] });
 
 /// Reads a structure from the start of `bytes`.
 pub fn read<T: FromBytes>(what: &'static str, bytes: &[u8]) -> Result<T, FormatError> {

@@ -46,6 +46,7 @@ statuses! {
     RESULT_TOO_LARGE = 0x70F, "result too large";
     LOCKSTEP_MISMATCH = 0x710, "lockstep mismatch between the RTL and the native kernels";
     BAD_RESIDUE = 0x711, "a word that is not below its modulus";
+    BAD_CHECKSUM = 0x712, "data that does not match its checksum";
 }
 
 // What a controller, or the host's own driver, may give a command during a reset, a shutdown or the loss of a path.

@@ -27,13 +27,14 @@ fn claims() -> Vec<(String, u64)> {
             }
         )*};
     }
-    layouts!(Superblock KeySet Descriptor Extent InstructionHeader Capabilities Counters Prices Fault);
+    layouts!(Superblock KeySet Descriptor Extent InstructionHeader Capabilities Counters Prices Fault StoredResult);
 
     claim("kVersion", VERSION.into());
     claim("kBlockBytes", BLOCK_BYTES as u64);
     claim("kMetadataBytes", METADATA_BYTES as u64);
     claim("kMaxClusterBytes", MAX_CLUSTER_BYTES.into());
     claim("kInterceptFlag", command::INTERCEPT_FLAG.into());
+    claim("kCheckFlag", command::CHECK_FLAG.into());
     claim("kFlagPaced", raw::FLAG_PACED.into());
     claim("kFlagPaperBoard", raw::FLAG_PAPER_BOARD.into());
     claim("kFlagTraced", raw::FLAG_TRACED.into());
@@ -70,7 +71,7 @@ fn claims() -> Vec<(String, u64)> {
     for layout in Layout::ALL {
         claim(&format!("kLayout{layout:?}"), layout as u64);
     }
-    for page in [LogPage::Capabilities, LogPage::Counters, LogPage::Fault] {
+    for page in [LogPage::Capabilities, LogPage::Counters, LogPage::Fault, LogPage::StoredResult] {
         claim(&format!("LogPage::k{page:?}"), page as u64);
     }
     for &feature in Feature::ALL {

@@ -1,5 +1,7 @@
 #include "systemc/engine/blocks/data_movers.h"
 
+#include <isa-l/crc.h>
+
 #include <array>
 #include <cstring>
 #include <string>
@@ -23,8 +25,12 @@ const char* NameOfTransfer(const Place& from, const Place& to) {
   return names[static_cast<size_t>(from.space) * kSpaces.size() + static_cast<size_t>(to.space)].c_str();
 }
 
+uint32_t ExtendChecksum(uint32_t checksum, const uint8_t* data, uint64_t bytes) {
+  return crc32_gzip_refl(checksum, data, bytes);
+}
+
 Cycles DataMovers::Serve(const Transfer& transfer) {
-  const auto& [from, to, bytes, time_only] = transfer;
+  const auto& [from, to, bytes, time_only, checksum] = transfer;
   const uint64_t metadata_bytes = from.metadata != nullptr || to.metadata != nullptr
                                       ? bytes / wire::kBlockBytes * wire::kMetadataBytes
                                       : 0;
@@ -32,10 +38,10 @@ Cycles DataMovers::Serve(const Transfer& transfer) {
                             ? 0
                             : board_.TransferCycles(LinkOf(from), LinkOf(to), bytes + metadata_bytes);
   if (time_only) return cycles;
-  if (from.OnSsd()) {
-    AccessSsd(tlm::TLM_READ_COMMAND, from, Map(to, bytes), bytes);
-  } else if (to.OnSsd()) {
-    AccessSsd(tlm::TLM_WRITE_COMMAND, to, Map(from, bytes), bytes);
+  if (const bool reads = from.OnSsd(); reads || to.OnSsd()) {
+    uint8_t* data = Map(reads ? to : from, bytes);
+    AccessSsd(reads ? tlm::TLM_READ_COMMAND : tlm::TLM_WRITE_COMMAND, reads ? from : to, data, bytes);
+    if (checksum != nullptr) *checksum = ExtendChecksum(*checksum, data, bytes);
   } else {
     std::memmove(Map(to, bytes), Map(from, bytes), bytes);
   }

@@ -39,7 +39,12 @@ struct Transfer {
   Place to;
   uint64_t bytes;
   bool time_only = false;  // Gives the cost and copies nothing.
+  uint32_t* checksum =
+      nullptr;  // A CRC-32 that the bytes extend on their way to or from the SSD, in no time.
 };
+
+// Extends the CRC-32 of earlier bytes, which is 0 for none.
+uint32_t ExtendChecksum(uint32_t checksum, const uint8_t* data, uint64_t bytes);
 
 // Such as "SSD to main memory".
 const char* NameOfTransfer(const Place& from, const Place& to);

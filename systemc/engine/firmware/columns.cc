@@ -6,7 +6,7 @@ namespace torusdrive::engine {
 
 using wire::Status;
 
-Columns ListColumns(Job& job, Store& store, const std::vector<wire::Extent>& inputs) {
+Columns ListColumns(Job& job, Store& store, const std::vector<wire::Extent>& inputs, bool checked) {
   Columns columns;
   wire::Descriptor first{};  // Of the last column.
   uint64_t listed = 0;       // Its bytes so far.
@@ -24,7 +24,8 @@ Columns ListColumns(Job& job, Store& store, const std::vector<wire::Extent>& inp
     }
     if (d.offset == 0) {
       check_whole();
-      columns.push_back({d.total_size, d.key_tag, {}});
+      columns.push_back(
+          {d.total_size, d.key_tag, checked ? std::optional(extent.checksum) : std::nullopt, {}});
       first = d;
       listed = 0;
     } else if (d.offset != listed) {
@@ -55,18 +56,31 @@ ColumnStream::ColumnStream(Job& job, const Column& column, uint64_t number, uint
 void ColumnStream::Next(Address to) {
   const Address buffer = buffer_.fixed_address();
   for (uint64_t done = 0; done < sample_bytes_;) {
-    if (taken_ == buffered_) {
-      const wire::Extent& extent = column_.extents.at(next_extent_++);
-      buffered_ = BytesOf(extent);
-      taken_ = 0;
-      job_.Move(Place::Ssd(extent.lba), Place::MainMemory(buffer), buffered_);
-    }
+    if (taken_ == buffered_) ReadExtent();
     const uint64_t part = std::min(sample_bytes_ - done, buffered_ - taken_);
     job_.ports.movers.Send(Transfer{Place::MainMemory(buffer + taken_), Place::MainMemory(to + done), part});
     taken_ += part;
     done += part;
   }
   --samples_left_;
+}
+
+void ColumnStream::Finish() {
+  while (column_.checksum && next_extent_ != 0 && next_extent_ < column_.extents.size()) {
+    job_.CheckCancelled();
+    ReadExtent();
+  }
+}
+
+void ColumnStream::ReadExtent() {
+  const wire::Extent& extent = column_.extents.at(next_extent_++);
+  buffered_ = BytesOf(extent);
+  taken_ = 0;
+  job_.Move(Place::Ssd(extent.lba), Place::MainMemory(buffer_.fixed_address()), buffered_, &checksum_);
+  if (column_.checksum && next_extent_ == column_.extents.size()) {
+    RequireChecksum(fmt::format("the column at block {}", column_.extents[0].lba), checksum_,
+                    *column_.checksum);
+  }
 }
 
 }  // namespace torusdrive::engine

@@ -27,25 +27,35 @@ uint8_t* MetadataOf(const Request& request) {
 
 Place HostOf(const Request& request) { return Place::Host(request.data, MetadataOf(request)); }
 
-// Says where in main memory the extent went.
-Place LoadExtent(Job& job, Request& request, const Inbound& inbound) {
+bool IsChecked(const Command& command) { return (command.cdw13 & wire::kCheckFlag) != 0; }
+
+// Says where in main memory the extent went. `checksum` counts only in a checked command.
+Place LoadExtent(Job& job, Request& request, const Inbound& inbound, uint32_t checksum) {
   Receive receive{inbound.descriptor, inbound.from};
   job.ChargeTransfer(NameOfTransfer(inbound.from, Place::MainMemory(0)), job.ports.registers.Send(receive));
-  if (const RegisterName name(inbound.descriptor); receive.completed && name.IsBkntt()) {
-    request.completed_keys.push_back(name);
+  const RegisterName name(inbound.descriptor);
+  if (receive.completed && IsChecked(request.command)) {
+    // A data mover would sum each extent as it lands, and combine the sums. So this takes no device time.
+    const uint64_t bytes = RoundUp(inbound.descriptor.total_size, wire::kBlockBytes);
+    const auto* contents =
+        job.ports.main_memory.Map<uint8_t>(receive.landed - inbound.descriptor.offset, bytes);
+    RequireChecksum(name.Text(), ExtendChecksum(0, contents, bytes), checksum);
   }
+  if (receive.completed && name.IsBkntt()) request.completed_keys.push_back(name);
   return Place::MainMemory(receive.landed);
 }
 
 void LoadExtents(Job& job, Request& request, Store& store, const Extents& extents) {
   for (const wire::Extent& extent : extents) {
     job.CheckCancelled();
-    LoadExtent(job, request, store.FromSsd(extent, nullptr));
+    LoadExtent(job, request, store.FromSsd(extent, nullptr), extent.checksum);
   }
 }
 
-// Runs the command's program, and fills the outputs with its result.
-void Compute(Job& job, const Command& command, const Columns& columns, const std::vector<Output>& outputs) {
+// Runs the command's program, and fills the outputs with its result. Returns the CRC-32 of what went to the
+// SSD.
+uint32_t Compute(Job& job, const Command& command, const Columns& columns,
+                 const std::vector<Output>& outputs) {
   uint64_t room = 0;
   for (const Output& output : outputs) room += output.bytes;
   const RegisterName name(RegisterType::kProgram, command.cdw3, command.cdw2);
@@ -53,10 +63,10 @@ void Compute(Job& job, const Command& command, const Columns& columns, const std
   const auto finish = [&](auto&& run) {
     run.Execute();
     job.CheckCancelled();  // For the last time, since the outputs are written all or not at all.
-    run.result().Deliver(outputs);
+    return run.result().Deliver(outputs);
   };
   if (program.moduli > 0) return finish(RingRun(job, name, std::move(program), columns, room));
-  finish(Run(job, name, std::move(program), columns, room));
+  return finish(Run(job, name, std::move(program), columns, room));
 }
 
 void ComputeToHost(Job& job, Request& request) {
@@ -68,7 +78,7 @@ void ComputeToSsd(Job& job, const Request& request, const Columns& columns, cons
   for (const wire::Extent& extent : extents) {
     outputs.push_back({Place::Ssd(extent.lba, MetadataOf(request)), BytesOf(extent)});
   }
-  Compute(job, request.command, columns, outputs);
+  job.ledger.RecordResult(job.host, Compute(job, request.command, columns, outputs));
 }
 
 wire::Extent InterceptedBlocks(const Request& request) {
@@ -106,7 +116,7 @@ void Write(Job& job, Request& request) {
       Store(job, request.command.namespace_has_metadata).FromHost(extent, HostOf(request));
   const bool computes = inbound.descriptor.type == RegisterType::kComputeOnWrite;
   if (computes) CheckTrigger(inbound.descriptor, request.command);
-  const Place landed = LoadExtent(job, request, inbound);
+  const Place landed = LoadExtent(job, request, inbound, 0);
   if (computes) {
     ComputeToSsd(job, request, {}, {extent});
   } else {
@@ -121,7 +131,7 @@ void Read(Job& job, Request& request) {
   const Inbound inbound = store.FromSsd(extent, MetadataOf(request));
   const bool computes = inbound.descriptor.type == RegisterType::kComputeOnRead;
   if (computes) CheckTrigger(inbound.descriptor, request.command);
-  const Place landed = LoadExtent(job, request, inbound);
+  const Place landed = LoadExtent(job, request, inbound, request.command.cdw14);
   if (computes) {
     ComputeToHost(job, request);
   } else {
@@ -129,7 +139,8 @@ void Read(Job& job, Request& request) {
   }
 }
 
-Extents FetchList(Job& job, const Request& request, uint32_t most) {
+// The entries after the first `inputs` are outputs.
+Extents FetchList(Job& job, const Request& request, uint32_t most, size_t inputs) {
   const size_t entries = request.bytes / sizeof(wire::Extent);
   if (request.bytes % sizeof(wire::Extent) != 0 || entries == 0 || entries > most) {
     throw Fault(Status::kInvalidField, "The extent list has {} bytes, but must be 1 to {} entries of 16.",
@@ -138,17 +149,17 @@ Extents FetchList(Job& job, const Request& request, uint32_t most) {
   Extents extents(entries);
   job.Move(Place::Host(request.data), Place::Firmware(reinterpret_cast<uint8_t*>(extents.data())),
            request.bytes);
-  for (size_t i = 0; i < entries; ++i) {
-    if (extents[i].reserved != 0) {
+  for (size_t i = IsChecked(request.command) ? inputs : 0; i < entries; ++i) {
+    if (extents[i].checksum != 0) {
       throw Fault(Status::kInvalidField, "Entry {} of the extent list has {:#x} in its reserved field.", i,
-                  extents[i].reserved);
+                  extents[i].checksum);
     }
   }
   return extents;
 }
 
 void Load(Job& job, Request& request) {
-  const Extents extents = FetchList(job, request, job.board.max_list_extents);
+  const Extents extents = FetchList(job, request, job.board.max_list_extents, SIZE_MAX);
   Store store(job, request.command.namespace_has_metadata);
   LoadExtents(job, request, store, extents);
 }
@@ -170,7 +181,8 @@ void Execute(Job& job, Request& request) {
     throw Fault(Status::kInvalidField, "The mode is {}, but board {} has only {}.", command.cdw14,
                 job.board.name, job.board.Scans() ? "0 and 1" : "0, since it does not list fetch");
   }
-  Extents inputs = FetchList(job, request, scans ? job.board.max_scan_extents : job.board.max_list_extents);
+  Extents inputs =
+      FetchList(job, request, scans ? job.board.max_scan_extents : job.board.max_list_extents, command.cdw12);
   if (command.cdw12 >= inputs.size()) {
     throw Fault(Status::kInvalidField,
                 "The command has {} inputs in a list of {} entries, which leaves no output.", command.cdw12,
@@ -181,7 +193,8 @@ void Execute(Job& job, Request& request) {
   Store store(job, command.namespace_has_metadata);
   CheckOutputs(store, outputs);
   if (!scans) LoadExtents(job, request, store, inputs);
-  ComputeToSsd(job, request, scans ? ListColumns(job, store, inputs) : Columns{}, outputs);
+  ComputeToSsd(job, request, scans ? ListColumns(job, store, inputs, IsChecked(command)) : Columns{},
+               outputs);
 }
 
 RegisterName NamedRegister(const Command& command) {
@@ -244,10 +257,10 @@ struct CommandKind {
 constexpr uint32_t kAll = UINT32_MAX;
 constexpr CommandKind kCommands[] = {
     {wire::Opcode::kWrite, "Intercepted Write", false, {0, 0, 0x0000'FE00, 0, 0}, Write},
-    {wire::Opcode::kRead, "Intercepted Read", false, {0, 0, 0xFFFF'FE00, 0, 0}, Read},
+    {wire::Opcode::kRead, "Intercepted Read", false, {0, 0, 0xFFFF'FC00, 0, 0}, Read},
     {wire::Opcode::kRelease, "Release", true, {kAll, 0, 0, 0, kAll}, ReleaseRegisters},
-    {wire::Opcode::kLoad, "Load", true, {kAll, kAll, kAll, kAll, kAll}, Load},
-    {wire::Opcode::kExecute, "Execute", true, {kAll, 0, kAll, 0, kAll}, Execute},
+    {wire::Opcode::kLoad, "Load", true, {kAll, kAll, ~wire::kCheckFlag, kAll, kAll}, Load},
+    {wire::Opcode::kExecute, "Execute", true, {kAll, 0, ~wire::kCheckFlag, 0, kAll}, Execute},
     {wire::Opcode::kExecuteRead, "Execute Read", true, {kAll, kAll, kAll, kAll, kAll}, ComputeToHost},
     {wire::Opcode::kQuery, "Query", true, {kAll, 0, 0, kAll, kAll}, Query},
     {wire::Opcode::kPrices, "Prices", true, {}, Prices},

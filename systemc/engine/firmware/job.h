@@ -60,8 +60,9 @@ struct Job : Environment, Account {
   // The register table, the page table, and the start of a data mover.
   void ReachOperand() { Step("reach an operand", 3); }
 
-  void Move(const Place& from, const Place& to, uint64_t bytes) {
-    ChargeTransfer(NameOfTransfer(from, to), ports.movers.Send(Transfer{from, to, bytes, time_only}));
+  void Move(const Place& from, const Place& to, uint64_t bytes, uint32_t* checksum = nullptr) {
+    ChargeTransfer(NameOfTransfer(from, to),
+                   ports.movers.Send(Transfer{from, to, bytes, time_only, checksum}));
   }
 
   // An operation that the central processor starts.

@@ -28,24 +28,26 @@ void Result::Return(Address sample) {
   job_.Move(Place::Cache(sample), Place::Firmware(lone_.data()), bytes_);
 }
 
-void Result::Deliver(const std::vector<Output>& outputs) {
+uint32_t Result::Deliver(const std::vector<Output>& outputs) {
   uint64_t longest = 0;
   for (const Output& output : outputs) longest = std::max(longest, output.bytes);
-  if (longest == 0) return;
+  if (longest == 0) return 0;
   std::vector<uint8_t> padded(longest);
   const uint8_t* start =
       region_ ? job_.ports.main_memory.Map<uint8_t>(region_->fixed_address(), bytes_) : lone_.data();
   uint64_t done = 0;
+  uint32_t checksum = 0;
   for (const auto& [to, bytes] : outputs) {
     const uint64_t part = std::min(bytes, bytes_ - done);
     if (region_ && part == bytes) {
-      job_.Move(Place::MainMemory(region_->fixed_address() + done), to, bytes);
+      job_.Move(Place::MainMemory(region_->fixed_address() + done), to, bytes, &checksum);
     } else {
       std::fill_n(std::copy_n(start + done, part, padded.data()), bytes - part, 0);
-      job_.Move(Place::Firmware(padded.data()), to, bytes);
+      job_.Move(Place::Firmware(padded.data()), to, bytes, &checksum);
     }
     done += part;
   }
+  return checksum;
 }
 
 }  // namespace torusdrive::engine

@@ -29,7 +29,8 @@ class Result {
   // Takes the last sample from the cache.
   void Return(Address sample);
   // Fills the outputs in order, padded with zeros. Once it has begun, only the SSD can stop it.
-  void Deliver(const std::vector<Output>& outputs);
+  // Returns the CRC-32 of what went to the SSD.
+  uint32_t Deliver(const std::vector<Output>& outputs);
 
  private:
   Job& job_;

@@ -38,6 +38,7 @@ class Sequencer {
       ++job_.tally.instructions;
       present_ = NextAfter(instruction);
     }
+    for (auto& [number, stream] : streams_) stream.Finish();
   }
 
   // An index of the program.

@@ -123,6 +123,13 @@ void CheckContents(const wire::Descriptor& d, const Board& board) {
 
 uint32_t Checksum(const wire::Descriptor& descriptor) { return ChecksumOf(descriptor); }
 
+void RequireChecksum(const std::string& what, uint32_t found, uint32_t expected) {
+  if (found == expected) return;
+  throw Fault(Status::kBadChecksum,
+              "The blocks of {} have checksum {:#010x}, but the command gives {:#010x}.", what, found,
+              expected);
+}
+
 template <typename T>
 T Store::ReadBlock(uint64_t lba) {
   std::vector<uint8_t> block(wire::kBlockBytes);

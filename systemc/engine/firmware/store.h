@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "systemc/engine/firmware/job.h"
@@ -45,5 +46,8 @@ class Store {
 
 // The CRC-32 of all but the last four bytes.
 uint32_t Checksum(const wire::Descriptor& descriptor);
+
+// Throws Bad Checksum unless the contents of `what` have the checksum that the command gives.
+void RequireChecksum(const std::string& what, uint32_t found, uint32_t expected);
 
 }  // namespace torusdrive::engine

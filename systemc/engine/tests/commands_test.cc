@@ -286,7 +286,7 @@ TEST(Capabilities, ListTheBoard) {
   EXPECT_EQ(std::string(page.magic.data(), 8), "TORUSCAP");
   EXPECT_STREQ(page.board.data(), "tiny");
   EXPECT_EQ(page.fidelity, wire::Fidelity::kNative);
-  EXPECT_EQ(page.features, 0x9FU);
+  EXPECT_EQ(page.features, 0x29FU);
   EXPECT_EQ(page.instructions[0], 0x7F);
   EXPECT_EQ(page.memory_bytes, 1U << 20);
   EXPECT_EQ(page.stack_depth, 2U);

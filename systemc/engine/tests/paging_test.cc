@@ -31,7 +31,7 @@ struct PagingHost : Host {
 
 TEST(Paging, IsListedInTheCapabilities) {
   const wire::Capabilities page = DriveOf(Model::kPaged).Capabilities();
-  EXPECT_EQ(page.features, 0xFFU);
+  EXPECT_EQ(page.features, 0x2FFU);
   EXPECT_EQ(page.swap_bytes, 256U << 20);
 }
 
