@@ -7,7 +7,7 @@ use anyhow::{Context, bail, ensure};
 use serde_json::{Value, json};
 use torusdrive::store::{self, BlobInfo, Format, NewBlob, Store, Transfer};
 use torusdrive::transport::Drive;
-use torusdrive::{StoredColumn, connect};
+use torusdrive::{Error, Session, StoredColumn, connect};
 use torusdrive_files::{Kind, kind_of};
 
 use crate::device::{Device, WritableDevice};
@@ -59,7 +59,7 @@ impl Blob {
             Self::Get { blob, output, device } => {
                 device.check_spares(&output, "the output")?;
                 let (store, blob) = find(&device, &blob)?;
-                store.read_file(blob.id, &output, shown("reading"))?;
+                store.read_file(blob.id, &output, shown("reading")).map_err(Error::from)?;
                 Ok(Report::new(format!("wrote {} ({} bytes)", output.display(), blob.size), describe(&blob)))
             }
             Self::Ls { device } => {
@@ -105,15 +105,15 @@ fn put(path: &Path, name: Option<String>, replace: bool, device: &WritableDevice
         replace || old.is_empty(),
         "there is a blob named {name} already; give --replace or another --name"
     );
-    let (id, _) = store.put(NewBlob::plain(name, metadata.len()), file, shown("storing"))?;
-    old.iter().try_for_each(|blob| store.delete(blob.id))?;
+    let (id, _) = store.put(NewBlob::plain(name, metadata.len()).pending(), file, shown("storing"))?;
     let blob = store.stat(id)?;
+    store.commit(&[id], &old.iter().map(|blob| blob.id).collect::<Vec<_>>())?;
     Ok(Report::new(format!("stored {} as blob {id} ({} bytes)", blob.name, blob.size), describe(&blob)))
 }
 
 /// Opens the store without ever formatting. A blank drive has none.
 fn open(device: &Device) -> anyhow::Result<Option<Store>> {
-    match Store::open(existing(device)?, Format::Never) {
+    match Session::open_store(existing(device)?, Format::Never) {
         Err(store::Error::Blank) => Ok(None),
         other => Ok(Some(other?)),
     }

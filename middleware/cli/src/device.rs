@@ -60,7 +60,11 @@ pub struct Device {
 }
 
 impl Device {
+    /// Every command that reaches a drive comes through here, so this also starts showing its store's warnings.
     pub fn options(&self) -> anyhow::Result<Options> {
+        if log::set_logger(&Warnings).is_ok() {
+            log::set_max_level(log::LevelFilter::Warn);
+        }
         let mut options = match Options::from_env() {
             Err(_) if self.device.is_some() => Options::default(),
             other => other?,
@@ -112,12 +116,29 @@ impl Device {
     }
 }
 
+/// Prints the library's warnings, such as the blobs that a recovery drops, on standard error.
+struct Warnings;
+
+impl log::Log for Warnings {
+    fn enabled(&self, metadata: &log::Metadata<'_>) -> bool {
+        metadata.target().starts_with("torusdrive")
+    }
+
+    fn log(&self, record: &log::Record<'_>) {
+        if self.enabled(record.metadata()) {
+            note(record.args());
+        }
+    }
+
+    fn flush(&self) {}
+}
+
 /// A drive that the command may write to.
 #[derive(clap::Args)]
 pub struct WritableDevice {
     #[command(flatten)]
     pub device: Device,
-    /// Format the drive even if it holds other data or a damaged store, which erases them
+    /// Format the drive even if it holds other data or a store beyond repair, which erases them
     #[arg(long)]
     pub force: bool,
 }

@@ -3,8 +3,8 @@
 use indicatif::HumanBytes;
 use serde_json::{Map, Value, json};
 use torusdrive::protocol::{BLOCK_BYTES, Capabilities, Cycles, Feature, Fidelity, Instruction, RingOp};
-use torusdrive::store::{Format, Store};
-use torusdrive::{Parameters, connect};
+use torusdrive::store::Format;
+use torusdrive::{Parameters, Session, connect};
 
 use crate::device::Device;
 use crate::report::{Report, table};
@@ -50,7 +50,7 @@ impl Info {
             true => format!("of up to {} extents", drive.max_scan_extents()),
             false => ABSENT.to_owned(),
         };
-        let (store_text, store_json, layout) = match Store::open(drive.clone(), Format::Never)
+        let (store_text, store_json, layout) = match Session::open_store(drive.clone(), Format::Never)
             .and_then(|store| Ok((store.space()?, store.layout())))
         {
             Ok((space, layout)) => (

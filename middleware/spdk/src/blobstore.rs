@@ -60,10 +60,11 @@ impl<D: BlockDevice> Blobstore<D> {
     /// Loads the Blobstore on the device, and returns it with all its blobs.
     ///
     /// One that was not unloaded is recovered, which reads all its metadata pages. Otherwise nothing is written.
+    /// After [`Error::Damaged`], [`repair`](crate::repair) may help.
     pub fn load(device: D) -> Result<(Self, Vec<Blob>), Error<D::Error>> {
         let mut disk = Disk::new(device);
         let layout = disk.read_layout()?;
-        disk.read_ahead = true;
+        disk.loading = true;
         let mut shim = Shim::new(disk)?;
         // After a recovery, load a second time, to get the mask of clusters as the disk corrected it.
         for _ in 0..if layout.clean { 1 } else { 2 } {
@@ -78,7 +79,7 @@ impl<D: BlockDevice> Blobstore<D> {
         let free = shim.free_clusters();
         let disk = shim.disk();
         check(&layout, &disk.masks, free, &blobs).map_err(Error::Damaged)?;
-        (disk.read_ahead, disk.changed) = (false, false);
+        (disk.loading, disk.changed) = (false, false);
         Ok((Self { shim, layout, ids: blobs.iter().map(|blob| blob.id).collect() }, blobs))
     }
 
@@ -171,13 +172,10 @@ impl<D: BlockDevice> Drop for Blobstore<D> {
 
 /// Compares the blobs with the masks, since SPDK hides a blob that it cannot read and trusts any mask.
 fn check(layout: &Layout, masks: &[Vec<u8>; 3], free: u64, blobs: &[Blob]) -> Result<(), String> {
-    let [pages, _, ids] = masks;
+    let [_, _, ids] = masks;
     let listed: usize = ids.iter().map(|byte| byte.count_ones() as usize).sum();
     if listed != blobs.len() {
         return Err(format!("the Blobstore lists {listed} blobs, of which {} can be read", blobs.len()));
-    }
-    if ids.iter().zip(pages).any(|(ids, pages)| ids & !pages != 0) {
-        return Err("the Blobstore lists a blob's metadata page as free".into());
     }
     let clusters = || blobs.iter().flat_map(|blob| &blob.clusters);
     if let Some(block) = clusters().find(|&&block| block < layout.metadata_end()) {

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use crate::layout::{Layout, Mask};
-use crate::{BLOCK_BYTES, BlockDevice, Error};
+use crate::layout::{Layout, Mask, has_bit};
+use crate::{BLOCK_BYTES, BlockDevice, Error, page};
 
 /// Recovery reads every metadata page, one at a time.
-const READ_AHEAD_BLOCKS: u64 = 64;
+pub(crate) const READ_AHEAD_BLOCKS: u64 = 64;
 
 pub(crate) struct Disk<D: BlockDevice> {
     device: D,
@@ -16,7 +16,8 @@ pub(crate) struct Disk<D: BlockDevice> {
     /// The latest metadata read or written, from the block `window_start` on.
     window: Vec<u8>,
     window_start: u64,
-    pub read_ahead: bool,
+    /// While this is set, reads go ahead, and pages are checked.
+    pub loading: bool,
     /// The bits of each mask, as last read.
     pub masks: [Vec<u8>; 3],
     /// The first page of the blob that is being deleted. SPDK zeroes it last, so that a crash would leave
@@ -38,7 +39,7 @@ impl<D: BlockDevice> Disk<D> {
             layout: None,
             window: Vec::new(),
             window_start: 0,
-            read_ahead: false,
+            loading: false,
             masks: Default::default(),
             zero_first: None,
             unflushed: false,
@@ -75,7 +76,10 @@ impl<D: BlockDevice> Disk<D> {
                 disk.masks[mask as usize] = bits.to_vec();
                 Ok(())
             }
-            None => disk.read_through_window(first, buffer).map_err(Error::Device),
+            None => {
+                disk.read_through_window(first, buffer).map_err(Error::Device)?;
+                disk.check_page(first, buffer)
+            }
         });
         if self.stopped {
             buffer.fill(0);
@@ -86,10 +90,23 @@ impl<D: BlockDevice> Disk<D> {
         !self.stopped
     }
 
+    /// SPDK's recovery takes a damaged page for a free one, and a load trusts the mask of used pages.
+    fn check_page(&self, block: u64, page: &[u8]) -> Result<(), Error<D::Error>> {
+        let layout = self.layout.filter(|layout| self.loading && layout.pages().contains(&block));
+        let Some(layout) = layout.filter(|_| !page::is_free(page)) else { return Ok(()) };
+        let is_listed = has_bit(&self.masks[Mask::Pages as usize], block - layout.pages().start);
+        if page::is_sound(page) && (is_listed || !layout.clean) {
+            return Ok(());
+        }
+        Err(Error::Damaged(format!(
+            "the Blobstore's page at its block {block} is corrupt, or listed as free"
+        )))
+    }
+
     fn read_through_window(&mut self, first: u64, buffer: &mut [u8]) -> Result<(), D::Error> {
         let (wanted, held) = (span(first, buffer), span(self.window_start, &self.window));
         if wanted.start < held.start || wanted.end > held.end {
-            let ahead = self.layout.filter(|_| self.read_ahead).map_or(0, |layout| layout.metadata_end());
+            let ahead = self.layout.filter(|_| self.loading).map_or(0, |layout| layout.metadata_end());
             let end = ahead.min(first + READ_AHEAD_BLOCKS).min(self.blocks()).max(wanted.end);
             self.window.resize((end - first) as usize * BLOCK_BYTES, 0);
             self.window_start = first;

@@ -1,5 +1,8 @@
 //! The little of the Blobstore's on-disk format that the guards have to know. It is the same in every SPDK.
 
+use std::ops::Range;
+
+use crate::page::{self, word};
 use crate::{BLOCK_BYTES, BlobId, Error};
 
 /// The longest attribute of a blob.
@@ -8,6 +11,7 @@ pub const MAX_ATTRIBUTE_BYTES: usize = 1024;
 /// A metadata page lists at least this many runs of clusters, even beside the longest attribute.
 const RUNS_IN_A_PAGE: u64 = 360;
 const VERSION: u32 = 3;
+const CLEAN_OFFSET: usize = 16;
 /// A mask starts with a byte for its kind and a `u32` for its length in bits.
 const MASK_HEADER_BYTES: usize = 5;
 
@@ -39,17 +43,13 @@ pub(crate) struct Layout {
     metadata_pages: u64,
 }
 
-fn word(bytes: &[u8], offset: usize) -> u32 {
-    u32::from_le_bytes(std::array::from_fn(|i| bytes[offset + i]))
-}
-
 impl Layout {
     /// Reads the fields. SPDK checks the checksum when it loads.
     pub fn parse<E>(block: &[u8]) -> Result<Self, Error<E>> {
         if !block.starts_with(b"SPDKBLOB") {
             return Err(Error::Damaged("the Blobstore's super block is missing".into()));
         }
-        if word(block, 8) > VERSION && crc32c(&block[..BLOCK_BYTES - 4]) == word(block, BLOCK_BYTES - 4) {
+        if word(block, 8) > VERSION && page::is_sound(block) {
             return Err(Error::LaterVersion(word(block, 8)));
         }
         let field = |offset| u64::from(word(block, offset));
@@ -58,13 +58,29 @@ impl Layout {
             return Err(Error::Damaged(format!("the Blobstore's clusters have {cluster_bytes} bytes")));
         }
         Ok(Self {
-            clean: field(16) == 1,
+            clean: field(CLEAN_OFFSET) == 1,
             cluster_blocks: cluster_bytes / BLOCK_BYTES as u64,
             clusters: (field(80) | field(84) << 32) / cluster_bytes,
             masks: [32, 40, 72].map(|offset| (field(offset), field(offset + 4))),
             metadata_start: field(48),
             metadata_pages: field(52),
         })
+    }
+
+    /// Changes a super block so that the next load rebuilds the masks from the metadata pages.
+    pub fn mark_unclean(block: &mut [u8]) {
+        block[CLEAN_OFFSET] = 0;
+        page::seal(block);
+    }
+
+    /// The blocks of the metadata pages.
+    pub fn pages(&self) -> Range<u64> {
+        self.metadata_start..self.metadata_end()
+    }
+
+    /// The first block of a mask, and its number of blocks.
+    pub fn place_of(&self, mask: Mask) -> (u64, u64) {
+        self.masks[mask as usize]
     }
 
     pub fn metadata_end(&self) -> u64 {
@@ -87,9 +103,7 @@ impl Layout {
     /// The mask that fills exactly these blocks.
     pub fn mask_at(&self, first: u64, bytes: usize) -> Option<Mask> {
         let place = (first, (bytes / BLOCK_BYTES) as u64);
-        [Mask::Pages, Mask::Clusters, Mask::Blobs]
-            .into_iter()
-            .find(|&mask| self.masks[mask as usize] == place)
+        [Mask::Pages, Mask::Clusters, Mask::Blobs].into_iter().find(|&mask| self.place_of(mask) == place)
     }
 
     fn mask_length(&self, mask: Mask) -> u64 {
@@ -119,9 +133,7 @@ impl Layout {
     }
 }
 
-/// Tells a later version from a damaged version field, so it need not be quick.
-fn crc32c(bytes: &[u8]) -> u32 {
-    !bytes.iter().fold(!0, |crc, &byte| {
-        (0..8).fold(crc ^ u32::from(byte), |crc, _| (crc >> 1) ^ ((crc & 1) * 0x82f6_3b78))
-    })
+/// Whether a mask has this bit. One that it lacks counts as clear.
+pub(crate) fn has_bit(bits: &[u8], index: u64) -> bool {
+    bits.get((index / 8) as usize).is_some_and(|byte| byte >> (index % 8) & 1 == 1)
 }

@@ -12,8 +12,11 @@ mod disk;
 mod error;
 mod ffi;
 mod layout;
+mod page;
+mod repair;
 
 pub use blobstore::{Blob, BlobId, Blobstore, Geometry};
 pub use device::{BLOCK_BYTES, BlockDevice};
 pub use error::Error;
 pub use layout::MAX_ATTRIBUTE_BYTES;
+pub use repair::repair;

@@ -6,16 +6,24 @@ use torusdrive_protocol::{Layout, Lba, Superblock};
 use torusdrive_spdk::BlockDevice;
 use torusdrive_transport::{Drive, Error};
 
+use crate::{BlobInfo, Repair, RepairKind};
+
 #[derive(Clone)]
 pub(crate) struct Area {
     pub drive: Drive,
     pub superblock: Superblock,
+    pub on_repair: fn(Repair),
 }
 
 impl Area {
     /// Where a block of the Blobstore is in the namespace.
     pub fn lba(&self, block: u64) -> Lba {
         Lba(self.superblock.data_start.0 + block)
+    }
+
+    /// Tells the store's user of a repair.
+    pub fn report(&self, kind: RepairKind, blob: Option<&BlobInfo>) {
+        (self.on_repair)(Repair { kind, blob: blob.cloned() });
     }
 
     /// Whether descriptors are kept in the blocks' metadata.

@@ -11,7 +11,14 @@ use crate::catalog::Catalog;
 use crate::entries::Entry;
 use crate::extents::pieces;
 use crate::transfer::describe;
-use crate::{BlobId, Error, NewBlob, Transfer, files};
+use crate::{BlobId, Error, NewBlob, Transfer, checksums, files};
+
+/// The extents of some blobs, each with its blob's checksum if the drive is to check those.
+#[derive(Default)]
+struct Inputs {
+    extents: Vec<Extent>,
+    checksums: Vec<u32>,
+}
 
 impl Catalog {
     pub fn put(
@@ -20,7 +27,7 @@ impl Catalog {
         source: impl Read,
         how: Transfer,
     ) -> Result<(BlobId, Cycles), Error> {
-        self.create_filled(blob, |area, entry| how.write(area, entry, source))
+        self.create_filled(blob, |area: &Area, entry: &Entry| how.write(area, entry, source))
     }
 
     pub fn write(&mut self, id: BlobId, data: &[u8], how: Transfer) -> Result<Cycles, Error> {
@@ -36,7 +43,7 @@ impl Catalog {
     }
 
     pub fn write_from(&mut self, id: BlobId, source: impl Read, how: Transfer) -> Result<Cycles, Error> {
-        self.refill(id, |area, entry| how.write(area, entry, source))
+        self.refill(id, |area: &Area, entry: &Entry| how.write(area, entry, source))
     }
 
     pub fn read(&self, id: BlobId, how: Transfer) -> Result<(Vec<u8>, Cycles), Error> {
@@ -49,6 +56,10 @@ impl Catalog {
 
     pub fn read_file(&self, id: BlobId, path: &Path, how: Transfer) -> Result<Cycles, Error> {
         let entry = self.get_written(id)?;
+        // What has gone into a pipe cannot be taken back.
+        if files::is_stream(path) {
+            checksums::verify(&self.area, entry)?;
+        }
         files::replace(path, |file| how.read(&self.area, entry, file))
     }
 
@@ -57,8 +68,8 @@ impl Catalog {
     }
 
     pub fn load_register(&self, id: BlobId) -> Result<Cycles, Error> {
-        self.area.require_descriptors()?;
-        Ok(self.area.drive.load(self.register_extents(id)?)?)
+        let Inputs { extents, checksums } = self.inputs(&[id])?;
+        self.area.drive.load_checked(&extents, &checksums).map_err(|error| self.blame(&[id], error.into()))
     }
 
     pub fn execute(
@@ -67,15 +78,20 @@ impl Catalog {
         inputs: &[BlobId],
         output: BlobId,
     ) -> Result<Cycles, Error> {
-        let list = self.input_list(inputs)?;
-        self.refill(output, |area, entry| {
-            let (extents, limit) =
-                (list.len() + entry.extents.len(), area.drive.capabilities().max_list_extents);
-            if extents > limit as usize {
-                return Err(Error::TooManyExtents { extents, limit });
-            }
-            Ok(area.drive.execute(program, &list, result_extents(area, entry)?)?)
-        })
+        let list = self.inputs(inputs)?;
+        let (extents, limit) = (
+            list.extents.len() + self.get(output)?.extents.len(),
+            self.area.drive.capabilities().max_list_extents,
+        );
+        if extents > limit as usize {
+            return Err(Error::TooManyExtents { extents, limit });
+        }
+        let outcome = self.refill(output, |area: &Area, entry: &Entry| {
+            let outputs = result_extents(area, entry)?;
+            let cycles = area.drive.execute_checked(program, &list.extents, &list.checksums, outputs)?;
+            Ok((cycles, checksums::of_result(area, entry)?))
+        });
+        outcome.map_err(|error| self.blame(inputs, error))
     }
 
     pub fn scan(
@@ -84,25 +100,37 @@ impl Catalog {
         columns: &[BlobId],
         output: NewBlob,
     ) -> Result<(BlobId, Cycles), Error> {
-        let list = self.input_list(columns)?;
-        self.create_filled(output, |area, entry| {
-            let (extents, limit) = (list.len() + entry.extents.len(), area.drive.max_scan_extents());
+        let list = self.inputs(columns)?;
+        let outcome = self.create_filled(output, |area: &Area, entry: &Entry| {
+            let (extents, limit) = (list.extents.len() + entry.extents.len(), area.drive.max_scan_extents());
             if extents > limit as usize {
                 return Err(Error::ScanTooLong { extents, limit });
             }
-            Ok(area.drive.scan(program, &list, result_extents(area, entry)?)?)
-        })
+            let cycles =
+                area.drive.scan(program, &list.extents, &list.checksums, result_extents(area, entry)?)?;
+            Ok((cycles, checksums::of_result(area, entry)?))
+        });
+        outcome.map_err(|error| self.blame(columns, error))
     }
 
-    fn input_list(&self, inputs: &[BlobId]) -> Result<Vec<Extent>, Error> {
+    fn inputs(&self, ids: &[BlobId]) -> Result<Inputs, Error> {
         self.area.require_descriptors()?;
-        let lists = inputs.iter().map(|&id| self.register_extents(id));
-        Ok(lists.collect::<Result<Vec<_>, _>>()?.concat())
+        let mut inputs = Inputs::default();
+        for &id in ids {
+            let entry = self.get_written(id)?;
+            entry.info().register.ok_or(Error::NoRegister(id))?;
+            inputs.extents.extend(&entry.extents);
+            if let Some(checksum) = checksums::for_drive(&self.area, entry)? {
+                inputs.checksums.resize(inputs.extents.len(), checksum);
+            }
+        }
+        Ok(inputs)
     }
 
-    fn register_extents(&self, id: BlobId) -> Result<&[Extent], Error> {
-        let entry = self.get_written(id)?;
-        entry.info().register.map(|_| &entry.extents[..]).ok_or(Error::NoRegister(id))
+    fn blame(&self, inputs: &[BlobId], error: Error) -> Error {
+        let Error::Drive(error) = error else { return error };
+        let inputs: Vec<_> = inputs.iter().filter_map(|&id| self.entries.get(id)).collect();
+        checksums::blame(&self.area, &inputs, error)
     }
 
     /// Refuses a source of a known, wrong size before any of it is moved.

@@ -3,20 +3,25 @@
 //! A user's blob is held by one blob of the Blobstore, its *copy*. New contents go into a draft copy, which one
 //! metadata write turns into the blob. All metadata is also in memory, so a lookup costs no command.
 
-use torusdrive_protocol::{BLOCK_BYTES, Cycles};
+use torusdrive_protocol::Cycles;
 use torusdrive_spdk::Blobstore;
 
 use crate::area::Area;
 use crate::entries::{Entries, Entry};
-use crate::record::Record;
+use crate::record::{Record, Stage};
 use crate::{BlobId, BlobInfo, Error, NewBlob, Space, seal};
+
+/// Writes the contents and the descriptors of an unwritten copy. Returns the device time, and the contents' checksum.
+pub(crate) trait Fill: FnOnce(&Area, &Entry) -> Result<(Cycles, u32), Error> {}
+
+impl<F: FnOnce(&Area, &Entry) -> Result<(Cycles, u32), Error>> Fill for F {}
 
 pub(crate) struct Catalog {
     pub area: Area,
-    blobstore: Blobstore<Area>,
+    pub blobstore: Blobstore<Area>,
     pub entries: Entries,
     /// Whether every descriptor is known to be in its block's metadata.
-    sealable: bool,
+    pub sealable: bool,
     /// The highest id so far.
     pub last_id: BlobId,
 }
@@ -32,45 +37,13 @@ impl Catalog {
         }
     }
 
-    /// Also deletes what a crash left behind: drafts, and copies that have been replaced. Then it
-    /// restores the descriptors that a copy of the namespace lost.
-    pub fn load(area: Area) -> Result<Self, Error> {
-        let (blobstore, copies) = Blobstore::load(area.clone()).map_err(Error::blobstore)?;
-        let cluster_bytes = area.superblock.cluster_bytes;
-        if blobstore.geometry().cluster_bytes != cluster_bytes {
-            return Err(Error::damaged("its superblock and its Blobstore differ on the size of a cluster"));
-        }
-        let mut catalog = Self::empty(area, blobstore);
-        let mut leftovers = Vec::new();
-        for copy in copies {
-            let entry = Entry::new(&catalog.area, Record::decode(&copy.attribute)?, &copy);
-            let BlobInfo { id, size, .. } = *entry.info();
-            if size.div_ceil(cluster_bytes.into()) != copy.clusters.len() as u64 {
-                return Err(Error::damaged(format!("blob {id} has the wrong clusters for its {size} bytes")));
-            }
-            let newer = |other: &Entry| other.record.generation > entry.record.generation;
-            if entry.record.draft || catalog.entries.get(id).is_some_and(newer) {
-                leftovers.push(entry);
-            } else {
-                leftovers.extend(catalog.entries.insert(entry));
-            }
-            catalog.last_id = catalog.last_id.max(id);
-        }
-        for entry in leftovers {
-            catalog.blobstore.delete(entry.copy).map_err(Error::blobstore)?;
-        }
-        if catalog.area.uses_metadata() {
-            catalog.sealable = seal::restore_descriptors(&catalog.area, &catalog.entries)?;
-        }
-        Ok(catalog)
-    }
-
     /// Whether a change of metadata failed, so that only the drive knows what the store holds.
     pub fn is_stale(&mut self) -> bool {
         self.blobstore.is_stopped()
     }
 
-    pub fn unload(self) -> Result<(), Error> {
+    pub fn unload(mut self) -> Result<(), Error> {
+        self.entries.ids(Entry::is_pending).into_iter().try_for_each(|id| self.delete(id))?;
         self.blobstore.unload().map_err(Error::blobstore)?;
         if self.sealable { seal::set(&self.area, &self.entries) } else { Ok(()) }
     }
@@ -82,14 +55,14 @@ impl Catalog {
             free_bytes: self.blobstore.free_clusters() * u64::from(geometry.cluster_bytes),
             cluster_bytes: geometry.cluster_bytes,
             blobs: self.entries.len() as u64,
-            // One is kept for a draft.
+            // One is kept for a draft, or for a commit's marker.
             max_blobs: geometry.max_blobs.saturating_sub(1).into(),
         }
     }
 
-    /// In the order of their ids.
+    /// In the order of their ids, and without pending blobs.
     pub fn blobs(&self) -> impl Iterator<Item = &BlobInfo> {
-        self.entries.iter().map(Entry::info)
+        self.entries.iter().filter(|entry| !entry.is_pending()).map(Entry::info)
     }
 
     pub fn get(&self, id: BlobId) -> Result<&Entry, Error> {
@@ -101,8 +74,7 @@ impl Catalog {
     }
 
     pub fn create(&mut self, blob: NewBlob) -> Result<BlobId, Error> {
-        let info = self.admit(blob)?;
-        let entry = self.allocate(Record { info, generation: 0, draft: false })?;
+        let entry = self.allocate(self.admit(blob)?)?;
         self.entries.insert(entry);
         Ok(self.last_id)
     }
@@ -114,49 +86,34 @@ impl Catalog {
     }
 
     /// Makes a blob that appears only once `fill` has written its contents.
-    pub fn create_filled(
-        &mut self,
-        blob: NewBlob,
-        fill: impl FnOnce(&Area, &Entry) -> Result<Cycles, Error>,
-    ) -> Result<(BlobId, Cycles), Error> {
-        let info = self.admit(blob)?;
-        Ok((info.id, self.fill_draft(info, 0, fill)?))
+    pub fn create_filled(&mut self, blob: NewBlob, fill: impl Fill) -> Result<(BlobId, Cycles), Error> {
+        let record = self.admit(blob)?;
+        Ok((record.info.id, self.fill_draft(record, fill)?))
     }
 
-    /// Gives a blob the contents that `fill` writes. If the copy that `fill` gets is not yet written, it also
-    /// has to write the descriptors.
-    pub fn refill(
-        &mut self,
-        id: BlobId,
-        fill: impl FnOnce(&Area, &Entry) -> Result<Cycles, Error>,
-    ) -> Result<Cycles, Error> {
+    /// Gives a blob the contents that `fill` writes.
+    pub fn refill(&mut self, id: BlobId, fill: impl Fill) -> Result<Cycles, Error> {
         let entry = self.entries.get_mut(id).ok_or(Error::NoSuchBlob(id))?;
-        // There is nothing to lose in an unwritten blob, and a drive writes one block whole or not at all.
-        if entry.info().written && entry.info().size > BLOCK_BYTES as u64 {
-            let (info, generation) = (entry.info().clone(), entry.record.generation + 1);
-            return self.fill_draft(info, generation, fill);
+        let Record { ref info, generation, stage, .. } = entry.record;
+        if info.written {
+            let record = Record::unwritten(info.clone(), generation + 1, stage);
+            return self.fill_draft(record, fill);
         }
-        let cycles = fill(&self.area, entry)?;
-        self.area.drive.flush()?;
-        if !entry.info().written {
-            publish(&mut self.blobstore, entry)?;
-        }
-        Ok(cycles)
+        // There is nothing to lose in an unwritten blob.
+        publish(&self.area, &mut self.blobstore, entry, stage, fill)
     }
 
-    fn fill_draft(
-        &mut self,
-        info: BlobInfo,
-        generation: u64,
-        fill: impl FnOnce(&Area, &Entry) -> Result<Cycles, Error>,
-    ) -> Result<Cycles, Error> {
-        let info = BlobInfo { written: false, ..info };
-        let mut draft = self.allocate(Record { info, generation, draft: true })?;
-        let outcome = fill(&self.area, &draft).and_then(|cycles| {
-            self.area.drive.flush()?;
-            publish(&mut self.blobstore, &mut draft)?;
-            Ok(cycles)
-        });
+    /// Changes a blob's record, with one metadata write.
+    pub fn amend(&mut self, id: BlobId, change: impl FnOnce(&mut Record)) -> Result<(), Error> {
+        let entry = self.entries.get_mut(id).ok_or(Error::NoSuchBlob(id))?;
+        change(&mut entry.record);
+        self.blobstore.set_attribute(entry.copy, &entry.record.encode()).map_err(Error::blobstore)
+    }
+
+    fn fill_draft(&mut self, record: Record, fill: impl Fill) -> Result<Cycles, Error> {
+        let stage = record.stage;
+        let mut draft = self.allocate(Record { stage: Stage::Draft, ..record })?;
+        let outcome = publish(&self.area, &mut self.blobstore, &mut draft, stage, fill);
         let leftover = if outcome.is_ok() { self.entries.insert(draft) } else { Some(draft) };
         if let Some(entry) = leftover {
             // The outcome stands even if this fails: the catalog is then stale, and the next load deletes it.
@@ -165,15 +122,16 @@ impl Catalog {
         outcome
     }
 
-    fn admit(&self, blob: NewBlob) -> Result<BlobInfo, Error> {
+    fn admit(&self, blob: NewBlob) -> Result<Record, Error> {
         let Space { blobs, max_blobs, .. } = self.space();
         if blobs >= max_blobs {
             return Err(Error::TooManyBlobs { limit: max_blobs });
         }
-        blob.check(BlobId(self.last_id.0 + 1))
+        let stage = if blob.pending { Stage::Draft } else { Stage::Lasting };
+        Ok(Record::unwritten(blob.check(BlobId(self.last_id.0 + 1))?, 0, stage))
     }
 
-    fn allocate(&mut self, record: Record) -> Result<Entry, Error> {
+    pub fn allocate(&mut self, record: Record) -> Result<Entry, Error> {
         let Space { free_bytes, cluster_bytes, .. } = self.space();
         let BlobInfo { id, size, .. } = record.info;
         if size > free_bytes {
@@ -185,11 +143,22 @@ impl Catalog {
     }
 }
 
-/// Declares a copy whole. Its contents must be durable already.
-fn publish(blobstore: &mut Blobstore<Area>, entry: &mut Entry) -> Result<(), Error> {
+/// Fills a copy, makes its contents durable, and then declares it whole.
+fn publish(
+    area: &Area,
+    blobstore: &mut Blobstore<Area>,
+    entry: &mut Entry,
+    stage: Stage,
+    fill: impl Fill,
+) -> Result<Cycles, Error> {
+    let (cycles, checksum) = fill(area, entry)?;
+    area.drive.flush()?;
     let info = BlobInfo { written: true, ..entry.info().clone() };
-    let record = Record { info, generation: entry.record.generation, draft: false };
-    blobstore.set_attribute(entry.copy, &record.encode()).map_err(Error::blobstore)?;
+    let record = Record { info, generation: entry.record.generation, stage, checksum: Some(checksum) };
+    // A pending blob stays a draft on the drive until its commit.
+    if stage != Stage::Draft {
+        blobstore.set_attribute(entry.copy, &record.encode()).map_err(Error::blobstore)?;
+    }
     entry.record = record;
-    Ok(())
+    Ok(cycles)
 }

@@ -6,7 +6,7 @@ use torusdrive_protocol::Extent;
 use torusdrive_spdk::Blob;
 
 use crate::area::Area;
-use crate::record::Record;
+use crate::record::{Record, Stage};
 use crate::{BlobId, BlobInfo, extents};
 
 /// A copy of a blob.
@@ -26,6 +26,10 @@ impl Entry {
     pub fn info(&self) -> &BlobInfo {
         &self.record.info
     }
+
+    pub fn is_pending(&self) -> bool {
+        self.record.stage == Stage::Draft
+    }
 }
 
 #[derive(Default)]
@@ -44,10 +48,19 @@ impl Entries {
         self.by_id.values()
     }
 
-    /// In the order of their ids.
+    /// In the order of their ids, and without pending blobs.
     pub fn named(&self, name: &str) -> impl DoubleEndedIterator<Item = &BlobInfo> {
         let [first, last] = [0, u64::MAX].map(|id| (name.to_owned(), BlobId(id)));
-        self.names.range(first..=last).map(|(_, id)| self.by_id[id].info())
+        self.names
+            .range(first..=last)
+            .map(|(_, id)| &self.by_id[id])
+            .filter(|entry| !entry.is_pending())
+            .map(Entry::info)
+    }
+
+    /// The ids of those that `wanted` picks.
+    pub fn ids(&self, wanted: impl Fn(&Entry) -> bool) -> Vec<BlobId> {
+        self.iter().filter(|entry| wanted(entry)).map(|entry| entry.info().id).collect()
     }
 
     pub fn get(&self, id: BlobId) -> Option<&Entry> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use torusdrive_protocol::{FormatError, Lba, Status};
 
-use crate::{BlobId, MAX_NAME_BYTES};
+use crate::{BlobId, BlobInfo, MAX_NAME_BYTES, MAX_NOTE_BYTES};
 
 /// Why a call failed.
 #[derive(Debug, thiserror::Error)]
@@ -21,6 +21,12 @@ pub enum Error {
     Foreign { block: Lba },
     #[error("the store is damaged: {reason}; formatting the drive by force erases it")]
     Damaged { reason: String },
+    /// `status` is Bad Descriptor if the damage is in a descriptor, and otherwise Bad Checksum.
+    #[error(
+        "{blob} is damaged on the drive: {}",
+        if *status == Status::BAD_DESCRIPTOR { "it has a bad descriptor, so the engine cannot use it; read it and store it again" } else { "its contents do not match their checksum; store it again from another copy" }
+    )]
+    DamagedBlob { blob: Box<BlobInfo>, status: Status },
     #[error("the store comes from a later release, which is needed to open it: {reason}")]
     LaterVersion { reason: String },
     #[error("the drive has {bytes} bytes, and a store needs at least {least}")]
@@ -45,6 +51,12 @@ pub enum Error {
     TooManyBlobs { limit: u64 },
     #[error("a blob's name has at most {MAX_NAME_BYTES} bytes, not {bytes}")]
     NameTooLong { bytes: usize },
+    #[error("a blob's note has at most {MAX_NOTE_BYTES} bytes, not {bytes}")]
+    NoteTooLong { bytes: usize },
+    #[error("blob {0} is not pending, so it cannot be committed")]
+    NotPending(BlobId),
+    #[error("a commit cannot both keep and delete blob {0}")]
+    KeptAndDeleted(BlobId),
     #[error("the blob's register is not valid: {0}")]
     BadRegister(FormatError),
     #[error("there is no blob {0}")]
@@ -84,10 +96,11 @@ pub enum Error {
 }
 
 impl Error {
-    /// The NVMe status, if the drive refused a command, or would have for lack of memory.
+    /// The NVMe status, if the drive refused a command, or would have for lack of memory or for damage.
     pub fn status(&self) -> Option<Status> {
         match self {
             Self::Drive(error) => error.status(),
+            Self::DamagedBlob { status, .. } => Some(*status),
             Self::NoRoomOnBoard { .. } => Some(Status::OUT_OF_MEMORY),
             _ => None,
         }

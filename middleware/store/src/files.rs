@@ -26,6 +26,11 @@ pub(crate) fn read<T>(
     })
 }
 
+/// Whether it is a pipe or a device, which has to be written to and not renamed over.
+pub(crate) fn is_stream(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|metadata| !metadata.is_file())
+}
+
 /// Gives `produce` a temporary file, which replaces the one at `path` if it succeeds.
 pub(crate) fn replace<T>(path: &Path, produce: impl FnOnce(&File) -> Result<T, Error>) -> Result<T, Error> {
     let failed = failure("write", path);
@@ -35,8 +40,7 @@ pub(crate) fn replace<T>(path: &Path, produce: impl FnOnce(&File) -> Result<T, E
             other => other,
         })
     };
-    // A pipe or a device has to be written to, not renamed over.
-    if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
+    if is_stream(path) {
         return produce(&File::options().write(true).open(path).map_err(&failed)?);
     }
     let draft = Draft::create(path, 0o666).map_err(&failed)?;

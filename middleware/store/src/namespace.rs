@@ -4,9 +4,9 @@ use torusdrive_protocol::{BLOCK_BYTES, Feature, FormatError, Layout, Lba, MAX_CL
 use torusdrive_spdk::{Blobstore, BlockDevice, Geometry};
 use torusdrive_transport::Drive;
 
-use crate::Error;
 use crate::area::Area;
 use crate::catalog::Catalog;
+use crate::{Error, Repair, RepairKind};
 
 const LEAST_BYTES: u64 = 16 << 20;
 /// Recovery reads a block for each, so this bounds its time on a large drive.
@@ -27,21 +27,30 @@ pub enum Format {
     /// If it is blank, or its formatting was interrupted.
     #[default]
     IfBlank,
-    /// Also if it holds other data or a damaged store. A sound store is kept, and a later version refused.
+    /// Also if it holds other data or a store that is beyond repair. Any other store is kept, and a later version refused.
     Force,
 }
 
 /// How to open a store. The default formats a blank namespace.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Options {
     /// When to format.
     pub format: Format,
+    /// Hears of each repair and each dropped blob: at the opening, and when the store recovers after a failed call.
+    /// The default logs a warning with the `log` crate.
+    pub on_repair: fn(Repair),
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Format::default().into()
+    }
 }
 
 impl From<Format> for Options {
     fn from(format: Format) -> Self {
-        Self { format }
+        Self { format, on_repair: |repair| log::warn!("{repair}") }
     }
 }
 
@@ -52,9 +61,11 @@ enum Stage {
 }
 
 pub(crate) fn open(drive: &Drive, options: Options) -> Result<Catalog, Error> {
-    match (inspect(drive).and_then(Catalog::load), options.format) {
-        (Err(Error::Blank), Format::IfBlank) => confirm_blank(drive).and_then(|()| format(drive)),
-        (Err(Error::Blank | Error::Foreign { .. } | Error::Damaged { .. }), Format::Force) => format(drive),
+    match (inspect(drive, options).and_then(Catalog::load), options.format) {
+        (Err(Error::Blank), Format::IfBlank) => confirm_blank(drive).and_then(|()| format(drive, options)),
+        (Err(Error::Blank | Error::Foreign { .. } | Error::Damaged { .. }), Format::Force) => {
+            format(drive, options)
+        }
         (outcome, _) => outcome,
     }
 }
@@ -65,9 +76,10 @@ fn header(stage: Stage) -> Vec<u8> {
 }
 
 /// Returns the data area of a namespace that was formatted to the end.
-fn inspect(drive: &Drive) -> Result<Area, Error> {
+fn inspect(drive: &Drive, options: Options) -> Result<Area, Error> {
     let mut block = [0; BLOCK_BYTES];
     drive.read(Lba(0), &mut block)?;
+    let was_damaged = correct(&mut block);
     let found = &block[HEADER_OFFSET..];
     let superblock = match Superblock::decode(&block) {
         Err(FormatError::Magic { .. }) if !found.starts_with(HEADER_MAGIC) => {
@@ -92,7 +104,32 @@ fn inspect(drive: &Drive) -> Result<Area, Error> {
     if needed > blocks {
         return Err(Error::damaged(format!("it was made for {needed} blocks, and the drive has {blocks}")));
     }
-    Ok(Area { drive: drive.clone(), superblock })
+    let area = Area { drive: drive.clone(), superblock, on_repair: options.on_repair };
+    if was_damaged {
+        drive.write(Lba(0), &block).and_then(|()| drive.flush())?;
+        area.report(RepairKind::Metadata, None);
+    }
+    Ok(area)
+}
+
+/// Corrects one flipped bit in the superblock or the header, which their checksums locate. Returns whether it did.
+fn correct(block: &mut [u8]) -> bool {
+    let ready = header(Stage::Ready);
+    let is_sound =
+        |block: &[u8]| block[HEADER_OFFSET..].starts_with(&ready) && Superblock::decode(block).is_ok();
+    if is_sound(block) {
+        return false;
+    }
+    for byte in (0..Superblock::BYTES).chain(HEADER_OFFSET..HEADER_OFFSET + ready.len()) {
+        for bit in 0..8 {
+            block[byte] ^= 1 << bit;
+            if is_sound(block) {
+                return true;
+            }
+            block[byte] ^= 1 << bit;
+        }
+    }
+    false
 }
 
 /// Looks for a block that is not zero at both ends, where partition tables and file systems keep their
@@ -128,15 +165,15 @@ fn first_data(drive: &Drive, runs: impl IntoIterator<Item = (u64, u64)>) -> Resu
     Ok(None)
 }
 
-fn format(drive: &Drive) -> Result<Catalog, Error> {
+fn format(drive: &Drive, options: Options) -> Result<Catalog, Error> {
     let blocks = drive.identity().blocks;
     if blocks < LEAST_BYTES / BLOCK_BYTES as u64 {
         return Err(Error::DriveTooSmall { bytes: blocks * BLOCK_BYTES as u64, least: LEAST_BYTES });
     }
     let in_metadata = drive.identity().has_metadata && drive.capabilities().has(Feature::Metadata);
     let layout = if in_metadata { Layout::Metadata } else { Layout::SecondHalf };
-    let area =
-        Area { drive: drive.clone(), superblock: Superblock::with_layout(layout, blocks, MAX_CLUSTER_BYTES) };
+    let superblock = Superblock::with_layout(layout, blocks, MAX_CLUSTER_BYTES);
+    let area = Area { drive: drive.clone(), superblock, on_repair: options.on_repair };
     let mark = |stage| {
         let (mut block, header) = ([0; BLOCK_BYTES], header(stage));
         block[..Superblock::BYTES].copy_from_slice(&area.superblock.encode());

@@ -21,7 +21,7 @@ impl Nonblocking<'_> {
         self.line.start(|catalog| Ok(catalog.space()))
     }
 
-    /// All blobs, oldest first.
+    /// All blobs that are not pending, oldest first.
     pub fn list(self) -> Task<Vec<BlobInfo>> {
         self.line.start(|catalog| Ok(catalog.blobs().cloned().collect()))
     }
@@ -39,6 +39,12 @@ impl Nonblocking<'_> {
     /// Deletes a blob.
     pub fn delete(self, id: BlobId) -> Task<()> {
         self.line.start(move |catalog| catalog.delete(id))
+    }
+
+    /// Makes pending blobs lasting and deletes others, all or nothing.
+    pub fn commit(self, new: &[BlobId], old: &[BlobId]) -> Task<()> {
+        let (new, old) = (new.to_vec(), old.to_vec());
+        self.line.start(move |catalog| catalog.commit(&new, &old))
     }
 
     /// Creates and writes a blob in one step.

@@ -44,15 +44,17 @@ pub(crate) fn restore_descriptors(area: &Area, entries: &Entries) -> Result<bool
     Ok(worked(area.drive.flush())? && all_right)
 }
 
-/// A bad block or a full disk must not shut the user out of the blobs that need no repair.
 fn worked(step: Result<(), transport::Error>) -> Result<bool, Error> {
-    const MEDIA: [Status; 3] =
-        [Status::UNRECOVERED_READ_ERROR, Status::WRITE_FAULT, Status::CAPACITY_EXCEEDED];
     match step {
         Ok(()) => Ok(true),
-        Err(error) if error.status().is_some_and(|status| MEDIA.contains(&status)) => Ok(false),
+        Err(error) if is_of_media(error.status()) => Ok(false),
         Err(error) => Err(error.into()),
     }
+}
+
+/// A bad block or a full disk must not shut the user out of the blobs that need no repair.
+pub(crate) fn is_of_media(status: Option<Status>) -> bool {
+    matches!(status, Some(Status::UNRECOVERED_READ_ERROR | Status::WRITE_FAULT | Status::CAPACITY_EXCEEDED))
 }
 
 /// Seals a store whose Blobstore is unloaded, and whose descriptors are durable.

@@ -14,6 +14,7 @@ use crate::{BlobId, BlobInfo, Error, NewBlob, Nonblocking, Options, Space, Trans
 /// The blobs on one drive.
 ///
 /// Calls take effect one at a time, in the order in which they were made, from any thread and in either form.
+/// Data that does not match its checksum gives [`Error::DamagedBlob`], on the host and inside the drive.
 /// A change is durable when its call succeeds. A write that fails leaves the blob whole.
 /// Calls that reach the engine return the device time of those commands alone.
 ///
@@ -23,7 +24,7 @@ pub struct Store {
 }
 
 impl Store {
-    /// Opens the drive's store, recovering it after a crash or a copy. `options` may be just a [`Format`](crate::Format).
+    /// Opens the drive's store, recovering it after a crash, damage or a copy. `options` may be just a [`Format`](crate::Format).
     pub fn open(drive: Drive, options: impl Into<Options>) -> Result<Self, Error> {
         let claim = Claim::new(&drive)?;
         Ok(Self { line: Line::new(namespace::open(&drive, options.into())?, claim)? })
@@ -54,7 +55,7 @@ impl Store {
         self.line.run(|catalog| Ok(catalog.space()))
     }
 
-    /// All blobs, oldest first.
+    /// All blobs that are not pending, oldest first.
     pub fn list(&self) -> Result<Vec<BlobInfo>, Error> {
         self.line.run(|catalog| Ok(catalog.blobs().cloned().collect()))
     }
@@ -89,6 +90,12 @@ impl Store {
         self.line.run(|catalog| catalog.delete(id))
     }
 
+    /// Makes the [pending](NewBlob::pending) blobs `new` lasting, and deletes the blobs `old`. After a failure or a
+    /// crash, either all of that has happened or none of it.
+    pub fn commit(&self, new: &[BlobId], old: &[BlobId]) -> Result<(), Error> {
+        self.line.run(|catalog| catalog.commit(new, old))
+    }
+
     /// Creates and writes a blob in one step, so that a failure or a crash leaves no unwritten blob.
     pub fn put(&self, blob: NewBlob, source: impl Read, how: Transfer) -> Result<(BlobId, Cycles), Error> {
         self.line.run(|catalog| catalog.put(blob, source, how))
@@ -96,7 +103,7 @@ impl Store {
 
     /// Replaces a blob's contents from memory. Every source must have exactly the blob's size.
     ///
-    /// To write a blob of over 4096 bytes a second time takes room for a second copy while the call lasts.
+    /// To write a blob a second time takes room for a second copy while the call lasts.
     pub fn write(&self, id: BlobId, data: &[u8], how: Transfer) -> Result<Cycles, Error> {
         self.line.run(|catalog| catalog.write(id, data, how))
     }
@@ -121,7 +128,8 @@ impl Store {
         self.line.run(|catalog| catalog.read_file(id, path.as_ref(), how))
     }
 
-    /// Reads a blob into a stream, holding 256 KiB of it at a time.
+    /// Reads a blob into a stream, holding 256 KiB of it at a time. Damage shows only before the last part, so
+    /// do not use what the stream got until the call has succeeded.
     pub fn read_to(&self, id: BlobId, destination: impl Write, how: Transfer) -> Result<Cycles, Error> {
         self.line.run(|catalog| catalog.read_to(id, destination, how))
     }

@@ -2,14 +2,13 @@
 
 use std::io::{self, Read, Write};
 
-use torusdrive_protocol::{
-    BLOCK_BYTES, Cycles, Descriptor, Extent, Layout, ProgramName, Register, RegisterType,
-};
+use crc32fast::Hasher;
+use torusdrive_protocol::{BLOCK_BYTES, Cycles, Descriptor, Extent, Layout, ProgramName, RegisterType};
 
-use crate::Error;
 use crate::area::Area;
 use crate::entries::Entry;
 use crate::extents::{Piece, pieces};
+use crate::{Error, checksums};
 
 /// How far a read or write has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,18 +48,19 @@ impl<'a> Transfer<'a> {
         Self { progress: Some(Box::new(callback)), ..self }
     }
 
+    /// Returns the device time, and the checksum of what was stored.
     pub(crate) fn write(
         mut self,
         area: &Area,
         entry: &Entry,
         mut source: impl Read,
-    ) -> Result<Cycles, Error> {
+    ) -> Result<(Cycles, u32), Error> {
         self.check(area, entry)?;
         let size = entry.info().size;
         if size == 0 {
             expect_end(&mut source, size)?;
         }
-        let (mut buffer, mut cycles) = (Vec::new(), Cycles(0));
+        let (mut buffer, mut cycles, mut hasher) = (Vec::new(), Cycles(0), Hasher::new());
         for piece in pieces(&entry.extents, size) {
             buffer.resize(piece.padded, 0);
             let (contents, padding) = buffer.split_at_mut(piece.bytes);
@@ -69,10 +69,11 @@ impl<'a> Transfer<'a> {
             if found < piece.end() {
                 return Err(Error::SourceShort { size, found });
             }
-            // The last extent may complete a register or overwrite a blob, so a bad source must show first.
+            // The last extent may complete a register, so a bad source must show first.
             if found == size {
                 expect_end(&mut source, size)?;
             }
+            hasher.update(&buffer);
             if area.superblock.layout == Layout::SecondHalf {
                 describe(area, entry, piece)?;
             }
@@ -90,29 +91,43 @@ impl<'a> Transfer<'a> {
             };
             self.report(piece, size);
         }
-        Ok(cycles)
+        let computed = self.computes(entry, RegisterType::ComputeOnWrite);
+        Ok((cycles, if computed { checksums::of_result(area, entry)? } else { hasher.finalize() }))
     }
 
+    /// Damage shows before the last extent reaches `sink`, and before the register is loaded.
     pub(crate) fn read(mut self, area: &Area, entry: &Entry, mut sink: impl Write) -> Result<Cycles, Error> {
         self.check(area, entry)?;
         let size = entry.info().size;
-        let (mut buffer, mut cycles) = (Vec::new(), Cycles(0));
+        let expected = if self.program.is_some() { checksums::for_drive(area, entry)? } else { None };
+        let (mut buffer, mut cycles, mut hasher) = (Vec::new(), Cycles(0), Hasher::new());
         for piece in pieces(&entry.extents, size) {
             buffer.resize(piece.padded, 0);
-            cycles += match self.route(area, entry, piece, RegisterType::ComputeOnRead)? {
+            let outcome = match self.route(area, entry, piece, RegisterType::ComputeOnRead)? {
                 Route::Intercepted(program) => {
-                    area.drive.read_intercepted(piece.lba, &mut buffer, program)?
+                    area.drive.read_intercepted_checked(piece.lba, &mut buffer, program, expected)
                 }
                 Route::Ordinary { then_load } => {
                     area.drive.read(piece.lba, &mut buffer)?;
-                    area.drive.load(then_load.as_slice())?
+                    area.drive.load_checked(then_load.as_slice(), expected.as_slice())
                 }
             };
+            cycles += outcome.map_err(|error| checksums::blame(area, &[entry], error))?;
+            hasher.update(&buffer);
+            if piece.end() == size && !self.computes(entry, RegisterType::ComputeOnRead) {
+                checksums::compare(entry, hasher.clone().finalize())?;
+            }
             sink.write_all(&buffer[..piece.bytes]).map_err(Error::Destination)?;
             self.report(piece, size);
         }
         sink.flush().map_err(Error::Destination)?;
         Ok(cycles)
+    }
+
+    /// Whether a program runs, which is so for an intercepted transfer of a register of the type that is `computing`.
+    fn computes(&self, entry: &Entry, computing: RegisterType) -> bool {
+        self.program.is_some()
+            && entry.info().register.is_some_and(|register| register.name.kind == computing)
     }
 
     /// An intercepted command must be a whole extent. Where no command can carry one, Load has the same effect,
@@ -125,11 +140,11 @@ impl<'a> Transfer<'a> {
         computing: RegisterType,
     ) -> Result<Route, Error> {
         let limit = area.drive.max_transfer();
-        match (self.program, entry.info().register) {
-            (None, _) => Ok(Route::Ordinary { then_load: None }),
-            (Some(program), _) if piece.padded <= limit => Ok(Route::Intercepted(program)),
-            (_, Some(Register { name, size, .. })) if name.kind == computing => {
-                Err(Error::SampleTooLarge { size, limit })
+        match self.program {
+            None => Ok(Route::Ordinary { then_load: None }),
+            Some(program) if piece.padded <= limit => Ok(Route::Intercepted(program)),
+            _ if self.computes(entry, computing) => {
+                Err(Error::SampleTooLarge { size: entry.info().size, limit })
             }
             _ => {
                 let extent = Extent { lba: piece.lba, blocks: (piece.padded / BLOCK_BYTES) as u32 };
@@ -153,10 +168,9 @@ impl<'a> Transfer<'a> {
     }
 }
 
-/// Writes an extent's descriptor ahead of its data, unless the blob has no register. A written copy has its
-/// descriptors already.
+/// Writes an extent's descriptor ahead of its data, unless the blob has no register.
 pub(crate) fn describe(area: &Area, entry: &Entry, piece: Piece) -> Result<(), Error> {
-    let Some(register) = entry.info().register.filter(|_| !entry.info().written) else { return Ok(()) };
+    let Some(register) = entry.info().register else { return Ok(()) };
     let (descriptor, mut block) = (piece.descriptor(register), [0; BLOCK_BYTES]);
     if area.superblock.layout == Layout::Metadata {
         return Ok(area.drive.write_with_metadata(piece.lba, &block, &descriptor)?);

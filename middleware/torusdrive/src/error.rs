@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use torusdrive_crypto::Type;
 use torusdrive_protocol::{Capabilities, Status};
+use torusdrive_store::BlobInfo;
 
 use crate::{StoredColumn, crypto, program, ring, spdk, store, transport};
 
@@ -17,7 +18,7 @@ pub enum Error {
     #[error(transparent)]
     Spdk(#[from] spdk::Error),
     #[error(transparent)]
-    Store(#[from] store::Error),
+    Store(store::Error),
     #[error(transparent)]
     Crypto(#[from] crypto::Error),
     #[error(transparent)]
@@ -83,6 +84,25 @@ pub enum Error {
     SameColumnTwice(String),
     #[error("the drive has no stored column {0:?}; `torusdrive column ls` lists them")]
     NoColumn(String),
+}
+
+impl From<store::Error> for Error {
+    fn from(mut error: store::Error) -> Self {
+        if let store::Error::DamagedBlob { blob, .. } = &mut error {
+            show_as_column(blob);
+        }
+        Self::Store(error)
+    }
+}
+
+/// If the blob holds a column, gives it the name that the user knows, for a message.
+pub(crate) fn show_as_column(blob: &mut BlobInfo) {
+    // An unfinished blob is named too.
+    let mut whole = blob.clone();
+    whole.written = true;
+    if let Some(column) = StoredColumn::of(&whole) {
+        blob.name = format!("(column) {}", column.name);
+    }
 }
 
 impl Error {

@@ -9,13 +9,14 @@ use torusdrive_crypto::{Column, EvaluationKey, Type};
 use torusdrive_program::Program;
 use torusdrive_protocol::{DataId, KeyId, KeySet, KeyTag, ProgramName, Register, RegisterType, ReleaseScope};
 use torusdrive_ring::Tower;
-use torusdrive_store::{BlobId, Format, NewBlob, Store, Transfer};
+use torusdrive_store::{self as store, BlobId, Format, NewBlob, Repair, Store, Transfer};
 use torusdrive_transport::Drive;
 
 pub use self::columns::StoredColumn;
 pub(crate) use self::columns::column_blob;
 pub(crate) use self::registers::load_stored;
 use crate::demand::{Demand, check_key_set};
+use crate::error::show_as_column;
 use crate::job::{KEPT, fixed_parts};
 use crate::{Error, Job, Options, Rings, connect};
 
@@ -48,11 +49,18 @@ impl Session {
 
     /// Opens the store of a drive that is already connected, and removes what a killed job left in it.
     pub fn on(drive: Drive, format: Format) -> Result<Self, Error> {
-        let store = Store::open(drive, format)?;
+        let store = Self::open_store(drive, format)?;
         for blob in store.find_all(Self::SCRATCH)? {
             store.delete(blob.id)?;
         }
         Ok(Self { store })
+    }
+
+    /// Opens just the store. Each repair and each dropped blob is a warning of the `log` crate, as in any session.
+    pub fn open_store(drive: Drive, format: Format) -> Result<Store, store::Error> {
+        let mut options = store::Options::from(format);
+        options.on_repair = log_repair;
+        Store::open(drive, options)
     }
 
     /// The blobs.
@@ -191,6 +199,14 @@ impl Session {
         let how = Transfer::intercepted(ProgramName::default()).with_progress(|now| progress(now.done));
         let stored = self.store.put(NewBlob::for_register(name, register), contents, how);
         Ok(Some(stored.inspect_err(|_| drop(self.release(ReleaseScope::Register(register.name))))?.0))
+    }
+}
+
+/// Calls columns by their own names, and passes over scratch blobs, which nobody misses.
+fn log_repair(mut repair: Repair) {
+    if repair.blob.as_ref().is_none_or(|blob| blob.name != Session::SCRATCH) {
+        repair.blob.iter_mut().for_each(show_as_column);
+        log::warn!("{repair}");
     }
 }
 

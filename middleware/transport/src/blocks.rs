@@ -77,7 +77,19 @@ impl Drive {
         buffer: &mut [u8],
         program: ProgramName,
     ) -> Result<Cycles, Error> {
+        self.read_intercepted_checked(lba, buffer, program, None)
+    }
+
+    /// The same, with the checksum of the whole register, as in [`Drive::load_checked`].
+    pub fn read_intercepted_checked(
+        &self,
+        lba: Lba,
+        buffer: &mut [u8],
+        program: ProgramName,
+        checksum: Option<u32>,
+    ) -> Result<Cycles, Error> {
         let command = Command::read(self.extent(lba, buffer.len())?).intercepted(program);
+        let command = Command { cdw14: checksum.unwrap_or(0), ..command.checked(checksum.is_some()) };
         self.engine_outcome("an intercepted Read", self.receive(&command, buffer)?.0)
     }
 

@@ -8,6 +8,7 @@ use std::time::Duration;
 use torusdrive_protocol::{
     BLOCK_BYTES, Capabilities, Command, Counters, Cycles, Descriptor, Extent, Fault, Feature, FormatError,
     KeySet, LogPage, MAX_CLUSTER_BYTES, Prices, ProgramName, Register, RegisterName, ReleaseScope, Status,
+    StoredResult,
 };
 
 use crate::traffic::Counted;
@@ -117,13 +118,18 @@ impl Drive {
 
     /// Loads stored extents into their registers, in as many commands as the list needs.
     pub fn load(&self, extents: &[Extent]) -> Result<Cycles, Error> {
+        self.load_checked(extents, &[])
+    }
+
+    /// The same, but a register is loaded only if it has the checksum that is given with its extents. `checksums`
+    /// has one for each extent, or is empty for no check. A check needs [`Feature::Checksums`].
+    pub fn load_checked(&self, extents: &[Extent], checksums: &[u32]) -> Result<Cycles, Error> {
         let most = (self.capabilities().max_list_extents as usize).min(self.0.max_transfer / Extent::BYTES);
-        extents
-            .chunks(most)
-            .map(|list| {
-                self.engine("Load", &Command::load(list.len()), Data::ToDrive(&Extent::encode_list(list)))
-            })
-            .sum()
+        let mut checksums = checksums.chunks(most);
+        let load = |list: &[Extent]| {
+            self.on_list("Load", Command::load(list.len()), list, checksums.next().unwrap_or_default())
+        };
+        extents.chunks(most).map(load).sum()
     }
 
     /// Loads `inputs`, runs a program and stores its result in `outputs`.
@@ -133,15 +139,38 @@ impl Drive {
         inputs: &[Extent],
         outputs: &[Extent],
     ) -> Result<Cycles, Error> {
-        let list = Extent::encode_list(inputs.iter().chain(outputs));
-        self.engine("Execute", &Command::execute(program, inputs.len(), outputs.len()), Data::ToDrive(&list))
+        self.execute_checked(program, inputs, &[], outputs)
+    }
+
+    /// The same, with `checksums` for the inputs as in [`Drive::load_checked`].
+    pub fn execute_checked(
+        &self,
+        program: ProgramName,
+        inputs: &[Extent],
+        checksums: &[u32],
+        outputs: &[Extent],
+    ) -> Result<Cycles, Error> {
+        let command = Command::execute(program, inputs.len(), outputs.len());
+        self.on_list("Execute", command, inputs.iter().chain(outputs), checksums)
     }
 
     /// Runs a program that fetches from columns, and stores its result in `outputs`. `inputs` has each column's
-    /// extents whole and in order.
-    pub fn scan(&self, program: ProgramName, inputs: &[Extent], outputs: &[Extent]) -> Result<Cycles, Error> {
-        let list = Extent::encode_list(inputs.iter().chain(outputs));
-        self.engine("a scan", &Command::scan(program, inputs.len(), outputs.len()), Data::ToDrive(&list))
+    /// extents whole and in order, and `checksums` is as in [`Drive::load_checked`].
+    pub fn scan(
+        &self,
+        program: ProgramName,
+        inputs: &[Extent],
+        checksums: &[u32],
+        outputs: &[Extent],
+    ) -> Result<Cycles, Error> {
+        let command = Command::scan(program, inputs.len(), outputs.len());
+        self.on_list("a scan", command, inputs.iter().chain(outputs), checksums)
+    }
+
+    /// Describes what the latest Execute or Compute-on-Write has stored. It needs [`Feature::Checksums`].
+    pub fn stored_result(&self) -> Result<StoredResult, Error> {
+        StoredResult::decode(&log_page(self.transport(), LogPage::StoredResult, StoredResult::BYTES)?)
+            .map_err(Error::Reply)
     }
 
     /// The most extents in a scan: the board's limit, or fewer if one command cannot carry so long a list.
@@ -188,6 +217,17 @@ impl Drive {
 
     pub(crate) fn takes_write_zeroes(&self) -> &AtomicBool {
         &self.0.takes_write_zeroes
+    }
+
+    fn on_list<'a>(
+        &self,
+        name: &'static str,
+        command: Command,
+        extents: impl IntoIterator<Item = &'a Extent>,
+        checksums: &[u32],
+    ) -> Result<Cycles, Error> {
+        let list = Extent::encode_list(extents, checksums);
+        self.engine(name, &command.checked(!checksums.is_empty()), Data::ToDrive(&list))
     }
 
     fn engine(&self, name: &'static str, command: &Command, data: Data<'_>) -> Result<Cycles, Error> {

@@ -1,9 +1,9 @@
-//! Checks of what a board may add to the platform paper's: more instructions, scans and Prices.
+//! Checks of what a board may add to the platform paper's: more instructions, scans, Prices and checksums.
 
 use anyhow::{Result, ensure};
 use torusdrive::protocol::Instruction::{self, *};
 use torusdrive::protocol::RegisterType::{ComputeOnRead, Program};
-use torusdrive::protocol::{Cycles, Feature, PORTABLE_EXTENT_BYTES, Status};
+use torusdrive::protocol::{BLOCK_BYTES, Cycles, Feature, PORTABLE_EXTENT_BYTES, Status};
 use torusdrive::store::{NewBlob, Transfer};
 use torusdrive::{Error, Session};
 use zerocopy::IntoBytes;
@@ -29,6 +29,7 @@ pub const CHECKS: &[Check] = &[
         refused(scan(rig, &code, &[bytes(&rig.x)], bytes(&rig.x).len()), Status::SIZE_MISMATCH)
     }),
     ("Prices", Commands(Feature::Prices), prices),
+    ("refuses damaged data", Commands(Feature::Checksums), damage),
 ];
 
 fn with_body(sample: &[u32], added: u32) -> Vec<u8> {
@@ -85,6 +86,20 @@ fn fold(rig: &Rig<'_>) -> Result<()> {
     }
     let code = [Fetch(X, 0), While(0, 1), Fetch(Y, 0), HomAdd(X, Y), End, Return(X)];
     same("the sum", &scan(rig, &code, &[column.as_bytes()], sum.as_bytes().len())?, sum.as_bytes())
+}
+
+fn damage(rig: &Rig<'_>) -> Result<()> {
+    rig.prepare_difference()?;
+    let (store, y) = (rig.store(), rig.store_y(ComputeOnRead)?);
+    let (lba, mut block) = (store.extents(y)?[0].lba, [0; BLOCK_BYTES]);
+    let metadata = rig.drive().read_with_metadata(lba, &mut block)?;
+    block[0] ^= 1;
+    rig.drive().write_with_metadata(lba, &block, &metadata)?;
+
+    let output = store.create(NewBlob::plain(Session::SCRATCH, bytes(&rig.x).len() as u64))?;
+    refused(store.load(y), Status::BAD_CHECKSUM)?;
+    refused(store.read(y, rig.intercepted()), Status::BAD_CHECKSUM)?;
+    refused(store.execute(rig.program(), &[y], output), Status::BAD_CHECKSUM)
 }
 
 /// A real board's time may vary a little from run to run.

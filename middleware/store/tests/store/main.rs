@@ -1,6 +1,8 @@
 //! The store against a drive in memory.
 
+mod commits;
 mod copies;
+mod damage;
 mod engine;
 mod failures;
 mod forms;

@@ -3,12 +3,13 @@
 //! It reads commands and descriptors by the offsets in `docs/protocol.md`, not with the protocol crate, and
 //! panics at one that breaks that page. Its "program" n adds n to every byte of the sum of its inputs.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use torusdrive_protocol::{Command, Status};
-use torusdrive_store::{Format, Store};
+use torusdrive_store::{Format, Options, Repair, Store};
 use torusdrive_transport::{Completion, Data, Drive, Error, Queue, Transport};
 
 pub const BLOCK: usize = 4096;
@@ -20,6 +21,7 @@ pub const WRITE_ZEROES: u8 = 0x08;
 pub const LOAD: u8 = 0x81;
 pub const EXECUTE: u8 = 0x85;
 pub const INTERCEPT: u32 = 1 << 8;
+pub const CHECK: u32 = 1 << 9;
 /// The device time of every command.
 pub const CYCLES: u64 = (1 << 32) + 5;
 /// A program that the drive does not have.
@@ -51,6 +53,7 @@ pub struct Make {
     pub hides_use: bool,
     pub refuses_write_zeroes: Option<Status>,
     pub lists_claim: bool,
+    pub lists_checksums: bool,
 }
 
 impl Default for Make {
@@ -67,6 +70,7 @@ impl Default for Make {
             hides_use: false,
             refuses_write_zeroes: None,
             lists_claim: false,
+            lists_checksums: true,
         }
     }
 }
@@ -92,6 +96,7 @@ pub struct State {
     /// The extents that have arrived, by their offsets.
     parts: HashMap<Name, BTreeMap<u64, Vec<u8>>>,
     pub registers: HashMap<Name, Vec<u8>>,
+    result_checksum: u32,
 }
 
 impl State {
@@ -123,7 +128,8 @@ impl State {
     pub fn edit(&mut self, lba: u64, change: impl FnOnce(&mut [u8])) {
         let mut block = self.get(lba, 1);
         change(&mut block);
-        self.blocks.insert(lba, block.into());
+        let metadata = if self.has_metadata { self.metadata(lba, 1) } else { Vec::new() };
+        self.blocks.insert(lba, [block, metadata].concat().into());
     }
 
     pub fn descriptor_start(&self) -> u64 {
@@ -145,7 +151,13 @@ impl State {
     }
 
     /// Returns the descriptor's type, and the extent without its padding.
-    fn load(&mut self, first: u64, data: &[u8], metadata: &[u8]) -> (u64, Vec<u8>) {
+    fn load(
+        &mut self,
+        first: u64,
+        data: &[u8],
+        metadata: &[u8],
+        checksum: Option<u32>,
+    ) -> Result<(u64, Vec<u8>), Status> {
         let start = self.descriptor_start();
         assert!(first >= field(&self.get(0, 1), 16, 8) && first + (data.len() / BLOCK) as u64 <= start);
         let descriptor = if self.layout() == 1 { metadata.to_vec() } else { self.get(first + start, 1) };
@@ -160,9 +172,14 @@ impl State {
         let parts = self.parts.entry(name).or_default();
         parts.insert(offset, contents.clone());
         if parts.values().map(|part| part.len() as u64).sum::<u64>() == total {
-            self.registers.insert(name, std::mem::take(parts).into_values().flatten().collect());
+            let mut whole: Vec<_> = std::mem::take(parts).into_values().flatten().collect();
+            whole.extend(&data[size as usize..]);
+            if checksum.is_some_and(|checksum| checksum != crc32fast::hash(&whole)) {
+                return Err(Status::BAD_CHECKSUM);
+            }
+            self.registers.insert(name, whole[..total as usize].to_vec());
         }
-        (at(6, 1), contents)
+        Ok((at(6, 1), contents))
     }
 
     /// Loads an extent, and returns what goes on: the program's result if the extent has the type `computing`.
@@ -172,15 +189,15 @@ impl State {
         first: u64,
         (data, metadata): (&[u8], &[u8]),
         computing: u64,
-    ) -> Option<Vec<u8>> {
-        match self.load(first, data, metadata) {
+    ) -> Result<Vec<u8>, Status> {
+        match self.load(first, data, metadata, (command.cdw13 & CHECK != 0).then_some(command.cdw14))? {
             (kind, sample) if kind == computing => run(command, &[sample], data.len()),
-            _ => Some(data.to_vec()),
+            _ => Ok(data.to_vec()),
         }
     }
 
-    /// Returns `None` if the program is missing.
-    fn io(&mut self, command: &Command, data: Data<'_>, metadata: Data<'_>) -> Option<()> {
+    fn io(&mut self, command: &Command, data: Data<'_>, metadata: Data<'_>) -> Result<(), Status> {
+        assert!(self.make.lists_checksums || command.cdw13 & CHECK == 0);
         let first = u64::from(command.cdw10) | u64::from(command.cdw11) << 32;
         let (count, intercepted) = (u64::from(command.cdw12 & 0xFFFF) + 1, command.cdw13 & INTERCEPT != 0);
         assert!(!matches!(command.opcode, READ | WRITE) || count as usize * BLOCK <= self.make.max_transfer);
@@ -209,6 +226,7 @@ impl State {
             }
             (WRITE, Data::ToDrive(data)) if intercepted => {
                 let stored = self.intercept(command, first, (data, &metadata), 4)?;
+                self.result_checksum = crc32fast::hash(&stored);
                 self.put_with(first, &stored, &metadata);
             }
             (WRITE, Data::ToDrive(data)) => self.put_with(first, data, &metadata),
@@ -223,25 +241,31 @@ impl State {
             (READ, Data::FromDrive(buffer)) => buffer.copy_from_slice(&self.get(first, count)),
             (LOAD | EXECUTE, Data::ToDrive(list)) => {
                 assert!(command.cdw10 as usize * 4 == list.len() && list.len() <= 256 * 16);
-                let list: Vec<_> =
-                    list.chunks(16).map(|entry| (field(entry, 0, 8), field(entry, 8, 4))).collect();
+                let list: Vec<_> = list
+                    .chunks(16)
+                    .map(|entry| (field(entry, 0, 8), field(entry, 8, 4), field(entry, 12, 4) as u32))
+                    .collect();
                 let (inputs, outputs) =
                     list.split_at(if command.opcode == LOAD { list.len() } else { command.cdw12 as usize });
-                let inputs: Vec<_> = inputs
-                    .iter()
-                    .map(|&(lba, n)| self.load(lba, &self.get(lba, n), &self.metadata(lba, 1)).1)
-                    .collect();
+                let load = |&(lba, n, checksum)| {
+                    let checksum = (command.cdw13 & CHECK != 0).then_some(checksum);
+                    Ok(self.load(lba, &self.get(lba, n), &self.metadata(lba, 1), checksum)?.1)
+                };
+                let inputs = inputs.iter().map(load).collect::<Result<Vec<_>, Status>>()?;
                 assert_eq!(outputs.is_empty(), command.opcode == LOAD);
-                for (index, &(lba, count)) in outputs.iter().enumerate() {
+                for (index, &(lba, count, _)) in outputs.iter().enumerate() {
                     self.put(
                         lba,
                         &run(command, if index == 0 { &inputs } else { &[] }, count as usize * BLOCK)?,
                     );
                 }
+                let stored: Vec<_> =
+                    outputs.iter().flat_map(|&(lba, count, _)| self.get(lba, count)).collect();
+                self.result_checksum = crc32fast::hash(&stored);
             }
             other => panic!("unexpected command {other:?}"),
         }
-        Some(())
+        Ok(())
     }
 
     /// Returns `None` if the drive lacks the page.
@@ -267,24 +291,25 @@ impl State {
             (0x06, 6) => set(1, &[make.wzsl?]),
             (0x02, 0xD0) => {
                 set(0, b"TORUSCAP\x01\x00\x03\x00\x1F");
-                set(13, &[make.lists_claim.into()]);
+                set(13, &[u8::from(make.lists_claim) | u8::from(make.lists_checksums) << 1]);
                 set(16, &200_000_000_u64.to_le_bytes());
                 set(64, &262_144_u32.to_le_bytes());
                 set(68, &256_u32.to_le_bytes());
             }
+            (0x02, 0xD3) => set(0, &make.lists_checksums.then_some(self.result_checksum)?.to_le_bytes()),
             _ => {}
         }
         Some(())
     }
 }
 
-fn run(command: &Command, inputs: &[Vec<u8>], padded: usize) -> Option<Vec<u8>> {
+fn run(command: &Command, inputs: &[Vec<u8>], padded: usize) -> Result<Vec<u8>, Status> {
     let mut result = vec![0; padded];
     result[..inputs.first().map_or(0, Vec::len)].fill(command.cdw2 as u8);
     for input in inputs {
         result.iter_mut().zip(input).for_each(|(sum, byte)| *sum = sum.wrapping_add(*byte));
     }
-    (command.cdw2 != MISSING_PROGRAM).then_some(result)
+    (command.cdw2 != MISSING_PROGRAM).then_some(result).ok_or(Status::MISSING_REGISTER)
 }
 
 #[derive(Clone)]
@@ -321,6 +346,14 @@ impl Mock {
 
     pub fn open(&self) -> Store {
         self.try_open(Format::IfBlank).unwrap()
+    }
+
+    /// Also returns what the opening reported.
+    pub fn open_reporting(&self) -> (Store, Vec<Repair>) {
+        thread_local!(static REPAIRS: RefCell<Vec<Repair>> = RefCell::default());
+        let mut options = Options::from(Format::Never);
+        options.on_repair = |repair| REPAIRS.with_borrow_mut(|repairs| repairs.push(repair));
+        (Store::open(Drive::new(self.clone()).unwrap(), options).unwrap(), REPAIRS.take())
     }
 
     /// The result of `action`, and the I/O commands that it caused.
@@ -386,7 +419,7 @@ impl Transport for Mock {
         } else if let (WRITE_ZEROES, Some(status)) = (command.opcode, state.make.refuses_write_zeroes) {
             status
         } else {
-            state.io(command, data, metadata).map_or(Status::MISSING_REGISTER, |()| Status::SUCCESS)
+            state.io(command, data, metadata).err().unwrap_or(Status::SUCCESS)
         };
         Ok(Completion { status, result: CYCLES })
     }

@@ -8,9 +8,9 @@ use crate::{free, get, in_register, noise, put};
 
 const ALL: [Format; 3] = [Format::Never, Format::IfBlank, Format::Force];
 /// The store's header in block 0, and the Blobstore's super block and first metadata page on a 16 MiB drive.
-const HEADER: usize = 2048;
-const BLOBSTORE: u64 = 8;
-const FIRST_PAGE: u64 = 12;
+pub const HEADER: usize = 2048;
+pub const BLOBSTORE: u64 = 8;
+pub const FIRST_PAGE: u64 = 12;
 
 /// Opens a drive that must refuse, and checks that nothing but Reads reached it.
 fn refusal(mock: &Mock, format: Format) -> Error {
@@ -26,7 +26,7 @@ fn one_blob() -> Mock {
 }
 
 /// Gives a page of the Blobstore a right checksum, which is CRC-32C.
-fn seal(page: &mut [u8]) {
+pub fn seal(page: &mut [u8]) {
     let step = |crc: u32, _| if crc & 1 == 1 { crc >> 1 ^ 0x82F6_3B78 } else { crc >> 1 };
     let crc = !page[..4092].iter().fold(!0, |crc, &byte| (0..8).fold(crc ^ u32::from(byte), step));
     page[4092..].copy_from_slice(&crc.to_le_bytes());
@@ -100,14 +100,13 @@ fn force_keeps_a_sound_store_and_does_not_take_a_failed_read_for_damage() {
 }
 
 #[test]
-fn a_damaged_store_is_formatted_only_by_force() {
-    let damages: [fn(&mut State); 7] = [
-        |state| state.edit(0, |block| block[0] ^= 1),
-        |state| state.edit(0, |block| block[24] ^= 1),
-        |state| state.edit(0, |block| block[HEADER + 10] ^= 1),
+fn a_store_beyond_repair_is_formatted_only_by_force() {
+    let damages: [fn(&mut State); 6] = [
+        |state| state.edit(0, |block| block[0] ^= 3),
+        |state| state.edit(0, |block| block[24] ^= 3),
+        |state| state.edit(0, |block| block[HEADER + 10] ^= 3),
         |state| state.edit(BLOBSTORE, |block| block.fill(0)),
-        |state| state.edit(BLOBSTORE, |block| block[100] ^= 1),
-        |state| state.edit(FIRST_PAGE, |block| block[100] ^= 1),
+        |state| state.edit(BLOBSTORE, |block| block[100] ^= 3),
         |state| state.size -= 1,
     ];
     for damage in damages {
@@ -135,7 +134,7 @@ fn a_later_version_of_any_structure_is_refused_even_by_force() {
         },
         |state| {
             state.edit(FIRST_PAGE, |block| {
-                block[block.windows(10).position(|name| name == b"torusdrive").unwrap() + 10] = 2;
+                block[block.windows(10).position(|name| name == b"torusdrive").unwrap() + 10] = 3;
                 seal(block);
             })
         },

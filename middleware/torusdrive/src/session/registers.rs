@@ -81,13 +81,18 @@ pub(crate) fn load_stored(
     register: Register,
     copies: impl IntoIterator<Item = BlobId>,
 ) -> Result<bool, Error> {
-    const DAMAGE: [Status; 3] = [Status::BAD_DESCRIPTOR, Status::BAD_EXTENT, Status::UNRECOVERED_READ_ERROR];
+    const DAMAGE: [Status; 4] =
+        [Status::BAD_CHECKSUM, Status::BAD_DESCRIPTOR, Status::BAD_EXTENT, Status::UNRECOVERED_READ_ERROR];
     if store.drive().query(register.name)? == Some(register) {
         return Ok(true);
     }
     for blob in copies {
         match replace(store, register, blob) {
             Err(error) if error.status().is_some_and(|status| DAMAGE.contains(&status)) => {
+                log::warn!(
+                    "{} is damaged on the drive, so the host's copy takes its place",
+                    store.stat(blob)?
+                );
                 store.delete(blob)?
             }
             other => return other.map(|_| true),
