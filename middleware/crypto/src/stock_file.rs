@@ -44,7 +44,7 @@ pub fn read(path: &Path) -> Result<Option<Column>, Error> {
     let trailer = trailer.filter(|trailer| trailer.magic[..7] == MAGIC[..7]);
     match trailer {
         Some(Trailer { magic, .. }) if magic != MAGIC => Err(in_file(Problem::Version(magic[7].into())))?,
-        Some(Trailer { checksum, .. }) if { checksum } != xxh64(&bytes[..bytes.len() - 16], 0) => {
+        Some(ref found) if { found.checksum } != xxh64(&bytes[..bytes.len() - 16], 0) => {
             Err(in_file(Problem::Corrupt { offset: 0 }))?
         }
         _ => {}

@@ -106,7 +106,7 @@ fn one_execute_maps_or_folds_stored_columns_and_only_results_cross() {
     let (mut rig, [xs, ys]) = (Rig::new(EXACT, &[]), random_bytes(1, 100));
     rig.store("x", &xs);
     rig.store("y", &ys);
-    assert!(rig.session.column("x").unwrap().bytes() > 10 * BOOKKEEPING as u64);
+    assert!(rig.session.column("x").unwrap().info.bytes() > 10 * BOOKKEEPING as u64);
     let (blobs, sources) = (rig.blobs(), [Source::Stored("x"), Source::Stored("y")]);
     let differences = each(&xs, &ys, u8::wrapping_sub);
     for (formula, expected) in
