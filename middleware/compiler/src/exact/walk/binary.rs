@@ -33,7 +33,8 @@ impl Walk<'_, '_> {
     /// If `id` is `!` of a constant that the type of `other` holds, its value in that type.
     fn complement_in(&self, id: Id, other: Id) -> Option<Typed> {
         let Node::Unary(Unary::Not, mask) = self.source.graph.nodes[id] else { return None };
-        let (ty, bits) = (arithmetic(self.value(other).ty)?, self.is_mask(mask).then(|| self.constant(mask))??);
+        let (ty, bits) =
+            (arithmetic(self.value(other).ty)?, self.is_mask(mask).then(|| self.constant(mask))??);
         Span::of(ty)
             .holds(Span::point(bits))
             .then(|| Typed { number: Number::constant(wrap(!bits, ty)), ty: Some(ty) })
