@@ -202,9 +202,10 @@ fn only_a_run_of_the_same_settings_takes_anothers_place() {
     user.json(&format!("{QUICK} --name mine"));
     let saved = read(&user, "runs/mine.json");
     user.fails(&format!("{QUICK} --name mine --board slow.toml"), "clock_hz 200000000, not 100000000");
-    user.fails(&format!("{QUICK} -o runs/mine.json"), "a saved run");
+    user.fails(&format!("{QUICK} -o runs/mine.json"), "is not an HTML page");
+    user.fails(&format!("{QUICK} -o runs/mine.json --overwrite"), "a saved run");
     user.fails(&format!("{QUICK} --trace runs/mine.json"), "a saved run");
-    user.fails(&format!("{QUICK} --board slow.toml -o slow.toml"), "the board's file");
+    user.fails(&format!("{QUICK} --board slow.toml -o slow.toml --overwrite"), "the board's file");
     assert_eq!(read(&user, "runs/mine.json"), saved);
     user.json(&format!("{QUICK} --name mine --board slow.toml --replace"));
 
