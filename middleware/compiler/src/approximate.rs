@@ -2,6 +2,7 @@
 
 mod blur;
 mod bootstraps;
+mod chain;
 mod clear;
 mod curve;
 mod interval;
@@ -17,6 +18,7 @@ use std::ops::RangeInclusive;
 
 use torusdrive_crypto::{Encoding, Type};
 
+use self::chain::Links;
 use self::clear::Dependence;
 pub(crate) use self::clear::check_promises;
 use self::interval::Interval;
@@ -42,6 +44,7 @@ struct Analysis<'a> {
     dependences: Vec<Dependence>,
     /// In order, the nodes that are more than a step inside a function of one value.
     needed: Vec<(Id, Level)>,
+    links: Links,
     /// Each input's range, and whether it is an integer.
     inputs: Vec<(Interval, bool)>,
 }
@@ -106,8 +109,9 @@ impl<'a> Analysis<'a> {
             };
             operands.into_iter().for_each(|operand| wanted[operand] = true);
         }
-        let needed =
+        let needed: Vec<_> =
             (0..wanted.len()).filter(|&id| wanted[id]).filter_map(|id| Some((id, levels[id]?))).collect();
+        let links = Links::new(graph, &dependences, needed.iter().map(|&(id, _)| id));
 
         let inputs = graph.inputs.iter().map(|input| match (input.ty, input.domain.bounds()) {
             (None | Some(Type::Real(_)), Some((least, most))) => {
@@ -119,7 +123,15 @@ impl<'a> Analysis<'a> {
                 input.name
             ))),
         });
-        Ok(Self { graph, options, folds, dependences, needed, inputs: inputs.collect::<Result<_, _>>()? })
+        Ok(Self {
+            graph,
+            options,
+            folds,
+            dependences,
+            needed,
+            links,
+            inputs: inputs.collect::<Result<_, _>>()?,
+        })
     }
 
     fn encodings(&self, headroom: f64) -> Result<Vec<Encoding>, Error> {

@@ -12,8 +12,13 @@ const SPECIAL: &str = "min, max, xor, pow, clamp, select, within, sum, mean, and
 impl Circuit {
     /// The value of a formula in the inputs and outputs that are declared so far, such as `max(x*y, 0) + 1`.
     pub fn parse(&self, text: &str) -> Result<Value<'_>, Error> {
+        self.parse_after(0, text)
+    }
+
+    /// The same for a part of a longer text. Its columns count on from so many characters that come before it.
+    pub fn parse_after(&self, before: usize, text: &str) -> Result<Value<'_>, Error> {
         let index = self.formulas.replace(self.formulas.get() + 1);
-        let reader = Reader { circuit: self, index, text: text.chars().collect() };
+        let reader = Reader { circuit: self, index, before, text: text.chars().collect() };
         let formula = Formula::parse(text).map_err(|error| reader.refuse(error.column, error.reason))?;
         Ok(Value { circuit: self, id: reader.read(&formula)? })
     }
@@ -22,6 +27,7 @@ impl Circuit {
 struct Reader<'c> {
     circuit: &'c Circuit,
     index: usize,
+    before: usize,
     text: Vec<char>,
 }
 
@@ -42,8 +48,7 @@ impl Reader<'_> {
                 if matches!(formula.term, Term::Binary(Binary::Power, ..))
                     && self.text.get(column - 1) == Some(&'^')
                 {
-                    let place = Place::Formula { index: self.index, column };
-                    self.circuit.graph.borrow_mut().carets.entry(id).or_insert(place);
+                    self.circuit.graph.borrow_mut().carets.entry(id).or_insert(self.place(column));
                 }
                 done.push(id);
             } else {
@@ -143,10 +148,14 @@ impl Reader<'_> {
     }
 
     fn add(&self, node: Node, column: usize) -> Id {
-        self.circuit.add(node, Place::Formula { index: self.index, column }).id
+        self.circuit.add(node, self.place(column)).id
     }
 
     fn refuse(&self, column: usize, reason: impl Into<String>) -> Error {
-        Error::Invalid { place: Place::Formula { index: self.index, column }, reason: reason.into() }
+        Error::Invalid { place: self.place(column), reason: reason.into() }
+    }
+
+    fn place(&self, column: usize) -> Place {
+        Place::Formula { index: self.index, column: self.before + column }
     }
 }

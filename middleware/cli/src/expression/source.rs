@@ -45,8 +45,8 @@ impl Source {
         if exact { Parameters::TFHE_RS } else { Parameters::PAPER }
     }
 
-    /// Each output's name, and its formula with blanks for all that comes before, so that columns stay right.
-    fn statements(&self) -> Vec<(String, String)> {
+    /// Each output's name, the number of characters before its formula, and that formula.
+    fn statements(&self) -> Vec<(String, usize, &str)> {
         let (mut statements, mut before) = (Vec::new(), 0);
         for text in self.expression.split(';') {
             let named = text.split_once('=').filter(|(name, rest)| is_name(name) && !rest.starts_with('='));
@@ -58,7 +58,7 @@ impl Source {
                 let name = name.unwrap_or_else(|| {
                     if number == 1 { "result".to_owned() } else { format!("result{number}") }
                 });
-                statements.push((name, " ".repeat(before - 1 - formula.chars().count()) + formula));
+                statements.push((name, before - 1 - formula.chars().count(), formula));
             }
         }
         statements
@@ -104,8 +104,11 @@ impl Source {
     /// The names that no earlier output has, in the order of their first use, and the functions that are called.
     fn free_names(&self) -> anyhow::Result<(Vec<String>, Vec<String>)> {
         let (mut known, mut names, mut calls) = (HashSet::new(), Vec::new(), Vec::new());
-        for (output, text) in self.statements() {
-            let formula = Formula::parse(&text).map_err(|error| self.point(error.column, &error))?;
+        for (output, before, text) in self.statements() {
+            let formula = Formula::parse(text).map_err(|mut error| {
+                error.column += before;
+                self.point(error.column, &error)
+            })?;
             let mut to_do = vec![&formula];
             while let Some(part) = to_do.pop() {
                 match &part.term {
@@ -136,8 +139,8 @@ impl Source {
             };
         }
         let explain = |error| self.explain(error);
-        for (name, text) in self.statements() {
-            circuit.output(&name, circuit.parse(&text).map_err(explain)?);
+        for (name, before, text) in self.statements() {
+            circuit.output(&name, circuit.parse_after(before, text).map_err(explain)?);
         }
         circuit.compile(options).map_err(explain)
     }

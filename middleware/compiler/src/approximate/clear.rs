@@ -97,35 +97,3 @@ pub(super) fn dependences(graph: &Graph) -> Vec<Dependence> {
     }
     all
 }
-
-/// The steps from a root to a node that depends only on it.
-pub(super) struct Chain<'a> {
-    graph: &'a Graph,
-    root: Id,
-    /// In order. The last is the node itself.
-    pub steps: Vec<Id>,
-}
-
-impl<'a> Chain<'a> {
-    pub fn new(graph: &'a Graph, root: Id, node: Id) -> Self {
-        let (mut steps, mut to_do) = (BTreeSet::new(), vec![node]);
-        while let Some(id) = to_do.pop() {
-            if id != root && steps.insert(id) {
-                to_do.extend(graph.nodes[id].operands());
-            }
-        }
-        Self { graph, root, steps: steps.into_iter().collect() }
-    }
-
-    /// The value of one step, or of the root, when the root is `z`.
-    pub fn value(&self, step: Id, z: f64) -> f64 {
-        let mut values = Vec::with_capacity(self.steps.len());
-        let of = |values: &[f64], id: Id| {
-            if id == self.root { z } else { values[self.steps.partition_point(|&s| s < id)] }
-        };
-        for &id in self.steps.iter().take_while(|&&id| id <= step) {
-            values.push(evaluate(self.graph, id, |operand| of(&values, operand)));
-        }
-        of(&values, step)
-    }
-}

@@ -7,6 +7,8 @@ use super::uncertainty::Uncertainty;
 const JUMP: f64 = 4.0;
 /// Enough to narrow a step of a grid to a double's precision.
 pub(super) const HALVINGS: usize = 60;
+/// Values that differ by less than this part of a function's range are taken as equal.
+const FLAT: f64 = 1e-12;
 /// The most integers in a range whose every value is tried.
 const MAX_INTEGERS: f64 = 65_536.0;
 
@@ -66,7 +68,12 @@ pub(super) fn find_pole(
         for zoom in 0..HALVINGS / 3 {
             let reach = range.width() / steps as f64 / 8f64.powi(zoom as i32);
             let near = grid(Interval::new(range.clamp(best - reach), range.clamp(best + reach)), 16);
-            best = near.chain([best]).max_by(|&a, &b| (sign * call(a)).total_cmp(&(sign * call(b))))?;
+            let near: Vec<_> = near.chain([best]).map(|z| (z, sign * call(z))).collect();
+            best = near.iter().max_by(|a, b| a.1.total_cmp(&b.1))?.0;
+            // Where the function is flat, a closer look would only follow its rounding errors.
+            if near.iter().all(|(_, value)| (value - near[0].1).abs() <= FLAT * seen.width()) {
+                break;
+            }
         }
         (sign * (call(best) - extreme) > seen.width() + 1e-9 * extreme.abs()).then_some(best)
     })

@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use torusdrive_crypto::{Encoding, Plain, Type};
 
 use super::bootstraps::BOOTSTRAP_SPAN;
+use super::chain::{Findings, Links};
 use super::clear::Dependence;
 use super::interval::Interval;
 use super::number::Number;
@@ -38,6 +39,9 @@ pub(super) type Numbers = HashMap<Id, Number>;
 pub(super) struct Lowering<'a> {
     pub graph: &'a Graph,
     pub dependences: &'a [Dependence],
+    pub links: &'a Links,
+    /// Of the nodes that later ones build on.
+    pub findings: HashMap<Id, Findings>,
     pub samples: Samples,
     pub jumps: Vec<Jumps>,
     pub effort: usize,
@@ -59,6 +63,8 @@ impl<'a> Lowering<'a> {
         Self {
             graph: analysis.graph,
             dependences: &analysis.dependences,
+            links: &analysis.links,
+            findings: HashMap::new(),
             samples: Samples::new(Noise(analysis.options.parameters), steps.len() + 1),
             jumps: Vec::new(),
             effort: 0,

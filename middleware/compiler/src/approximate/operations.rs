@@ -3,7 +3,8 @@
 use torusdrive_formula::Binary;
 
 use super::bootstraps::Function;
-use super::clear::{Chain, Dependence};
+use super::chain::Chain;
+use super::clear::Dependence;
 use super::curve::{self, HALVINGS, grid};
 use super::interval::Interval;
 use super::lowering::{Lowering, Numbers, Site};
@@ -23,12 +24,13 @@ impl Lowering<'_> {
             (Dependence::Nothing(value), _) => Ok(Number::constant(value)),
             (Dependence::Curved(root), _) => self.curve(site, root, &numbers[&root]),
             (Dependence::Straight(root), _) => {
-                let chain = Chain::new(graph, root, site.node);
+                let chain = Chain::new(graph, self.links, &mut self.findings, root, site.node);
                 let offset = chain.value(site.node, 0.0);
                 // Far from 0, the offset would swallow the digits of the slope.
                 let run = offset.abs().max(1.0).log2().ceil().exp2();
-                Ok(Number::constant(offset)
-                    .plus((chain.value(site.node, run) - offset) / run, &numbers[&root]))
+                let slope = (chain.value(site.node, run) - offset) / run;
+                chain.finish(&mut self.findings);
+                Ok(Number::constant(offset).plus(slope, &numbers[&root]))
             }
             (_, Node::Within(least, most, a)) => {
                 let promised = Interval::new(least.real(), most.real());
@@ -60,22 +62,22 @@ impl Lowering<'_> {
     }
 
     fn curve(&mut self, site: Site, root: Id, argument: &Number) -> Result<Number, Error> {
-        let chain = Chain::new(self.graph, root, site.node);
-        self.spend(site, chain.steps.len() * self.samples.steps())?;
-        let (mut tests_equality, mut edges) = (false, Vec::new());
-        for &step in &chain.steps {
+        let mut chain = Chain::new(self.graph, self.links, &mut self.findings, root, site.node);
+        let (steps, mut tests_equality) = (chain.steps(), chain.findings.tests_equality);
+        self.spend(site, steps.len() * self.samples.steps())?;
+        for &step in &steps {
             let range = |id| Interval::around(grid(argument.range, INNER_STEPS).map(|z| chain.value(id, z)));
             match self.graph.nodes[step] {
                 Node::Binary(Binary::Divide | Binary::Remainder, _, divisor) => {
-                    self.spend(site, chain.steps.len() * INNER_STEPS)?;
+                    self.spend(site, steps.len() * INNER_STEPS)?;
                     self.check_divisor(step, range(divisor))?;
                 }
                 Node::Binary(Binary::Equal | Binary::NotEqual, ..) => tests_equality = true,
                 // Two comparisons can enclose less than a step of the table.
                 Node::Binary(operator, ..) if operator.compares() => {
                     let found = curve::edges(|z| chain.value(step, z), argument.range, INNER_STEPS);
-                    self.spend(site, chain.steps.len() * (INNER_STEPS + found.len() * HALVINGS))?;
-                    edges.extend(found);
+                    self.spend(site, steps.len() * (INNER_STEPS + found.len() * HALVINGS))?;
+                    chain.findings.edges.insert(step, found);
                 }
                 Node::Select(condition, ..) | Node::Unary(torusdrive_formula::Unary::Not, condition) => {
                     let compares = matches!(self.graph.nodes[condition], Node::Binary(operator, ..) if operator.compares());
@@ -87,8 +89,16 @@ impl Lowering<'_> {
                 _ => {}
             }
         }
+        chain.findings.tests_equality = tests_equality;
+        let edges: Vec<_> = chain.findings.edges.values().flatten().copied().collect();
         let call = &|z| chain.value(site.node, z);
-        self.apply(site, argument, Function { call, probe: Probe(root, None), tests_equality, edges: &edges })
+        let number = self.apply(
+            site,
+            argument,
+            Function { call, probe: Probe(root, None), tests_equality, edges: &edges },
+        )?;
+        let detours = chain.finish(&mut self.findings);
+        self.spend(site, detours).map(|()| number)
     }
 
     fn binary(
