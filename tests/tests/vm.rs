@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::{Child, Command};
 
@@ -95,6 +96,59 @@ fn qemus_own_nvme_drive_is_refused_and_not_written() {
     assert_eq!((ran.status, ran.stderr.matches("is not a torusdrive").count()), (0, 4), "{ran:?}");
     assert_eq!(objects(&ran.stdout)[0]["host_write_commands"], 0);
     assert!(fs::read(user.path("plain.img")).unwrap().iter().all(|&byte| byte == 0));
+}
+
+/// Boots a guest from the home folder, by a shell line that ends in `"$@"`. The guest uses the keys, which are in
+/// `keys` there, and tries to harm them. Gives what it printed.
+fn spare_keys(user: &User, launch: &str, keys: &str) -> String {
+    let script = r#"
+        torusdrive encrypt 4 -o /tmp/x.ct --params small && torusdrive decrypt /tmp/x.ct >/dev/null || exit 1
+        mount -o remount,rw /torusdrive/cache
+        for folder in /torusdrive/cache "$PWD/$0"; do
+            key=$folder/small/secret.key
+            cp $key /tmp/before || exit 2
+            { echo more >>$key; chmod 666 $key; ln $key link && echo more >>link; rm -f $key; mkdir $folder/new; } 2>/dev/null
+            cmp $key /tmp/before || exit 3
+        done
+        for folder in "$0" "${0%/*}" "${0%%/*}"; do mv "$folder" moved 2>/dev/null && exit 4; done
+        torusdrive keygen --params small --force 2>/dev/null && exit 5
+        cp /tmp/x.ct . 2>/dev/null && echo copied
+        sha256sum </tmp/before"#;
+    let torusdrive = program("torusdrive");
+    let words = ["-c", launch, "sh", torusdrive.to_str().unwrap(), "vm", "--", "sh", "-c", script, keys];
+    let output = user.spawn(Path::new("sh"), &words).wait_with_output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    let secret = user.path(keys).join("small/secret.key");
+    let digest = Command::new("sha256sum").stdin(File::open(&secret).unwrap()).output().unwrap().stdout;
+    assert!(output.stdout.ends_with(&digest), "{output:?}");
+    assert_eq!(secret.metadata().unwrap().mode() & 0o777, 0o600);
+    assert_eq!(fs::read_dir(user.path(keys)).unwrap().count(), 1);
+    String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+}
+
+/// Whether this system lets a user have namespaces. Containers often do not.
+fn has_namespaces() -> bool {
+    Command::new("unshare").args(["-Urm", "true"]).status().unwrap().success()
+}
+
+#[test]
+fn the_guest_reads_the_keys_and_cannot_change_them_even_inside_the_current_folder() {
+    let said = spare_keys(&User::default(), r#"exec "$@""#, ".local/share/torusdrive/keys");
+    assert_eq!(said.contains("copied"), has_namespaces(), "{said}");
+}
+
+#[test]
+fn a_named_key_folder_is_protected_without_privileges_and_without_namespaces() {
+    let launch = |wrapper| format!(r#"TORUSDRIVE_KEY_CACHE=my/keys exec {wrapper} "$@""#);
+    let mut denied = "";
+    if has_namespaces() {
+        let said =
+            spare_keys(&User::default(), &launch("unshare --map-user=1000 --map-group=1000"), "my/keys");
+        assert!(said.contains("copied"), "{said}");
+        denied = r#"unshare -Ur sh -c 'echo 0 | tee /proc/sys/user/max_mnt_namespaces >&2 && exec "$@"' sh"#;
+    }
+    let said = spare_keys(&User::default(), &launch(denied), "my/keys");
+    assert!(!said.contains("copied") && said.contains("the guest can only read"), "{said}");
 }
 
 #[test]

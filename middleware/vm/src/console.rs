@@ -12,7 +12,7 @@ use crate::{Disk, Error, Host, Machine, qemu};
 
 /// Boots `disk` with its serial console on this process's standard streams, and returns when it powers off.
 ///
-/// The machine's `command`, `driver` and `key_cache` are for the built-in guest, and are not used. An image that
+/// The machine's `command` and `driver` are for the built-in guest, and are not used. An image that
 /// cannot boot waits in its firmware for ever, so call [`Disk::check`] first.
 pub fn run_disk(machine: &Machine, disk: &Disk, host: &dyn Host) -> Result<(), Error> {
     let runtime = Runtime::find()?;
@@ -25,7 +25,9 @@ pub fn run_disk(machine: &Machine, disk: &Disk, host: &dyn Host) -> Result<(), E
     let mut qemu = qemu::Arguments::new(&runtime, machine, processes.folder(), &shares);
     qemu.own_guest(disk, io::stdin().is_terminal())?;
     let qemu = qemu.finish();
-    let [monitor] = processes.start(&runtime, &shares, qemu, [qemu::MONITOR])?;
+    // A folder that this user cannot make has no keys, and the guest cannot make it either.
+    let keys = Share::keys(&machine.key_cache).map_or_else(|_| machine.key_cache.clone(), |share| share.path);
+    let [monitor] = processes.start(&runtime, &shares, &keys, qemu, [qemu::MONITOR])?;
     await_machine(&monitor).map_err(|_| processes.stopped("did not start"))?;
     processes.remove_files();
     host.booted();

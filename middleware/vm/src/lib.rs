@@ -11,6 +11,7 @@ mod frame;
 mod initrd;
 mod machine;
 mod processes;
+mod protect;
 mod qemu;
 mod runtime;
 mod shares;
@@ -31,7 +32,7 @@ use crate::shares::Share;
 pub struct Machine {
     /// The drive's vfio-user socket.
     pub drive: PathBuf,
-    /// The host's cache of keys, which the guest shares.
+    /// The host's folder of keys. The built-in guest reads it, and no guest can change it through any share.
     pub key_cache: PathBuf,
     /// The host's folder of saved runs, if the guest is to share it.
     pub runs: Option<PathBuf>,

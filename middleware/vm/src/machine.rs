@@ -13,7 +13,7 @@ use std::{env, fs, thread};
 use crate::frame::{self, Kind};
 use crate::processes::{BOOT_TIMEOUT, Processes};
 use crate::runtime::{Runtime, this_program};
-use crate::shares::Share;
+use crate::shares::{Access, Share};
 use crate::{Error, Host, Machine, Port, failed, initrd, qemu};
 
 pub const WATCH_INTERVAL: Duration = Duration::from_millis(100);
@@ -78,11 +78,10 @@ fn start(processes: &mut Processes, machine: &Machine, terminal: bool) -> Result
     });
     fs::write(processes.folder().join(qemu::INITRD), archive).map_err(failed("write the initrd"))?;
 
-    let mut shares = vec![
-        Share { tag: "system", path: runtime.path(""), writable: false },
-        Share::program()?,
-        Share::made("cache", &machine.key_cache, 0o700)?,
-    ];
+    let keys = Share::keys(&machine.key_cache)?;
+    let protected = keys.path.clone();
+    let mut shares =
+        vec![Share { tag: "system", path: runtime.path(""), access: Access::Fixed }, Share::program()?, keys];
     shares.extend(results);
     let mut qemu = qemu::Arguments::new(&runtime, machine, processes.folder(), &shares);
     qemu.built_in_guest(terminal);
@@ -90,7 +89,7 @@ fn start(processes: &mut Processes, machine: &Machine, terminal: bool) -> Result
     if !terminal {
         qemu.stdin(Stdio::null()).stdout(processes.log()?);
     }
-    processes.start(&runtime, &shares, qemu, Port::ALL.map(Port::name))
+    processes.start(&runtime, &shares, &protected, qemu, Port::ALL.map(Port::name))
 }
 
 /// This process's `TORUSDRIVE_` variables, less those that the host has acted on, or that name its own programs.

@@ -1,7 +1,7 @@
 //! Starts and ends the processes of a machine.
 
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{self, Read, Write};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -13,8 +13,8 @@ use tempfile::TempDir;
 use torusdrive_transport::temporary_folder;
 
 use crate::runtime::Runtime;
-use crate::shares::Share;
-use crate::{Error, failed, qemu};
+use crate::shares::{Access, Share};
+use crate::{Error, failed, protect, qemu};
 
 /// A boot takes seconds even without KVM.
 pub const BOOT_TIMEOUT: Duration = Duration::from_secs(300);
@@ -55,16 +55,18 @@ impl Processes {
         self.folder().join(name)
     }
 
-    /// Serves the shares, starts QEMU, and returns its connections to the named sockets.
+    /// Serves the shares, starts QEMU, and returns its connections to the named sockets. No share lets the guest
+    /// change the folder `keys`, whose path is canonical.
     pub fn start<const N: usize>(
         &mut self,
         runtime: &Runtime,
         shares: &[Share],
+        keys: &Path,
         mut qemu: Command,
         sockets: [&str; N],
     ) -> Result<[UnixStream; N], Error> {
         for share in shares {
-            self.share(runtime, share)?;
+            self.share(runtime, share, keys)?;
         }
         let listen = |name| {
             let listener = UnixListener::bind(self.path(name))?;
@@ -79,19 +81,44 @@ impl Processes {
         Ok(streams.try_into().expect("there is one for each socket"))
     }
 
-    fn share(&mut self, runtime: &Runtime, share: &Share) -> Result<(), Error> {
+    fn share(&mut self, runtime: &Runtime, share: &Share, keys: &Path) -> Result<(), Error> {
+        let read_only = |why: String| {
+            let _ = writeln!(
+                io::stderr(),
+                "torusdrive: the guest can only read {}, since {why}",
+                share.path.display()
+            );
+            self.server(runtime, share, Access::Read)
+        };
+        let mut server = self.server(runtime, share, share.access)?;
+        let started = match share.access {
+            Access::Write if share.path.starts_with(keys) => read_only("your keys are there".to_owned())?.spawn(),
+            Access::Write if keys.starts_with(&share.path) => match protect::spawn(server, &share.path, keys) {
+                Err(cause) => read_only(format!(
+                    "it holds your keys, and this system allows no mount namespace to protect just those ({cause}); \
+                     start in another folder to write there"
+                ))?
+                .spawn(),
+                started => started,
+            },
+            _ => server.spawn(),
+        };
+        self.children.push(started.map_err(failed("start virtiofsd"))?);
+        self.wait_until(|processes| processes.path(share.tag).exists().then_some(()))
+    }
+
+    fn server(&self, runtime: &Runtime, share: &Share, access: Access) -> Result<Command, Error> {
         let mut server = runtime.program("usr/libexec/virtiofsd");
         server.arg("--shared-dir").arg(&share.path).arg("--socket-path").arg(self.path(share.tag));
         server.args(["--sandbox", "none", "--log-level", "error", "--inode-file-handles=never"]);
         // Uncached, large reads are ten times as fast, and both sides see each other's changes at once.
-        server.args(if share.writable {
-            ["--cache", "never", "--allow-mmap"]
-        } else {
-            ["--cache", "always", "--readonly"]
+        server.args(match access {
+            Access::Fixed => &["--cache", "always", "--readonly"][..],
+            Access::Read => &["--cache", "never", "--allow-mmap", "--readonly"],
+            Access::Write => &["--cache", "never", "--allow-mmap"],
         });
         server.stdin(Stdio::null()).stdout(self.log()?).stderr(self.log()?);
-        self.children.push(server.spawn().map_err(failed("start virtiofsd"))?);
-        self.wait_until(|processes| processes.path(share.tag).exists().then_some(()))
+        Ok(server)
     }
 
     pub fn log(&self) -> Result<File, Error> {
