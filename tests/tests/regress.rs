@@ -107,8 +107,21 @@ fn timestamps_and_a_flat_line_are_exact_and_long_fractions_meet_their_bound() {
         let json = regress(&user, &written(&points, |x, y| format!("{x} {y}\n")), "--x 1 --y 2");
         assert_line(&json, &points);
         let bound = json["slope_bound"].as_f64().unwrap();
-        assert!((bound == 0.0) == exact && bound < 1e-4 && (json["notes"][0].is_null() == exact), "{json}");
+        assert!((bound == 0.0) == exact && bound < 1e-3 && (json["notes"][0].is_null() == exact), "{json}");
     }
+}
+
+#[test]
+fn bits_sets_the_widths_and_a_column_that_needs_more_is_rounded_within_its_bound() {
+    let (user, points) = (User::default(), [(0.0, 3.0), (100_001.0, 0.0), (70_000.0, 1.0), (9.0, 2.0)]);
+    let file = written(&points, |x, y| format!("{x} {y}\n"));
+    let [usual, wide, narrow] =
+        ["", " --bits 17,2", " --bits 4"].map(|bits| regress(&user, &file, &format!("--x 1 --y 2{bits}")));
+    [&usual, &wide, &narrow].into_iter().for_each(|json| assert_line(json, &points));
+    assert!(usual["notes"][0].as_str().unwrap().contains("--bits 17 holds it exactly"), "{usual}");
+    assert!(wide["slope_bound"] == 0.0 && narrow["slope_bound"] != 0.0);
+    assert!(narrow["bootstraps"].as_u64() < usual["bootstraps"].as_u64());
+    user.fails("regress data --x 1 --y 2 --params small --bits 8", "--bits is for exact sums");
 }
 
 #[test]
@@ -138,6 +151,10 @@ fn data_with_no_line_and_bad_options_are_refused_with_the_cause() {
         (good, "--x x --y weight", "weight"),
         (good, "--x x --y y --rows 3", "only 2 rows"),
         (good, "--x x --y y --rows 0", "at least 2 rows"),
+        (good, "--x x --y y --bits 0", "widths from 1 to 31 bits"),
+        (good, "--x x --y y --bits 8,32", "widths from 1 to 31 bits"),
+        (good, "--x x --y y --bits 1,2,3", "one width"),
+        ("x,y\n1,2\n3,5\n8,6\n", "--x x --y y --bits 1", "give more with --bits"),
         (good, "--x x --y y --plot data", "choose another name"),
         (good, "--x x --y y --plot fit.png", "SVG"),
         (good, "--x x --y y --plot absent/fit.svg", "absent"),

@@ -3,11 +3,12 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use serde_json::json;
+use torusdrive::protocol::Torus;
 use torusdrive::{Parameters, same_file};
 use torusdrive_files::{Draft, check_replaceable};
-use torusdrive_regress::{Fit, Points, Regression, digits, plot};
+use torusdrive_regress::{Fit, Options, Points, Regression, digits, plot};
 use torusdrive_table::{Selection, Table};
 
 use crate::blob::printable;
@@ -28,6 +29,10 @@ pub struct Regress {
     /// Use only the first D rows that have both values [default: all]
     #[arg(long, value_name = "D")]
     rows: Option<usize>,
+    /// The width of both columns in exact sums, or of x and of y. The drive learns it, a row's cost grows with its
+    /// square, and a column that needs more is rounded [default: 16]
+    #[arg(long, value_name = "BITS[,BITS]", value_delimiter = ',')]
+    bits: Vec<u32>,
     /// Draw the data, the encrypted fit and the cleartext fit
     #[arg(long, value_name = "FILE.svg")]
     plot: Option<PathBuf>,
@@ -43,15 +48,13 @@ impl Regress {
         self.how.device.device.check_spares(&self.file, "the table")?;
         // A long run must not end in finding that its plot cannot be written.
         let draft = self.plot.as_deref().map(|path| self.start_plot(path)).transpose()?;
-        let (parameters, rows) = (self.how.keys.parameters_or(Parameters::TFHE_RS)?, points.rows() as u64);
-        let whole = Regression::new(&points, parameters)?;
+        let (mut options, rows) = (self.options()?, points.rows() as u64);
+        let whole = Regression::new(&points, options)?;
         whole.notes().iter().for_each(note);
 
         let mut drives = self.how.drives()?;
-        let regression = match drives.parts_for(rows) {
-            1 => whole,
-            parts => Regression::in_parts(&points, parameters, parts)?,
-        };
+        options.parts = drives.parts_for(rows);
+        let regression = if options.parts == 1 { whole } else { Regression::new(&points, options)? };
         drives.check(regression.program(), rows)?;
         let (secret, evaluation) = self.how.keys.both_for(regression.parameters())?;
         let inputs = regression.encrypt(&secret)?;
@@ -101,6 +104,20 @@ impl Regress {
                 Some("the line is further from the cleartext one than its bounds allow".to_owned());
         }
         Ok(report)
+    }
+
+    fn options(&self) -> anyhow::Result<Options> {
+        let mut options = Options::from(self.how.keys.parameters_or(Parameters::TFHE_RS)?);
+        options.bits = match self.bits[..] {
+            [] => options.bits,
+            _ if options.parameters.key_set().torus == Torus::Bits32 => {
+                bail!("--bits is for exact sums, and the {} parameters are approximate", options.parameters)
+            }
+            [both] => [both; 2],
+            [x, y] => [x, y],
+            _ => bail!("--bits takes one width, or those of x and y, as in --bits 8,9"),
+        };
+        Ok(options)
     }
 
     /// With the number of the file's complete rows, and the rows that were taken.

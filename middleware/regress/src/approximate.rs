@@ -11,12 +11,23 @@ const LEAST_SQUARE: f64 = 0.7;
 /// What the program may be told of the least mean square. A tight promise gives the sum a large scale, but the noise of
 /// many rows can outgrow it.
 const PROMISED_SQUARES: [f64; 3] = [LEAST_SQUARE, 0.5, 0.3];
+/// The greatest magnitude of an input, in its frame. Errors grow with its square.
+const MOST_REACH: f64 = 2.5;
 
 pub(crate) fn plan(points: &Points, parameters: Parameters) -> Result<Regression, Error> {
     let rows = points.rows() as u64;
-    let [(x, xs), (y, ys)] = [points.x(), points.y()].map(Frame::around);
-    let attempts =
-        PROMISED_SQUARES.map(|square| compile([domain(&xs), domain(&ys)], square, rows, parameters));
+    // No value in a frame can be further out than the first of these.
+    let reach = ((rows as f64 - 1.0).sqrt() + MOST_MEAN).min(MOST_REACH);
+    let [(x, mut xs), (mut y, mut ys)] = [points.x(), points.y()].map(Frame::around);
+    // The divisor must stay large, so only y can simply take a larger unit.
+    if peak(&xs) > reach {
+        flatten(&mut xs, &mut ys);
+    }
+    let excess = (peak(&ys) / reach).max(1.0);
+    y.unit *= excess;
+    ys.iter_mut().for_each(|value| *value = (*value / excess).clamp(-reach, reach));
+
+    let attempts = PROMISED_SQUARES.map(|square| compile(reach, square, rows, parameters));
     let compiled =
         attempts.into_iter().flatten().min_by(|a, b| a.accuracy()[0].bound.total_cmp(&b.accuracy()[0].bound));
     let compiled = compiled.ok_or_else(|| {
@@ -48,13 +59,13 @@ pub(crate) fn plan(points: &Points, parameters: Parameters) -> Result<Regression
 
 /// The steps of the paper's Table 20. Each promise follows from the frames, by Cauchy-Schwarz.
 fn compile(
-    [x, y]: [Domain; 2],
+    reach: f64,
     least_square: f64,
     rows: u64,
     parameters: Parameters,
 ) -> Result<Compiled, compiler::Error> {
     let (circuit, count) = (Circuit::new(), rows as f64);
-    let (x, y) = (circuit.input("x", x), circuit.input("y", y));
+    let [x, y] = ["x", "y"].map(|name| circuit.input(name, Domain::Reals(-reach..=reach)));
     let [mean_x, mean_y, mean_xy, mean_xx] = [
         (x, -MOST_MEAN, MOST_MEAN),
         (y, -MOST_MEAN, MOST_MEAN),
@@ -97,9 +108,25 @@ impl Frame {
     }
 }
 
-/// It is public, so its ends are rounded to halves.
-fn domain(values: &[f64]) -> Domain {
-    let (least, most) =
-        values.iter().fold((-1f64, 1f64), |(least, most), &value| (least.min(value), most.max(value)));
-    Domain::Reals((2.0 * least).floor() / 2.0..=(2.0 * most).ceil() / 2.0)
+fn peak(values: &[f64]) -> f64 {
+    values.iter().fold(0.0, |peak, value| value.abs().max(peak))
+}
+
+/// Shares x's outliers out among all rows, so that no x is over √2 deviations from the mean.
+///
+/// Both columns go through one Householder reflection. Its normal sums to 0, so it keeps their sums, and as any
+/// reflection it keeps their sums of products. The line is therefore the same.
+fn flatten(xs: &mut [f64], ys: &mut [f64]) {
+    let (count, lower) = (xs.len() as f64, xs.len() / 2);
+    let mean = xs.iter().sum::<f64>() / count;
+    let deviation = (xs.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / count).sqrt();
+    let balance = (lower as f64 / (count - lower as f64)).sqrt();
+    // The target has x's mean and deviation, and takes only two values.
+    let target = |row| mean + deviation * if row < lower { -1.0 / balance } else { balance };
+    let normal: Vec<_> = xs.iter().enumerate().map(|(row, x)| x - target(row)).collect();
+    let along = |values: &[f64]| values.iter().zip(&normal).map(|(a, b)| a * b).sum::<f64>();
+    for values in [xs, ys] {
+        let factor = 2.0 * along(values) / along(&normal);
+        values.iter_mut().zip(&normal).for_each(|(value, normal)| *value -= factor * normal);
+    }
 }

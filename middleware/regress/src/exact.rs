@@ -1,33 +1,49 @@
 //! Exact sums on the drive, and the last division on the host.
 
-use torusdrive_compiler::{Circuit, Domain, Options};
-use torusdrive_crypto::{Parameters, Plain};
+use torusdrive_compiler::{self as compiler, Circuit, Domain};
+use torusdrive_crypto::Plain;
 
-use crate::{Axis, Error, Fit, Line, Points, Regression};
+use crate::{Axis, Error, Fit, Line, Options, Points, Regression};
 
-/// The most bits in a value: seven digits. A row's cost grows with the square of this.
-const MAX_BITS: u32 = 24;
-
-pub(crate) fn plan(points: &Points, parameters: Parameters, parts: u64) -> Result<Regression, Error> {
+pub(crate) fn plan(
+    points: &Points,
+    Options { parameters, bits, parts }: Options,
+) -> Result<Regression, Error> {
     let rows = points.rows() as u64;
+    let parts = parts.clamp(1, rows);
     // A sum of products has to fit 64 bits.
-    let most_bits = MAX_BITS.min((u64::BITS - rows.next_power_of_two().ilog2()) / 2);
-    let [(x_grid, x_steps), (y_grid, y_steps)] =
-        [points.x(), points.y()].map(|axis| Grid::under(axis, most_bits));
+    let most = (u64::BITS - rows.next_power_of_two().ilog2()) / 2;
+    if let Some(bits) = bits.into_iter().find(|bits| !(1..=most).contains(bits)) {
+        return Err(Error::Width { bits, most, rows });
+    }
+    let (x_grid, x_steps) = Grid::under(points.x(), bits[0]);
+    let (y_grid, y_steps) = Grid::under(points.y(), bits[1]);
+    // The slope's bound divides by what rounding leaves of the deviation.
+    let x_deviation = (points.x().centred().map(|x| x * x).sum::<f64>() / rows as f64).sqrt();
+    if x_deviation <= 3.0 * x_grid.error {
+        return Err(Error::TooCoarse { name: points.x().name().to_owned(), bits: bits[0] });
+    }
 
     let circuit = Circuit::new();
-    let (x, y) = (circuit.input("x", x_grid.domain()), circuit.input("y", y_grid.domain()));
+    let [x, y] = [("x", bits[0]), ("y", bits[1])]
+        .map(|(name, bits)| circuit.input(name, Domain::Integers(0..=(1 << bits) - 1)));
     for (name, term) in [("sum_x", x), ("sum_y", y), ("sum_xy", x * y), ("sum_xx", x * x)] {
         circuit.output(name, term.sum());
     }
     let compiled =
-        circuit.compile(Options::from(parameters).for_rows(rows / parts..=rows.div_ceil(parts)))?;
+        circuit.compile(compiler::Options::from(parameters).for_rows(rows / parts..=rows.div_ceil(parts)))?;
 
     let rounded =
         [(points.x(), x_grid), (points.y(), y_grid)].into_iter().filter(|(_, grid)| grid.error > 0.0);
-    let notes = rounded.map(|(axis, Grid { step, .. })| {
+    let notes = rounded.map(|(axis, Grid { step, bits, .. })| {
+        let needed =
+            axis.whole.as_ref().map(|(steps, _)| steps.iter().copied().fold(1, u128::max).ilog2() + 1);
+        let remedy = match needed {
+            Some(needed) if needed <= most => format!("--bits {needed} holds it exactly"),
+            _ => format!("--bits takes up to {most}"),
+        };
         format!(
-            "{:?} has more digits than {most_bits} bits hold, so it is rounded to steps of {step:e}",
+            "{:?} has more digits than {bits} bits hold, so it is rounded to steps of {step:.2e}; {remedy}",
             axis.name()
         )
     });
@@ -52,31 +68,26 @@ struct Grid {
     least: f64,
     step: f64,
     bits: u32,
+    /// From the least value to the greatest.
+    span: f64,
     /// How far rounding has moved a value, at most.
     error: f64,
 }
 
 impl Grid {
     /// The grid, and each value's steps.
-    fn under(axis: &Axis, most_bits: u32) -> (Self, Vec<Plain>) {
-        let most = (1u128 << most_bits) - 1;
+    fn under(axis: &Axis, bits: u32) -> (Self, Vec<Plain>) {
+        let (most, span) = ((1u128 << bits) - 1, axis.span());
         let (steps, step, error) = match &axis.whole {
             Some((steps, step)) if steps.iter().all(|&steps| steps <= most) => (steps.clone(), *step, 0.0),
             _ => {
-                let exponent = (axis.span() / most as f64).log10().ceil();
-                let step: f64 = format!("1e{exponent}").parse().unwrap_or(1.0);
+                let step = span / most as f64;
                 let steps = axis.offsets().iter().map(|offset| ((offset / step).round() as u128).min(most));
                 (steps.collect(), step, step / 2.0)
             }
         };
-        let bits = steps.iter().copied().fold(1, u128::max).ilog2() + 1;
         let steps = steps.into_iter().map(|steps| Plain::Integer(steps as i128));
-        (Self { least: axis.least(), step, bits, error }, steps.collect())
-    }
-
-    /// Whole bits, so that the program does not show the greatest value.
-    fn domain(&self) -> Domain {
-        Domain::Integers(0..=(1 << self.bits) - 1)
+        (Self { least: axis.least(), step, bits, span, error }, steps.collect())
     }
 }
 
@@ -97,7 +108,7 @@ fn fit(x: Grid, y: Grid, rows: u64, sums: &[Plain]) -> Option<Fit> {
 
     // Moving each value by at most e moves a mean and a deviation by at most e. The rest is Cauchy-Schwarz.
     let x_deviation = (variance as f64).sqrt() * x.step / rows as f64;
-    let y_deviation = y.step * 2f64.powi(y.bits as i32 - 1);
+    let y_deviation = y.span / 2.0;
     let covariance_error = x.error * y_deviation + y.error * (x_deviation + x.error);
     let variance_error = x.error * (2.0 * x_deviation + x.error);
     let slope_bound = (covariance_error + slope.abs() * variance_error) / (x_deviation - x.error).powi(2);

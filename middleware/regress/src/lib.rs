@@ -1,7 +1,7 @@
 //! Fits a line to encrypted points: the platform paper's section VI-E. `docs/regress.md` is the manual.
 //!
 //! Make [`Points`], and a [`Regression`] for them. Run its program over its encrypted columns, and give it the results.
-//! Nothing here talks to a drive.
+//! Nothing here talks to a drive. The program depends on the number of rows and on the [`Options`], never on a value.
 
 mod approximate;
 mod exact;
@@ -31,6 +31,10 @@ pub enum Error {
     ConstantX { name: String, value: String, rows: usize },
     #[error("the values of {0:?} differ by less than 1e-100; give them in a smaller unit")]
     TooFine(String),
+    #[error("{rows} rows allow widths from 1 to {most} bits, not {bits}; choose another with --bits")]
+    Width { bits: u32, most: u32, rows: u64 },
+    #[error("rounding {name:?} to {bits} bits would hide its spread; give more with --bits")]
+    TooCoarse { name: String, bits: u32 },
     #[error("this method cannot fit these data: {0}")]
     Unsuitable(String),
     #[error("the results cannot come from these data, so the key or the drive is at fault")]
@@ -49,6 +53,25 @@ pub struct Fit {
     pub intercept_bound: f64,
 }
 
+/// The user's choices, all of which the drive may learn.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// tfhe-rs's give exact sums, and 32-bit ones the platform paper's approximate method.
+    pub parameters: Parameters,
+    /// For exact sums, the widths of x and y. A column that needs more is rounded, and the fit then has bounds.
+    pub bits: [u32; 2],
+    /// For a pool, which folds up to so many parts of the rows apart. The approximate method has one.
+    pub parts: u64,
+}
+
+impl From<Parameters> for Options {
+    /// One part, and widths of 16 bits, which hold 65,536 equal steps.
+    fn from(parameters: Parameters) -> Self {
+        Self { parameters, bits: [16; 2], parts: 1 }
+    }
+}
+
 /// From the decrypted outputs, in the program's order.
 type Finish = Box<dyn Fn(&[Plain]) -> Result<Fit, Error>>;
 
@@ -65,17 +88,12 @@ pub struct Regression {
 }
 
 impl Regression {
-    /// Compiles the program, and needs no keys. tfhe-rs's parameters give exact sums, and 32-bit ones the platform
-    /// paper's approximate method.
-    pub fn new(points: &Points, parameters: Parameters) -> Result<Self, Error> {
-        Self::in_parts(points, parameters, 1)
-    }
-
-    /// For a pool, which folds up to so many parts of the rows apart. The approximate method has one.
-    pub fn in_parts(points: &Points, parameters: Parameters, parts: u64) -> Result<Self, Error> {
-        match parameters.key_set().torus {
-            Torus::Bits32 => approximate::plan(points, parameters),
-            _ => exact::plan(points, parameters, parts.clamp(1, points.rows() as u64)),
+    /// Compiles the program, and needs no keys.
+    pub fn new(points: &Points, options: impl Into<Options>) -> Result<Self, Error> {
+        let options = options.into();
+        match options.parameters.key_set().torus {
+            Torus::Bits32 => approximate::plan(points, options.parameters),
+            _ => exact::plan(points, options),
         }
     }
 

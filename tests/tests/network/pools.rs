@@ -47,7 +47,8 @@ fn regress_gives_the_same_line_when_a_drive_dies_or_falls_silent() {
     // The residuals of 1, -2, 1 have no mean and no slope.
     let rows = (0..120).map(|x| format!("{x},{}\n", 3 * x + 7 + [1, -2, 1][x as usize % 3]));
     fs::write(user.path("data.csv"), rows.collect::<String>()).unwrap();
-    let line = |pool| format!("regress data.csv --x 1 --y 2 --params tfhe-rs-small --device {pool}");
+    let line =
+        |pool| format!("regress data.csv --x 1 --y 2 --bits 7,9 --params tfhe-rs-small --device {pool}");
     for (blow, cause) in [(Signal::KILL, "was lost"), (Signal::STOP, "did not answer")] {
         let (all, pool) = emulators(3, 1);
         let (json, said) = struck(&user, &line(pool), &all[..1], blow);
@@ -91,7 +92,9 @@ fn a_scan_is_spread_with_the_bytes_of_one_drive_and_keys_go_only_where_there_is_
     // Runs with keys that are never used again must not fill the drives.
     let blobs = || all[2].session().store().list().unwrap().len();
     let before = blobs();
-    user.json(&format!("regress data.csv --x x --y y --params tfhe-rs-small --scratch-keys --device {pool}"));
+    user.json(&format!(
+        "regress data.csv --x x --y y --bits 1 --params tfhe-rs-small --scratch-keys --device {pool}"
+    ));
     assert_eq!(blobs(), before);
 
     // One is gone, and another host has the second's store.
