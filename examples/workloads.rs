@@ -1,7 +1,7 @@
 //! Poseidon-NDP's workloads at small sizes, on made-up data. `torusdrive ring` runs them on yours.
 
 use torusdrive::{Address, Options, Session};
-use torusdrive_workloads::{Network, Runner, Samples, logistic, matrix, mnist};
+use torusdrive_workloads::{Model, Network, Runner, Samples, logistic, matrix, mnist};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut options = Options::from_env()?;
@@ -15,7 +15,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let rows = vec![vec![1.0, 0.5], vec![-1.0, 0.5], vec![2.0, -1.0], vec![-1.5, -1.0]];
     let samples = Samples { rows, labels: vec![1, 0, 1, 0] };
     let weights = logistic::train(&mut runner, &samples, 2)?.results;
-    let scores = logistic::test(&mut runner, &samples.rows, &weights)?.results;
+    let scores = logistic::test(&mut runner, &samples.rows, &weights, Model::Secret)?.results;
     println!("classes: {:?}", logistic::classes(&scores));
 
     let stroke = |lit: fn(usize) -> bool| {
@@ -24,7 +24,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let images = [stroke(|pixel| pixel % 28 == 14), stroke(|pixel| pixel / 28 == 4)];
     let digits =
         Samples { rows: images.iter().cycle().take(1000).cloned().collect(), labels: [1, 7].repeat(500) };
-    let scores = mnist::infer(&mut runner, &Network::train(&digits, 2)?, &images)?.results;
+    let scores = mnist::infer(&mut runner, &Network::train(&digits, 2)?, &images, Model::Secret)?.results;
     println!("digits: {:?}", scores.iter().map(|scores| Network::digit(scores)).collect::<Vec<_>>());
     Ok(())
 }

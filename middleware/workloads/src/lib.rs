@@ -9,7 +9,7 @@ mod task;
 
 pub use network::Network;
 pub use samples::{Reading, Samples};
-pub use task::{Loaded, Runner, Task};
+pub use task::{Loaded, Model, Runner, Task};
 use torusdrive_seal as seal;
 
 /// Why a call failed.
@@ -53,7 +53,7 @@ impl Workload {
         [training, testing, (1, 10_000), (matrix::SIZE, matrix::SIZE)][self as usize]
     }
 
-    /// One run with the paper's dimensions, over so many rows of seeded random values.
+    /// One run with the paper's dimensions, over so many rows of seeded random values. Its model is public.
     pub fn sample(self, rows: usize) -> Result<Task, Error> {
         let mut random = fastrand::Rng::with_seed(1);
         let mut draw = |count: usize, length: usize, most: f64| -> Vec<Vec<f64>> {
@@ -63,8 +63,10 @@ impl Workload {
         let weights = draw(1, 10, 0.2).remove(0);
         match self {
             Self::Training => logistic::training(&Samples { rows: draw(rows, 9, 1.0), labels }, &weights),
-            Self::Testing => logistic::testing(&draw(rows, 9, 1.0), &weights),
-            Self::Mnist => mnist::task(&Network::untrained(), &draw(rows, Network::PIXELS, 255.0)),
+            Self::Testing => logistic::testing(&draw(rows, 9, 1.0), &weights, Model::Public),
+            Self::Mnist => {
+                mnist::task(&Network::untrained(), &draw(rows, Network::PIXELS, 255.0), Model::Public)
+            }
             Self::Matrix => {
                 let [a, b] = [1, 2].map(|seed| matrix::random(matrix::SIZE, seed));
                 matrix::task(&a[0], &b[..rows.min(b.len())])

@@ -3,7 +3,7 @@
 use torusdrive::TableOutcome;
 use torusdrive_seal::{Context, Scheme};
 
-use crate::{Error, Runner, Samples, Task, dot, padded};
+use crate::{Error, Model, Runner, Samples, Task, dot, padded};
 
 /// The paper's steps of gradient descent, each over all rows.
 pub const EPOCHS: usize = 5;
@@ -39,6 +39,14 @@ fn cubic(samples: &Samples, weights: &[f64]) -> [f64; 2] {
     };
     let (first, third) = (3.0 * mean(|u| u), 7.0 * mean(|u| 2.5 * u.powi(3) - 1.5 * u));
     [2.5 * third / reach.powi(3), (first - 1.5 * third) / reach]
+}
+
+/// An epoch's first inputs, which the key's owner encrypts: the weights, the same times s, and c. With u as s times a score, the
+/// cubic is 1/2 + u · (c - u²). So its coefficients, which tell of the rows and the weights, stay secret.
+fn epoch_inputs(samples: &Samples, weights: &[f64]) -> [Vec<f64>; 3] {
+    let [third, first] = cubic(samples, weights);
+    let factor = (-third).cbrt();
+    [padded(weights.to_vec()), padded(weights.iter().map(|weight| factor * weight)), vec![first / factor]]
 }
 
 /// Gives each feature of both sets the mean 0 and the deviation 1 in the first, and cuts it off at ±4, since the
@@ -92,43 +100,50 @@ pub fn classes(scores: &[f64]) -> Vec<usize> {
 pub fn train(runner: &mut Runner, samples: &Samples, epochs: usize) -> Result<TableOutcome<f64>, Error> {
     let start = vec![0.0; samples.features(2)? + 1];
     let task = training(samples, &start)?;
-    let outcome = runner.load(&task)?.run_each(epochs, |done| {
-        let weights = done.last().unwrap_or(&start);
-        let [third, first] = cubic(samples, weights);
-        vec![padded(weights.clone()), vec![third], vec![first]]
-    })?;
+    let outcome = runner
+        .load(&task)?
+        .run_each(epochs, |done| epoch_inputs(samples, done.last().unwrap_or(&start)).into())?;
     Ok(outcome.with_results(outcome.results.last().unwrap_or(&start).clone()))
 }
 
-/// Gives each encrypted row's score under plain weights.
-pub fn test(runner: &mut Runner, rows: &[Vec<f64>], weights: &[f64]) -> Result<TableOutcome<f64>, Error> {
-    let outcome = runner.load(&testing(rows, weights)?)?.run()?;
+/// Gives each encrypted row's score.
+pub fn test(
+    runner: &mut Runner,
+    rows: &[Vec<f64>],
+    weights: &[f64],
+    model: Model,
+) -> Result<TableOutcome<f64>, Error> {
+    let outcome = runner.load(&testing(rows, weights, model)?)?.run()?;
     Ok(outcome.with_results(outcome.results.concat()))
 }
 
-/// One epoch. Its first inputs are the weights and the cubic's two coefficients.
-pub(crate) fn training(samples: &Samples, weights: &[f64]) -> Result<Task, Error> {
+/// One epoch from these weights. Only the numbers of rows and features show in its circuit and its plain inputs.
+pub fn training(samples: &Samples, weights: &[f64]) -> Result<Task, Error> {
+    if samples.features(2)? + 1 != weights.len() {
+        return Err(Error::Invalid("there must be a weight for each feature, and a bias".into()));
+    }
     let context = Context::new(Scheme::Ckks, 8192, &[40, 21, 21, 21, 21, 21, 21, 40])?;
     let (scale, period) = (2f64.powi(21), weights.len().next_power_of_two());
-    let (mut task, [third, first]) = (Task::new(&context, weights.len()), cubic(samples, weights));
-    let w = task.input(context.fresh(scale), padded(weights.to_vec()))?;
+    let (mut task, [own, scaled, c]) = (Task::new(&context, weights.len()), epoch_inputs(samples, weights));
+    let w = task.input(context.fresh(scale), own)?;
+    // These are small, so they need a larger scale to stand as far above their noise.
+    let scaled = task.input(context.fresh(16.0 * scale), scaled)?;
     let x = task.column(context.fresh(scale), samples.rows.iter().map(|row| slots(row)))?;
     let y = task.column(context.fresh(scale), samples.labels.iter().map(|&label| vec![label as f64]))?;
 
     // Rotating before the rescale makes the key switch's noise negligible.
-    let terms = task.product(w, x)?;
-    let z = task.fold(terms, 1, period)?;
-    let z = task.circuit.rescale(z)?;
-    let square = task.product(z, z)?;
+    let terms = task.product(scaled, x)?;
+    let u = task.fold(terms, 1, period)?;
+    let u = task.circuit.rescale(u)?;
+    let square = task.product(u, u)?;
     let square = task.circuit.rescale(square)?;
-    let scaled = task.times(z, vec![third], z.form().scale * scale)?;
-    let scaled = task.circuit.rescale(scaled)?;
-    let mut error = task.product(square, scaled)?;
-    for (value, factor) in [(z, first), (y, -1.0)] {
-        let value = task.circuit.narrow(value, error.form().moduli)?;
-        let term = task.times(value, vec![factor], error.form().scale)?;
-        error = task.circuit.add(error, term)?;
-    }
+    let c = task.input(square.form(), c)?;
+    let factor = task.circuit.subtract(c, square)?;
+    let u = task.circuit.narrow(u, factor.form().moduli)?;
+    let curve = task.product(u, factor)?;
+    let y = task.circuit.narrow(y, curve.form().moduli)?;
+    let y = task.times(y, vec![1.0], curve.form().scale)?;
+    let error = task.circuit.subtract(curve, y)?;
     let error = task.plus(error, vec![0.5])?;
     let error = task.circuit.rescale(error)?;
     let x = task.circuit.narrow(x, error.form().moduli)?;
@@ -144,14 +159,16 @@ pub(crate) fn training(samples: &Samples, weights: &[f64]) -> Result<Task, Error
     Ok(task)
 }
 
-pub(crate) fn testing(rows: &[Vec<f64>], weights: &[f64]) -> Result<Task, Error> {
+/// What [`test()`] runs.
+pub fn testing(rows: &[Vec<f64>], weights: &[f64], model: Model) -> Result<Task, Error> {
     if rows.iter().any(|row| row.len() + 1 != weights.len()) {
         return Err(Error::Invalid("there must be a weight for each feature, and a bias".into()));
     }
     let (context, scale) = (Context::new(Scheme::Ckks, 4096, &[40, 20, 40])?, 2f64.powi(20));
     let mut task = Task::new(&context, 1);
     let x = task.column(context.fresh(scale), rows.iter().map(|row| slots(row)))?;
-    let terms = task.times(x, padded(weights.to_vec()), scale * scale)?;
+    let w = task.input(model.form(x, scale), padded(weights.to_vec()))?;
+    let terms = task.product(x, w)?;
     let score = task.fold(terms, 1, weights.len().next_power_of_two())?;
     let score = task.circuit.rescale(score)?;
     task.circuit.output(score)?;

@@ -1,10 +1,10 @@
-//! The network's inference on encrypted digits, with CKKS. Each image is a ciphertext, and the weights are plain.
+//! The network's inference on encrypted digits, with CKKS. Each image is a ciphertext.
 
 use torusdrive::TableOutcome;
 use torusdrive_seal::{Context, Scheme, Value};
 
 use crate::network::{Layer, windows};
-use crate::{Error, Network, Runner, Task, padded};
+use crate::{Error, Model, Network, Runner, Task, padded};
 
 const SCALE: f64 = (1u64 << 26) as f64;
 
@@ -13,11 +13,13 @@ pub fn infer(
     runner: &mut Runner,
     network: &Network,
     images: &[Vec<f64>],
+    model: Model,
 ) -> Result<TableOutcome<Vec<f64>>, Error> {
-    runner.load(&task(network, images)?)?.run()
+    runner.load(&task(network, images, model)?)?.run()
 }
 
-pub(crate) fn task(network: &Network, images: &[Vec<f64>]) -> Result<Task, Error> {
+/// What [`infer`] runs.
+pub fn task(network: &Network, images: &[Vec<f64>], model: Model) -> Result<Task, Error> {
     Network::check(images)?;
     let context = Context::new(Scheme::Ckks, 8192, &[31, 26, 26, 26, 26, 26, 26, 31])?;
     let mut task = Task::new(&context, Network::CLASSES);
@@ -27,7 +29,7 @@ pub(crate) fn task(network: &Network, images: &[Vec<f64>]) -> Result<Task, Error
             let square = task.product(value, value)?;
             value = task.circuit.rescale(square)?;
         }
-        value = apply(&mut task, layer, value)?;
+        value = apply(&mut task, layer, value, model)?;
     }
     task.circuit.output(value)?;
     Ok(task)
@@ -35,7 +37,7 @@ pub(crate) fn task(network: &Network, images: &[Vec<f64>]) -> Result<Task, Error
 
 /// By the matrix's wrapped diagonals, of which there are as many as it has rows. Each is a multiple of `baby` and a
 /// rest, so the input is rotated once for each rest, and the sum once for each multiple.
-fn apply(task: &mut Task, layer: &Layer, input: Value) -> Result<Value, Error> {
+fn apply(task: &mut Task, layer: &Layer, input: Value, model: Model) -> Result<Value, Error> {
     let (rows, columns) =
         (layer.weights.len().next_power_of_two(), layer.weights[0].len().next_power_of_two());
     let (baby, places) = (rows.isqrt().next_power_of_two(), layer.places);
@@ -52,11 +54,14 @@ fn apply(task: &mut Task, layer: &Layer, input: Value) -> Result<Value, Error> {
         for (rest, &value) in rotated.iter().enumerate() {
             let diagonal =
                 (0..columns).map(|slot| weight(slot + columns - giant, slot + rest).copied().unwrap_or(0.0));
-            let term = task.times(value, spread(diagonal.collect()), input.form().scale * SCALE)?;
+            let diagonal = task.input(model.form(value, SCALE), spread(diagonal.collect()))?;
+            let term = task.circuit.multiply(value, diagonal)?;
             sum = Some(sum.map_or(Ok(term), |sum| task.circuit.add(sum, term))?);
         }
+        sum = sum.map(|sum| task.relinearized(sum)).transpose()?;
     }
     let sum = task.fold(sum.expect("a layer has rows"), rows * places, columns * places)?;
-    let sum = task.plus(sum, spread(padded(layer.biases.clone())))?;
+    let biases = task.input(model.form(sum, sum.form().scale), spread(padded(layer.biases.clone())))?;
+    let sum = task.circuit.add(sum, biases)?;
     Ok(task.circuit.rescale(sum)?)
 }

@@ -6,6 +6,26 @@ use torusdrive_seal::{Circuit, Context, Evaluator, Form, Library, Operand, Value
 
 use crate::Error;
 
+/// How a trained model's weights reach the drive.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Model {
+    /// Encrypted, since they tell of the rows that they were trained on.
+    #[default]
+    Secret,
+    /// In the clear, which is faster.
+    Public,
+}
+
+impl Model {
+    /// The form of weights with this scale, for use with the ciphertext `a`.
+    pub(crate) fn form(self, a: Value, scale: f64) -> Form {
+        match self {
+            Self::Secret => Form { parts: 2, scale, ..a.form() },
+            Self::Public => a.form().plain(scale),
+        }
+    }
+}
+
 /// One run of a workload. Each list of values repeats until it fills the slots.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -39,19 +59,24 @@ impl Task {
         Ok(self.circuit.column(form)?)
     }
 
-    /// The product of two ciphertexts, relinearized.
+    /// The product, relinearized.
     pub(crate) fn product(&mut self, a: Value, b: Value) -> Result<Value, Error> {
         let product = self.circuit.multiply(a, b)?;
-        Ok(self.circuit.relinearize(product)?)
+        self.relinearized(product)
     }
 
-    /// Times plain values, with this scale afterwards.
+    /// With two parts, if it has three.
+    pub(crate) fn relinearized(&mut self, a: Value) -> Result<Value, Error> {
+        Ok(if a.form().parts == 3 { self.circuit.relinearize(a)? } else { a })
+    }
+
+    /// Times public values, with this scale afterwards.
     pub(crate) fn times(&mut self, a: Value, values: Vec<f64>, scale: f64) -> Result<Value, Error> {
         let plain = self.input(a.form().plain(scale / a.form().scale), values)?;
         Ok(self.circuit.multiply(a, plain)?)
     }
 
-    /// Plus plain values.
+    /// Plus public values.
     pub(crate) fn plus(&mut self, a: Value, values: Vec<f64>) -> Result<Value, Error> {
         let plain = self.input(a.form().plain(a.form().scale), values)?;
         Ok(self.circuit.add(a, plain)?)

@@ -7,7 +7,7 @@ use anyhow::{Context as _, bail, ensure};
 use serde_json::json;
 use torusdrive::protocol::Capabilities;
 use torusdrive_table::Usage;
-use torusdrive_workloads::{Error, Network, Reading, Runner, Samples, logistic, matrix, mnist};
+use torusdrive_workloads::{Error, Model, Network, Reading, Runner, Samples, logistic, matrix, mnist};
 
 use super::Options;
 use crate::progress;
@@ -36,6 +36,9 @@ struct Labelled {
     /// Columns that are neither features nor the labels
     #[arg(long, value_name = "COLUMN,...", value_delimiter = ',')]
     ignore: Vec<String>,
+    /// Send the trained weights in the clear. That is faster, and shows the drive what the training rows taught
+    #[arg(long)]
+    public_model: bool,
     #[command(flatten)]
     reading: TableOptions,
 }
@@ -72,6 +75,10 @@ pub struct Mnist {
 }
 
 impl Labelled {
+    fn model(&self) -> Model {
+        if self.public_model { Model::Public } else { Model::Secret }
+    }
+
     fn read(&self, file: &Path, classes: usize, options: &Options) -> anyhow::Result<Reading> {
         options.check_spares(file, "the table")?;
         let ignored: Vec<_> = self.ignore.iter().map(String::as_str).collect();
@@ -126,7 +133,8 @@ impl Logistic {
         logistic::standardize(&mut training, &mut testing)?;
         let (board, (trained, mut tested)) = on_drive(&self.options, |runner| {
             let trained = logistic::train(runner, &training, self.epochs.into())?;
-            logistic::test(runner, &testing.rows, &trained.results).map(|tested| (trained, tested))
+            logistic::test(runner, &testing.rows, &trained.results, self.table.model())
+                .map(|tested| (trained, tested))
         })?;
         let by_cubic = logistic::train_clear(&training, self.epochs.into(), logistic::Curve::Cubic)?;
         let by_sigmoid = logistic::train_clear(&training, self.epochs.into(), logistic::Curve::Sigmoid)?;
@@ -215,8 +223,9 @@ impl Mnist {
     pub fn run(self) -> anyhow::Result<Report> {
         let ([training, testing], usage, training_usage) = self.digits()?;
         let network = Network::train(&training, NETWORK_EPOCHS)?;
-        let (board, outcome) =
-            on_drive(&self.options, |runner| mnist::infer(runner, &network, &testing.rows))?;
+        let (board, outcome) = on_drive(&self.options, |runner| {
+            mnist::infer(runner, &network, &testing.rows, self.table.model())
+        })?;
         let scores: Vec<_> = testing.rows.iter().map(|image| network.scores(image)).collect();
         let [ours, clear] = [&outcome.results, &scores]
             .map(|all| all.iter().map(|scores| Network::digit(scores)).collect::<Vec<_>>());
