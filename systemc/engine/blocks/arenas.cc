@@ -1,7 +1,6 @@
 #include "systemc/engine/blocks/arenas.h"
 
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -11,6 +10,10 @@
 
 namespace torusdrive::engine {
 namespace {
+
+// The addresses that one pair of arenas may grow into, and how many such slots are tried.
+constexpr uint64_t kSlotBytes = uint64_t{1} << 41;
+constexpr unsigned kSlots = 16;
 
 // Null if it fails. `place` is a wish, which the kernel grants if nothing else is there.
 uint8_t* Map(uint8_t* place, uint64_t bytes) {
@@ -24,27 +27,27 @@ uint8_t* AlignToHugePage(uint8_t* start) {
   return start + (RoundUp(address, Arenas::kHugePage) - address);
 }
 
-bool AddressesAreLimited() {
-  rlimit limit{};
-  return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
-}
-
 }  // namespace
 
 Arenas::Arenas(uint64_t arena_bytes) : arena_bytes_(arena_bytes) {
-  if (uint8_t* const whole = AddressesAreLimited() ? nullptr : Map(nullptr, 2 * arena_bytes_ + kHugePage)) {
-    whole_ = whole;
-    data_ = AlignToHugePage(whole);
-    mapped_.fill(arena_bytes_);
-    for (const unsigned arena : {0, 1}) Advise(arena, 0, arena_bytes_);
-    return;
-  }
   // Linux puts a new mapping next to the earlier ones, so the addresses halfway down from those stay free.
-  uint8_t* const probe = Map(nullptr, kHugePage);
-  if (probe == nullptr)
+  if (uint8_t* const probe = 2 * arena_bytes_ <= kSlotBytes ? Map(nullptr, kHugePage) : nullptr) {
+    munmap(probe, kHugePage);
+    const auto address = reinterpret_cast<uintptr_t>(probe);
+    uint8_t* const first = probe - (address - RoundUp(address / 2, kSlotBytes));
+    for (unsigned slot = 0; slot < kSlots; ++slot) {
+      // Its first page marks a slot as taken.
+      data_ = first - slot * kSlotBytes;
+      if (Cover(0, kHugePage)) return;
+    }
+  }
+  uint8_t* const whole = Map(nullptr, 2 * arena_bytes_ + kHugePage);
+  if (whole == nullptr)
     throw std::system_error(errno, std::generic_category(), "cannot map main memory; lift `ulimit -v`");
-  munmap(probe, kHugePage);
-  data_ = AlignToHugePage(probe - reinterpret_cast<uintptr_t>(probe) / 2);
+  whole_ = whole;
+  data_ = AlignToHugePage(whole);
+  mapped_.fill(arena_bytes_);
+  for (const unsigned arena : {0, 1}) Advise(arena, 0, arena_bytes_);
 }
 
 Arenas::~Arenas() {

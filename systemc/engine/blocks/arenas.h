@@ -6,8 +6,8 @@
 
 namespace torusdrive::engine {
 
-// Both are reserved whole if that costs nothing. Under `ulimit -v` or strict overcommit, each is mapped only
-// as far as it has been used.
+// Each is mapped only as far as it has been used, at addresses that nothing else takes. Both are reserved
+// whole only if there are no such addresses.
 class Arenas {
  public:
   static constexpr uint64_t kHugePage = 2 << 20;
