@@ -35,6 +35,7 @@ mod vm;
 use std::process::ExitCode;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
+use torusdrive::Emulator;
 use torusdrive::transport::EndOnSignal;
 
 use crate::report::note;
@@ -143,7 +144,8 @@ fn run(arguments: &ArgMatches) -> anyhow::Result<ExitCode> {
 }
 
 fn main() -> ExitCode {
-    run(&outputs::add_option(Cli::command()).get_matches()).unwrap_or_else(|error| {
+    let status = run(&outputs::add_option(Cli::command()).get_matches());
+    status.and_then(|status| Ok(Emulator::check_recordings().map(|()| status)?)).unwrap_or_else(|error| {
         note(format!("{error:#}"));
         ExitCode::FAILURE
     })

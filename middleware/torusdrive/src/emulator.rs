@@ -6,6 +6,7 @@ use std::fs;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::{Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 
 use tempfile::TempDir;
@@ -103,6 +104,9 @@ fn with_limit(fault: String) -> String {
     }
 }
 
+/// The first trace or waveform that an emulator of this process left unfinished. A drop cannot return an error.
+static UNFINISHED: Mutex<Option<String>> = Mutex::new(None);
+
 /// A running emulator. It ends when this is dropped, or when this process ends in any way.
 #[derive(Debug)]
 pub struct Emulator {
@@ -110,6 +114,8 @@ pub struct Emulator {
     socket: PathBuf,
     folder: TempDir,
     log: Option<JoinHandle<()>>,
+    /// The options that name its trace and its waveform, once it has started.
+    recordings: Vec<String>,
 }
 
 impl Emulator {
@@ -128,7 +134,7 @@ impl Emulator {
         let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         let child = child
             .map_err(|e| if e.kind() == io::ErrorKind::NotFound { Error::NoEmulator } else { failed(e) })?;
-        let mut emulator = Self { child, socket, folder, log: None };
+        let mut emulator = Self { child, socket, folder, log: None, recordings: Vec::new() };
 
         let mut errors = emulator.child.stderr.take().expect("it is piped");
         let output = BufReader::new(emulator.child.stdout.as_mut().expect("it is piped"));
@@ -150,7 +156,16 @@ impl Emulator {
             let _ = io::copy(&mut errors, &mut io::stderr());
             let _ = io::copy(&mut errors, &mut io::sink());
         }));
+        let recordings = options.given().into_iter().filter(|(name, _)| ["trace", "waves"].contains(name));
+        emulator.recordings = recordings.map(|(name, path)| format!("--{name} {}", path.display())).collect();
         Ok(emulator)
+    }
+
+    /// Fails if an emulator that this process has dropped could not finish its trace or its waveform, as on a full
+    /// disk. An emulator completes those files as it ends, so call this after dropping its drive.
+    pub fn check_recordings() -> io::Result<()> {
+        let unfinished = UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner).take();
+        unfinished.map_or(Ok(()), |reason| Err(io::Error::other(reason)))
     }
 
     /// The vfio-user socket.
@@ -172,7 +187,16 @@ impl Emulator {
 impl Drop for Emulator {
     fn drop(&mut self) {
         // This closes its standard input first, which tells it to end.
-        let _ = self.child.wait();
+        if let Ok(status) = self.child.wait()
+            && !status.success()
+            && !self.recordings.is_empty()
+        {
+            let reason = format!(
+                "the emulator failed ({status}), so {} may be incomplete",
+                self.recordings.join(" and ")
+            );
+            UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(reason);
+        }
         // Its last words, such as those of a power cut, explain the error that the caller is about to show.
         let _ = self.log.take().map(JoinHandle::join);
     }
