@@ -43,6 +43,7 @@ impl Catalog {
     }
 
     pub fn write_from(&mut self, id: BlobId, source: impl Read, how: Transfer) -> Result<Cycles, Error> {
+        how.check(&self.area, self.get(id)?)?;
         self.refill(id, |area: &Area, entry: &Entry| how.write(area, entry, source))
     }
 

@@ -153,7 +153,7 @@ impl<'a> Transfer<'a> {
         }
     }
 
-    fn check(&self, area: &Area, entry: &Entry) -> Result<(), Error> {
+    pub(crate) fn check(&self, area: &Area, entry: &Entry) -> Result<(), Error> {
         match (self.program, entry.info().register) {
             (Some(_), None) => Err(Error::NoRegister(entry.info().id)),
             (Some(_), Some(_)) => area.require_descriptors(),
