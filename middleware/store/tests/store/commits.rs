@@ -94,7 +94,7 @@ fn a_power_cut_at_any_command_of_a_commit_or_of_its_recovery_leaves_all_or_nothi
                 assert!(allowed(&found), "command {point}: {found:?}");
                 let dropped = repairs.iter().filter(|repair| repair.kind == RepairKind::Unfinished);
                 assert!(found == after || dropped.count() == 3, "command {point}: {repairs:?}");
-                for second in (0..60).step_by(3) {
+                for second in (point % 7..60).step_by(7) {
                     let mock = mock.after_crash(kept);
                     mock.fail(second, usize::MAX);
                     drop(mock.try_open(Default::default()));
