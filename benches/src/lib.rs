@@ -22,6 +22,5 @@ pub fn default_parameters() -> Result<Parameters> {
 }
 
 fn cached_keys(parameters: Parameters) -> Result<(SecretKey, EvaluationKey)> {
-    torusdrive_vm::agent::request_keys(&parameters.to_string())?;
     Ok(KeyFolder::cached(parameters)?.open_or_generate(parameters, |_, _| ())?)
 }

@@ -22,6 +22,7 @@ fn the_guest_multiplies_passes_selftest_and_has_its_tools() {
         torusdrive selftest --json
         nvme id-ctrl /dev/nvme0 -o json
         torusdrive encrypt 4 -o x.ct --params small >&2
+        torusdrive keygen --params tfhe-rs-small >&2
         fio --name=t --filename=/dev/nvme0n1 --offset=8G --size=8M --direct=1 --rw=randwrite --bs=64k \
             --ioengine=libaio --iodepth=8 --verify=crc32c >&2
         ! dmesg | grep -i 'nvme.*\(error\|timeout\|fail\)'"#;

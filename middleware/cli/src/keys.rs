@@ -211,11 +211,7 @@ impl Keys {
 
 /// This user's keys, made on first use. In a guest, the host makes them.
 pub fn cached(parameters: Parameters) -> anyhow::Result<(SecretKey, EvaluationKey)> {
-    let (folder, key_set) = (KeyFolder::cached(parameters)?, parameters.key_set());
-    if !folder.evaluation_path_for(key_set).exists() {
-        let lookups = if key_set.has_circuit_bootstrap() { "+lookups" } else { "" };
-        torusdrive_vm::agent::request_keys(&format!("{parameters}{lookups}"))?;
-    }
+    let folder = KeyFolder::cached(parameters)?;
     let keys = folder.open_or_generate(parameters, progress::show("making keys, once"));
     keys.with_context(|| format!("your keys in {}", folder.secret_path().with_file_name("").display()))
 }

@@ -26,7 +26,7 @@ use self::lowering::Lowering;
 pub(crate) use self::reading::Reading;
 use crate::compiled::Lowered;
 use crate::graph::{Graph, Id, Level, Node};
-use crate::{Domain, Error, Options, Place};
+use crate::{Error, Options, Place};
 
 /// How many times its own range an input's encoding may have. More lets integers multiply it by finer steps, but
 /// magnifies its noise.
@@ -115,8 +115,7 @@ impl<'a> Analysis<'a> {
 
         let inputs = graph.inputs.iter().map(|input| match (input.ty, input.domain.bounds()) {
             (None | Some(Type::Real(_)), Some((least, most))) => {
-                let whole = !matches!(input.domain, Domain::Reals(_) | Domain::Typed(Type::Real(_)));
-                Ok((Interval::new(least.real(), most.real()), whole))
+                Ok((Interval::new(least.real(), most.real()), input.domain.is_whole()))
             }
             _ => Err(Error::Circuit(format!(
                 "has an input of an integer type, {}, which needs the tfhe-rs parameters",
@@ -160,5 +159,7 @@ impl<'a> Analysis<'a> {
 }
 
 fn encoding(place: Place, range: f64) -> Result<Encoding, Error> {
+    // Values of the bits' encoding are taken to be bits.
+    let range = if range == Encoding::BIT.range() { range.next_up() } else { range };
     Encoding::new(range).map_err(|error| Error::Overflow { place, reason: error.to_string() })
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::panic::Location;
 use std::sync::Arc;
 
-use torusdrive_crypto::{Domain, Plain, Type};
+use torusdrive_crypto::{ColumnInfo, Domain, ErrorBound, Noise, Plain, Type};
 
 use crate::graph::{Graph, Id, Input, Node};
 use crate::{Compiled, Error, Options, Place, Value};
@@ -45,6 +45,22 @@ impl Circuit {
         self.declare(name, domain, Some(ty))
     }
 
+    /// An input for data that exists: it has the column's type, domain and noise. Its arithmetic never wraps.
+    #[track_caller]
+    pub fn input_like(&self, name: &str, column: &ColumnInfo) -> Value<'_> {
+        let domain = match (&column.metadata.domain, column.ty.integers()) {
+            (Domain::Typed(_), Some(all)) => Domain::Integers(all),
+            (own, _) => own.clone(),
+        };
+        let value = self.declare(name, domain, Some(column.ty));
+        if let (Noise::Bounded(error), Some(input)) =
+            (column.metadata.noise, self.graph.borrow_mut().inputs.last_mut())
+        {
+            input.noise = error.bound / ErrorBound::DEVIATIONS;
+        }
+        value
+    }
+
     /// A public number. Operators also take plain numbers.
     #[track_caller]
     pub fn constant(&self, value: impl Into<Plain>) -> Value<'_> {
@@ -72,7 +88,13 @@ impl Circuit {
     #[track_caller]
     fn declare(&self, name: &str, domain: Domain, ty: Option<Type>) -> Value<'_> {
         let index = self.graph.borrow().inputs.len();
-        self.graph.borrow_mut().inputs.push(Input { name: name.to_owned(), domain, ty, place: here() });
+        self.graph.borrow_mut().inputs.push(Input {
+            name: name.to_owned(),
+            domain,
+            ty,
+            noise: 0.0,
+            place: here(),
+        });
         self.add(Node::Input(index), here())
     }
 

@@ -99,7 +99,6 @@ impl Compiled {
                 Torus::Bits32 => approximate::lower(&graph, options, folds.clone())?,
                 _ => exact::lower(&graph, options.parameters, folds.clone())?,
             };
-        let noise = reading.as_ref().map(|_| options.input_noise);
         let output = |(index, ((name, _), &ty)): (usize, (&(String, Id), &Type))| {
             describe(
                 Output::new(name, ty),
@@ -108,7 +107,7 @@ impl Compiled {
             )
         };
         let outputs = graph.outputs.iter().zip(&plan.outputs).enumerate().map(output).collect();
-        let program = emit::program(plan, &graph, parameters.key_set(), noise, outputs, folds)?;
+        let program = emit::program(plan, &graph, parameters.key_set(), outputs, folds)?;
         Ok(Self { program, parameters, accuracy, log2_failure, reading, graph })
     }
 
@@ -181,7 +180,8 @@ fn describe(
     reading: Option<(&approximate::Reading, usize)>,
 ) -> Output {
     let &Accuracy { range: (least, most), deviation, bound } = accuracy;
-    let (offset, whole) = reading.map_or((0.0, true), |(reading, index)| (reading.offsets[index], false));
+    let (offset, whole) =
+        reading.map_or((0.0, true), |(reading, index)| (reading.offsets[index], reading.whole[index]));
     output.domain = match least.integer().zip(most.integer()) {
         Some((least, most)) if whole && offset == 0.0 => Domain::Integers(least..=most),
         _ => Domain::Reals(least.real() - offset..=most.real() - offset),
@@ -208,6 +208,7 @@ fn prepare(graph: &mut Graph, options: &Options) -> Result<Option<RangeInclusive
     if !(0.0..f64::INFINITY).contains(&options.input_noise) {
         return refuse(format!("cannot have inputs whose noise is {}", options.input_noise));
     }
+    graph.inputs.iter_mut().for_each(|input| input.noise = input.noise.max(options.input_noise));
     let levels = graph.levels()?;
     let output_at = |level| graph.outputs.iter().map(|&(_, id)| id).find(|&id| levels[id] == Some(level));
     let folds = match (output_at(Level::Total), output_at(Level::Row), &options.rows) {

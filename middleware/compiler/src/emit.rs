@@ -5,6 +5,7 @@ mod scheduler;
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
+use torusdrive_crypto::Type;
 use torusdrive_program::{Input, Output, Parts, Program};
 use torusdrive_protocol::{DataId, Instruction, KeySet};
 
@@ -32,15 +33,15 @@ pub(crate) fn program(
     plan: Plan,
     graph: &Graph,
     key_set: KeySet,
-    input_noise: Option<f64>,
     outputs: Vec<Output>,
     folds: Option<RangeInclusive<u64>>,
 ) -> Result<Program, Error> {
     let mut inputs = Vec::new();
     let mut next = 1;
-    for (declared, &(ty, _)) in graph.inputs.iter().zip(&plan.inputs) {
+    for (declared, &ty) in graph.inputs.iter().zip(&plan.inputs) {
         let mut input = Input::new(&declared.name, ty, DataId(next));
-        (input.domain, input.noise) = (declared.domain.clone(), input_noise);
+        input.domain = declared.domain.clone();
+        input.noise = matches!(ty, Type::Real(_)).then_some(declared.noise);
         inputs.push(input);
         next += ty.samples() as u32;
     }

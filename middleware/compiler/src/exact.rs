@@ -103,10 +103,7 @@ fn build(source: &Source, parameters: Parameters, folding: Option<Folding>) -> R
     }
 
     let last = Stage { netlist: builder.netlist, results };
-    let inputs = source
-        .inputs
-        .iter()
-        .map(|input| (input.ty, (input.span != Span::of(input.ty)).then(|| ends(input.span))));
+    let inputs = source.inputs.iter().map(|input| input.ty);
     let loops = fold.map_or_else(Vec::new, |fold| fold.loops);
     let plan = Plan { tables: library.tables, inputs: inputs.collect(), outputs, loops, last };
     let noise = BlockNoise::new(parameters);

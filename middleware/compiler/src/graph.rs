@@ -92,6 +92,8 @@ pub(crate) struct Input {
     pub domain: Domain,
     /// The type that it is encrypted as, unless the compiler may choose.
     pub ty: Option<Type>,
+    /// The deviation of a real's error, or 0 if it is newly encrypted.
+    pub noise: f64,
     pub place: Place,
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use torusdrive_crypto::{Plain, Type};
+use torusdrive_crypto::Type;
 
 /// A sample that is set once. Operands come before their users.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -115,8 +115,8 @@ pub(crate) struct Stage {
 #[derive(Clone, Default)]
 pub(crate) struct Plan {
     pub tables: Tables,
-    /// For each of the graph's inputs: its type, and its bounds if they are narrower.
-    pub inputs: Vec<(Type, Option<(Plain, Plain)>)>,
+    /// The type of each of the graph's inputs.
+    pub inputs: Vec<Type>,
     /// For each of the graph's outputs.
     pub outputs: Vec<Type>,
     /// For a fold, in order: the rows that a loop takes in a pass, and its body, which gives the next state. Each runs

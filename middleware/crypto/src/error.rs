@@ -38,6 +38,8 @@ pub enum Error {
     KeysExist(PathBuf),
     #[error("there is no key at {}; make keys with `torusdrive keygen`, or say where they are", .0.display())]
     NoKey(PathBuf),
+    #[error("the VM's host could not make keys: {0}")]
+    Host(String),
     #[error("there is no folder for your keys; set HOME or TORUSDRIVE_KEY_CACHE")]
     NoCache,
     #[error("there is no type \"{0}\"; the types are bool, shortint, u4 to u64, i4 to i64 and real(RANGE)")]

@@ -1,5 +1,6 @@
 //! A folder with a secret key and its evaluation key.
 
+mod guest;
 mod home;
 mod import;
 mod names;
@@ -84,12 +85,18 @@ impl KeyFolder {
     }
 
     /// The secret key and the evaluation key for these parameters, after making either if it is missing. It never
-    /// replaces a key.
+    /// replaces a key. In the guest of `torusdrive vm`, the host makes the user's own keys.
     pub fn open_or_generate(
         &self,
         parameters: Parameters,
         mut progress: impl FnMut(u64, u64),
     ) -> Result<(SecretKey, EvaluationKey), Error> {
+        if guest::is_here()
+            && is_missing(&self.evaluation_path_for(parameters.key_set()))
+            && self.0 == Self::cached(parameters)?.0
+        {
+            guest::request_keys(parameters)?;
+        }
         self.complete(parameters, &mut progress)
     }
 

@@ -1,4 +1,4 @@
-//! The guest's side: runs the command, and asks the host for keys.
+//! The guest's side: runs the command.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -27,22 +27,6 @@ fn open(port: Port) -> io::Result<File> {
 /// Whether this process runs in a guest that [`crate::run`] booted.
 pub fn in_guest() -> bool {
     fs::exists(PORTS).unwrap_or(false)
-}
-
-/// In a guest, has the host put keys of this parameter set in the shared cache. Anywhere else it does nothing.
-pub fn request_keys(parameters: &str) -> Result<(), Error> {
-    // A port has one opener at a time, so processes take turns.
-    let Ok(turn) = File::open(PORTS) else { return Ok(()) };
-    let ask = || {
-        turn.lock()?;
-        let port = open(Port::Keys)?;
-        frame::send(&port, Kind::Keys, parameters.as_bytes())?;
-        frame::receive(&port)
-    };
-    match ask().map_err(failed("ask the host for keys"))?.1 {
-        problem if problem.is_empty() => Ok(()),
-        problem => Err(Error::Keys(String::from_utf8_lossy(&problem).into_owned())),
-    }
 }
 
 /// Runs the machine's command, and returns when the host has all of its output.

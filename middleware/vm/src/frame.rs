@@ -15,8 +15,6 @@ pub enum Kind {
     Stderr,
     /// The command's exit status, in one byte. The host answers in kind.
     Exit,
-    /// A parameter set's name, or in the answer what went wrong.
-    Keys,
 }
 
 /// Sends at most `MAX_BYTES` of `data`.
@@ -26,7 +24,7 @@ pub fn send(mut port: impl Write, kind: Kind, data: &[u8]) -> io::Result<()> {
 }
 
 pub fn receive(mut port: impl Read) -> io::Result<(Kind, Vec<u8>)> {
-    const KINDS: [Kind; 6] = [Kind::Ready, Kind::Stdin, Kind::Stdout, Kind::Stderr, Kind::Exit, Kind::Keys];
+    const KINDS: [Kind; 5] = [Kind::Ready, Kind::Stdin, Kind::Stdout, Kind::Stderr, Kind::Exit];
     let mut header = [0; 3];
     port.read_exact(&mut header)?;
     let kind = *KINDS.get(usize::from(header[0])).ok_or(io::ErrorKind::InvalidData)?;

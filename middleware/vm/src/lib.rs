@@ -122,8 +122,6 @@ pub enum Error {
     Stopped { what: &'static str, log: String },
     #[error("{0}")]
     Ended(String),
-    #[error("the host could not make keys: {0}")]
-    Keys(String),
     #[error("cannot use the disk {}: {reason}", path.display())]
     Disk { path: PathBuf, reason: String },
     #[error("the disk {} is not bootable: {reason}", path.display())]
@@ -141,7 +139,7 @@ enum Port {
     Input,
     /// Output and the exit status, to the host.
     Output,
-    /// Requests for keys, and their answers.
+    /// A line with a parameter set's name asks for keys. The answer is a line with what went wrong, or an empty one.
     Keys,
 }
 

@@ -1,7 +1,7 @@
 //! The host's side of the built-in guest: starts it, and carries the command's input, output and status.
 
 use std::ffi::{OsStr, OsString};
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, BufRead, BufReader, IsTerminal, Read, Write};
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
@@ -170,10 +170,13 @@ fn relay(port: &UnixStream, stdout: &mut dyn Write) -> io::Result<Result<u8, Err
     }
 }
 
-fn serve_keys(port: &UnixStream, host: &dyn Host) -> io::Result<()> {
-    loop {
-        let name = frame::receive(port)?.1;
-        let problem = host.make_keys(&String::from_utf8_lossy(&name)).err().unwrap_or_default();
-        frame::send(port, Kind::Keys, problem.as_bytes())?;
+fn serve_keys(mut port: &UnixStream, host: &dyn Host) -> io::Result<()> {
+    const MAX_LINE_BYTES: u64 = 256;
+    let (mut requests, mut name) = (BufReader::new(port), Vec::new());
+    while requests.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut name)? > 0 {
+        let problem = host.make_keys(String::from_utf8_lossy(&name).trim()).err().unwrap_or_default();
+        writeln!(port, "{}", problem.replace('\n', " "))?;
+        name.clear();
     }
+    Ok(())
 }

@@ -6,6 +6,7 @@ use anyhow::{Context, anyhow, ensure};
 use serde_json::json;
 use torusdrive::protocol::KeySet;
 use torusdrive::{KeyFolder, Parameters, crypto};
+use torusdrive_vm::agent::in_guest;
 
 use crate::keys::{holds_secret, key_set_at, named, warn_if_insecure};
 use crate::progress;
@@ -51,8 +52,11 @@ impl Keygen {
 
         let show = progress::show("making keys");
         // An interrupted keygen leaves a secret key alone, which is completed and not replaced.
-        let completes =
-            folder.secret_path().exists() && (lookups.is_some() || !folder.evaluation_path().exists());
+        let completes = match folder.secret_path().exists() {
+            true => lookups.is_some() || !folder.evaluation_path().exists(),
+            // A guest cannot write the user's own keys, and this way its host makes them.
+            false => self.output.is_none() && in_guest(),
+        };
         let made = match &self.import[..] {
             [] if completes && !self.force => folder.open_or_generate(parameters, show).map(|keys| keys.1),
             [] => folder.generate(parameters, self.force, show).map(|keys| keys.1),

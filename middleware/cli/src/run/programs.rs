@@ -2,11 +2,9 @@
 
 use std::path::Path;
 
-use anyhow::{Context, bail};
-use torusdrive::compiler::Options;
-use torusdrive::crypto::{ErrorBound, Noise};
+use anyhow::{Context, anyhow, bail};
 use torusdrive::program::Gate;
-use torusdrive::{Circuit, ColumnInfo, Domain, Encoding, Program, Type};
+use torusdrive::{Circuit, ColumnInfo, Encoding, Program, Type};
 
 use super::inputs::Argument;
 use super::matching;
@@ -40,22 +38,15 @@ fn table_5(input: &ColumnInfo, encoding: Encoding) -> anyhow::Result<Program> {
 
 /// x·y, for all the values and the noise that these inputs can have. A product of integers widens.
 fn product(inputs: [&ColumnInfo; 2]) -> anyhow::Result<Program> {
-    let (circuit, mut options) = (Circuit::new(), Options::from(named(inputs[0].key_set)?.without_lookups()));
-    let [x, y] = [("x", inputs[0]), ("y", inputs[1])].map(|(name, info)| {
-        if let Noise::Bounded(error) = info.metadata.noise {
-            options.input_noise = options.input_noise.max(error.bound / ErrorBound::DEVIATIONS);
-        }
-        let domain = match (&info.metadata.domain, info.ty.integers()) {
-            (Domain::Typed(_), Some(all)) => Domain::Integers(all),
-            (own, _) => own.clone(),
-        };
-        circuit.input_as(name, domain, info.ty)
-    });
-    circuit.output("result", x * y);
+    let circuit = Circuit::new();
+    circuit.output("result", circuit.input_like("x", inputs[0]) * circuit.input_like("y", inputs[1]));
     // The compiler's place would be a line of this file.
-    let compiled = circuit.compile(options).map_err(|error| match error.place() {
-        Some(place) => anyhow::anyhow!("{}", error.to_string().replacen(&format!("{place}: "), "", 1)),
-        None => error.into(),
-    })?;
+    let compiled =
+        circuit.compile(named(inputs[0].key_set)?.without_lookups()).map_err(|error| {
+            match error.place() {
+                Some(place) => anyhow!("{}", error.to_string().replacen(&format!("{place}: "), "", 1)),
+                None => error.into(),
+            }
+        })?;
     Ok(compiled.program().clone())
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use torusdrive_crypto::{Encoding, Plain, Type};
+use torusdrive_crypto::{Encoding, Type};
 
 use super::bootstraps::BOOTSTRAP_SPAN;
 use super::chain::{Findings, Links};
@@ -99,19 +99,15 @@ impl<'a> Lowering<'a> {
             .zip(self.results.drain(..))
             .map(|(netlist, results)| Stage { netlist, results })
             .collect();
-        let inputs = self.graph.inputs.iter().zip(self.encodings).map(|(input, &encoding)| {
-            let all = (Plain::Real(-encoding.range()), Plain::Real(encoding.range()));
-            let bounds = input.domain.bounds().map(|(least, most)| (least.real().into(), most.real().into()));
-            (Type::Real(encoding), bounds.filter(|&bounds| bounds != all))
-        });
         let plan = Plan {
             tables: std::mem::take(&mut self.samples.tables),
-            inputs: inputs.collect(),
+            inputs: self.encodings.iter().copied().map(Type::Real).collect(),
             outputs,
             last: stages.pop().unwrap_or_default(),
             loops: steps.iter().copied().zip(stages).collect(),
         };
-        let reading = Some(Reading::new(std::mem::take(&mut self.jumps), offsets));
+        let whole = self.graph.outputs.iter().map(|(_, node)| numbers[node].whole).collect();
+        let reading = Some(Reading::new(std::mem::take(&mut self.jumps), offsets, whole));
         let parameters = self.analysis.options.parameters;
         Ok(Lowered { plan, parameters, accuracy, log2_failure: log2_tail(DEVIATIONS), reading })
     }
@@ -143,7 +139,7 @@ impl<'a> Lowering<'a> {
         let wire = self.samples.netlists[stage].add(Op::Input { input, row, sample: 0 });
         let (scale, (range, whole)) = (self.encodings[input].period().recip(), self.analysis.inputs[input]);
         let mut error = Uncertainty::default();
-        let deviation = options.input_noise.max(Noise(options.parameters).fresh().sqrt() / scale);
+        let deviation = self.graph.inputs[input].noise.max(Noise(options.parameters).fresh().sqrt() / scale);
         error.add_source(Source::Sample(stage, wire), deviation);
         let spread = 2.0 * DEVIATIONS * self.samples.blur.hypot(deviation * scale);
         if range.width() * scale + spread > BOOTSTRAP_SPAN {

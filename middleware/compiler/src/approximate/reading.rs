@@ -22,12 +22,14 @@ pub(crate) struct Reading {
     pub close_calls: Vec<CloseCall>,
     /// What each output's sample lacks of its value.
     pub offsets: Vec<f64>,
+    /// Whether each output's true values are whole.
+    pub whole: Vec<bool>,
     jumps: Vec<Jumps>,
 }
 
 impl Reading {
-    pub(super) fn new(jumps: Vec<Jumps>, offsets: Vec<f64>) -> Self {
-        Self { close_calls: widest(jumps.iter()), offsets, jumps }
+    pub(super) fn new(jumps: Vec<Jumps>, offsets: Vec<f64>, whole: Vec<bool>) -> Self {
+        Self { close_calls: widest(jumps.iter()), offsets, whole, jumps }
     }
 
     pub fn close_calls_for(&self, graph: &Graph, columns: &[Vec<Plain>]) -> Vec<CloseCall> {

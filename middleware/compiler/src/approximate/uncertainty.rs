@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use torusdrive_crypto::ErrorBound;
+
 use super::interval::Interval;
 use crate::netlist::Wire;
 
-/// Every bound allows for this many standard deviations.
-pub(super) const DEVIATIONS: f64 = 6.0;
+pub(super) const DEVIATIONS: f64 = ErrorBound::DEVIATIONS;
 
 /// A normal variable. Different ones are independent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
