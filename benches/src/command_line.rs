@@ -42,6 +42,7 @@ pub fn main() -> ExitCode {
         eprint!("{USAGE}");
         return ExitCode::from(BAD_USAGE);
     }
+    torusdrive::print_warnings();
     run(&arguments).map_or_else(
         |error| {
             eprintln!("torusdrive-bench: {error:#}");

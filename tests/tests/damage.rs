@@ -306,6 +306,38 @@ fn a_power_cut_at_any_flush_of_a_replacement_leaves_one_blob_and_reports_the_oth
 }
 
 #[test]
+fn a_power_cut_at_any_flush_leaves_all_the_old_columns_or_all_the_new() {
+    let user = User::default();
+    for (name, rows) in [("old", "1,2\n3,4"), ("new", "2,1\n4,3")] {
+        fs::write(user.path("t.csv"), format!("a,b\n{rows}\n")).unwrap();
+        user.json(&format!("encrypt t.csv -o {name} --params tfhe-rs-small"));
+    }
+    user.json("compile p=b;q=a a b --params tfhe-rs-small -o swap");
+    let [old, new] = ["old", "new"].map(|name| user.text(&format!("decrypt {name}")));
+    for layout in LAYOUTS {
+        let _ = fs::remove_file(user.path("drive"));
+        user.json(&[&["column put old --image drive --size 16M"], layout].concat().join(" "));
+        user.json("run swap stored:a stored:b -o out --keep-program --image drive");
+        for command in ["column put new", "run swap stored:a stored:b --store a,b"] {
+            let mut outcomes = Vec::new();
+            for nth in 1.. {
+                fs::copy(user.path("drive"), user.path("copy")).unwrap();
+                let line = format!("{command} --replace --image copy --fault power-cut:op=flush,nth={nth}");
+                let ran = user.run_with(&line.split(' ').collect::<Vec<_>>(), &[]);
+                user.json("column get a b -o out --image copy");
+                let found = user.text("decrypt out");
+                assert!(found == new || (ran.status != 0 && found == old), "{line}: {found}");
+                outcomes.push(found == new);
+                if !ran.stderr.contains("power cut") {
+                    break;
+                }
+            }
+            assert!(outcomes.is_sorted() && !outcomes[0] && outcomes.len() > 5, "{command}: {outcomes:?}");
+        }
+    }
+}
+
+#[test]
 fn a_store_of_the_release_opens_whole_and_gets_checksums() {
     let (user, release) = (User::default(), top().join("tests/7287c03"));
     let unpack = "zstd -dq $0/column.img.zst -o drive && chmod u+w drive && cp -r $0/keys .";

@@ -60,11 +60,7 @@ pub struct Device {
 }
 
 impl Device {
-    /// Every command that reaches a drive comes through here, so this also starts showing its store's warnings.
     pub fn options(&self) -> anyhow::Result<Options> {
-        if log::set_logger(&Warnings).is_ok() {
-            log::set_max_level(log::LevelFilter::Warn);
-        }
         let mut options = match Options::from_env() {
             Err(_) if self.device.is_some() => Options::default(),
             other => other?,
@@ -114,23 +110,6 @@ impl Device {
             _ => Ok(()),
         }
     }
-}
-
-/// Prints the library's warnings, such as the blobs that a recovery drops, on standard error.
-struct Warnings;
-
-impl log::Log for Warnings {
-    fn enabled(&self, metadata: &log::Metadata<'_>) -> bool {
-        metadata.target().starts_with("torusdrive")
-    }
-
-    fn log(&self, record: &log::Record<'_>) {
-        if self.enabled(record.metadata()) {
-            note(record.args());
-        }
-    }
-
-    fn flush(&self) {}
 }
 
 /// A drive that the command may write to.

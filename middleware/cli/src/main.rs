@@ -144,6 +144,7 @@ fn run(arguments: &ArgMatches) -> anyhow::Result<ExitCode> {
 }
 
 fn main() -> ExitCode {
+    torusdrive::print_warnings();
     let status = run(&outputs::add_option(Cli::command()).get_matches());
     status.and_then(|status| Ok(Emulator::check_recordings().map(|()| status)?)).unwrap_or_else(|error| {
         note(format!("{error:#}"));

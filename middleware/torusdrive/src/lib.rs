@@ -18,6 +18,7 @@ mod rings;
 mod same_file;
 mod session;
 mod split;
+mod warnings;
 
 pub use address::Address;
 pub use connect::{Options, connect};
@@ -38,6 +39,7 @@ pub use torusdrive_crypto::{
     Parameters, Plain, SecretKey, TableFile, TestVector, TfheValue, Type, tfhe,
 };
 pub use torusdrive_program::{self as program, Program, ProgramBuilder};
+pub use warnings::print_warnings;
 #[cfg(feature = "criterion")]
 pub use {criterion, device_time::DeviceTime};
 pub use {

@@ -33,7 +33,7 @@ fn run_takes_columns_by_name_by_number_or_as_told_and_asks_when_in_doubt() {
     }
     for (inputs, cause) in [
         ("t:Y t:other", "ambiguous"),
-        ("t t", "ambiguous"),
+        ("t t", "say which is which"),
         ("t:X", "takes 2 inputs"),
         ("t:X t:Z", "no column \"Z\""),
         ("x=t t:Y", "has 3 columns"),

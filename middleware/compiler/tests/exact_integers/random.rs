@@ -110,7 +110,10 @@ impl<'c> Generator<'c> {
         Some(match self.random.u8(..24) {
             0 => a.then("-", -a.value, ty, bits, |a| -a),
             1 if a.ty == Some(Type::Bool) => a.then("!", !a.value, a.ty, 0, |a| 1 - a),
-            1 if a.ty.is_none() => a.then("!", !a.value, Some(Type::Bool), 0, |a| (a == 0).into()),
+            // Without the cast, an operator on bits would refuse it as a complement of no width.
+            1 if a.ty.is_none() => {
+                a.then("!", (!a.value).cast(Type::Bool), Some(Type::Bool), 0, |a| (a == 0).into())
+            }
             1 => a.then("!", !a.value, ty, bits + 1, |a| !a),
             2 => a.then("abs", a.value.abs(), a.ty, bits, i128::abs),
             3 | 4 => a.cast(self.ty()),
