@@ -9,6 +9,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let mut session = Session::open(&Options::from_env()?)?;
     let keys = session.load_keys(&evaluation, |_, _| ())?;
+    // The platform paper's program. The product must lie in the encoding's range, -10 to 10.
     let program = Program::multiply(parameters.key_set(), Encoding::PAPER)?;
     let outcome = session.job(keys, &program)?.run(&inputs, Trigger::Read)?;
 

@@ -51,8 +51,8 @@ fn a_disassembly_assembles_to_the_same_file_and_no_source_is_overwritten() {
     assert_eq!(user.run_with(&["disasm", "first"], &[]).stdout, bytes(&user, "text"));
     assert_eq!(user.json("disasm first")["text"].as_str().unwrap().as_bytes(), bytes(&user, "text"));
 
-    user.fails("asm text -o ./text", "would overwrite");
-    user.fails("disasm first -o first", "would overwrite");
+    user.fails("asm text -o ./text --overwrite", "would overwrite");
+    user.fails("disasm first -o first --overwrite", "would overwrite");
     user.fails("asm first -o second", "is a program");
     user.fails("asm text -o second --params small", "says paper");
     fs::write(user.path("bad"), "mov r1, r2\r\nhomadd r1, q3\r\n").unwrap();

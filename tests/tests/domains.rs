@@ -3,8 +3,10 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use torusdrive::{Circuit, Domain, EncryptedTable, KeyFolder, Parameters, Plain, Type};
-use torusdrive_tests::{Emulator, User};
+use torusdrive::{
+    Circuit, Domain, Encoding, EncryptedTable, KeyFolder, Parameters, Plain, Program, Trigger, Type,
+};
+use torusdrive_tests::{Emulator, User, small_keys};
 
 const EXACT: &str = "--params tfhe-rs-small";
 const DRIVE: &str = "--image d.img --size 256M";
@@ -20,7 +22,7 @@ fn check_decrypted(user: &User, file: &str, expected: f64) -> f64 {
     assert!((number(&json["result"]) - expected).abs() <= bound, "{json} is not {expected}");
     let [value, "±", printed, ..] = text.split(' ').collect::<Vec<_>>()[..] else { panic!("{text}") };
     let decimals = value.split_once('.').map_or(0, |(_, decimals)| decimals.len() as i32);
-    assert!(decimals == 0 || bound <= 10f64.powi(-decimals), "{text} has digits that are noise");
+    assert!(decimals == 0 || bound < 10f64.powi(1 - decimals), "{text} has digits that are noise");
     let [value, printed] = [value, printed].map(|text| text.parse::<f64>().unwrap());
     assert!((value - expected).abs() <= printed + 1e-12, "{text} is not {expected}");
     bound
@@ -104,6 +106,43 @@ fn a_program_for_whole_reals_refuses_other_reals() {
     user.json("encrypt 2 --domain int(0..3) -o x --params small");
     user.json("run f x -o out");
     assert!(user.text("decrypt out").starts_with("1 ± 0 "));
+}
+
+#[test]
+fn a_refusal_gives_the_declarations_that_make_a_program_for_its_inputs() {
+    let user = User::default();
+    let follow = |expression: &str, parameters: &str| {
+        user.json(&format!("compile {expression} -o f {parameters}"));
+        let refusal = user.run_with(&["run", "f", "x", "y", "-o", "z"], &[]).stderr.replace('\'', "");
+        let advice =
+            refusal.split_once("for these inputs, give ").unwrap_or_else(|| panic!("{refusal}")).1.trim();
+        user.json(&format!("compile {expression} {advice} -o f {parameters}"));
+        user.json("run f x y -o z");
+    };
+    user.json(&format!("encrypt 77 -o x {EXACT}"));
+    user.json(&format!("encrypt 999 --type u32 --domain 0..999 -o y {EXACT}"));
+    follow("x*x+y", EXACT);
+    assert_eq!(user.json("decrypt z")["result"], 77 * 77 + 999);
+
+    user.json("encrypt 3 -o y --params small");
+    user.json("compile abs(y)+y -o f --params small");
+    user.json("run f y -o x");
+    follow("x-y", "--params small");
+    check_decrypted(&user, "z", 3.0);
+    // A product does not care which of its inputs is which.
+    user.json("run multiply z x -o product");
+    check_decrypted(&user, "product", 18.0);
+}
+
+#[test]
+fn table_5_refuses_a_product_out_of_range_where_it_can_see_one() {
+    let ((secret, evaluation), emulator) = (small_keys(), Emulator::start(&[]));
+    let (mut session, program) =
+        (emulator.session(), Program::multiply(secret.key_set(), Encoding::PAPER).unwrap());
+    let keys = session.load_keys(&evaluation, |_, _| ()).unwrap();
+    let inputs = [10.0; 2].map(|value| secret.encrypt(value, Encoding::PAPER).unwrap());
+    let refusal = session.job(keys, &program).unwrap().run(&inputs, Trigger::Read).unwrap_err();
+    assert!(refusal.to_string().contains("right only for a product from -10 to 10"), "{refusal}");
 }
 
 #[test]

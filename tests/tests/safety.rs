@@ -114,7 +114,7 @@ fn keys_that_the_release_cached_move_to_the_data_folder_also_across_file_systems
         // A later key in the old place is another one, and neither may be lost.
         user.json(&format!("keygen --params tfhe-rs-small -o {}", old.display()));
         assert_result(&user.json("decrypt x"), 7.0);
-        assert!(old.join("client.key").exists());
+        assert!(!old.exists() && moved.with_extension("from-cache-1").join("client.key").exists());
     }
 }
 
@@ -129,6 +129,27 @@ fn integers_of_every_size_are_right_and_wrap_only_in_a_named_type() {
     user.fails(&format!("eval x+1 x={} {EXACT}", u64::MAX), "over 64 bits");
     assert_eq!(user.json(&format!("eval sum(x) x:u8=200,100 {EXACT}"))["result"], 300);
     assert_eq!(user.json(&format!("eval x&!4 x:u8=255 {EXACT}"))["result"], 251);
+    for (line, expected) in [
+        ("x+1 x=9007199254740993.0", 9_007_199_254_740_994i64),
+        ("x+9007199254740993e0 x=0", 9_007_199_254_740_993),
+        ("x-4.503599627370497e15 x=-2.0", -4_503_599_627_370_499),
+        ("select(!1,x,7) x=1", 7),
+        ("x&!4 x=255", 251),
+        ("f(x) x:u8=201 --function f(z)=z**6%1000", 201i64.pow(6) % 1000),
+    ] {
+        assert_eq!(user.json(&format!("eval {line} {EXACT}"))["result"], expected, "{line}");
+    }
+    for (line, cause) in [
+        ("x x=4503599627370497.5", "holds integers"),
+        ("x+1.00000000000000001 x=1", "not a whole number"),
+        ("f(x) x:u8=201 --function f(z)=z**9%1000", "exact only below 2^53"),
+        ("!0+x x=1", "could mean two things"),
+        ("!1&&x x=1", "could mean two things"),
+        ("x+y x:i16=1 y:u8=1", "write i16(y)"),
+    ] {
+        user.fails(&format!("eval {line} {EXACT}"), cause);
+    }
+    user.fails("eval x&!4 x:int(0..255)=255 --params small", "does not complement bits");
     user.fails(&format!("eval x^0x1b x:u8=5 {EXACT}"), "xor(a, b)");
     assert!(user.text(&format!("eval x+x x:u8=200 {EXACT}")).contains("arithmetic on u8 wraps"));
 

@@ -36,12 +36,15 @@ struct Function<'a> {
     start: Cursor<'a>,
     variable: &'a str,
     formula: Formula,
+    /// On the 64-bit torus no step may round a whole number.
+    is_exact: bool,
     outside: Cell<Option<(f64, f64)>>,
 }
 
 impl Function<'_> {
     fn try_at(&self, z: f64) -> Result<f64, Error> {
-        let value = self.formula.evaluate(&|name| (name == self.variable).then_some(z));
+        let evaluate = if self.is_exact { Formula::evaluate_exactly } else { Formula::evaluate };
+        let value = evaluate(&self.formula, &|name| (name == self.variable).then_some(z));
         value.map_err(|error| self.start.error_after(error.column - 1, error.reason))
     }
 
@@ -74,7 +77,8 @@ impl Function<'_> {
     fn words(&self, input: u8, output: u8) -> Result<Vec<u64>, Error> {
         let word = |z: f64| {
             let value = self.at(z, |value| (0.0..f64::from(1 << output)).contains(&value));
-            let advice = "a value must be a whole number of up to 53 bits, so use floor or round";
+            let advice =
+                "a value must be whole, so use floor or round, and it and each step must be below 2^52";
             on_torus(value, output).map_or_else(|| self.refuse(z, value, advice), Ok)
         };
         (0..1u32 << input).map(f64::from).map(word).collect()
@@ -111,7 +115,13 @@ impl Tabulator {
         // `//` starts no comment here, since some would mean a division by it.
         let (at, text) = (*line, line.take_while(|c| !matches!(c, '#' | ';')).trim_end());
         let formula = Formula::parse(text).map_err(|error| at.error_after(error.column - 1, error.reason))?;
-        let function = Function { start: at, variable, formula, outside: Cell::new(None) };
+        let function = Function {
+            is_exact: key_set.torus == Torus::Bits64,
+            start: at,
+            variable,
+            formula,
+            outside: Cell::new(None),
+        };
         function.try_at(0.0)?;
 
         let points = if let Scale::Bits(bits) = input { 1 << bits } else { key_set.polynomial_size() };

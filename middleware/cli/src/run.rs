@@ -6,11 +6,11 @@ mod programs;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, anyhow, ensure};
 use serde_json::json;
 use torusdrive::crypto::EncryptedTable;
-use torusdrive::{Job, Program, Source, StoredColumn, check_inputs, same_file};
-use torusdrive_files::{Kind, Writer};
+use torusdrive::{Error, Job, Program, Source, StoredColumn, check_inputs, same_file};
+use torusdrive_files::{Kind, Writer, kind_of};
 
 use self::inputs::Argument;
 use crate::column;
@@ -72,7 +72,8 @@ impl Run {
         }
         let program = programs::find(&self.program, &arguments)?;
         let input_names: Vec<_> = program.inputs().iter().map(|input| input.name.as_str()).collect();
-        let offers = matching::assign(&input_names, &arguments)?;
+        let offers = matching::assign(&input_names, &arguments, programs::is_built_in(&self.program))?;
+        let is_compiled = kind_of(&self.program) == Some(Kind::Program);
         let inputs: Vec<_> = offers.iter().map(|offer| (offer.label.as_str(), offer.info())).collect();
         let (key_set, rows) = (program.key_set(), inputs[0].1.rows);
         for (label, info) in &inputs {
@@ -81,7 +82,16 @@ impl Run {
             ensure!(suits, "{label}: parameter mismatch: it is for {found}, and the program for {wanted}");
         }
         let evaluation = self.how.keys.evaluation_for(key_set, &inputs, self.same_secret)?;
-        check_inputs(&program, evaluation.key_tag(), &Vec::from_iter(inputs.iter().map(|&(_, info)| info)))?;
+        let infos: Vec<_> = inputs.iter().map(|&(_, info)| info).collect();
+        check_inputs(&program, evaluation.key_tag(), &infos).map_err(|error| match error {
+            Error::InputType { .. } | Error::InputEncoding { .. } | Error::Program(_) if is_compiled => {
+                anyhow!(
+                    "{error}. To compile a program for these inputs, give {}",
+                    programs::declaration(&input_names, &infos)
+                )
+            }
+            _ => error.into(),
+        })?;
 
         let sources: Vec<_> = offers.iter().map(|offer| offer.source()).collect();
         let pairs = || program.inputs().iter().zip(&offers);

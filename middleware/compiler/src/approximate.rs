@@ -17,6 +17,7 @@ mod uncertainty;
 use std::ops::RangeInclusive;
 
 use torusdrive_crypto::{Encoding, Type};
+use torusdrive_formula::{Binary, Unary};
 
 use self::chain::Links;
 use self::clear::Dependence;
@@ -99,6 +100,7 @@ impl<'a> Analysis<'a> {
         folds: Option<RangeInclusive<u64>>,
     ) -> Result<Self, Error> {
         let (dependences, levels) = (clear::dependences(graph), graph.levels()?);
+        check_masks(graph, &levels)?;
         let mut wanted = vec![false; levels.len()];
         graph.outputs.iter().for_each(|&(_, id)| wanted[id] = true);
         for id in (0..wanted.len()).rev() {
@@ -155,6 +157,22 @@ impl<'a> Analysis<'a> {
             }
             _ => None,
         })
+    }
+}
+
+/// On reals `!` gives 0 or 1. Of a constant in an operator on bits, that is not what was meant.
+fn check_masks(graph: &Graph, levels: &[Option<Level>]) -> Result<(), Error> {
+    let is_mask =
+        |id: Id| matches!(graph.nodes[id], Node::Unary(Unary::Not, _)) && levels[id] == Some(Level::Constant);
+    let has_mask = |node: &Node| match *node {
+        Node::Binary(Binary::And | Binary::Or | Binary::Xor, a, b) => is_mask(a) || is_mask(b),
+        _ => false,
+    };
+    match graph.nodes.iter().position(has_mask) {
+        Some(id) => {
+            Err(graph.invalid(id, "on reals, ! does not complement bits: write the mask as a number"))
+        }
+        None => Ok(()),
     }
 }
 

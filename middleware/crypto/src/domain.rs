@@ -41,6 +41,10 @@ impl Extent {
             all_bits: values.iter().all(|value| value.real().abs() == 1.0),
         })
     }
+
+    pub fn only_value(self) -> Option<Plain> {
+        (self.least == self.most).then_some(self.least)
+    }
 }
 
 fn is_at_most(a: Plain, b: Plain) -> bool {

@@ -26,7 +26,7 @@ pub enum Error {
         "the function gives {output} at {input}, which is outside the encoding's range, -{range} to {range}"
     )]
     FunctionOutOfRange { input: f64, output: f64, range: f64 },
-    #[error("key mismatch: this was made with key {:016x}, not with key {:016x}", found.0, expected.0)]
+    #[error("key mismatch: this was made with key {:016x}, not with key {:016x}; name its key with --keys", found.0, expected.0)]
     KeyMismatch { expected: KeyTag, found: KeyTag },
     #[error("parameter mismatch: this is for {found}, not for {expected}")]
     KeySetMismatch { expected: KeySet, found: KeySet },

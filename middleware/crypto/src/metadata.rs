@@ -6,7 +6,7 @@ use torusdrive_protocol::KeyTag;
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use crate::domain::Extent;
-use crate::{Domain, Error, Type};
+use crate::{Domain, Error, Plain, Type};
 
 /// How far a computed real number can be from the true one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, FromBytes, IntoBytes, Immutable)]
@@ -85,6 +85,11 @@ impl Metadata {
     /// Whether the values are known to lie in `domain`: by their own domain, or because this process encrypted them.
     pub fn is_within(&self, domain: &Domain) -> bool {
         domain.includes(&self.domain) || domain.covers(self.extent)
+    }
+
+    /// The value, if this process has encrypted it and no other. It is secret.
+    pub fn only_value(&self) -> Option<Plain> {
+        self.extent.and_then(Extent::only_value)
     }
 
     /// Its form in files.

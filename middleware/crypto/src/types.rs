@@ -158,7 +158,7 @@ impl Plain {
         match self {
             Self::Integer(value) => Some(value),
             Self::Real(value) => {
-                (value.fract() == 0.0 && value.abs() <= 2f64.powi(53)).then_some(value as i128)
+                (value.fract() == 0.0 && value.abs() < 2f64.powi(52)).then_some(value as i128)
             }
         }
     }

@@ -52,17 +52,34 @@ impl Formula {
     /// Its value, which is infinite or NaN where an operation has no finite value. `pi` and `e` are constants unless
     /// `variable` knows them. Besides [`FUNCTIONS`] there are `select(c, a, b)`, `clamp(x, least, most)` and `pow(x, y)`.
     pub fn evaluate(&self, variable: &dyn Fn(&str) -> Option<f64>) -> Result<f64, Error> {
-        match &self.term {
-            Term::Integer(value) => Ok(*value as f64),
-            Term::Real(value) => Ok(*value),
-            Term::Name(name) => variable(name).map_or_else(|| constant(name, self.column), Ok),
-            Term::Unary(operator, x) => Ok(operator.apply(x.evaluate(variable)?)),
-            Term::Binary(operator, x, y) => Ok(operator.apply(x.evaluate(variable)?, y.evaluate(variable)?)),
+        self.evaluate_noting(variable, &mut 0.0)
+    }
+
+    /// The same, for a result that must be exact. If a step on the way reaches 2^53, where doubles skip whole numbers,
+    /// it gives that step's size instead.
+    pub fn evaluate_exactly(&self, variable: &dyn Fn(&str) -> Option<f64>) -> Result<f64, Error> {
+        let mut peak = 0.0;
+        let value = self.evaluate_noting(variable, &mut peak)?;
+        Ok(if peak < 2f64.powi(53) { value } else { peak })
+    }
+
+    /// `peak` keeps the greatest finite size of any step.
+    fn evaluate_noting(&self, variable: &dyn Fn(&str) -> Option<f64>, peak: &mut f64) -> Result<f64, Error> {
+        let mut part = |part: &Self| part.evaluate_noting(variable, peak);
+        let value = match &self.term {
+            Term::Integer(value) => *value as f64,
+            Term::Real(value) => *value,
+            Term::Name(name) => variable(name).map_or_else(|| constant(name, self.column), Ok)?,
+            Term::Unary(operator, x) => operator.apply(part(x)?),
+            Term::Binary(operator, x, y) => operator.apply(part(x)?, part(y)?),
             Term::Call(name, arguments) => {
-                let values: Result<Vec<_>, _> = arguments.iter().map(|x| x.evaluate(variable)).collect();
-                call(name, &values?, self.column)
+                call(name, &arguments.iter().map(part).collect::<Result<Vec<_>, _>>()?, self.column)?
             }
+        };
+        if value.is_finite() {
+            *peak = peak.max(value.abs());
         }
+        Ok(value)
     }
 }
 

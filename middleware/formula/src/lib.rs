@@ -21,7 +21,7 @@ pub struct Formula {
 /// The outermost step of a formula.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Term {
-    /// A number with no point and no exponent.
+    /// A number with no point and no exponent, or a whole one that is too large to trust to a double.
     Integer(i128),
     /// Any other number. It is finite.
     Real(f64),

@@ -19,6 +19,9 @@ pub(crate) struct Token<'a> {
     pub column: usize,
 }
 
+/// Whole numbers from here on are kept as integers, since the next double may be whole too.
+const LARGE: f64 = (1u64 << 51) as f64;
+
 /// Each sign, and then its other spellings. A sign comes before any that it starts with.
 const SIGNS: &[&[&str]] = &[
     &["^", "**"],
@@ -110,11 +113,27 @@ fn number(rest: &str) -> Result<(Term, usize), String> {
     };
     let (text, digits) = (&rest[..length], rest[..length].replace('_', ""));
     let term = match radix {
-        10 if digits.contains(['.', 'e', 'E']) => {
-            digits.parse().ok().filter(|value: &f64| value.is_finite()).map(Term::Real)
-        }
+        10 if digits.contains(['.', 'e', 'E']) => fractional(&digits),
         10 => digits.parse().ok().map(Term::Integer),
         _ => i128::from_str_radix(&digits[2..], radix).ok().map(Term::Integer),
     };
     term.map(|term| (term, length)).ok_or_else(|| format!("`{text:.40}` is not a number, or is too large"))
+}
+
+/// A number with a point or an exponent. A double must neither round a whole number, nor make one of a fraction.
+fn fractional(text: &str) -> Option<Term> {
+    let value = text.parse().ok().filter(|value: &f64| value.is_finite())?;
+    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let digits = format!("{whole}{fraction}");
+    let significant = digits.trim_end_matches('0');
+    // The number is `significant` times 10 to this power.
+    let power = i64::from(exponent.parse::<i32>().ok()?) + whole.len() as i64 - significant.len() as i64;
+    let exact = || significant.parse::<i128>().ok()?.checked_mul(10i128.checked_pow(power.try_into().ok()?)?);
+    Some(match power {
+        _ if value.fract() != 0.0 || significant.is_empty() => Term::Real(value),
+        ..0 => Term::Real(value.next_up()),
+        _ if value < LARGE => Term::Real(value),
+        _ => exact().map_or(Term::Real(value), Term::Integer),
+    })
 }

@@ -9,10 +9,13 @@ const ROUNDING: f64 = 1.05;
 /// With its bias, an input's bound may be this many times the one that the program allows for.
 const MOST_EXCESS: f64 = 1.5;
 
+const FRESH_ONLY: &str = "and this program is for newly encrypted values";
+
 impl Program {
     /// Fails unless these columns, one of each input's type, have domains and noise that the program is right for.
     /// It gives each output's metadata.
     pub fn result_metadata(&self, columns: &[&ColumnInfo]) -> Result<Vec<Metadata>, Error> {
+        self.check_product(columns)?;
         let (mut excess, mut computed, mut window, mut recorded) = (0.0f64, 0.0f64, 0.0f64, true);
         for (input, &column) in self.inputs().iter().zip(columns) {
             let unsuitable = |reason| Error::Unsuitable { name: input.name.clone(), reason };
@@ -24,11 +27,9 @@ impl Program {
                     (computed, window) = (computed + 1.0, window.max(error.window));
                 }
                 (Noise::Unbounded, Some(0.0)) => {
-                    return Err(unsuitable(
-                        "comes from a program that states no error bound, and this program is for newly encrypted \
-                         values; compile it with the input's σ as --noise"
-                            .to_owned(),
-                    ));
+                    return Err(unsuitable(format!(
+                        "comes from a program that states no error bound, {FRESH_ONLY}"
+                    )));
                 }
                 (Noise::Unrecorded, Some(0.0)) => recorded = false,
                 _ => {}
@@ -59,8 +60,8 @@ fn check_domain(input: &Input, found: &Metadata) -> Result<(), String> {
     }
     let [found, wanted] = [&found.domain, &input.domain].map(|domain| domain.show(input.ty.torus()));
     Err(format!(
-        "has the domain {found}, but the program is right only for {wanted}; encrypt it with --domain '{wanted}', or \
-         compile the program for {found}"
+        "has the domain {found}, but the program is right only for {wanted}; if its values lie in that, encrypt them \
+         with --domain '{wanted}'"
     ))
 }
 
@@ -72,11 +73,9 @@ fn excess_of(error: ErrorBound, allowed: f64, summed_rows: u64) -> Result<f64, S
     match allowed {
         _ if needed == 0.0 => Ok(0.0),
         _ if needed <= ROUNDING * allowed => Ok(effective / allowed),
-        0.0 => Err(format!(
-            "is another program's result, and this program is for newly encrypted values; compile it with --noise {needed:.2e}"
-        )),
+        0.0 => Err(format!("is another program's result, {FRESH_ONLY}")),
         _ => Err(format!(
-            "has more noise than the σ of {allowed} that the program allows for; compile it with --noise {needed:.2e}"
+            "has more noise than the σ of {allowed} that the program allows for; it needs {needed:.1e}"
         )),
     }
 }

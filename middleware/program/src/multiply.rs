@@ -1,6 +1,6 @@
 //! The platform paper's Table 5.
 
-use torusdrive_crypto::{Encoding, TestVector};
+use torusdrive_crypto::{ColumnInfo, Encoding, TestVector, Type};
 use torusdrive_protocol::KeySet;
 
 use crate::{Error, Program, ProgramBuilder};
@@ -26,18 +26,33 @@ impl Program {
         widest_range(key_set) >= Encoding::PAPER.range()
     }
 
-    /// x·y = (x + y)²/4 - (x - y)²/4, in two bootstraps. x, y **and x·y** must lie in the encoding's range.
-    /// A drive cannot see whether they do. The range is from 5 to 70 for `paper`, and to 30 for `small`.
+    /// Fails if this is Table 5's program, and this process has encrypted two values whose product it cannot hold.
+    pub(crate) fn check_product(&self, columns: &[&ColumnInfo]) -> Result<(), Error> {
+        let [x @ ColumnInfo { ty: Type::Real(encoding), .. }, y] = columns else { return Ok(()) };
+        let (range, product) = (encoding.range(), x.metadata.only_value().zip(y.metadata.only_value()));
+        if product.is_some_and(|(x, y)| (x.real() * y.real()).abs() > range)
+            && Self::multiply(self.key_set(), *encoding).is_ok_and(|table_5| table_5 == *self)
+        {
+            return Err(Error::Invalid(format!(
+                "of Table 5 is right only for a product from -{range} to {range}; compile x * y with a Circuit for others"
+            )));
+        }
+        Ok(())
+    }
+
+    /// The platform paper's Table 5: x·y = (x + y)²/4 - (x - y)²/4, in two bootstraps. x, y **and x·y** must lie in the encoding's range.
+    /// A job checks that only for single values that this process has encrypted, so for any
+    /// other inputs compile the product instead. The range is from 5 to 70 for `paper`, and to 30 for `small`.
     pub fn multiply(key_set: KeySet, encoding: Encoding) -> Result<Self, Error> {
         if !Self::can_multiply(key_set) {
             return Err(Error::Invalid(
-                "multiply would be lost in noise with these parameters, which suit gates".into(),
+                "of Table 5 would be lost in noise with these parameters, which suit gates".into(),
             ));
         }
         let (range, widest) = (encoding.range(), widest_range(key_set));
         if !(NARROWEST_RANGE..=widest).contains(&range) {
             return Err(Error::Invalid(format!(
-                "multiply takes a range from {NARROWEST_RANGE} to {widest} with these parameters, not {range}: \
+                "of Table 5 takes a range from {NARROWEST_RANGE} to {widest} with these parameters, not {range}: \
                  beyond that its result would be lost in noise"
             )));
         }

@@ -163,7 +163,7 @@ mod tests {
             .map(|file| std::fs::read_to_string(file).unwrap())
             .collect();
         std::fs::remove_dir_all(folder).unwrap();
-        assert!(files[0].contains("\"'=<b>\"") && files[1].contains("&lt;script&gt;?"), "{files:?}");
+        assert!(files[0].contains(",'=<b>,") && files[1].contains("&lt;script&gt;?"), "{files:?}");
     }
 
     #[test]

@@ -10,7 +10,7 @@ use std::sync::{Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 
 use tempfile::TempDir;
-use torusdrive_files::{check_replaceable, kind_of};
+use torusdrive_files::{Problem, check_replaceable, kind_of};
 use torusdrive_transport::temporary_folder;
 
 use crate::{Error, same_file};
@@ -59,7 +59,10 @@ impl EmulatorOptions {
         self.refuse_outputs(|option, output| match (kind_of(output), &self.trace) {
             (Some(kind), _) => Some(kind.to_string()),
             (_, Some(trace)) if option != "trace" && same_file(output, trace) => Some("the trace".to_owned()),
-            _ => check_replaceable(output, None).err().map(|_| "a drive's image".to_owned()),
+            _ => match check_replaceable(output, None).map_err(|error| error.problem) {
+                Err(Problem::WouldReplace(what)) => Some(what),
+                _ => None,
+            },
         })
     }
 

@@ -57,9 +57,7 @@ pub enum Error {
     InputCount { expected: usize, found: usize },
     #[error("input {name}: {cause}")]
     InputKey { name: String, cause: crypto::Error },
-    #[error(
-        "input {name} is encoded with range {found}, but the program expects range {expected}; encrypt or compile with the other's --range"
-    )]
+    #[error("input {name} is encoded with range {found}, but the program expects range {expected}")]
     InputEncoding { name: String, expected: f64, found: f64 },
     #[error("no inputs are stored for Compute-on-Read")]
     NoInputs,

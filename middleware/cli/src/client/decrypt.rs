@@ -95,8 +95,8 @@ impl Clear {
         if self.name.is_empty() { "result" } else { &self.name }
     }
 
-    /// The decimals of a real that are true, so that its error is at most one unit in the last. With an error above 1
-    /// there are none, and it is rounded to its error's leading digit.
+    /// The decimals of a real that are true, so that its error is at most one unit in the last. If that would leave
+    /// under two digits of its range, it is rounded to its error's leading digit instead.
     fn decimals(&self) -> Option<i32> {
         let Type::Real(encoding) = self.info.ty else { return None };
         let bound = match self.error {
@@ -108,7 +108,8 @@ impl Clear {
         };
         // A point of the torus has 32 bits.
         let digits = -bound.max(encoding.period() / 2f64.powi(32)).log10();
-        Some(if digits < 0.0 { digits.ceil() } else { digits.floor() } as i32)
+        Some(if digits.floor() + encoding.range().log10() < 2.0 { digits.ceil() } else { digits.floor() }
+            as i32)
     }
 
     fn text(&self, row: usize) -> String {

@@ -22,9 +22,10 @@ use crate::report::{Report, table};
 pub struct Compile {
     #[command(flatten)]
     source: Source,
-    /// The inputs in order, such as x:u8, y:-10..10 or n:int(0..15) [default: the expression's names, from -10 to 10,
+    /// The inputs in order, such as x:u8, y:-10..10, n:int(0..15), or k:u16:0..15 for a range that is encrypted
+    /// as another type [default: the expression's names, from -10 to 10,
     /// or with tfhe-rs from 0 to 255]
-    #[arg(value_name = "NAME:DOMAIN")]
+    #[arg(value_name = "NAME[:TYPE]:DOMAIN")]
     inputs: Vec<String>,
     /// The program file to write
     #[arg(short, long, value_name = "FILE")]
@@ -122,14 +123,18 @@ impl Compile {
             let (name, before, after) = domain::split(argument)?;
             let hint = || format!("the input {argument:.60}; compile takes domains, and eval takes values");
             ensure!(before.is_none() || after.is_none(), hint());
-            let domain =
-                before.or(after).map(|text| domain::parse(text, torus)).transpose().with_context(hint)?;
+            let (own_type, text) = match before.or(after).and_then(|text| text.split_once(':')) {
+                Some((ty, text)) => (Some(ty.parse().with_context(hint)?), Some(text.trim())),
+                None => (None, before.or(after)),
+            };
+            let domain = text.map(|text| domain::parse(text, torus)).transpose().with_context(hint)?;
             let domain = domain.unwrap_or_else(|| usual.clone());
-            inputs.push(Declared {
-                name: name.to_owned(),
-                ty: ty.filter(|_| !matches!(domain, Domain::Typed(_))),
-                domain,
-            });
+            let ty = match domain {
+                Domain::Typed(_) => own_type,
+                Domain::Bits => own_type.or(ty).or(Some(Type::Real(Encoding::BIT))),
+                _ => own_type.or(ty),
+            };
+            inputs.push(Declared { name: name.to_owned(), ty, domain });
         }
         for name in used {
             if inputs.iter().all(|input| input.name != name) {

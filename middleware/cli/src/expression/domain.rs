@@ -1,9 +1,9 @@
 //! Inputs as the command line declares them: `NAME[:DOMAIN][=VALUE,…]`.
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{Context, bail, ensure};
 use torusdrive::protocol::Torus;
 use torusdrive::{Domain, Encoding, Plain, Type};
-use torusdrive_formula::{Formula, Term};
+use torusdrive_formula::{Formula, Term, Unary};
 
 /// An argument's name, its domain, and the text after its `=`.
 pub fn split(argument: &str) -> anyhow::Result<(&str, Option<&str>, Option<&str>)> {
@@ -20,13 +20,15 @@ pub fn is_name(text: &str) -> bool {
 }
 
 pub fn number(text: &str) -> anyhow::Result<Plain> {
-    let text = text.trim().replace('−', "-");
-    let real = || text.parse().ok().filter(|value: &f64| value.is_finite()).map(Plain::Real);
-    text.parse()
-        .ok()
-        .map(Plain::Integer)
-        .or_else(real)
-        .ok_or_else(|| anyhow!("\"{text:.40}\" is not a number"))
+    let (sign, size) = match Formula::parse(text.trim().trim_start_matches('+')).map(|formula| formula.term) {
+        Ok(Term::Unary(Unary::Negate, size)) => (-1, Some(size.term)),
+        size => (1, size.ok()),
+    };
+    match size {
+        Some(Term::Integer(size)) => Ok(Plain::Integer(size * i128::from(sign))),
+        Some(Term::Real(size)) => Ok(Plain::Real(size * f64::from(sign))),
+        _ => bail!("\"{:.40}\" is not a number", text.trim()),
+    }
 }
 
 /// `LEAST..MOST` with both ends included, the same in `int(…)`, `bits`, or a type.
@@ -106,7 +108,7 @@ pub fn guess(values: &[Plain], torus: Torus, fit: Fit) -> Domain {
         _ => (-top, top),
     };
     match integers {
-        Some(_) if top < 2f64.powi(53) => Domain::Integers(least.ceil() as i128..=most.floor() as i128),
+        Some(_) if top < 2f64.powi(52) => Domain::Integers(least.ceil() as i128..=most.floor() as i128),
         _ => Domain::Reals(least..=most),
     }
 }

@@ -40,7 +40,8 @@ impl Source {
     /// The parameters where none are asked for: tfhe-rs's if one of its types is named.
     pub fn usual_parameters(&self, inputs: &[String]) -> Parameters {
         let parts = inputs.iter().filter_map(|input| split(input).ok());
-        let named = parts.filter_map(|(_, before, after)| before.or(after)?.parse::<Type>().ok());
+        let named =
+            parts.filter_map(|(_, before, after)| before.or(after)?.split(':').next()?.parse::<Type>().ok());
         let exact = named.chain(self.ty).any(|ty| ty.torus() != Torus::Bits32);
         if exact { Parameters::TFHE_RS } else { Parameters::PAPER }
     }
@@ -91,6 +92,13 @@ impl Source {
         let named = declared.chain(calls.iter().filter_map(|call| call.parse().ok()));
         let wrapping: BTreeSet<_> =
             named.filter(|&ty| torus != Torus::Bits32 && ty != Type::Bool).map(|ty| ty.to_string()).collect();
+        if calls.iter().any(|call| call == "within") {
+            lines.push((
+                "promise",
+                "only eval checks within(); under run, a value that breaks it gives a wrong result"
+                    .to_owned(),
+            ));
+        }
         if !wrapping.is_empty() {
             let types = Vec::from_iter(wrapping).join(" and ");
             lines.push((
@@ -130,7 +138,8 @@ impl Source {
     pub fn compile(&self, inputs: &[Declared], options: Options) -> anyhow::Result<Compiled> {
         let circuit = Circuit::new();
         for text in &self.function {
-            define(&circuit, text).with_context(|| format!("--function '{text:.60}'"))?;
+            define(&circuit, text, options.parameters.key_set().torus)
+                .with_context(|| format!("--function '{text:.60}'"))?;
         }
         for Declared { name, domain, ty } in inputs {
             match ty {
@@ -167,7 +176,7 @@ fn constant(name: &str) -> Option<f64> {
     Formula::parse(name).ok()?.evaluate(&|_| None).ok()
 }
 
-fn define(circuit: &Circuit, text: &str) -> anyhow::Result<()> {
+fn define(circuit: &Circuit, text: &str, torus: Torus) -> anyhow::Result<()> {
     let (head, body) = text.split_once('=').unwrap_or_default();
     let Ok(Formula { term: Term::Call(name, arguments), .. }) = Formula::parse(head) else {
         bail!("write a function as f(z) = FORMULA");
@@ -177,7 +186,8 @@ fn define(circuit: &Circuit, text: &str) -> anyhow::Result<()> {
     };
     let (argument, body) =
         (argument.clone(), Formula::parse(&(" ".repeat(head.chars().count() + 1) + body))?);
-    let call = move |z| body.evaluate(&|name| (name == argument).then_some(z));
+    let evaluate = if torus == Torus::Bits32 { Formula::evaluate } else { Formula::evaluate_exactly };
+    let call = move |z| evaluate(&body, &|name| (name == argument).then_some(z));
     call(0.0)?;
     circuit.define(&name, move |z| call(z).unwrap_or(f64::NAN));
     Ok(())

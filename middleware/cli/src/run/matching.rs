@@ -6,8 +6,13 @@ use super::inputs::{Argument, Offer, labels};
 
 const ADVICE: &str = "say which is which, as in NAME=FILE:COLUMN";
 
-/// A column for each input: the one that is given for it, or else the one of its name, or else the next.
-pub fn assign<'a>(names: &[&str], arguments: &'a [Argument]) -> anyhow::Result<Vec<&'a Offer>> {
+/// A column for each input: the one that is given for it, or else the one of its name, or else the next. If the
+/// program `commutes`, names only pick its inputs from among more columns.
+pub fn assign<'a>(
+    names: &[&str],
+    arguments: &'a [Argument],
+    commutes: bool,
+) -> anyhow::Result<Vec<&'a Offer>> {
     let takes = format!("the program takes {} inputs ({})", names.len(), names.join(", "));
     let (mut chosen, mut free) = (vec![None; names.len()], Vec::new());
     for Argument { input, offers } in arguments {
@@ -23,7 +28,10 @@ pub fn assign<'a>(names: &[&str], arguments: &'a [Argument]) -> anyhow::Result<V
     }
 
     let open: Vec<_> = (0..names.len()).filter(|&index| chosen[index].is_none()).collect();
-    let named = by_name(&open.iter().map(|&index| names[index]).collect::<Vec<_>>(), &free)?;
+    let named = match commutes && free.len() == open.len() {
+        true => vec![None; open.len()],
+        false => by_name(&open.iter().map(|&index| names[index]).collect::<Vec<_>>(), &free)?,
+    };
     let places: Vec<_> = if named.iter().all(Option::is_some) {
         named.into_iter().flatten().collect()
     } else {

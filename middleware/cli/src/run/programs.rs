@@ -3,23 +3,52 @@
 use std::path::Path;
 
 use anyhow::{Context, anyhow, bail};
+use torusdrive::crypto::{ErrorBound, Noise};
 use torusdrive::program::Gate;
-use torusdrive::{Circuit, ColumnInfo, Encoding, Program, Type};
+use torusdrive::{Circuit, ColumnInfo, Domain, Encoding, Program, Type};
 
 use super::inputs::Argument;
 use super::matching;
 use crate::keys::named;
 use crate::report::note;
 
+/// Whether this names a built-in program. Each gives the same result with its two inputs swapped.
+pub fn is_built_in(path: &Path) -> bool {
+    let known = |name| ["multiply", "table5"].contains(&name) || Gate::named(name).is_some();
+    path.to_str().is_some_and(known) && !path.is_file()
+}
+
+/// The arguments with which `compile` makes a program for these columns. Integers get ranges, which do not wrap.
+pub fn declaration(names: &[&str], columns: &[&ColumnInfo]) -> String {
+    let declare = |(name, ColumnInfo { ty, metadata, .. }): (&&str, &&ColumnInfo)| {
+        let domain = match (&metadata.domain, ty.integers()) {
+            (Domain::Typed(_), None) => return format!("'{name}:{ty}'"),
+            (Domain::Typed(_), Some(all)) => Domain::Integers(all),
+            (own, _) => own.clone(),
+        };
+        format!("'{name}:{ty}:{}'", domain.show(ty.torus()))
+    };
+    let mut words: Vec<_> = names.iter().zip(columns).map(declare).collect();
+    let noises = || columns.iter().map(|column| column.metadata.noise);
+    let bounds =
+        noises().filter_map(|noise| if let Noise::Bounded(error) = noise { Some(error.bound) } else { None });
+    if noises().any(|noise| noise == Noise::Unbounded) {
+        words.push("--noise SIGMA, with the σ that you know them to have".to_owned());
+    } else if let Some(bound) = bounds.reduce(f64::max) {
+        words.push(format!("--noise {:.2e}", bound / ErrorBound::DEVIATIONS));
+    }
+    words.join(" ")
+}
+
 /// A program that has no parameters of its own takes those of the first column.
 pub fn find(path: &Path, arguments: &[Argument]) -> anyhow::Result<Program> {
     let first = &arguments[0].offers[0];
     let &ColumnInfo { key_set, ty, .. } = first.info();
-    let built_in = path.to_str().filter(|_| !path.is_file());
+    let built_in = path.to_str().filter(|_| is_built_in(path));
     match (built_in, built_in.and_then(Gate::named), ty) {
         (_, Some(gate), _) => Ok(Program::gate(key_set, gate)?),
         (Some("multiply"), ..) => {
-            let [x, y] = matching::assign(&["x", "y"], arguments)?[..] else {
+            let [x, y] = matching::assign(&["x", "y"], arguments, true)?[..] else {
                 unreachable!("each name has a column")
             };
             product([x.info(), y.info()]).context("multiply cannot be made for these inputs")

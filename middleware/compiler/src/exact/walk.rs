@@ -183,6 +183,12 @@ impl<'w, 'l> Walk<'w, 'l> {
         self.source.levels[id] == Some(Level::Constant) && self.value(id).ty.is_none()
     }
 
+    /// If a node is `!` of such a constant, that constant.
+    fn complemented(&self, id: Id) -> Option<i128> {
+        let Node::Unary(Unary::Not, mask) = self.source.graph.nodes[id] else { return None };
+        self.is_mask(mask).then(|| self.value(mask).number.span().constant())?
+    }
+
     fn whole(&self, id: Id, value: Plain) -> Result<i128, Error> {
         value.integer().ok_or_else(|| {
             let reason = match value.real().fract() == 0.0 {
@@ -198,7 +204,11 @@ impl<'w, 'l> Walk<'w, 'l> {
 
     /// Whether a node is not 0.
     fn truth(&mut self, id: Id) -> Block {
-        let digits = self.digits(id);
+        // As a condition, `!k` asks whether a constant is 0.
+        let digits = match self.complemented(id) {
+            Some(bits) => Digits::constant((bits == 0).into()),
+            None => self.digits(id),
+        };
         self.builder.differs(&digits, &Digits::constant(0))
     }
 
@@ -217,7 +227,8 @@ impl<'w, 'l> Walk<'w, 'l> {
         }
         let value = |x: i128| match f(x as f64) {
             y if y.abs() >= EXACT_REALS.most as f64 && y.is_finite() => {
-                let reason = format!("the function is {y:e} at {x}, but functions are exact only below 2^53");
+                let reason =
+                    format!("the function reaches {y:e} at {x}, but functions are exact only below 2^53");
                 Err(graph.invalid(id, reason))
             }
             // 29 / 100 * 100 is a little under 29 in floating point.

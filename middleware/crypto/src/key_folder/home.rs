@@ -25,7 +25,7 @@ pub(super) fn root() -> Result<PathBuf, Error> {
     Ok(root)
 }
 
-/// Moves each parameter set's folder. One that `root` has already holds another key, so both stay where they are.
+/// Moves each parameter set's folder. If `root` has one of that name, it holds another key, so this one takes a new name.
 fn migrate(old: &Path, root: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(root)?;
     let turn = File::open(root)?;
@@ -36,9 +36,19 @@ fn migrate(old: &Path, root: &Path) -> io::Result<()> {
     }
     for entry in fs::read_dir(old)? {
         let entry = entry?;
-        let (from, to) = (entry.path(), root.join(entry.file_name()));
-        if to.exists() {
-            continue;
+        let (from, usual) = (entry.path(), root.join(entry.file_name()));
+        let others = (1..).map(|number| usual.with_extension(format!("from-cache-{number}")));
+        let to = [usual.clone()]
+            .into_iter()
+            .chain(others)
+            .find(|path| !path.exists())
+            .expect("the names never end");
+        if to != usual {
+            log::warn!(
+                "the other keys in {} move to {}; name them with --keys",
+                from.display(),
+                to.display()
+            );
         }
         match fs::rename(&from, &to) {
             Err(error) if error.kind() == io::ErrorKind::CrossesDevices && from.is_dir() => {

@@ -16,8 +16,20 @@ type Outcome = Result<(Number, Option<Type>), Error>;
 
 impl Walk<'_, '_> {
     pub(super) fn binary(&mut self, id: Id, operator: Binary, a: Id, b: Id) -> Outcome {
-        if matches!(operator, Binary::And | Binary::Or | Binary::Xor) {
+        let on_bits = matches!(operator, Binary::And | Binary::Or | Binary::Xor);
+        if on_bits {
             self.check_complements(id, a, b)?;
+        }
+        for (one, other) in [(a, b), (b, a)] {
+            let ty = self.value(other).ty;
+            if let Some(bits) =
+                self.complemented(one).filter(|_| ty == Some(Type::Bool) || (ty.is_none() && !on_bits))
+            {
+                let reason = format!(
+                    "!{bits} could mean two things here: write {bits} == 0, or give it a type, as in !u8({bits})"
+                );
+                return Err(self.source.graph.invalid(id, reason));
+            }
         }
         let adopted = [(a, b), (b, a)]
             .into_iter()
@@ -32,9 +44,7 @@ impl Walk<'_, '_> {
 
     /// If `id` is `!` of a constant that the type of `other` holds, its value in that type.
     fn complement_in(&self, id: Id, other: Id) -> Option<Typed> {
-        let Node::Unary(Unary::Not, mask) = self.source.graph.nodes[id] else { return None };
-        let (ty, bits) =
-            (arithmetic(self.value(other).ty)?, self.is_mask(mask).then(|| self.constant(mask))??);
+        let (ty, bits) = (arithmetic(self.value(other).ty)?, self.complemented(id)?);
         Span::of(ty)
             .holds(Span::point(bits))
             .then(|| Typed { number: Number::constant(wrap(!bits, ty)), ty: Some(ty) })
