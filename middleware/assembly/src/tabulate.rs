@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use torusdrive_crypto::{self as crypto, Encoding, TestVector};
 use torusdrive_formula::Formula;
-use torusdrive_protocol::KeySet;
+use torusdrive_protocol::{KeySet, Torus};
 
 use crate::Error;
 use crate::cursor::Cursor;
