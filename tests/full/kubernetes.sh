@@ -59,7 +59,7 @@ kubectl delete pod test-drives-1
 kubectl wait --for create --for condition=Ready --timeout 300s pod/test-drives-1
 [ "$(kubectl get pod test-drives-1 -o 'jsonpath={.metadata.uid}')" != "$pod" ] || fail "the pod was not replaced"
 [ "$(on_drive torusdrive blob ls --json </dev/null)" = "$before" ] || fail "the new pod has other blobs"
-on_drive sh -ec 'torusdrive blob get kept -o /tmp/blob >&2; cat /tmp/blob' </dev/null | cmp - blob
+on_drive sh -ec 'torusdrive blob get kept -o /tmp/blob --overwrite >&2; cat /tmp/blob' </dev/null | cmp - blob
 kubectl get --raw /api/v1/namespaces/default/pods/test-drives-0:9420/proxy/metrics | grep '^torusdrive_bootstraps_total [1-9]'
 kubectl get pods,statefulsets,jobs,hpa,networkpolicies,pvc
 echo "ok: a deleted pod came back with its blobs"

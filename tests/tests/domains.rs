@@ -160,12 +160,12 @@ fn a_gate_takes_only_bits() {
 #[test]
 fn a_program_takes_anothers_result_only_if_it_allows_for_its_noise() {
     let user = User::default();
-    user.json("encrypt -3.14159 -o x --params small");
-    assert!(check_decrypted(&user, "x", -3.14159) < 0.001);
+    user.json("encrypt -3.12345 -o x --params small");
+    assert!(check_decrypted(&user, "x", -3.12345) < 0.001);
     let first = user.json("compile abs(x) -o f --params small");
     let (output, sigma) = (&first["outputs"][0], number(&first["outputs"][0]["sigma"]));
     user.json("run f x -o y");
-    assert_eq!(check_decrypted(&user, "y", 3.14159), number(&output["error_bound"]));
+    assert_eq!(check_decrypted(&user, "y", 3.12345), number(&output["error_bound"]));
 
     let compile = |noise: &str| {
         let line =
@@ -179,7 +179,7 @@ fn a_program_takes_anothers_result_only_if_it_allows_for_its_noise() {
     let promised = compile(&format!(" --noise {sigma:.1e}"));
     user.json("run g y y -o z");
     // One value twice has twice its error, which is more than two independent ones have.
-    assert!(check_decrypted(&user, "z", 6.28318) > promised.max(1.9 * number(&output["error_bound"])));
+    assert!(check_decrypted(&user, "z", 6.2469) > promised.max(1.9 * number(&output["error_bound"])));
 
     user.json("encrypt 2 -o two --params small");
     user.json("run table5 two two -o four");
