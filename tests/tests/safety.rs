@@ -134,6 +134,7 @@ fn integers_of_every_size_are_right_and_wrap_only_in_a_named_type() {
         ("x+9007199254740993e0 x=0", 9_007_199_254_740_993),
         ("x-4.503599627370497e15 x=-2.0", -4_503_599_627_370_499),
         ("select(!1,x,7) x=1", 7),
+        ("!1&&x x=1", 0),
         ("x&!4 x=255", 251),
         ("f(x) x:u8=201 --function f(z)=z**6%1000", 201i64.pow(6) % 1000),
     ] {
@@ -144,7 +145,6 @@ fn integers_of_every_size_are_right_and_wrap_only_in_a_named_type() {
         ("x+1.00000000000000001 x=1", "not a whole number"),
         ("f(x) x:u8=201 --function f(z)=z**9%1000", "exact only below 2^53"),
         ("!0+x x=1", "could mean two things"),
-        ("!1&&x x=1", "could mean two things"),
         ("x+y x:i16=1 y:u8=1", "write i16(y)"),
     ] {
         user.fails(&format!("eval {line} {EXACT}"), cause);
