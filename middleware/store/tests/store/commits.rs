@@ -40,7 +40,10 @@ fn a_pending_blob_is_known_only_by_its_id_and_ends_with_its_store() {
     let (crashed, repairs) = mock.after_crash(!0).open_reporting();
     assert_eq!(free(&crashed), total);
     let repairs: Vec<_> = repairs.iter().map(ToString::to_string).collect();
-    assert_eq!(repairs, ["dropped blob 1 \"a\", because storing it was interrupted"]);
+    assert_eq!(
+        repairs,
+        ["dropped blob 1 \"a\", because storing it was interrupted; what it was to replace is kept"]
+    );
     drop(store);
     let (closed, repairs) = mock.open_reporting();
     assert_eq!((free(&closed), repairs), (total, vec![]));
