@@ -101,7 +101,7 @@ bench-host: all
 
 # The speed table starts its own emulators, whatever FIDELITY and TORUSDRIVE_DEVICE say.
 bench-speed: all
-	$(bench) build/bin/torusdrive-bench --speed '$(FILTER)' $(unmatched)
+	peer=$$(tools/peer.sh) && $(bench) TORUSDRIVE_PEER=$$peer build/bin/torusdrive-bench --speed '$(FILTER)' $(unmatched)
 
 bench-rings: seal
 	$(bench) $(if $(TORUSDRIVE_DEVICE),,TORUSDRIVE_FIDELITY=$(FIDELITY)) TORUSDRIVE_SUITE=rings build/bin/torusdrive-bench \

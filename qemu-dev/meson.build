@@ -25,6 +25,7 @@ device_dep = declare_dependency(
     'nvme/io_commands.cc',
     'nvme/io_scheduler.cc',
     pcie_sources,
+    'ssd/borrowed_blocks.cc',
     'ssd/file_io.cc',
     'ssd/footer.cc',
     'ssd/image_file.cc',
@@ -71,9 +72,11 @@ bridge_dep = declare_dependency(
   link_with: static_library(
     'bridge',
     'bridge/bridge.cc',
+    'bridge/cached_file.cc',
     'bridge/engine_thread.cc',
+    'bridge/key_cache.cc',
     'bridge/pacer.cc',
-    dependencies: [device_dep, engine_dep],
+    dependencies: [device_dep, engine_dep, dependency('libisal')],
   ),
   dependencies: [device_dep, engine_dep],
 )

@@ -24,6 +24,7 @@ Environment:
   TORUSDRIVE_DEVICE   The drive [default: emu, a private emulator]
   TORUSDRIVE_PARAMS   paper or small [default: paper]
   TORUSDRIVE_SUITE    rings picks the benchmarks of BFV and CKKS
+  TORUSDRIVE_PEER     The build of tfhe-rs for the speed table [default: the portable one in this program]
   CRITERION_HOME      The folder for baselines and the HTML report [default: target/criterion]
 ";
 const BAD_USAGE: u8 = 2;
@@ -34,11 +35,11 @@ const NO_MATCH: u8 = 3;
 pub fn main() -> ExitCode {
     let arguments: Vec<String> = env::args_os().skip(1).map(|word| word.to_string_lossy().into()).collect();
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    let is_speed = matches!(arguments[..], ["--speed" | "--peer"] | ["--speed", _]);
     let has = |flags: &[&str]| arguments.iter().any(|word| flags.contains(word));
     if has(&["-h", "--help"]) {
         println!("{USAGE}\ncriterion's options follow.\n");
-    } else if !has(&["--bench", "--test", "--list"]) && !matches!(arguments[..], ["--speed"] | ["--speed", _])
-    {
+    } else if !has(&["--bench", "--test", "--list"]) && !is_speed {
         eprint!("{USAGE}");
         return ExitCode::from(BAD_USAGE);
     }
@@ -53,6 +54,9 @@ pub fn main() -> ExitCode {
 }
 
 fn run(arguments: &[&str]) -> Result<()> {
+    if arguments == ["--peer"] {
+        return torusdrive_peer::serve();
+    }
     let _signals = EndOnSignal::install()?;
     let folder = PathBuf::from(env::var_os("CRITERION_HOME").unwrap_or_else(|| "target/criterion".into()));
     if let ["--speed", filter @ ..] = arguments {
@@ -93,7 +97,10 @@ fn run_suite(parameters: Parameters, harness: &mut Harness) -> Result<()> {
     harness.print_medians();
     let [ours, device, _, theirs] = suite.groups().map(|group| harness.median(&group, "bootstrap"));
     if let Some((ours, theirs)) = ours.zip(theirs) {
-        println!("A bootstrap over NVMe takes {:.2}× the wall time of tfhe-rs on one thread.", ours / theirs);
+        println!(
+            "A bootstrap over NVMe takes {:.2}× the wall time of a portable build of tfhe-rs on one thread.",
+            ours / theirs
+        );
     }
     if let Some((ours, device)) = ours.zip(device) {
         println!("A bootstrap's wall time is {:.3}× its command's device time.", ours / device);

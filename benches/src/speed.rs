@@ -1,5 +1,7 @@
-//! The speed table: private emulators and key generation beside tfhe-rs, with a target for each ratio.
+//! The speed table: private emulators, key generation and whole commands beside their peers, with a target for each
+//! ratio.
 
+mod commands;
 mod floor;
 mod peer;
 mod rig;
@@ -17,74 +19,65 @@ use torusdrive::Parameters;
 
 use self::peer::Peer;
 use self::rig::Rig;
-use self::table::Table;
+use self::table::{GROUP, Row, Table};
+use self::wide::Operation;
 use crate::harness::NoMatch;
 
 /// What the targets give each side, whatever this machine has.
 const THREADS: usize = 2;
-const ROWS: [&str; 7] = ["keygen", "latency", "throughput", "lockstep", "one-thread", "rtl", "64-bit"];
+
+/// What a row is measured with.
+struct Bench<'a> {
+    parameters: Parameters,
+    /// The parameters of the rows on the 64-bit torus.
+    wide: Parameters,
+    peer: Peer,
+    folder: &'a Path,
+}
+
+impl Bench<'_> {
+    /// An emulator takes gigabytes, so each row has its own, which ends before the next starts.
+    fn rig(&self, threads: usize, fidelity: Option<&str>) -> Result<Rig> {
+        Rig::start(self.parameters, threads, fidelity)
+    }
+}
+
+type Measure = fn(&Bench) -> Result<Vec<Row>>;
+
+const ROWS: [(&str, Measure); 14] = [
+    ("keygen", rows::key_generation),
+    ("latency", rows::latency),
+    ("one-thread", rows::one_thread),
+    ("throughput", rows::throughput),
+    ("lockstep", rows::lockstep),
+    ("rtl", rows::rtl),
+    ("64-bit", wide::alone),
+    ("64-bit-batch", wide::in_a_batch),
+    ("u64-add", |bench| wide::operation(bench, Operation::Add)),
+    ("u64-compare", |bench| wide::operation(bench, Operation::Compare)),
+    ("u64-multiply", |bench| wide::operation(bench, Operation::Multiply)),
+    ("demo", commands::demo),
+    ("demo-guest", commands::demo_in_the_guest),
+    ("eval", commands::eval),
+];
 
 /// Measures the rows whose names match `filter`, prints them, and writes them as JSON in `folder`.
 pub fn run(parameters: Parameters, filter: &str, folder: &Path) -> Result<()> {
     let filter = Regex::new(filter).context("the filter is not a regular expression")?;
-    let picked = ROWS.map(|name| filter.is_match(&format!("{}/{name}", table::GROUP)));
-    if !picked.contains(&true) {
-        let ids = ROWS.map(|name| format!("{}/{name}", table::GROUP)).into();
-        return Err(NoMatch { ids }.into());
+    let id = |name| format!("{GROUP}/{name}");
+    let picked: Vec<_> = ROWS.iter().filter(|(name, _)| filter.is_match(&id(*name))).collect();
+    if picked.is_empty() {
+        return Err(NoMatch { ids: ROWS.map(|(name, _)| id(name)).into() }.into());
     }
-    let [narrow @ .., wide] = picked;
     rayon::ThreadPoolBuilder::new().num_threads(THREADS).build_global()?;
     fs::create_dir_all(folder).with_context(|| format!("making {}", folder.display()))?;
-    let mut table = Table::new(parameters, folder, !picked.contains(&false));
-    if narrow.contains(&true) {
-        add_32_bit_rows(&mut table, parameters, narrow, folder)?;
-    }
-    if wide {
-        table.add(wide::rows(if parameters.is_secure() {
-            Parameters::TFHE_RS
-        } else {
-            Parameters::TFHE_RS_SMALL
-        })?)?;
+    let wide = if parameters.is_secure() { Parameters::TFHE_RS } else { Parameters::TFHE_RS_SMALL };
+    let bench = Bench { parameters, wide, peer: Peer::start()?, folder };
+    let mut table = Table::new(parameters, folder, picked.len() == ROWS.len(), bench.peer.is_fair);
+    for (name, measure) in picked {
+        eprintln!("Measuring {}", id(name));
+        table.add(measure(&bench)?)?;
     }
     table.print();
-    Ok(())
-}
-
-fn add_32_bit_rows(
-    table: &mut Table,
-    parameters: Parameters,
-    picked: [bool; 6],
-    folder: &Path,
-) -> Result<()> {
-    let [keygen, latency, throughput, lockstep, one_thread, rtl] = picked;
-    // Keys that were just timed serve the other rows, whose decryptions so check them.
-    let (secret, evaluation) = if keygen {
-        let (row, keys) = rows::key_generation(parameters, folder)?;
-        table.add([row])?;
-        keys
-    } else {
-        crate::own_keys(parameters)?
-    };
-    let peer = Peer::new(&secret, &evaluation)?;
-
-    // An emulator takes gigabytes, so each ends before the next starts.
-    if latency || throughput || lockstep {
-        let rig = Rig::start(&secret, &evaluation, THREADS, None)?;
-        if latency {
-            table.add(rows::latency(&rig, &peer)?)?;
-        }
-        if throughput {
-            table.add([rows::throughput(&rig, &peer)?])?;
-        }
-        if lockstep {
-            table.add([rows::lockstep(&rig)?])?;
-        }
-    }
-    if one_thread {
-        table.add(rows::one_thread(&Rig::start(&secret, &evaluation, 1, None)?, &peer)?)?;
-    }
-    if rtl {
-        table.add([rows::rtl(&Rig::start(&secret, &evaluation, THREADS, Some("rtl"))?, &peer)?])?;
-    }
     Ok(())
 }

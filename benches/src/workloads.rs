@@ -74,6 +74,7 @@ pub fn load_keys<M: Measurement>(
     key: &EvaluationKey,
     from_host: bool,
 ) -> Result<()> {
+    let key = &key.uncached();
     let load = || session.load_keys(key, |_, _| ());
     let keys = load()?;
     let unload = || if from_host { session.remove_keys(keys) } else { session.release_keys(keys) };

@@ -18,6 +18,7 @@
 #include "qemu-dev/common/log.h"
 #include "qemu-dev/common/system_error.h"
 #include "qemu-dev/pcie/function.h"
+#include "rtl/sim/cache_entry.h"
 
 namespace torusdrive::app {
 namespace {
@@ -63,10 +64,16 @@ void ServeCard(const Settings& settings, card::Simulator& simulator) {
   Run(port, mailbox, settings, [] {});
 }
 
+// A drive on the network serves other users, and faults and pacing must see each command of an upload.
+std::filesystem::path KeyCacheOf(const Settings& settings) {
+  const bool suits = !settings.listen && !settings.remote && settings.faults.empty() && !settings.engine.paced;
+  return suits && !rtl::CacheFolder().empty() ? rtl::CacheFolder() / "prepared-keys" : "";
+}
+
 std::unique_ptr<bridge::Engine> StartEngine(const Settings& settings,
                                             const std::optional<card::Simulator>& simulator, ssd::Ssd& ssd) {
   if (settings.machine == Machine::kModel)
-    return std::make_unique<bridge::EngineThread>(settings.engine, ssd);
+    return std::make_unique<bridge::EngineThread>(settings.engine, ssd, KeyCacheOf(settings));
   try {
     return std::make_unique<card::OffloadEngine>(simulator ? std::make_unique<card::SimulatedLink>(*simulator)
                                                            : card::OpenVfioLink(settings.card_address),

@@ -126,7 +126,7 @@ std::optional<Settings> ParseCommandLine(int argc, const char* const* argv) {
   app.add_option("--simd", settings.engine.simd, "The kernels' instruction set [default: the CPU's best]")
       ->check(CLI::IsMember({"avx512", "avx2", "portable"}));
   app.add_option("--threads", settings.engine.threads,
-                 "Threads for the kernels [default: 0, one for each core, up to 4]")
+                 "Threads for the kernels [default: 0, one for each core]")
       ->check(CLI::Range(0U, kMaxThreads));
   app.add_flag("--pace", settings.engine.paced, "Hold each completion until its device time has passed");
   CLI::Option* const trace =

@@ -33,7 +33,7 @@ void LogReport(const sc_core::sc_report& report, const sc_core::sc_actions& acti
 class EngineThread::Platform : public sc_core::sc_module, public engine::CommandQueue {
  public:
   Platform(const sc_core::sc_module_name& name, const engine::Options& options, ssd::Ssd& ssd,
-           JobQueue<Job>& jobs)
+           JobQueue<Work>& jobs)
       : sc_module(name), engine_("engine", options), ssd_(ssd), jobs_(jobs) {
     engine_.commands.bind(*this);
     engine_.ssd_socket.bind(ssd_socket_);
@@ -54,16 +54,20 @@ class EngineThread::Platform : public sc_core::sc_module, public engine::Command
 
  private:
   struct Fetched : engine::Command {
-    Job job;
+    Work job;
   };
 
   engine::Command* Fetch() override {
-    std::optional<Job> job = next_ ? std::exchange(next_, std::nullopt) : jobs_.TryPop();
+    std::optional<Work> job = next_ ? std::exchange(next_, std::nullopt) : jobs_.TryPop();
     if (!job) return nullptr;
     const nvme::EngineRequest& request = job->request;
-    const engine::Command command{request.Fields(), job->host,        request.command.id,
+    engine::Command command{request.Fields(), job->host,        request.command.id,
                                   request.data,     request.bytes,    ssd_.HasMetadata(),
                                   request.metadata, request.cancelled};
+    if (job->file) {
+      command.file = job->file->fd();
+      command.file_offset = request.data - job->file->data();
+    }
     return &fetched_.emplace_back(Fetched{command, std::move(*job)});
   }
 
@@ -103,8 +107,9 @@ class EngineThread::Platform : public sc_core::sc_module, public engine::Command
       request.area = ssd::Area::kSwap;
       swap_written_ = true;
     } else {
-      request.durable = static_cast<const Fetched*>(access.command)
-                            ->job.request.MustBeDurable(payload.is_write(), request.ranges[0].lba);
+      const Work& job = static_cast<const Fetched*>(access.command)->job;
+      request.durable = job.request.MustBeDurable(payload.is_write(), request.ranges[0].lba);
+      if (access.from_file) request.lasting = {job.file, job.request.data};
     }
     access.status = ssd_.Perform(request);
     payload.set_response_status(access.status == wire::Status::kSuccess ? tlm::TLM_OK_RESPONSE
@@ -114,14 +119,19 @@ class EngineThread::Platform : public sc_core::sc_module, public engine::Command
   engine::Engine engine_;
   tlm_utils::simple_target_socket<Platform> ssd_socket_{"ssd_socket"};
   ssd::Ssd& ssd_;
-  JobQueue<Job>& jobs_;
-  std::optional<Job> next_;  // That ended a wait.
+  JobQueue<Work>& jobs_;
+  std::optional<Work> next_;  // That ended a wait.
   std::list<Fetched> fetched_;
   sc_core::sc_event never_;
   bool swap_written_ = false;
 };
 
-EngineThread::EngineThread(const engine::Options& options, ssd::Ssd& ssd) {
+EngineThread::EngineThread(engine::Options options, ssd::Ssd& ssd, const std::filesystem::path& key_cache) {
+  const auto submit = [this](HostId host, const nvme::EngineRequest& request, nvme::Backend::Done done,
+                             std::shared_ptr<const CachedFile> file) {
+    jobs_.Push({{host, request, std::move(done)}, std::move(file)});
+  };
+  if (!key_cache.empty()) options.key_copies = &key_cache_.emplace(key_cache, *this, submit, ssd);
   setenv("SYSTEMC_DISABLE_COPYRIGHT_MESSAGE", "1", 1);
   std::promise<engine::Engine*> started;
   std::future<engine::Engine*> engine = started.get_future();
@@ -135,6 +145,7 @@ EngineThread::EngineThread(const engine::Options& options, ssd::Ssd& ssd) {
 }
 
 EngineThread::~EngineThread() {
+  if (key_cache_) key_cache_->Stop();
   jobs_.Close();
   thread_.join();
 }
@@ -160,10 +171,14 @@ void EngineThread::Simulate(const engine::Options& options, ssd::Ssd& ssd,
 }
 
 void EngineThread::Submit(HostId host, const nvme::EngineRequest& request, nvme::Backend::Done done) {
-  jobs_.Push({host, request, std::move(done)});
+  if (!key_cache_ || !key_cache_->Serve(host, request, done)) jobs_.Push({{host, request, std::move(done)}});
 }
 
-wire::Capabilities EngineThread::Capabilities() const { return engine_->Capabilities(); }
+wire::Capabilities EngineThread::Capabilities() const {
+  wire::Capabilities page = engine_->Capabilities();
+  if (key_cache_) page.features |= wire::kFeatureKeyCache;
+  return page;
+}
 
 wire::Counters EngineThread::Counters(HostId host) const { return engine_->Counters(host); }
 

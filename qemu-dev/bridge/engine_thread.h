@@ -2,9 +2,11 @@
 #pragma once
 
 #include <future>
+#include <optional>
 #include <thread>
 
 #include "qemu-dev/bridge/engine.h"
+#include "qemu-dev/bridge/key_cache.h"
 #include "qemu-dev/common/job_queue.h"
 #include "qemu-dev/ssd/ssd.h"
 #include "systemc/platform/options.h"
@@ -18,8 +20,8 @@ namespace torusdrive::bridge {
 // SystemC elaborates once, so a process can have only one, ever.
 class EngineThread : public Engine {
  public:
-  // Throws what the engine's constructor throws.
-  EngineThread(const engine::Options& options, ssd::Ssd& ssd);
+  // Throws what the engine's constructor throws. `key_cache` is a folder, or empty for none.
+  EngineThread(engine::Options options, ssd::Ssd& ssd, const std::filesystem::path& key_cache = {});
   ~EngineThread() override;
 
   void Submit(HostId host, const nvme::EngineRequest& request, nvme::Backend::Done done) override;
@@ -32,10 +34,14 @@ class EngineThread : public Engine {
 
  private:
   class Platform;
+  struct Work : Job {
+    std::shared_ptr<const CachedFile> file{};  // If the data is part of one.
+  };
 
   void Simulate(const engine::Options& options, ssd::Ssd& ssd, std::promise<engine::Engine*> started);
 
-  JobQueue<Job> jobs_;
+  JobQueue<Work> jobs_;
+  std::optional<KeyCache> key_cache_;
   std::thread thread_;
   engine::Engine* engine_ = nullptr;
 };

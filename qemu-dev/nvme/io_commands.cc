@@ -63,7 +63,7 @@ struct IoCommand {
 
 constexpr uint8_t Vendor(wire::Opcode opcode) { return static_cast<uint8_t>(opcode); }
 
-constexpr std::array<IoCommand, 12> kIoCommands{{
+constexpr std::array<IoCommand, 14> kIoCommands{{
     {nvme_cmd_flush, PlanFlush, false},
     {nvme_cmd_write, PlanReadOrWrite, true},
     {nvme_cmd_read, PlanReadOrWrite, false},
@@ -76,6 +76,8 @@ constexpr std::array<IoCommand, 12> kIoCommands{{
     {Vendor(wire::Opcode::kQuery), PlanVendor, false},
     {Vendor(wire::Opcode::kPrices), PlanVendor, false},
     {Vendor(wire::Opcode::kRingPrices), PlanVendor, false},
+    {Vendor(wire::Opcode::kWriteCached), PlanVendor, true},
+    {Vendor(wire::Opcode::kFindCached), PlanVendor, false},
 }};
 
 }  // namespace

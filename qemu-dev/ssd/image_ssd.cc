@@ -49,11 +49,12 @@ uint64_t ImageSsd::BlocksInUse() const {
   // Some file systems call everything data, even in a new file.
   if (blank_) return 0;
   // A file system may count a file's blocks late, but it never hides data from SEEK_DATA.
-  if (NextData(image_.fd(), 0).value_or(UINT64_MAX) >= image_.bytes()) return 0;
+  const uint64_t borrowed = borrowed_.Count();
+  if (NextData(image_.fd(), 0).value_or(UINT64_MAX) >= image_.bytes()) return borrowed;
   struct stat status {};
   if (fstat(image_.fd(), &status) != 0) return Blocks();
   const uint64_t bytes_for_each = kBlockBytes + (HasMetadata() ? kMetadataBytes : 0);
-  return std::clamp<uint64_t>(status.st_blocks * S_BLKSIZE / bytes_for_each, 1, Blocks());
+  return std::clamp<uint64_t>(status.st_blocks * S_BLKSIZE / bytes_for_each + borrowed, 1, Blocks());
 }
 
 uint64_t ImageSsd::NextInUse(uint64_t lba) const {
@@ -85,7 +86,7 @@ Status ImageSsd::Perform(const Request& request) {
   };
   for (const BlockRange& range : request.ranges) {
     uint8_t* const data = rest(request.data, kBlockBytes);
-    const int error = Access(operation, range, data, rest(request.metadata, kMetadataBytes));
+    const int error = Access(request, range, data, rest(request.metadata, kMetadataBytes));
     if (error != 0) return Outcome(operation, request.area, error);
     if (operation != Operation::kDeallocate) blocks_done += range.blocks;
   }
@@ -95,7 +96,7 @@ Status ImageSsd::Perform(const Request& request) {
 
 bool ImageSsd::TryDirect(const DirectRequest& request) {
   const auto& [lba, blocks] = request.range;
-  if (!request.range.FitsIn(image_.blocks())) return false;
+  if (!request.range.FitsIn(image_.blocks()) || borrowed_.Overlaps(request.range)) return false;
   const bool write = request.operation == Operation::kWrite;
   std::unique_lock lock(whole_block_, std::defer_lock);
   if (HasMetadata() && !lock.try_lock()) return false;
@@ -106,18 +107,28 @@ bool ImageSsd::TryDirect(const DirectRequest& request) {
                                 image_.metadata_offset() + lba * kMetadataBytes, blocks * kMetadataBytes);
 }
 
-int ImageSsd::Access(Operation operation, const BlockRange& range, uint8_t* data, uint8_t* metadata) {
+int ImageSsd::Access(const Request& request, const BlockRange& range, uint8_t* data, uint8_t* metadata) {
+  const Operation operation = request.operation;
   if (operation == Operation::kWrite) blank_ = false;
   std::unique_lock lock(whole_block_, std::defer_lock);
   if (ImageSsd::HasMetadata()) lock.lock();
   const int fd = image_.fd();
-  const int error = AccessBytes(operation, fd, data, range.lba * kBlockBytes, range.blocks * kBlockBytes);
-  if (error != 0 || !ImageSsd::HasMetadata()) return error;
+  if (request.lasting && image_.temporary()) {
+    borrowed_.Add(range, request.lasting);
+  } else if (const int error = AccessBytes(operation, fd, data, range.lba * kBlockBytes, range.blocks * kBlockBytes)) {
+    return error;
+  } else if (operation == Operation::kRead) {
+    borrowed_.Overlay(range, data);
+  } else {
+    borrowed_.Remove(range);
+  }
+  if (!ImageSsd::HasMetadata()) return 0;
   return AccessBytes(operation, fd, metadata, image_.metadata_offset() + range.lba * kMetadataBytes,
                      range.blocks * kMetadataBytes);
 }
 
 Status ImageSsd::Format(bool with_metadata) {
+  borrowed_.Remove({0, image_.blocks()});
   const int error = image_.Format(with_metadata);
   if (error == 0) blank_ = true;
   return Outcome(Operation::kFormatPlain, Area::kNamespace, error);

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <mutex>
 
+#include "qemu-dev/ssd/borrowed_blocks.h"
 #include "qemu-dev/ssd/image_file.h"
 #include "qemu-dev/ssd/ssd.h"
 #include "qemu-dev/ssd/swap_area.h"
@@ -26,12 +27,13 @@ class ImageSsd : public Ssd {
   uint64_t NextInUse(uint64_t lba) const;
 
  private:
-  int Access(Operation operation, const BlockRange& range, uint8_t* data, uint8_t* metadata);
+  int Access(const Request& request, const BlockRange& range, uint8_t* data, uint8_t* metadata);
   wire::Status Format(bool with_metadata);
   wire::Status Outcome(Operation operation, Area area, int error) const;
 
   ImageFile& image_;
   SwapArea swap_;
+  BorrowedBlocks borrowed_;
   std::mutex whole_block_;   // Makes one access of the two that a block with metadata takes.
   std::atomic<bool> blank_;  // Nothing was written since the image was made or formatted.
   Worker worker_;            // Last, so that it finishes its requests while the rest is there.

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <vector>
 
 #include "systemc/protocol/wire.h"
@@ -35,6 +36,8 @@ struct Request {
   // is.
   uint8_t* metadata = nullptr;
   Area area = Area::kNamespace;
+  // For a Write of one range, if not null: the same bytes as `data`, which stay as they are while this is held.
+  std::shared_ptr<const uint8_t> lasting{};
 };
 
 // A Read or Write of the namespace that need not be durable, with the host's own memory as its buffers.

@@ -12,24 +12,22 @@
 #include "rtl/sim/library.h"
 
 namespace torusdrive::rtl {
-namespace {
 
 namespace fs = std::filesystem;
 
 fs::path CacheFolder() {
   const char *cache = std::getenv("XDG_CACHE_HOME"), *home = std::getenv("HOME");
-  if (cache != nullptr && *cache != '\0') return fs::absolute(cache) / "torusdrive/cores";
-  if (home != nullptr && *home != '\0') return fs::absolute(home) / ".cache/torusdrive/cores";
-  throw std::runtime_error("there is nowhere to keep it; set XDG_CACHE_HOME or HOME");
+  if (cache != nullptr && *cache != '\0') return fs::absolute(cache) / "torusdrive";
+  if (home != nullptr && *home != '\0') return fs::absolute(home) / ".cache/torusdrive";
+  return {};
 }
-
-}  // namespace
 
 CacheEntry::CacheEntry(const std::vector<std::string>& recipe) {
   for (const std::string& line : recipe) recipe_ += line + "\n";
   std::ostringstream name;
   name << std::hex << std::hash<std::string>()(recipe_);
-  folder_ = CacheFolder() / name.str();
+  if (CacheFolder().empty()) throw std::runtime_error("there is nowhere to keep it; set XDG_CACHE_HOME or HOME");
+  folder_ = CacheFolder() / "cores" / name.str();
   fs::create_directories(folder_);
   lock_ = open(folder_.c_str(), O_RDONLY | O_CLOEXEC);
   while (flock(lock_, LOCK_EX) != 0 && errno == EINTR) {

@@ -7,6 +7,9 @@
 
 namespace torusdrive::rtl {
 
+// The folder torusdrive itself. It is empty if neither variable is set.
+std::filesystem::path CacheFolder();
+
 // Others who want the same entry wait until this is gone.
 class CacheEntry {
  public:

@@ -30,7 +30,7 @@ constexpr uint64_t kMinClockHz = 1'000'000, kMaxClockHz = 10'000'000'000;
 constexpr double kMinWatts = 0.001, kMaxWatts = 100'000;
 constexpr uint64_t kMaxCells = 1'000'000'000;
 constexpr uint64_t kMaxLanes = 1 << 16;
-constexpr uint32_t kDefaultQueueDepth = 8, kMaxQueueDepth = 64;
+constexpr uint32_t kMaxBatch = 1024, kMaxQueueDepth = 4096;
 constexpr uint64_t kMaxStepCycles = 1'000'000'000;
 
 void ReadIdentity(Table& top, Board& board) {
@@ -165,8 +165,11 @@ void ReadProcessors(Table& top, uint64_t version, Board& board) {
   Table modules = top.Child("module_processor");
   Table central = top.Child("central_processor");
   modules.Read("operation_cycles", board.operation_cycles, 0, kMaxStepCycles);
-  board.queue_depth = kDefaultQueueDepth;
-  if (modules.Has("queue_depth")) modules.Read("queue_depth", board.queue_depth, 1, kMaxQueueDepth);
+  board.batch = 1;
+  if (modules.Has("batch")) modules.Read("batch", board.batch, 1, kMaxBatch);
+  // Only a batch makes device time depend on the queue.
+  board.queue_depth = board.batch > 1 ? board.batch : 0;
+  if (modules.Has("queue_depth")) modules.Read("queue_depth", board.queue_depth, board.batch, kMaxQueueDepth);
   Cycles command = 0, run = 0, step = 0;
   central.Read("command_cycles", command, 1, kMaxStepCycles);
   central.Read("run_cycles", run, 0, kMaxStepCycles);

@@ -68,7 +68,8 @@ struct Board {
   std::array<uint64_t, kVectorUnitNames.size()> lanes;
   double cycles_per_beat;
   Cycles operation_cycles;
-  uint32_t queue_depth;
+  uint32_t batch;
+  uint32_t queue_depth;  // Or 0, for as many as the emulator's threads can use.
 
   std::array<Cycles, hal::kWorks> work_cycles;
   bool fitted_firmware;  // Whether those are the paper's board's, and were not measured on our soft core.

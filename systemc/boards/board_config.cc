@@ -41,6 +41,7 @@ wire::Capabilities CapabilitiesOf(const Board& board) {
   page.ring_modulus_bits = board.rings.modulus_bits;
   page.ring_least_log_size = board.rings.least_log_n;
   page.ring_most_log_size = board.rings.most_log_n;
+  page.batch = board.batch;
   page.butterflies = board.butterflies;
   page.busy_milliwatts = std::lround(board.busy_watts * 1000);
   page.idle_milliwatts = std::lround(board.idle_watts * 1000);

@@ -103,7 +103,7 @@ void AnchorCore(toml::table& document, const std::filesystem::path& folder) {
 void Change(toml::table& document, const std::string& line) {
   const toml::table change = Parse(line);
   if (document["version"] == 2 || document["version"] == 3) document.insert_or_assign("version", 4);
-  const bool needs_5 = KeyOfVersion5(change) != nullptr || change["module_processor"]["queue_depth"] ||
+  const bool needs_5 = KeyOfVersion5(change) != nullptr || change["module_processor"]["queue_depth"] || change["module_processor"]["batch"] ||
                        change.contains("more_instructions") || change.contains("firmware") ||
                        change.contains("card");
   if (document["version"] == 4 && needs_5) document.insert_or_assign("version", 5);
@@ -152,8 +152,9 @@ toml::table Whole(const toml::table& document) {
   for (const char* key : {"more_instructions", "firmware", "card"}) {
     if (version < 5 && top.Has(key)) Refuse("{} needs version = 5", key);
   }
-  if (version < 5 && document["module_processor"]["queue_depth"])
-    Refuse("module_processor.queue_depth needs version = 5");
+  for (const char* key : {"batch", "queue_depth"}) {
+    if (version < 5 && document["module_processor"][key]) Refuse("module_processor.{} needs version = 5", key);
+  }
   if (!top.Has("base")) return document;
   const std::optional<std::string_view> text = BuiltIn(top.Get("base").value_or(std::string()));
   if (!text) Refuse("base must name a built-in board: {}", BuiltInNames());

@@ -33,6 +33,7 @@ void CheckCard(const Board& board) {
     if (kind.opcode > wire::Instruction::kEnd && board.Lists(kind.opcode))
       Refuse("instructions lists \"{}\", which a card does not run", kind.name);
   }
+  if (board.batch != 1) Refuse("module_processor.batch must be 1, since a card runs one bootstrap at a time");
   if (board.swap_bytes != 0) Refuse("ssd.swap_bytes must be 0, since a card does not page");
   if (board.main_memory_bytes > card::kLargeArenaBytes)
     Refuse("main_memory.bytes must be at most {} on a card", card::kLargeArenaBytes);

@@ -200,9 +200,11 @@ struct Operation {
   enum class Code : uint8_t {
     // For the queue of bootstraps.
     kBootstrap,         // out = the bootstrap of `a` with the test vector `table`.
+    kBlindRotate,       // Likewise, but `out` is the whole accumulator.
     kCircuitBootstrap,  // Likewise, but `out` is `count` selectors.
     // For the queue of other operations.
     kLinear,      // out = what `steps` make of `a`.
+    kExtract,     // out = the sample at coefficient `scalar` of the accumulator `a`.
     kLookUp,      // out = the entry of `table` that the `count` selectors at `a` choose. `b` is scratch.
     kPrepareKey,  // Does what the first bootstrap with `bkntt` would otherwise do first.
     kSetTower,    // Takes the `count` Rings at `a`.
@@ -212,7 +214,7 @@ struct Operation {
     kLargest,     // The completion's value is the largest of the `count` words at `a`.
   };
 
-  bool IsBootstrap() const { return code == Code::kBootstrap || code == Code::kCircuitBootstrap; }
+  bool IsBootstrap() const { return code <= Code::kCircuitBootstrap; }
 
   Code code;
   Address out = 0, a = 0, b = 0;

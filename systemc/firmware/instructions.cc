@@ -20,7 +20,7 @@ Task TaskOf(const Instruction& instruction, const Shape& shape) {
   const Operands& operands = instruction.operands;
   Task task{Task::Kind::kOperation, {}, OperandsOf(*instruction.kind)};
   task.operation.shape = shape;
-  // `more` counts what it reaches besides its registers: the result, a column, or selectors.
+  // `more` counts what it reaches besides its registers: the result, a column, the accumulator or selectors.
   const auto copy = [&](uint32_t more = 0) {
     task.kind = Task::Kind::kCopy;
     task.operands += more;
@@ -59,6 +59,11 @@ Task TaskOf(const Instruction& instruction, const Shape& shape) {
       return linear(hal::kAddToBody, operands[1]);
     case Op::kBootstrap:
       return operate(Code::kBootstrap);
+    case Op::kBlindRotate:
+      return operate(Code::kBlindRotate, 0, 1);
+    case Op::kExtract:
+      task.operation.scalar = operands[1];
+      return operate(Code::kExtract, 0, 1);
     case Op::kCircuitBootstrap:
       return operate(Code::kCircuitBootstrap, operands[3], 1);
     case Op::kLookup:

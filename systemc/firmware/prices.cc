@@ -86,7 +86,8 @@ Outcome PricesOf(Request& request, const wire::KeySet& key_set, wire::Prices& pr
   for (const wire::InstructionKind& kind : wire::kInstructions) {
     const auto opcode = static_cast<size_t>(kind.opcode);
     const bool has_own_list = kind.opcode == Op::kCircuitBootstrap || kind.opcode == Op::kLookup;
-    if (!kind.in_tfhe_programs || has_own_list) continue;
+    const bool needs_64_bits = kind.opcode == Op::kBlindRotate || kind.opcode == Op::kExtract;
+    if (!kind.in_tfhe_programs || has_own_list || (needs_64_bits && !shape.IsWide())) continue;
     const size_t early = prices.instructions.size();
     TRY(time(opcode < early ? prices.instructions[opcode] : prices.later_instructions[opcode - early],
              kind.opcode, {}));

@@ -76,6 +76,7 @@ class Decoder {
     FollowStack(instruction);
     FollowLoop(instruction);
     FollowSelectors(instruction);
+    FollowAccumulator(instruction);
     const bool ends = instruction.Is(Op::kReturn) || instruction.Is(Op::kStop);
     Require(!ends || bytes_after == 0, "is a {}, but {} bytes follow it", instruction.kind->name,
             bytes_after);
@@ -130,6 +131,13 @@ class Decoder {
     }
   }
 
+  void FollowAccumulator(const Instruction& instruction) {
+    if (instruction.Is(Op::kWhile) || instruction.Is(Op::kEnd)) rotated_ = false;
+    if (instruction.Is(Op::kBlindRotate)) program_.rotates = rotated_ = true;
+    Require(rotated_ || !instruction.Is(Op::kExtract),
+            "is an extract with no blindrotate since the start or the last while or end");
+  }
+
   void FollowSelectors(const Instruction& instruction) {
     if (instruction.Is(Op::kCircuitBootstrap)) {
       const uint64_t first = instruction.operands[2], count = instruction.operands[3];
@@ -158,6 +166,7 @@ class Decoder {
   Outcome outcome_;
   int64_t depth_ = 0;
   uint32_t selectors_ = 0;  // A bit for each that has been written.
+  bool rotated_ = false;    // Whether the accumulator has been.
   std::optional<Loop> loop_;
 };
 

@@ -26,6 +26,7 @@ class Run {
     TRY(Reserve(program_.selectors * shape_.SelectorBytes(), "the selectors of {}", selectors_));
     TRY(Reserve(shape_.TablePolynomials(program_.widest_lookup) / 2 * shape_.RingBytes(),
                 "the look-ups of {}", tree_));
+    if (program_.rotates) TRY(RenewAccumulator());
     return ExpectSamples();
   }
 
@@ -45,6 +46,12 @@ class Run {
   Outcome Reserve(uint64_t bytes, std::string_view purpose, Region& region) {
     if (bytes == 0) return {};
     return pager_.Map(request_, Area::kPersistent, bytes, Text(purpose, program_.name), region);
+  }
+
+  // Tasks keep the old one for as long as they need it.
+  Outcome RenewAccumulator() {
+    accumulator_ = {};
+    return Reserve(shape_.RingBytes(), "the accumulator of {}", accumulator_);
   }
 
   Outcome Dispatch(const Instruction& instruction) {
@@ -78,6 +85,8 @@ class Run {
     if (instruction.Is(Op::kPop)) {
       TRY(pager_.Find(request_, stack_.back(), Access::kRead, task.reads[0]));
       stack_.pop_back();
+    } else if (instruction.Is(Op::kExtract)) {
+      task.reads[0] = accumulator_.fixed();
     } else if (instruction.Is(Op::kLookup)) {
       // It then runs at once, so no later circuit bootstrap can overtake it.
       TRY(AwaitSelectors());
@@ -101,6 +110,9 @@ class Run {
     }
     if (instruction.Is(Op::kReturn) || instruction.Is(Op::kEmit)) {
       task.operation.out = request_.result.Next(shape_.SampleBytes());
+    } else if (instruction.Is(Op::kBlindRotate)) {
+      TRY(RenewAccumulator());
+      task.writes = accumulator_.fixed();
     } else if (instruction.Is(Op::kCircuitBootstrap)) {
       if ((selectors_in_flight_ & SelectorsOf(instruction)) != 0) TRY(AwaitSelectors());
       selectors_in_flight_ |= SelectorsOf(instruction);
@@ -132,7 +144,7 @@ class Run {
   Sequencer sequencer_{request_, program_};
   WorkingCopies samples_{request_, program_.key_id};
   std::vector<Region> stack_;  // In the paged area.
-  Region selectors_;
+  Region selectors_, accumulator_;
   Region tree_;                       // Holds a look-up's ring samples between the levels of its tree.
   uint32_t selectors_in_flight_ = 0;  // A bit for each that a task may have yet to write.
 };

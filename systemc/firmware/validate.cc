@@ -38,6 +38,10 @@ class Validator {
               "Key set {} has no circuit bootstrapping.", program_.key_id);
       TRY(FindKey(wire::kPrvKskNttId, needs_.private_key));
     }
+    REQUIRE(shape_.IsWide() || !instruction.Is(Op::kBlindRotate), Status::kUnsupportedKeySet,
+            "Key set {} is not on the 64-bit torus.", program_.key_id);
+    REQUIRE(!instruction.Is(Op::kExtract) || operands[1] < shape_.N, Status::kSizeMismatch,
+            "Key set {} has no coefficient {}.", program_.key_id, operands[1]);
     for (size_t i = 0; i < roles.size(); ++i) TRY(CheckRead(roles[i], operands[i], operands));
     // Only now, since `move n, n` reads before it writes.
     for (size_t i = 0; i < roles.size(); ++i) {

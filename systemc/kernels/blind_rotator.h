@@ -32,11 +32,10 @@ class BlindRotatorOf {
     const uint32_t* rotations;
   };
 
-  // Makes a transformed copy of the key, of KeyCopyBytes(shape). `bkntt` (shape.BknttWords()) and
-  // `pool` must outlive the rotator, and the key must neither move nor change.
-  // Throws std::invalid_argument for an unsupported shape, std::bad_alloc, and what `checkpoint` throws.
-  BlindRotatorOf(const Shape& shape, const uint64_t* bkntt, ThreadPool& pool,
-                 const Checkpoint& checkpoint = {});
+  // `copy` is what MakeKeyCopy made at the same SIMD level. It, `bkntt` (shape.BknttWords()) and `pool` must
+  // outlive the rotator, and neither key may move or change.
+  // Throws std::invalid_argument for an unsupported shape, and std::bad_alloc.
+  BlindRotatorOf(const Shape& shape, const uint64_t* bkntt, const void* copy, ThreadPool& pool);
   ~BlindRotatorOf();
   BlindRotatorOf(BlindRotatorOf&&) noexcept;
   BlindRotatorOf& operator=(BlindRotatorOf&&) noexcept;
@@ -46,12 +45,14 @@ class BlindRotatorOf {
   // Throws std::invalid_argument unless first <= last <= n.
   void Run(Word* accumulator, const uint32_t* rotations, size_t first, size_t last);
 
-  // Gives each lane the words that Run would, and reads each GGSW from memory once for all of them. The
-  // accumulators must not overlap. Also throws std::invalid_argument for more than kMaxLanes lanes.
+  // Gives each lane the words that Run would. A thread reads each GGSW from memory once for all its lanes.
+  // The accumulators must not overlap.
   void RunMany(const std::vector<Lane>& lanes, size_t first, size_t last);
 
   // How many CMuxes have taken the integer path so far. Each lane's CMux counts.
   uint64_t fallbacks() const;
+  // How many CMuxes the longest share of each job has had so far, which more threads cannot overlap.
+  uint64_t serial_cmuxes() const;
 
  private:
   class Impl;
@@ -61,7 +62,16 @@ class BlindRotatorOf {
 using BlindRotator = BlindRotatorOf<uint32_t>;
 using BlindRotator64 = BlindRotatorOf<uint64_t>;
 
-// The memory that a rotator takes for its copy of the key: up to four times the key's own.
+// So many lanes for each thread hide nearly all the time that the key takes to come from memory.
+inline constexpr size_t kLanesForEachThread = 8;
+
+// The size of a rotator's transformed copy of a key: up to four times the key's own, or 0 if it needs none.
 size_t KeyCopyBytes(const Shape& shape);
+// `copy` is aligned to 64 bytes. Throws std::invalid_argument for an unsupported shape, std::bad_alloc, and
+// what `checkpoint` throws.
+void MakeKeyCopy(void* copy, const Shape& shape, const uint64_t* bkntt, ThreadPool& pool,
+                 const Checkpoint& checkpoint = {});
+// Whether a copy starts as MakeKeyCopy would start it. One from another SIMD level or release does not.
+bool StartsAsKeyCopy(const void* copy, const Shape& shape, const uint64_t* bkntt);
 
 }  // namespace torusdrive::kernels

@@ -18,10 +18,6 @@ void CheckGadget(uint32_t base_log, uint32_t levels, uint32_t torus_bits) {
   ThrowIf(WhyBadGadget("", base_log, levels, torus_bits));
 }
 
-void CheckLaneCount(size_t lanes) {
-  if (lanes > kMaxLanes) ThrowIf(Text("a batch has at most {} lanes, not {}", kMaxLanes, lanes));
-}
-
 void CheckShape(const Shape& shape, uint32_t torus_bits) {
   ThrowIf(WhyUnsupported(shape));
   if (shape.torus_bits != torus_bits)

@@ -13,7 +13,6 @@ inline constexpr int kBitsOf = 8 * sizeof(Word);
 
 void CheckRingDegree(size_t N);
 void CheckGadget(uint32_t base_log, uint32_t levels, uint32_t torus_bits);
-void CheckLaneCount(size_t lanes);
 void CheckShape(const Shape& shape, uint32_t torus_bits);
 void CheckCircuitShape(const Shape& shape);
 

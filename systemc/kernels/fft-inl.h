@@ -9,6 +9,7 @@
 #define TORUSDRIVE_KERNELS_FFT_INL_H
 #endif
 
+#include <cmath>
 #include <cstddef>
 
 #include "systemc/kernels/fft_twiddles.h"
@@ -23,6 +24,15 @@ using Reals = hn::Vec<Tag>;
 constexpr Tag kTag;
 constexpr size_t kLanes = kLanesOf<double>;
 constexpr size_t kVectorDoubles = 2 * kLanes;
+
+// How far ahead the products pull their operands into the first-level cache: 4 KiB.
+constexpr size_t kLookAheadVectors = 512 / kVectorDoubles;
+
+// Code for one N has constant offsets, which frees registers and saves a tenth of its time. 0 stands for any N.
+template <size_t kN>
+HWY_INLINE size_t RingDegree(const Shape& shape) {
+  return kN != 0 ? kN : shape.N;
+}
 
 struct Points {
   Reals re;
@@ -69,85 +79,113 @@ HWY_INLINE Points TimesPlus(const Points& a, const Points& b, const Points& c) {
           hn::MulAdd(a.im, b.re, hn::MulAdd(a.re, b.im, c.im))};
 }
 
-// Forward: (a + wb, a - wb). Inverse: (a + b, (a - b) / w). With kTimesI, the twiddle is i * w instead.
-template <bool kForward, bool kTimesI = false>
+HWY_INLINE Points Times(const Points& a, const Points& w) {
+  return {hn::NegMulAdd(a.im, w.im, hn::Mul(a.re, w.re)), hn::MulAdd(a.im, w.re, hn::Mul(a.re, w.im))};
+}
+
+// For a root of unity w.
+HWY_INLINE Points Over(const Points& a, const Points& w) {
+  return {hn::MulAdd(a.im, w.im, hn::Mul(a.re, w.re)), hn::NegMulAdd(a.re, w.im, hn::Mul(a.im, w.re))};
+}
+
+// Forward: (a + wb, a - wb). Inverse: (a + b, (a - b) / w).
+template <bool kForward>
 HWY_INLINE void Butterfly(Points& a, Points& b, const Points& w) {
   if constexpr (kForward) {
-    const Points sum = kTimesI ? Points{hn::NegMulAdd(b.im, w.re, hn::NegMulAdd(b.re, w.im, a.re)),
-                                        hn::NegMulAdd(b.im, w.im, hn::MulAdd(b.re, w.re, a.im))}
-                               : TimesPlus(b, w, a);
+    const Points sum = TimesPlus(b, w, a);
     const Reals two = hn::Set(kTag, 2.0);
     b = {hn::MulSub(two, a.re, sum.re), hn::MulSub(two, a.im, sum.im)};
     a = sum;
   } else {
-    const Points gap = kTimesI ? Points{hn::Sub(a.im, b.im), hn::Sub(b.re, a.re)}
-                               : Points{hn::Sub(a.re, b.re), hn::Sub(a.im, b.im)};
+    const Points gap{hn::Sub(a.re, b.re), hn::Sub(a.im, b.im)};
     a = Plus(a, b);
-    b = {hn::MulAdd(gap.im, w.im, hn::Mul(gap.re, w.re)), hn::NegMulAdd(gap.re, w.im, hn::Mul(gap.im, w.re))};
+    b = Over(gap, w);
   }
 }
 
-// The forward butterfly for w = 1.
-template <bool kTimesI>
+// The butterfly for w = 1, times i if kTimesI, and times (1 + i) / sqrt(2) if kEighth.
+template <bool kForward, bool kTimesI, bool kEighth>
 HWY_INLINE void PlainButterfly(Points& a, Points& b) {
+  const Reals half = hn::Set(kTag, M_SQRT1_2);
   const Points old = a;
-  a = kTimesI ? Points{hn::Sub(a.re, b.im), hn::Add(a.im, b.re)} : Plus(a, b);
-  b = kTimesI ? Points{hn::Add(old.re, b.im), hn::Sub(old.im, b.re)}
-              : Points{hn::Sub(old.re, b.re), hn::Sub(old.im, b.im)};
+  if constexpr (!kForward) {
+    a = Plus(a, b);
+    b = kTimesI ? Points{hn::Sub(old.im, b.im), hn::Sub(b.re, old.re)}
+                : Points{hn::Sub(old.re, b.re), hn::Sub(old.im, b.im)};
+    if (kEighth) b = {hn::Mul(half, hn::Add(b.re, b.im)), hn::Mul(half, hn::Sub(b.im, b.re))};
+  } else if constexpr (kEighth) {
+    const Reals gap = hn::Sub(b.re, b.im), sum = hn::Add(b.re, b.im);
+    const Reals real = kTimesI ? sum : gap, imaginary = kTimesI ? gap : sum;
+    const Reals more = hn::MulAdd(half, real, old.re), less = hn::NegMulAdd(half, real, old.re);
+    a = {kTimesI ? less : more, hn::MulAdd(half, imaginary, old.im)};
+    b = {kTimesI ? more : less, hn::NegMulAdd(half, imaginary, old.im)};
+  } else {
+    a = kTimesI ? Points{hn::Sub(a.re, b.im), hn::Add(a.im, b.re)} : Plus(a, b);
+    b = kTimesI ? Points{hn::Add(old.re, b.im), hn::Sub(old.im, b.re)}
+                : Points{hn::Sub(old.re, b.re), hn::Sub(old.im, b.im)};
+  }
 }
 
-HWY_INLINE Points Broadcast(const FftTwiddles& twiddles, size_t node) {
-  return {hn::Set(kTag, twiddles.re[node]), hn::Set(kTag, twiddles.im[node])};
+// The stages from kNode down, in a tree of up to three stages whose node 1 has w = 1. They take kSize vectors.
+template <bool kForward, size_t kSize, size_t kNode = 1>
+HWY_INLINE void PlainStages(Points* points) {
+  if constexpr (kSize > 1) {
+    const auto stage = [&]() HWY_ATTR {
+#pragma GCC unroll 4
+      for (size_t i = 0; i < kSize / 2; ++i)
+        PlainButterfly<kForward, (kNode > 1 && kNode % 2 == 1), (kNode >= 6)>(points[i], points[i + kSize / 2]);
+    };
+    if (kForward) stage();
+    PlainStages<kForward, kSize / 2, 2 * kNode>(points);
+    PlainStages<kForward, kSize / 2, 2 * kNode + 1>(points + kSize / 2);
+    if (!kForward) stage();
+  }
 }
 
-// Up to three stages below one node, on 2^kStages vectors in registers.
+HWY_INLINE Points Broadcast(const RootPowers& roots, size_t index, size_t power = 4) {
+  return {hn::Set(kTag, roots.re[power][index]), hn::Set(kTag, roots.im[power][index])};
+}
+
+// Up to three stages below one node, on 2^kStages vectors in registers. Each vector is multiplied once, and the
+// rest is mostly additions, for which recent processors have units beside their multipliers.
 template <int kStages>
 class Radix {
  public:
   static constexpr size_t kSize = size_t{1} << kStages;
 
-  HWY_INLINE Radix(const FftTwiddles& twiddles, size_t node) {
-    w_[0] = Broadcast(twiddles, node);
-    if constexpr (kStages > 1) w_[1] = Broadcast(twiddles, 2 * node);
-    if constexpr (kStages > 2) {
-      w_[2] = Broadcast(twiddles, 4 * node);
-      w_[3] = Broadcast(twiddles, 4 * node + 2);
+  // For one root, or with kEachLane for as many as a vector has lanes.
+  template <bool kEachLane = false>
+  static HWY_INLINE Radix At(const RootPowers& roots, size_t index) {
+    Radix radix;
+#pragma GCC unroll 8
+    for (size_t i = 1; i < kSize; ++i) {
+      const size_t power = i * 8 / kSize;
+      radix.w_[i] = kEachLane ? Points{hn::Load(kTag, roots.re[power] + index), hn::Load(kTag, roots.im[power] + index)}
+                              : Broadcast(roots, index, power);
     }
+    return radix;
   }
 
-  // twiddle(0) to twiddle(3) stand for those of the nodes above, and may differ between lanes.
-  template <typename Twiddle>
-  explicit HWY_INLINE Radix(Twiddle twiddle) {
-#pragma GCC unroll 4
-    for (size_t i = 0; i < kSize / 2; ++i) w_[i] = twiddle(i);
-  }
-
-  // kFromOne takes the first three twiddles to be 1. kNode numbers the subtree's own nodes from 1.
-  template <bool kForward, bool kFromOne = false, size_t kNode = 1, size_t kHalf = kSize / 2>
+  template <bool kForward>
   HWY_INLINE void Apply(Points* points) const {
-    if constexpr (kHalf > 0) {
-      if (kForward) Stage<true, kFromOne, kNode, kHalf>(points);
-      Apply<kForward, kFromOne, 2 * kNode, kHalf / 2>(points);
-      Apply<kForward, kFromOne, 2 * kNode + 1, kHalf / 2>(points + kHalf);
-      if (!kForward) Stage<false, kFromOne, kNode, kHalf>(points);
+    constexpr size_t kHalf = kSize / 2;
+    if constexpr (kForward) {
+#pragma GCC unroll 4
+      for (size_t i = 0; i < kHalf; ++i) {
+        if (i > 0) points[i] = Times(points[i], w_[i]);
+        Butterfly<true>(points[i], points[i + kHalf], w_[i + kHalf]);
+      }
+      PlainStages<true, kHalf, 2>(points);
+      PlainStages<true, kHalf, 3>(points + kHalf);
+    } else {
+      PlainStages<false, kSize>(points);
+#pragma GCC unroll 8
+      for (size_t i = 1; i < kSize; ++i) points[i] = Over(points[i], w_[i]);
     }
   }
 
  private:
-  template <bool kForward, bool kFromOne, size_t kNode, size_t kHalf>
-  HWY_INLINE void Stage(Points* points) const {
-    constexpr bool kTimesI = kNode > 1 && kNode % 2 == 1;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < kHalf; ++i) {
-      if constexpr (kForward && kFromOne && kNode / 2 < 3) {
-        PlainButterfly<kTimesI>(points[i], points[i + kHalf]);
-      } else {
-        Butterfly<kForward, kTimesI>(points[i], points[i + kHalf], w_[kNode / 2]);
-      }
-    }
-  }
-
-  Points w_[kSize / 2];
+  Points w_[kSize];  // The first is 1, and is not used.
 };
 
 // kStages stages, in place, on each of `count` adjacent runs of `length` vectors. The first is at `node`.
@@ -159,7 +197,7 @@ HWY_NOINLINE void Pass(double* data, size_t length, size_t node, size_t count,
   const size_t stride = length / kSize;
   Prefetcher prefetcher = shared_prefetcher;
   for (size_t run = 0; run < count; ++run) {
-    const Radix<kStages> radix(twiddles, node + run);
+    const auto radix = Radix<kStages>::At(twiddles, node + run);
     for (size_t first = run * length; first < run * length + stride; ++first) {
       Points points[kSize];
       LoadEvery(points, data, first, stride);
@@ -201,8 +239,8 @@ HWY_INLINE void LeafStages(Points (&points)[kLeafVectors], const FftTwiddles& tw
       Butterfly<kForward>(a, b, Broadcast(twiddles, node + run));
     } else {
       const size_t first = (node + run) * (kLanes / kDistance);
-      const Points w = {LoadRepeated<kDistance>(kTag, twiddles.re + first),
-                        LoadRepeated<kDistance>(kTag, twiddles.im + first)};
+      const Points w = {LoadRepeated<kDistance>(kTag, twiddles.re[4] + first),
+                        LoadRepeated<kDistance>(kTag, twiddles.im[4] + first)};
       if (!kForward) Butterfly<false>(a, b, w);
       Exchange<kDistance>(kTag, a.re, b.re);
       Exchange<kDistance>(kTag, a.im, b.im);

@@ -1,4 +1,4 @@
-// The CMux by floating-point FFT: its copy of the key, its memory and its threads.
+// The CMux by floating-point FFT: its form of the key, its memory and its threads.
 #pragma once
 
 #include <cstddef>
@@ -20,35 +20,36 @@ struct CmuxOperand {
   bool done = false;
 };
 
+// A CMux is accumulator += GGSW * (accumulator * X^rotation - accumulator). If a guard doubts the result, the
+// operand is left as it was. Otherwise `done` is set.
 class FftCmux {
  public:
   using Operand = CmuxOperand<uint32_t>;
 
-  // Whether the guards would nearly always pass with a real key of this shape.
-  static bool Suits(const Shape& shape);
+  // The size of a transformed GGSW, or 0 unless the guards would nearly always pass with a real key.
+  static size_t GgswDoubles(const Shape& shape);
+  // `residues` has room for N words, and `scratch` for 2N.
+  static void Transform(double* out, const uint64_t* ggsw, uint64_t* residues, double* scratch,
+                        const Shape& shape);
 
-  FftCmux(const Shape& shape, const uint64_t* bkntt, ThreadPool& pool, const Checkpoint& checkpoint = {});
+  FftCmux(const Shape& shape, ThreadPool& pool);
 
-  // For each of up to kMaxLanes operands: accumulator += GGSW `index` * (accumulator * X^rotation -
-  // accumulator), and `done` is set. If a guard doubts the result, the operand is left as it was.
-  void TryRun(Operand* operands, size_t count, size_t index);
+  // The most threads that one lane's CMux is worth cutting up for.
+  size_t max_parts() const;
+
+  // On the calling thread, in the memory of one of the pool's. Meanwhile it may prefetch the next GGSW.
+  void TryWhole(std::vector<Operand>& operands, const double* ggsw, size_t thread) const;
+  // On `parts` of the pool's threads for each operand.
+  void TryInParts(std::vector<Operand>& operands, const double* ggsw, size_t parts) const;
 
  private:
-  void RunWhole(Operand* operands, size_t count, const double* ggsw);
-  void RunInParts(Operand* operands, size_t count, size_t parts, const double* ggsw);
   void Settle(Operand& operand, bool passed, const FftWorkspace* workspaces, size_t parts) const;
-  void MakeWorkspaces();
-  void TransformKey(const uint64_t* bkntt, const Checkpoint& checkpoint);
-  bool TransformGgsw(double* out, const uint64_t* ggsw, uint64_t* residues, double* scratch) const;
 
   Shape shape_;
   ThreadPool& pool_;
   FftKernels kernels_;
-  size_t max_parts_;  // The most tasks that one lane's CMux is worth cutting into.
-  HugeBuffer key_;
-  std::vector<uint8_t> is_32_bit_;  // For each GGSW. Not vector<bool>, since threads fill it in.
   HugeBuffer workspace_memory_;
-  std::vector<FftWorkspace> workspaces_;  // One for each task that can run at once.
+  std::vector<FftWorkspace> workspaces_;  // One for each thread.
 };
 
 }  // namespace torusdrive::kernels

@@ -31,9 +31,6 @@ constexpr size_t kSlices = 2 * kBlocks;
 constexpr size_t kLineWords = 16;
 constexpr size_t kTileWords = kSlices * kLineWords;
 
-// How far ahead the products pull their operands into the first-level cache: 4 KiB.
-constexpr size_t kLookAheadVectors = 512 / kVectorDoubles;
-
 // Adding this rounds a number below 2^51 to an integer, and leaves that in the low bits of the sum.
 constexpr double kRoundingBias = 0x1.8p52;
 
@@ -103,7 +100,7 @@ void StartDigits(const FftWorkspace& workspace, const uint32_t* in, uint32_t rot
 HWY_NOINLINE void TopPassOnDigits(const FftWorkspace& workspace, const Shape& shape,
                                   Prefetcher& shared_prefetcher) {
   const hn::Rebind<int32_t, Tag> narrow;
-  const TopRadix radix(FftTwiddles::Get(), 1);
+  const TopRadix radix = TopRadix::At(FftTwiddles::Get(), 1);
   const auto base_log = static_cast<int>(shape.base_log);
   const size_t block_vectors = SpectrumVectors(shape) / kBlocks;
   double* spectrum = workspace.spectrum;

@@ -9,26 +9,33 @@
 
 namespace torusdrive::kernels {
 
-struct FftTwiddles {
-  static const FftTwiddles& Get();
+// For each of some roots w, the powers of its fourth root u. So power 4 is w itself.
+class RootPowers {
+ public:
+  static constexpr size_t kRoots = kMaxRingDegree / 2;
 
-  alignas(64) double re[kMaxRingDegree / 2];
-  alignas(64) double im[kMaxRingDegree / 2];
+  // Each root's angle is in half turns.
+  explicit RootPowers(double (*angle)(size_t index));
+
+  // The extra line keeps the rows out of each other's cache sets.
+  alignas(64) double re[8][kRoots + 8];
+  alignas(64) double im[8][kRoots + 8];
+};
+
+// Those of the tree's nodes.
+struct FftTwiddles : RootPowers {
+  static const FftTwiddles& Get();
 
  private:
   FftTwiddles();
 };
 
-// What the 64-bit CMux needs as well, laid out for loads of whole vectors.
+// What the 64-bit CMux needs as well.
 struct LimbTwiddles {
   static const LimbTwiddles& Get();
 
-  // [i][v]: the w of node v, 2v, 4v and 4v + 2, where there is such a node.
-  alignas(64) double below_re[4][kMaxRingDegree / 4];
-  alignas(64) double below_im[4][kMaxRingDegree / 4];
-  // [h + j], for a power of two h > j: e^(i pi j / h).
-  alignas(64) double cyclic_re[kMaxRingDegree / 2];
-  alignas(64) double cyclic_im[kMaxRingDegree / 2];
+  // Root h + j, for a power of two h > j, is e^(i pi j / h).
+  RootPowers cyclic;
   // [M + j]: the twist e^(i pi j / N) / M, as scale * (1 + i tangent).
   alignas(64) double scale[kMaxRingDegree];
   alignas(64) double tangent[kMaxRingDegree];

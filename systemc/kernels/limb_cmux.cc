@@ -1,7 +1,6 @@
 #include "systemc/kernels/limb_cmux.h"
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <cmath>
 #include <vector>
@@ -14,12 +13,8 @@ namespace {
 // Below this, a polynomial's part of a CMux takes less time than handing it to another core.
 constexpr size_t kMinSharedRingDegree = 2048;
 
-// A CMux prefetches this much of the next one's GGSW, so that the stream from memory stays ahead.
-constexpr size_t kLookAheadDoubles = 4096;
-
-}  // namespace
-
-size_t LimbCmux::Limbs(const Shape& shape) {
+// The fewest limbs with which the guards would nearly always pass, or 0 if there is no such number.
+size_t Limbs(const Shape& shape) {
   // The digits are taken from 32-bit numbers.
   if (shape.base_log * shape.levels > 31) return 0;
   const auto terms = static_cast<double>(shape.GgswRows() * shape.N);
@@ -31,115 +26,90 @@ size_t LimbCmux::Limbs(const Shape& shape) {
   return 0;
 }
 
-LimbCmux::LimbCmux(const Shape& shape, const uint64_t* bkntt, ThreadPool& pool, const Checkpoint& checkpoint)
+}  // namespace
+
+size_t LimbCmux::GgswDoubles(const Shape& shape) { return Limbs(shape) * shape.GgswWords(); }
+
+void LimbCmux::Transform(double* out, const uint64_t* ggsw, uint64_t* residues, double* scratch,
+                         const Shape& shape) {
+  const LimbKernels kernels = LimbKernelsAt(ActiveSimdLevel(), Limbs(shape), shape.N);
+  const size_t columns = shape.k + 1;
+  for (size_t i = 0; i < shape.GgswRows() * columns; ++i) {
+    std::copy_n(ggsw + i * shape.N, shape.N, residues);
+    InverseNtt(residues, shape.N);
+    kernels.transform_key(out + i % columns * GgswDoubles(shape) / columns, i / columns, residues, scratch, shape);
+  }
+}
+
+LimbCmux::LimbCmux(const Shape& shape, ThreadPool& pool)
     : shape_(shape),
       pool_(pool),
       limbs_(Limbs(shape)),
-      kernels_(LimbKernelsAt(ActiveSimdLevel(), limbs_)),
-      tasks_(std::min<size_t>(pool.threads(), kMaxLanes * (shape.k + 1))),
-      // The end is only ever prefetched.
-      key_((limbs_ * shape.BknttWords() + 2 * kLookAheadDoubles) * sizeof(double)),
-      workspaces_(tasks_ * TaskDoubles() * sizeof(double) + 2 * kHugePageBytes) {
-  TransformKey(bkntt, checkpoint);
-}
+      kernels_(LimbKernelsAt(ActiveSimdLevel(), limbs_, shape.N)),
+      workspaces_(pool.threads() * ThreadDoubles() * sizeof(double) + 2 * kHugePageBytes) {}
 
-double* LimbCmux::Column(size_t index, size_t column) const {
-  return key_.As<double>() + (index * (shape_.k + 1) + column) * ColumnDoubles();
-}
+size_t LimbCmux::max_parts() const { return shape_.N < kMinSharedRingDegree ? 1 : shape_.k + 1; }
 
-double* LimbCmux::Spectra(size_t task) const {
-  return workspaces_.FromHugePage<double>() + task * TaskDoubles();
-}
-
-void LimbCmux::TransformKey(const uint64_t* bkntt, const Checkpoint& checkpoint) {
-  const size_t columns = shape_.k + 1;
-  std::atomic<size_t> next{0};
-  pool_.Run(tasks_, [&](unsigned task) {
-    const HugeBuffer buffer(shape_.N * sizeof(uint64_t));
-    auto* residues = buffer.As<uint64_t>();
-    for (size_t index = next++; index < shape_.n; index = next++) {
-      if (checkpoint) checkpoint();
-      for (size_t i = 0; i < shape_.GgswRows() * columns; ++i) {
-        std::copy_n(bkntt + index * shape_.GgswWords() + i * shape_.N, shape_.N, residues);
-        InverseNtt(residues, shape_.N);
-        kernels_.transform_key(Column(index, i % columns), i / columns, residues, Scratch(task), shape_);
-      }
-    }
-  });
-}
-
-void LimbCmux::TryRun(Operand* operands, size_t count, size_t index) {
-  // Without a rotation every digit is 0, and so is the product, whatever the key.
-  std::array<Operand*, kMaxLanes> busy{};
-  size_t lanes = 0;
-  for (Operand* operand = operands; operand != operands + count; ++operand) {
-    operand->done = operand->rotation % (2 * shape_.N) == 0;
-    if (!operand->done) busy[lanes++] = operand;
+// Each lane prefetches its share of the next GGSW, so that the stream from memory is slow and even.
+void LimbCmux::TryWhole(std::vector<Operand>& operands, const double* ggsw, size_t thread) const {
+  const size_t doubles = (shape_.k + 1) * ColumnDoubles();
+  Prefetcher prefetcher = Prefetcher::SharedBy(operands.size(), ggsw + doubles, doubles);
+  for (Operand& operand : operands) {
+    // Without a rotation every digit is 0, and so is the product, whatever the key.
+    operand.done = operand.rotation % (2 * shape_.N) == 0;
+    if (operand.done) continue;
+    for (size_t i = 0; i <= shape_.k; ++i) TransformDigits(operand, i, thread, thread, prefetcher);
+    bool passed = true;
+    for (size_t i = 0; i <= shape_.k; ++i) passed &= AddColumn(operand, ggsw, i, thread, thread, prefetcher);
+    Settle(operand, passed, ggsw, thread);
   }
-  const size_t left_over = shape_.N < kMinSharedRingDegree ? 0 : lanes % tasks_;
-  const size_t parts = left_over == 0 ? 1 : std::min<size_t>(tasks_ / left_over, shape_.k + 1);
-  const size_t whole = parts == 1 ? lanes : lanes - left_over;
-  RunWhole(busy.data(), whole, index);
-  if (whole < lanes) RunInParts(busy.data() + whole, left_over, parts, index);
-}
-
-void LimbCmux::RunWhole(Operand* const* operands, size_t count, size_t index) {
-  const size_t tasks = std::min(count, tasks_);
-  pool_.Run(tasks, [&](unsigned task) {
-    Prefetcher prefetcher{Column(index, 0) + kLookAheadDoubles, Column(index + 1, 0) + kLookAheadDoubles};
-    for (size_t lane = task; lane < count; lane += tasks) {
-      Operand& operand = *operands[lane];
-      for (size_t i = 0; i <= shape_.k; ++i) TransformDigits(operand, i, task, task, prefetcher);
-      bool passed = true;
-      for (size_t i = 0; i <= shape_.k; ++i) passed &= AddColumn(operand, index, i, task, task, prefetcher);
-      Settle(operand, passed, index, task);
-    }
-  });
 }
 
 // Each task keeps the same polynomials in both steps, so cores exchange only the digits' spectra.
-void LimbCmux::RunInParts(Operand* const* operands, size_t count, size_t parts, size_t index) {
+void LimbCmux::TryInParts(std::vector<Operand>& operands, const double* ggsw, size_t parts) const {
+  const size_t count = operands.size();
+  const auto column = [&](size_t i) { return ggsw + i * ColumnDoubles(); };
   pool_.Run(count * parts, [&](unsigned task) {
     const size_t part = task % parts;
-    Prefetcher prefetcher{Column(index, part), Column(index, part + 1)};
+    Prefetcher prefetcher{column(part), column(part + 1)};
     for (size_t i = part; i <= shape_.k; i += parts) {
-      TransformDigits(*operands[task / parts], i, task - part, task, prefetcher);
+      TransformDigits(operands[task / parts], i, task - part, task, prefetcher);
     }
   });
-  std::array<std::atomic<bool>, kMaxLanes> doubted{};
+  std::vector<std::atomic<bool>> doubted(count);
   pool_.Run(count * parts, [&](unsigned task) {
     const size_t part = task % parts;
     for (size_t i = part; i <= shape_.k; i += parts) {
-      Prefetcher prefetcher{Column(index, i) + shape_.levels * shape_.N, Column(index, i + 1)};
-      if (!AddColumn(*operands[task / parts], index, i, task - part, task, prefetcher)) {
+      Prefetcher prefetcher{column(i) + shape_.levels * shape_.N, column(i + 1)};
+      if (!AddColumn(operands[task / parts], ggsw, i, task - part, task, prefetcher)) {
         doubted[task / parts] = true;
       }
     }
   });
-  for (size_t lane = 0; lane < count; ++lane) Settle(*operands[lane], !doubted[lane], index, lane * parts);
+  for (size_t lane = 0; lane < count; ++lane) Settle(operands[lane], !doubted[lane], ggsw, lane * parts);
 }
 
-// A lane's spectra are those of the task `owner`.
-void LimbCmux::TransformDigits(const Operand& operand, size_t polynomial, size_t owner, size_t task,
+// A lane's spectra are those of the thread `owner`.
+void LimbCmux::TransformDigits(const Operand& operand, size_t polynomial, size_t owner, size_t thread,
                                Prefetcher& prefetcher) const {
   const size_t start = polynomial * shape_.N;
   kernels_.transform_digits(Spectra(owner) + start, operand.accumulator + start, operand.rotation,
-                            Scratch(task), shape_, prefetcher);
+                            Scratch(thread), shape_, prefetcher);
 }
 
-bool LimbCmux::AddColumn(const Operand& operand, size_t index, size_t column, size_t owner, size_t task,
+bool LimbCmux::AddColumn(const Operand& operand, const double* ggsw, size_t column, size_t owner, size_t thread,
                          Prefetcher& prefetcher) const {
-  return kernels_.add_column(operand.accumulator + column * shape_.N, Spectra(owner), Column(index, column),
-                             Scratch(task), shape_, prefetcher);
+  return kernels_.add_column(operand.accumulator + column * shape_.N, Spectra(owner),
+                             ggsw + column * ColumnDoubles(), Scratch(thread), shape_, prefetcher);
 }
 
-void LimbCmux::Settle(Operand& operand, bool passed, size_t index, size_t owner) const {
+void LimbCmux::Settle(Operand& operand, bool passed, const double* ggsw, size_t owner) const {
   operand.done = passed;
   if (passed) return;
   // The same code on the same spectra rounds in the same way, so this is just what was added.
   std::vector<uint64_t> product(shape_.AccumulatorWords());
   Prefetcher idle;
-  for (size_t i = 0; i <= shape_.k; ++i) AddColumn({product.data(), 0}, index, i, owner, owner, idle);
+  for (size_t i = 0; i <= shape_.k; ++i) AddColumn({product.data(), 0}, ggsw, i, owner, owner, idle);
   Sub(operand.accumulator, operand.accumulator, product.data(), product.size());
 }
 

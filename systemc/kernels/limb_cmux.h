@@ -1,8 +1,9 @@
-// The 64-bit CMux by floating-point FFT: its copy of the key, its memory and its threads.
+// The 64-bit CMux by floating-point FFT: its form of the key, its memory and its threads.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "systemc/kernels/fft_cmux.h"
 #include "systemc/kernels/huge_buffer.h"
@@ -17,36 +18,34 @@ class LimbCmux {
  public:
   using Operand = CmuxOperand<uint64_t>;
 
-  // The fewest limbs with which the guards would nearly always pass, or 0 if there is no such number.
-  static size_t Limbs(const Shape& shape);
-  static bool Suits(const Shape& shape) { return Limbs(shape) != 0; }
+  static size_t GgswDoubles(const Shape& shape);
+  static void Transform(double* out, const uint64_t* ggsw, uint64_t* residues, double* scratch,
+                        const Shape& shape);
 
-  LimbCmux(const Shape& shape, const uint64_t* bkntt, ThreadPool& pool, const Checkpoint& checkpoint);
+  LimbCmux(const Shape& shape, ThreadPool& pool);
 
-  void TryRun(Operand* operands, size_t count, size_t index);
+  size_t max_parts() const;
+
+  void TryWhole(std::vector<Operand>& operands, const double* ggsw, size_t thread) const;
+  void TryInParts(std::vector<Operand>& operands, const double* ggsw, size_t parts) const;
 
  private:
-  void TransformKey(const uint64_t* bkntt, const Checkpoint& checkpoint);
-  void RunWhole(Operand* const* operands, size_t count, size_t index);
-  void RunInParts(Operand* const* operands, size_t count, size_t parts, size_t index);
-  void TransformDigits(const Operand& operand, size_t polynomial, size_t owner, size_t task,
+  void TransformDigits(const Operand& operand, size_t polynomial, size_t owner, size_t thread,
                        Prefetcher& prefetcher) const;
-  bool AddColumn(const Operand& operand, size_t index, size_t column, size_t owner, size_t task,
+  bool AddColumn(const Operand& operand, const double* ggsw, size_t column, size_t owner, size_t thread,
                  Prefetcher& prefetcher) const;
-  void Settle(Operand& operand, bool passed, size_t index, size_t owner) const;
+  void Settle(Operand& operand, bool passed, const double* ggsw, size_t owner) const;
 
-  size_t TaskDoubles() const { return shape_.GgswRows() * shape_.N + limbs_ * (shape_.N + kLimbGapDoubles); }
+  // Each thread has a spectrum for every row, and scratch.
+  size_t ThreadDoubles() const { return shape_.GgswRows() * shape_.N + limbs_ * (shape_.N + kLimbGapDoubles); }
   size_t ColumnDoubles() const { return limbs_ * shape_.GgswRows() * shape_.N; }
-  double* Column(size_t index, size_t column) const;
-  double* Spectra(size_t task) const;
-  double* Scratch(size_t task) const { return Spectra(task) + shape_.GgswRows() * shape_.N; }
+  double* Spectra(size_t thread) const { return workspaces_.FromHugePage<double>() + thread * ThreadDoubles(); }
+  double* Scratch(size_t thread) const { return Spectra(thread) + shape_.GgswRows() * shape_.N; }
 
   Shape shape_;
   ThreadPool& pool_;
   size_t limbs_;
   LimbKernels kernels_;
-  size_t tasks_;  // The most that run at once. Each has a spectrum for every row, and scratch.
-  HugeBuffer key_;
   HugeBuffer workspaces_;
 };
 

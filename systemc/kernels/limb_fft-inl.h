@@ -1,7 +1,7 @@
 // The transforms of the 64-bit CMux (see fft_twiddles.h). Included once for each SIMD level.
 //
-// Most of its transforms are inverse ones, so they too are made of forward butterflies, which take six
-// operations and not eight. With real and imaginary parts exchanged, the inverse is a cyclic transform by
+// Most of its transforms are inverse ones, so they too are made of forward butterflies, which take fewer
+// operations. With real and imaginary parts exchanged, the inverse is a cyclic transform by
 // decimation in time, and then a twist of each coefficient.
 //
 // A spectrum is kQuarters runs of tiles. A tile is kLanes vectors, transposed, so that no butterfly is
@@ -15,6 +15,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "systemc/kernels/fft-inl.h"
 
@@ -44,43 +45,42 @@ HWY_INLINE void Transpose(Tile& tile) {
 }
 
 // All the stages below `node`, whose kLanes vectors are in `tile`.
-HWY_INLINE void ForwardTile([[maybe_unused]] Tile& tile, [[maybe_unused]] const FftTwiddles& twiddles,
-                            [[maybe_unused]] const LimbTwiddles& tables, [[maybe_unused]] size_t node) {
+HWY_INLINE void ForwardTile([[maybe_unused]] Tile& tile, [[maybe_unused]] const FftTwiddles& twiddles, [[maybe_unused]] size_t node) {
 #if HWY_TARGET != HWY_SCALAR
-  Radix<kTileStages>(twiddles, node).Apply<true>(tile);
+  Radix<kTileStages>::At(twiddles, node).Apply<true>(tile);
   Transpose(tile);
-  Radix<kTileStages>([&](size_t i) HWY_ATTR {
-    return Points{hn::Load(kTag, tables.below_re[i] + node * kLanes),
-                  hn::Load(kTag, tables.below_im[i] + node * kLanes)};
-  }).Apply<true>(tile);
+  Radix<kTileStages>::At<true>(twiddles, node * kLanes).Apply<true>(tile);
 #endif
 }
 
 // The stages that join 2^kStages transforms of `length` vectors each, at their vector `position`.
 template <int kStages>
 HWY_INLINE Radix<kStages> Joining(const LimbTwiddles& tables, size_t length, size_t position) {
-  return Radix<kStages>([&](size_t i) HWY_ATTR {
-    const size_t at = ((i == 3 ? 5 : size_t{1} << i) * length + position) * kLanes;
-    return Points{hn::Load(kTag, tables.cyclic_re + at), hn::Load(kTag, tables.cyclic_im + at)};
-  });
+  return Radix<kStages>::template At<true>(tables.cyclic, (length + position) * kLanes);
 }
 
-// Decimation in time is a forward radix on points in bit-reversed order.
-template <bool kFromOne = false, int kStages>
+// Decimation in time is a forward transform on points in bit-reversed order.
+template <int kStages>
+HWY_INLINE void Reverse(Points* points) {
+#pragma GCC unroll 8
+  for (size_t i = 0; i < Radix<kStages>::kSize; ++i) {
+    if (i < Reversed(i, kStages)) std::swap(points[i], points[Reversed(i, kStages)]);
+  }
+}
+
+template <int kStages>
 HWY_INLINE void Join(const Radix<kStages>& radix, Points* points) {
-  Points reversed[Radix<kStages>::kSize];
-#pragma GCC unroll 8
-  for (size_t i = 0; i < radix.kSize; ++i) reversed[i] = points[Reversed(i, kStages)];
-  radix.template Apply<true, kFromOne>(reversed);
-#pragma GCC unroll 8
-  for (size_t i = 0; i < radix.kSize; ++i) points[Reversed(i, kStages)] = reversed[i];
+  Reverse<kStages>(points);
+  radix.template Apply<true>(points);
+  Reverse<kStages>(points);
 }
 
 // From a tile of a spectrum to one transform of kLanes vectors.
 HWY_INLINE void InverseTile([[maybe_unused]] Tile& tile, [[maybe_unused]] const LimbTwiddles& tables) {
 #if HWY_TARGET != HWY_SCALAR
-  const Reals root_half = hn::Set(kTag, tables.cyclic_re[5]);
-  Join<true>(Radix<kTileStages>([&](size_t) HWY_ATTR { return Points{root_half, root_half}; }), tile);
+  Reverse<kTileStages>(tile);
+  PlainStages<true, kLanes>(tile);
+  Reverse<kTileStages>(tile);
   Transpose(tile);
   Join(Joining<kTileStages>(tables, 1, 0), tile);
 #endif

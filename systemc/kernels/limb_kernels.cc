@@ -19,12 +19,13 @@ constexpr hn::ScalableTag<uint64_t> kWordTag;
 HWY_INLINE size_t QuarterVectors(size_t N) { return N / kVectorDoubles / kQuarters; }
 
 // The spectrum of N signed numbers.
-HWY_NOINLINE void Transform(double* out, const int32_t* numbers, size_t N, Prefetcher& shared_prefetcher) {
+template <size_t kN>
+HWY_NOINLINE void Transform(double* out, const int32_t* numbers, const Shape& shape, Prefetcher& shared_prefetcher) {
+  const size_t N = RingDegree<kN>(shape);
   const hn::Rebind<int32_t, Tag> narrow;
   const FftTwiddles& twiddles = FftTwiddles::Get();
-  const LimbTwiddles& tables = LimbTwiddles::Get();
   const size_t quarter = QuarterVectors(N);
-  const Radix<2> radix(twiddles, 1);
+  const auto radix = Radix<2>::At(twiddles, 1);
   Prefetcher prefetcher = shared_prefetcher;
   for (size_t position = 0; position < quarter; ++position) {
     Points points[kQuarters];
@@ -46,7 +47,7 @@ HWY_NOINLINE void Transform(double* out, const int32_t* numbers, size_t N, Prefe
     Tile tile;
     LoadEvery(tile, out, position);
     prefetcher.Advance<kLanes * kLanes>();
-    ForwardTile(tile, twiddles, tables, (vectors + position) / kLanes);
+    ForwardTile(tile, twiddles, (vectors + position) / kLanes);
     StoreEvery(tile, out, position);
   }
   shared_prefetcher = prefetcher;
@@ -71,7 +72,7 @@ void TransformKey(double* column, size_t row, uint64_t* residues, double* scratc
                 numbers + i);
       hn::Store(hn::BitCast(kWordTag, above), kWordTag, residues + i);
     }
-    Transform(scratch, reinterpret_cast<int32_t*>(numbers), N, idle);
+    Transform<0>(scratch, reinterpret_cast<int32_t*>(numbers), shape, idle);
     const size_t quarter = QuarterVectors(N);
     for (size_t position = 0; position < kQuarters * quarter; position += kLanes) {
       Tile tile;
@@ -96,6 +97,7 @@ HWY_INLINE void RoundDifferences(int32_t* out, const uint64_t* rotated, const ui
   });
 }
 
+template <size_t kN>
 void TransformDigits(double* spectra, const uint64_t* in, uint32_t rotation, double* scratch,
                      const Shape& shape, Prefetcher& prefetcher) {
   const hn::ScalableTag<int32_t> digit_tag;
@@ -119,17 +121,18 @@ void TransformDigits(double* spectra, const uint64_t* in, uint32_t rotation, dou
       hn::Store(TakeDigit(digit_tag, rest, base_log), digit_tag, digits + i);
       hn::Store(rest, digit_tag, rests + i);
     }
-    Transform(spectra, digits, N, prefetcher);
+    Transform<kN>(spectra, digits, shape, prefetcher);
   }
   // What is left is the last digit.
-  Transform(spectra, rests, N, prefetcher);
+  Transform<kN>(spectra, rests, shape, prefetcher);
 }
 
 // For one quarter and one limb: adds up the rows' products, and inverts them but for the last two stages.
+template <size_t kN>
 HWY_NOINLINE void MultiplyAndInvert(double* out, const double* spectra, const double* key, const Shape& shape,
                                     Prefetcher& shared_prefetcher) {
   const LimbTwiddles& tables = LimbTwiddles::Get();
-  const size_t N = shape.N;
+  const size_t N = RingDegree<kN>(shape);
   const size_t quarter = QuarterVectors(N);
   const size_t rows = shape.GgswRows();
   Prefetcher prefetcher = shared_prefetcher;
@@ -140,8 +143,10 @@ HWY_NOINLINE void MultiplyAndInvert(double* out, const double* spectra, const do
     for (size_t row = 0; row < rows; ++row, key += kLanes * kVectorDoubles) {
       const double* digits = spectra + row * N + position * kVectorDoubles;
 #pragma GCC unroll 8
-      for (size_t i = 0; i < kLanes; ++i)
+      for (size_t i = 0; i < kLanes; ++i) {
+        PrefetchPoints(key, i + kLookAheadVectors);
         tile[i] = TimesPlus(LoadPoints(digits, i), LoadPoints(key, i), tile[i]);
+      }
       prefetcher.Advance<kLanes * kLanes>();
     }
 #pragma GCC unroll 8
@@ -164,9 +169,10 @@ HWY_INLINE void AddResidues(uint64_t* words, hn::Vec<decltype(kWordTag)> residue
 }
 
 // Ends the inverse transforms, and adds their coefficients to the polynomial.
-template <size_t kLimbs>
-HWY_NOINLINE bool AddSums(uint64_t* polynomial, const double* scratch, size_t N,
+template <size_t kLimbs, size_t kN>
+HWY_NOINLINE bool AddSums(uint64_t* polynomial, const double* scratch, const Shape& shape,
                           Prefetcher& shared_prefetcher) {
+  const size_t N = RingDegree<kN>(shape);
   const LimbTwiddles& tables = LimbTwiddles::Get();
   const size_t quarter = QuarterVectors(N);
   LimbJoiner<kLimbs> joiner;
@@ -177,8 +183,10 @@ HWY_NOINLINE bool AddSums(uint64_t* polynomial, const double* scratch, size_t N,
 #pragma GCC unroll 4
     for (size_t limb = 0; limb < kLimbs; ++limb) {
 #pragma GCC unroll 4
-      for (size_t q = 0; q < kQuarters; ++q)
+      for (size_t q = 0; q < kQuarters; ++q) {
+        PrefetchPoints(scratch + SumsPlace<kLimbs>(q, limb, N), position + 1);
         points[limb][q] = LoadPoints(scratch + SumsPlace<kLimbs>(q, limb, N), position);
+      }
       Join(radix, points[limb]);
     }
 #pragma GCC unroll 4
@@ -203,22 +211,27 @@ HWY_NOINLINE bool AddSums(uint64_t* polynomial, const double* scratch, size_t N,
   return joiner.Passed();
 }
 
-template <size_t kLimbs>
+template <size_t kLimbs, size_t kN>
 bool AddColumn(uint64_t* polynomial, const double* spectra, const double* column, double* scratch,
                const Shape& shape, Prefetcher& prefetcher) {
   const size_t N = shape.N;
   for (size_t q = 0; q < kQuarters; ++q) {
     for (size_t limb = 0; limb < kLimbs; ++limb, column += shape.GgswRows() * N / kQuarters) {
-      MultiplyAndInvert(scratch + SumsPlace<kLimbs>(q, limb, N), spectra + q * N / kQuarters, column, shape,
+      MultiplyAndInvert<kN>(scratch + SumsPlace<kLimbs>(q, limb, N), spectra + q * N / kQuarters, column, shape,
                         prefetcher);
     }
   }
-  return AddSums<kLimbs>(polynomial, scratch, N, prefetcher);
+  return AddSums<kLimbs, kN>(polynomial, scratch, shape, prefetcher);
 }
 
-LimbKernels Kernels(size_t limbs) {
-  if (limbs == 3) return {TransformKey<3>, TransformDigits, AddColumn<3>};
-  return {TransformKey<4>, TransformDigits, AddColumn<4>};
+template <size_t kN>
+LimbKernels KernelsFor(size_t limbs) {
+  if (limbs == 3) return {TransformKey<3>, TransformDigits<kN>, AddColumn<3, kN>};
+  return {TransformKey<4>, TransformDigits<kN>, AddColumn<4, kN>};
+}
+
+LimbKernels Kernels(size_t limbs, size_t N) {
+  return N == kTfheRsShape.N ? KernelsFor<kTfheRsShape.N>(limbs) : KernelsFor<0>(limbs);
 }
 
 }  // namespace
@@ -228,7 +241,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace torusdrive::kernels {
 
-LimbKernels LimbKernelsAt(SimdLevel level, size_t limbs) { return KERNEL_AT(level, Kernels)(limbs); }
+LimbKernels LimbKernelsAt(SimdLevel level, size_t limbs, size_t N) { return KERNEL_AT(level, Kernels)(limbs, N); }
 
 }  // namespace torusdrive::kernels
 #endif

@@ -44,6 +44,6 @@ struct LimbKernels {
                      const Shape& shape, Prefetcher& prefetcher);
 };
 
-LimbKernels LimbKernelsAt(SimdLevel level, size_t limbs);
+LimbKernels LimbKernelsAt(SimdLevel level, size_t limbs, size_t N);
 
 }  // namespace torusdrive::kernels

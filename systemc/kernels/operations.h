@@ -94,7 +94,7 @@ struct KeySwitchLaneOf {
 using KeySwitchLane = KeySwitchLaneOf<uint32_t>;
 using KeySwitchLane64 = KeySwitchLaneOf<uint64_t>;
 
-// KeySwitch on each of up to kMaxLanes lanes, in one sweep over the key.
+// KeySwitch on each lane. Neighbouring lanes share a sweep over the key.
 template <typename Word>
 void KeySwitchMany(const std::vector<KeySwitchLaneOf<Word>>& lanes, const Word* ksk, const Shape& shape,
                    ThreadPool& pool);

@@ -1,29 +1,24 @@
 #include "systemc/kernels/thread_pool.h"
 
 #include <hwy/cache_control.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <cstdint>
+#include <deque>
 #include <exception>
 #include <mutex>
 #include <stdexcept>
 #include <string>
 #include <thread>
 #include <utility>
-#include <vector>
 
 namespace torusdrive::kernels {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 using std::chrono::microseconds;
-
-// A CMux at the paper's size has ten rows to share out, and memory bandwidth runs out before that.
-constexpr unsigned kMaxDefaultThreads = 4;
 
 // Longer than the gap between two jobs of a bootstrap.
 constexpr microseconds kWorkerPoll{500};
@@ -70,72 +65,80 @@ class ThreadPool::Impl {
  public:
   ~Impl() {
     stopping_ = true;
-    posted_.Notify();
-    for (std::thread& worker : workers_) worker.join();
+    for (Worker& worker : workers_) worker.posted.Notify();
+    for (Worker& worker : workers_) {
+      if (worker.thread.joinable()) worker.thread.join();
+    }
   }
 
   void AddWorker() {
-    workers_.emplace_back([this, self = threads()] { Serve(self); });
+    const unsigned number = threads();
+    Worker& worker = workers_.emplace_back();
+    worker.thread = std::thread([this, &worker, number] { Serve(worker, number); });
   }
 
   unsigned threads() const { return static_cast<unsigned>(workers_.size()) + 1; }
 
+  // Only the workers that get a task are woken, so a narrow job costs no more in a large pool.
   void Run(unsigned tasks, const std::function<void(unsigned)>& task) {
     const std::lock_guard turn(turn_);
+    const unsigned shares = std::min(tasks, threads());
     task_ = &task;
-    unfinished_ = tasks;
-    unclaimed_ = ~uint64_t{0} >> (kMaxTasks - tasks);
-    posted_.Notify();
-    RunUnclaimed(0);
+    tasks_ = tasks;
+    next_ = unfinished_ = shares;
+    for (unsigned number = 1; number < shares; ++number) {
+      workers_[number - 1].offered = true;
+      workers_[number - 1].posted.Notify();
+    }
+    RunFrom(0);
+    for (unsigned number = 1; number < shares; ++number) {
+      if (workers_[number - 1].Claim()) RunFrom(number);
+    }
     finished_.Await([this] { return unfinished_ == 0; }, kCallerPoll, [] { hwy::Pause(); });
     if (failed_.exchange(false)) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
  private:
-  void Serve(unsigned self) {
+  struct alignas(64) Worker {
+    bool Claim() { return offered && offered.exchange(false); }
+
+    std::atomic<bool> offered{false};  // Whether its first task has yet to be started.
+    Signal posted;
+    std::thread thread;
+  };
+
+  void Serve(Worker& worker, unsigned number) {
     while (!stopping_) {
       // An idle worker holds no task, so yielding to whoever else wants its CPU delays nobody.
-      posted_.Await([this] { return unclaimed_ != 0 || stopping_; }, kWorkerPoll,
-                    [] { std::this_thread::yield(); });
-      RunUnclaimed(self);
+      worker.posted.Await([&] { return worker.offered || stopping_; }, kWorkerPoll,
+                          [] { std::this_thread::yield(); });
+      if (worker.Claim()) RunFrom(number);
     }
   }
 
-  void RunUnclaimed(unsigned self) {
-    for (uint64_t open = unclaimed_; open != 0; open = unclaimed_) {
-      // Thread i prefers task i, whose data its cache still holds from the last job.
-      const unsigned index = (open >> self & 1) != 0 ? self : __builtin_ctzll(open);
-      const uint64_t bit = uint64_t{1} << index;
-      if ((unclaimed_.fetch_and(~bit) & bit) == 0) continue;
-      // The job cannot end while this task is claimed, so `task_` is the one that the bit belongs to.
+  // The job cannot end while this runs, so its members are those that `first` belongs to.
+  void RunFrom(unsigned first) {
+    for (unsigned index = first; index < tasks_; index = next_++) {
       try {
         (*task_)(index);
       } catch (...) {
         if (!failed_.exchange(true)) failure_ = std::current_exception();
       }
-      if (--unfinished_ == 0) finished_.Notify();
     }
+    if (--unfinished_ == 0) finished_.Notify();
   }
 
   std::mutex turn_;
   const std::function<void(unsigned)>* task_ = nullptr;
-  std::atomic<uint64_t> unclaimed_{0};  // One bit for each task.
-  std::atomic<unsigned> unfinished_{0};
+  unsigned tasks_ = 0;
+  std::atomic<unsigned> next_{0};        // The first task that is nobody's first, and has not been started.
+  std::atomic<unsigned> unfinished_{0};  // Calls of RunFrom.
   std::atomic<bool> stopping_{false};
   std::atomic<bool> failed_{false};
   std::exception_ptr failure_;
-  Signal posted_;
   Signal finished_;
-  std::vector<std::thread> workers_;
+  std::deque<Worker> workers_;
 };
-
-unsigned ThreadPool::DefaultThreads() {
-  cpu_set_t allowed;
-  const unsigned cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                            ? static_cast<unsigned>(CPU_COUNT(&allowed))
-                            : std::thread::hardware_concurrency();
-  return std::clamp(cpus, 1U, kMaxDefaultThreads);
-}
 
 ThreadPool::ThreadPool(unsigned threads) : impl_(std::make_unique<Impl>()) {
   if (threads < 1 || threads > kMaxThreads) {
@@ -150,10 +153,6 @@ ThreadPool::~ThreadPool() = default;
 unsigned ThreadPool::threads() const { return impl_->threads(); }
 
 void ThreadPool::Run(unsigned tasks, const std::function<void(unsigned)>& task) {
-  if (tasks > kMaxTasks) {
-    throw std::invalid_argument("a job has at most " + std::to_string(kMaxTasks) + " tasks, not " +
-                                std::to_string(tasks));
-  }
   if (tasks == 1) task(0);
   if (tasks > 1) impl_->Run(tasks, task);
 }

@@ -12,24 +12,21 @@ using Checkpoint = std::function<void()>;
 // Workers poll briefly after a job, so they stay hot through a bootstrap, and then sleep.
 class ThreadPool {
  public:
-  static constexpr unsigned kMaxThreads = 64;
-  static constexpr unsigned kMaxTasks = 64;
-
-  // The CPUs that this process may run on, but no more than a bootstrap can use well.
-  static unsigned DefaultThreads();
+  static constexpr unsigned kMaxThreads = 1024;
 
   // `threads` counts the caller of Run, so 1 starts none. Throws std::invalid_argument outside
   // 1..kMaxThreads, and std::system_error if a thread cannot start.
-  explicit ThreadPool(unsigned threads = DefaultThreads());
+  explicit ThreadPool(unsigned threads);
   ~ThreadPool();
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
 
   unsigned threads() const;
 
-  // Calls task(0) ... task(tasks - 1), at most kMaxTasks, and returns when all have ended. The caller runs
-  // whatever no worker has started, so a worker that gets no CPU holds nothing up. If tasks throw, one of
-  // the exceptions is rethrown. Callers on several threads take turns; a task must not call Run.
+  // Calls task(0) ... task(tasks - 1), and returns when all have ended. Thread i starts with task i, whose
+  // data its cache may still hold. The caller runs whatever no worker has started, so a worker that gets no
+  // CPU holds nothing up. If tasks throw, one of the exceptions is rethrown. Callers on several threads take
+  // turns; a task must not call Run.
   void Run(unsigned tasks, const std::function<void(unsigned)>& task);
 
  private:

@@ -16,9 +16,9 @@ constexpr uint64_t kSlotBytes = uint64_t{1} << 41;
 constexpr unsigned kSlots = 16;
 
 // Null if it fails. `place` is a wish, which the kernel grants if nothing else is there.
-uint8_t* Map(uint8_t* place, uint64_t bytes) {
+uint8_t* Map(uint8_t* place, uint64_t bytes, int more_flags = 0) {
   void* start =
-      mmap(place, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+      mmap(place, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | more_flags, -1, 0);
   return start == MAP_FAILED ? nullptr : static_cast<uint8_t*>(start);
 }
 
@@ -71,6 +71,26 @@ bool Arenas::Cover(uint64_t offset, uint64_t bytes) {
   Advise(arena, from, to);
   mapped_[arena] = to;
   return true;
+}
+
+bool Arenas::Borrow(uint64_t offset, uint64_t bytes, int file, uint64_t file_offset) {
+  if (offset < arena_bytes_) return false;
+  if (mmap(data_ + offset, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, file,
+           static_cast<off_t>(file_offset)) != MAP_FAILED) {
+    return true;
+  }
+  Clear(offset, bytes);  // A failure may have left a hole.
+  return false;
+}
+
+void Arenas::Clear(uint64_t offset, uint64_t bytes) {
+  if (offset < arena_bytes_) {
+    madvise(data_ + offset, bytes, MADV_DONTNEED);
+  } else {
+    // Pages that were borrowed would still belong to their file.
+    Map(data_ + offset, bytes, MAP_FIXED);
+    Advise(1, offset - arena_bytes_, offset + bytes - arena_bytes_);
+  }
 }
 
 // Only a hint: a kernel without huge pages refuses it.

@@ -20,20 +20,20 @@ class Batch {
     Buffers switched = NewBuffers(kWide ? shape_.SampleWords() : 0);
     if (kWide) SwitchKeys([&](size_t i) { return KeySwitchLane{switched[i].data(), In(lanes_[i].sample)}; });
 
-    Buffers accumulators = NewBuffers(shape_.AccumulatorWords());
-    Lanes rotating;
-    for (size_t i = 0; i < lanes_.size(); ++i) {
-      rotations_.push_back(kernels::RotationsOf(kWide ? switched[i].data() : In(lanes_[i].sample), shape_));
+    Buffers accumulators(lanes_.size());
+    Lanes rotating(lanes_.size());
+    rotations_.resize(lanes_.size());
+    pool_.Run(lanes_.size(), [&](unsigned i) {
+      rotations_[i] = kernels::RotationsOf(kWide ? switched[i].data() : In(lanes_[i].sample), shape_);
       std::vector<Word>& accumulator = accumulators[i];
       const Word* table = In(lanes_[i].test_vector);
-      if constexpr (kWide) {
-        std::copy_n(table, accumulator.size(), accumulator.begin());
-      } else {
+      accumulator.assign(table, table + shape_.AccumulatorWords());
+      if constexpr (!kWide) {
         RotateBack(accumulator.data(), table, i);
         if (shape_.IsFhew()) kernels::SwitchToFhewRing(accumulator.data(), accumulator.size());
       }
-      rotating.push_back({accumulator.data(), rotations_[i].data()});
-    }
+      rotating[i] = {accumulator.data(), rotations_[i].data()};
+    });
     core.Rotate(keys_.bkntt, rotating, 0, shape_.Steps(), progress);
     Finish(accumulators, progress);
   }
@@ -48,24 +48,26 @@ class Batch {
 
   void Finish(std::vector<std::vector<uint32_t>>& accumulators, const Progress& /*progress*/) {
     Buffers extracted = NewBuffers(shape_.ExtractedWords());
-    for (size_t i = 0; i < lanes_.size(); ++i) {
+    pool_.Run(lanes_.size(), [&](unsigned i) {
       if (shape_.IsFhew()) kernels::SwitchFromFhewRing(accumulators[i].data(), accumulators[i].size());
       kernels::SampleExtract(extracted[i].data(), accumulators[i].data(), shape_);
-    }
+    });
     SwitchKeys([&](size_t i) { return KeySwitchLane{Out(i), extracted[i].data()}; });
   }
 
   void Finish(std::vector<std::vector<uint64_t>>& accumulators, const Progress& progress) {
-    std::vector<Word> ring(shape_.AccumulatorWords());
+    pool_.Run(lanes_.size(), [&](unsigned i) {
+      if (lanes_[i].whole) return RotateBack(Out(i), accumulators[i].data(), i);
+      RotateBack(accumulators[i].data(), std::vector(accumulators[i]).data(), i);
+      if (lanes_[i].selectors == 0) kernels::SampleExtract(Out(i), accumulators[i].data(), shape_);
+    });
     Buffers extracted;
     std::vector<KeySwitchLane> levels;  // Of all the selectors.
     for (size_t i = 0; i < lanes_.size(); ++i) {
-      RotateBack(ring.data(), accumulators[i].data(), i);
       const uint64_t count = lanes_[i].selectors;
-      if (count == 0) kernels::SampleExtract(Out(i), ring.data(), shape_);
       for (uint64_t level = 0; level < count * shape_.circuit_levels; ++level) {
         Word* sample = extracted.emplace_back(shape_.ExtractedWords()).data();
-        kernels::SampleExtract(sample, ring.data(), shape_, level * shape_.ExtractionStride(count));
+        kernels::SampleExtract(sample, accumulators[i].data(), shape_, level * shape_.ExtractionStride(count));
         levels.push_back({Out(i) + level * shape_.SelectorLevelBytes() / sizeof(Word), sample});
       }
     }

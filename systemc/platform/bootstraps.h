@@ -13,6 +13,7 @@ struct BootstrapLane {
   const void* sample;
   const void* test_vector;
   uint64_t selectors;  // Or 0 for a bootstrap.
+  bool whole;          // Whether `out` is the accumulator, before any extraction.
 };
 
 struct BootstrapKeys {
@@ -21,7 +22,7 @@ struct BootstrapKeys {
   const uint64_t* private_key;  // Null for a batch of bootstraps, and not for one of circuit bootstraps.
 };
 
-// Each pass over a key serves all the lanes, of which there are 1 to kMaxLanes.
+// There is at least one lane.
 void Bootstrap(const BootstrapKeys& keys, const std::vector<BootstrapLane>& lanes, Core& core,
                kernels::ThreadPool& pool, const Progress& progress);
 

@@ -38,8 +38,8 @@ uint64_t MetadataBytes(const hal::Transfer& transfer) {
 }  // namespace
 
 DataMovers::DataMovers(const sc_core::sc_module_name& name, const Board& board, Monitor& monitor,
-                       const HostPort& host)
-    : Block(name), monitor_(monitor), host_(host), queue_(hal::kTransfers, registers, monitor) {
+                       const HostPort& host, MainMemory& main_memory)
+    : Block(name), monitor_(monitor), host_(host), main_memory_(main_memory), queue_(hal::kTransfers, registers, monitor) {
   for (unsigned number = 0; number < board.movers; ++number) {
     movers_.push_back(std::make_unique<Mover>(sc_core::sc_gen_unique_name("mover"), board));
     Spawn("fetch", [this, number] { ServeFetches(number); });
@@ -69,7 +69,11 @@ uint32_t DataMovers::MoveData(const hal::Transfer& transfer, const Command& comm
   Mover& bus = *movers_[0];
   const uint64_t bytes = transfer.bytes, read = bytes - transfer.padding;
   uint8_t* data = nullptr;  // Where all the bytes are, once they have moved.
-  if (IsOnSsd(transfer.from)) {
+  const bool lends = command.file >= 0 && SpaceOf(transfer.from) == Space::kHost;
+  if (lends) borrowed_ = main_memory_.Borrow(transfer.to, bytes, command.file, command.file_offset) ? transfer.to : 0;
+  if (lends && borrowed_ != 0) {
+    data = bus.Map<uint8_t>(transfer.to, bytes);
+  } else if (IsOnSsd(transfer.from)) {
     AccessSsd(transfer, data = bus.Map<uint8_t>(transfer.to, bytes), command);
   } else {
     data = bus.Map<uint8_t>(transfer.from, read);
@@ -92,6 +96,7 @@ void DataMovers::AccessSsd(const hal::Transfer& transfer, uint8_t* data, const C
   const Address address = reads ? transfer.from : transfer.to;
   SsdAccess access;
   access.command = &command;
+  access.from_file = command.file >= 0 && transfer.from == borrowed_;
   if (transfer.metadata != 0) access.metadata = bus.Map<uint8_t>(transfer.metadata, MetadataBytes(transfer));
   bus.Access(reads ? tlm::TLM_READ_COMMAND : tlm::TLM_WRITE_COMMAND, address, data,
              static_cast<uint32_t>(transfer.bytes), &access);

@@ -7,6 +7,7 @@
 
 #include "systemc/platform/block.h"
 #include "systemc/platform/host_port.h"
+#include "systemc/platform/main_memory.h"
 #include "systemc/platform/mover.h"
 
 namespace torusdrive::engine {
@@ -23,7 +24,7 @@ class DataMovers : public Block {
     bool done = false;
   };
 
-  DataMovers(const sc_core::sc_module_name& name, const Board& board, Monitor& monitor, const HostPort& host);
+  DataMovers(const sc_core::sc_module_name& name, const Board& board, Monitor& monitor, const HostPort& host, MainMemory& main_memory);
 
   void Bind(Router& router);
   bool HasWork() const override { return !queue_.entries.empty(); }
@@ -42,11 +43,13 @@ class DataMovers : public Block {
 
   Monitor& monitor_;
   const HostPort& host_;
+  MainMemory& main_memory_;
   Queue<hal::Transfer> queue_;
   std::vector<std::unique_ptr<Mover>> movers_;
   std::deque<Fetch*> fetches_;  // That no mover has taken.
   sc_core::sc_event asked_, fetched_;
   std::vector<uint8_t> padded_;  // Of a write to the SSD.
+  Address borrowed_ = 0;         // Where the latest data from a host went, if it was borrowed from a file.
 };
 
 }  // namespace torusdrive::engine

@@ -5,12 +5,14 @@
 #include <stdexcept>
 
 #include "rtl/sim/builder.h"
+#include "systemc/kernels/blind_rotator.h"
 #include "systemc/kernels/huge_buffer.h"
 #include "systemc/kernels/simd.h"
 #include "systemc/platform/central_processor.h"
 #include "systemc/platform/cores/lockstep_core.h"
 #include "systemc/platform/cores/native_core.h"
 #include "systemc/platform/cores/verilated_core.h"
+#include "systemc/platform/host_limits.h"
 #include "systemc/platform/main_memory.h"
 #include "systemc/platform/module_processor.h"
 #include "systemc/platform/ssd.h"
@@ -32,7 +34,7 @@ Options Checked(Options options) {
     throw std::invalid_argument("no transform runs on the RTL at the native fidelity, so it has no waveform");
   }
   if (!options.simd.empty()) kernels::ForceSimdLevel(kernels::ParseSimdLevel(options.simd));
-  if (options.threads == 0) options.threads = kernels::ThreadPool::DefaultThreads();
+  if (options.threads == 0) options.threads = UsableCpus();
   return options;
 }
 
@@ -45,6 +47,7 @@ hal::Config EmulatedConfig(const Board& board, const Options& options, uint64_t 
   if (options.paced) page.flags |= wire::kFlagPaced;
   if (!options.trace.empty() || !options.waves.empty()) page.flags |= wire::kFlagTraced;
   page.threads = options.threads;
+  if (config.queue_depth == 0) config.queue_depth = kernels::kLanesForEachThread * options.threads;
   config.namespace_blocks = options.namespace_blocks;
   config.arena_bytes = arena_bytes;
   // A paced command waits out its device time however early its result is, so a batch would only delay it.
@@ -132,7 +135,7 @@ class Engine::Blocks {
   Monitor monitor{"monitor", board, timeline.get()};
   OrdinaryIo ordinary_io{"ordinary_io", board, ledger, timeline.get()};
   HostPort host_port{"host_port", board, config, monitor, ledger, ordinary_io};
-  DataMovers data_movers{"data_movers", board, monitor, host_port};
+  DataMovers data_movers{"data_movers", board, monitor, host_port, main_memory};
   ModuleProcessor module_processor{
       "module_processor", {board, monitor, ledger, host_port, data_movers, calibration, *core, pool}};
   CentralProcessor central_processor{
@@ -142,7 +145,7 @@ class Engine::Blocks {
   std::unique_ptr<Core> MakeCore(const CoreWrapper& wrap) {
     const auto make = [&](wire::Fidelity form) {
       auto made = form == wire::Fidelity::kNative
-                      ? MakeNativeCore(pool, host_memory)
+                      ? MakeNativeCore(pool, host_memory, options.key_copies)
                       : MakeVerilatedCore(board, options, driver, calibration, pool);
       return wrap ? wrap(form, std::move(made)) : std::move(made);
     };

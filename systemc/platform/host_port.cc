@@ -28,6 +28,9 @@ const char* NameOf(wire::Opcode opcode) {
       return "Prices";
     case wire::Opcode::kRingPrices:
       return "Ring Prices";
+    case wire::Opcode::kWriteCached:
+    case wire::Opcode::kFindCached:
+      break;  // The bridge serves these, if anything does.
   }
   return "Unknown command";
 }

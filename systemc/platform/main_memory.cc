@@ -1,7 +1,6 @@
 #include "systemc/platform/main_memory.h"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -46,7 +45,7 @@ void MainMemory::Discard(uint64_t offset, uint64_t bytes) {
   // Where pages are larger than a block, a neighbour may share the first or the last.
   const auto page = static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
   const uint64_t first = RoundUp(offset, page), end = (offset + bytes) / page * page;
-  if (first < end) madvise(arenas_.data() + first, end - first, MADV_DONTNEED);
+  if (first < end) arenas_.Clear(first, end - first);
 }
 
 }  // namespace torusdrive::engine

@@ -14,6 +14,12 @@ class MainMemory : public sc_core::sc_module {
  public:
   MainMemory(const sc_core::sc_module_name& name, const Board& board, HostMemory& host);
 
+  // As Arenas::Borrow. It takes no device time.
+  bool Borrow(Address address, uint64_t bytes, int file, uint64_t file_offset) {
+    return hal::SpaceOf(address) == hal::Space::kMainMemory &&
+           arenas_.Borrow(address % hal::kSpaceBytes, bytes, file, file_offset);
+  }
+
   // The size of each of hal.h's two arenas.
   const uint64_t arena_bytes;
   Memory data;

@@ -81,6 +81,17 @@ class Microcode {
     Store(shape_.SampleBytes());
   }
 
+  void BlindRotate() {
+    BlindRotation();
+    Store(shape_.RingBytes());
+  }
+
+  void Extract() {
+    Load(shape_.RingBytes());
+    Start(kSampleExt, shape_.ExtractedWords());
+    Store(shape_.SampleBytes());
+  }
+
   // A private key switch writes its level of a selector to main memory as it goes.
   void CircuitBootstrap(uint64_t selectors) {
     BlindRotation();
@@ -305,19 +316,28 @@ class Microcode {
 
 }  // namespace
 
-void TakeTime(const hal::Operation& operation, const Ring& ring, const Board& board, Calibration& calibration,
-              DataMovers& movers, Meter& meter) {
-  Microcode microcode(operation.shape, board, calibration, movers, meter);
+void TakeTime(const hal::Operation& operation, bool shares_time, const Ring& ring, const Board& board,
+              Calibration& calibration, DataMovers& movers, Meter& meter) {
+  const Shape& shape = operation.shape;
+  Microcode microcode(shape, board, calibration, movers, meter);
   const Code code = operation.code;
   if (!board.fitted_firmware) {
     // A blind rotation and a key switch are a job each. The firmware notes those of ring instructions itself.
-    const bool bootstraps = code == Code::kBootstrap || code == Code::kCircuitBootstrap;
-    meter.Charge(hal::Work::kStartModule, bootstraps ? 2 : code == Code::kLinear || code == Code::kLookUp);
+    const bool is_one_job = code == Code::kLinear || code == Code::kExtract || code == Code::kLookUp;
+    meter.Charge(hal::Work::kStartModule, operation.IsBootstrap() ? 2 : is_one_job);
+  }
+  if (shares_time) {
+    meter.tally.transforms += shape.Steps() * (shape.GgswRows() + shape.k + 1);
+    return;
   }
   if (board.is_card) return TakeCardTime(operation, board, calibration, meter);
   switch (code) {
     case Code::kBootstrap:
       return microcode.Bootstrap();
+    case Code::kBlindRotate:
+      return microcode.BlindRotate();
+    case Code::kExtract:
+      return microcode.Extract();
     case Code::kCircuitBootstrap:
       return microcode.CircuitBootstrap(operation.count);
     case Code::kLinear:

@@ -16,8 +16,9 @@ using Code = hal::Operation::Code;
 using wire::Status;
 
 bool ShareKeys(const hal::Operation& a, const hal::Operation& b) {
-  return a.code == b.code && a.bkntt == b.bkntt && a.ksk == b.ksk &&
-         (a.code == Code::kBootstrap || a.private_key == b.private_key);
+  const bool makes_selectors = a.code == Code::kCircuitBootstrap;
+  return makes_selectors == (b.code == Code::kCircuitBootstrap) && a.bkntt == b.bkntt && a.ksk == b.ksk &&
+         (!makes_selectors || a.private_key == b.private_key);
 }
 
 }  // namespace
@@ -51,10 +52,13 @@ void ModuleProcessor::ServeBatch() {
   std::vector<size_t> indices;
   std::vector<Entry*> batch;
   for (size_t i = 0; i < entries.size(); ++i) {
-    if (batch.size() == kMaxLanes || !ShareKeys(entries[i].descriptor, entries[0].descriptor)) continue;
+    if (!ShareKeys(entries[i].descriptor, entries[0].descriptor)) continue;
     indices.push_back(i);
     batch.push_back(&entries[i]);
   }
+  // Those that would not fill one of the board's batches wait for more.
+  const size_t width = parts_.board.batch;
+  if (batch.size() > width) batch.resize(batch.size() / width * width);
 
   const bool dry = entries[0].label.slot == hal::kDryRun;
   const Ending computed = Attempt([&] {
@@ -66,10 +70,10 @@ void ModuleProcessor::ServeBatch() {
     entries[0].interrupted = true;
     return;
   }
-  for (size_t ended = 0; ended < indices.size(); ++ended) {
+  for (size_t ended = 0; ended < batch.size(); ++ended) {
     const size_t index = indices[ended] - ended;
     if (computed.status == Status::kSuccess) ++parts_.monitor.TallyOf(entries[index].label.slot).bootstraps;
-    bootstraps_.End(index, Time(entries[index], computed));
+    bootstraps_.End(index, Time(entries[index], computed, ended % width != 0));
   }
 }
 
@@ -80,10 +84,12 @@ void ModuleProcessor::ComputeBatch(const std::vector<Entry*>& batch) {
   std::vector<BootstrapLane> lanes;
   for (Entry* entry : batch) {
     const hal::Operation& operation = entry->descriptor;
-    lanes.push_back({bus.Map<uint8_t>(operation.out, makes_selectors ? operation.count * shape.SelectorBytes()
-                                                                     : shape.SampleBytes()),
-                     bus.Map<uint8_t>(operation.a, shape.SampleBytes()),
-                     bus.Map<uint8_t>(operation.table, shape.RingBytes()), operation.count});
+    const bool whole = operation.code == Code::kBlindRotate;
+    const uint64_t bytes = makes_selectors ? operation.count * shape.SelectorBytes()
+                           : whole         ? shape.RingBytes()
+                                           : shape.SampleBytes();
+    lanes.push_back({bus.Map<uint8_t>(operation.out, bytes), bus.Map<uint8_t>(operation.a, shape.SampleBytes()),
+                     bus.Map<uint8_t>(operation.table, shape.RingBytes()), operation.count, whole});
   }
   const BootstrapKeys keys{
       KeyOf(first), bus.Map<uint8_t>(first.ksk, shape.KeyBytes(wire::kKskId)),
@@ -96,6 +102,11 @@ uint64_t ModuleProcessor::Compute(Entry& entry) {
   switch (operation.code) {
     case Code::kLinear:
       operation.shape.IsWide() ? ComputeLinear<uint64_t>(operation) : ComputeLinear<uint32_t>(operation);
+      break;
+    case Code::kExtract:
+      kernels::SampleExtract(bus.Map<uint64_t>(operation.out, operation.shape.RegisterWords()),
+                             bus.Map<uint64_t>(operation.a, operation.shape.AccumulatorWords()), operation.shape,
+                             operation.scalar);
       break;
     case Code::kLookUp:
       ComputeLookUp(entry);
@@ -181,13 +192,13 @@ void ModuleProcessor::SetTower(const hal::Operation& operation) {
   }
 }
 
-Ending ModuleProcessor::Time(const Entry& entry, Ending computed) {
+Ending ModuleProcessor::Time(const Entry& entry, Ending computed, bool shares_time) {
   Meter meter(parts_.monitor, entry.label);
   meter.Charge(entry.lead);
   if (computed.status == Status::kSuccess) {
     computed = Attempt([&] {
       const Ring ring = tower_.empty() ? Ring{} : static_cast<const Ring&>(*tower_[0]);
-      TakeTime(entry.descriptor, ring, parts_.board, parts_.calibration, parts_.movers, meter);
+      TakeTime(entry.descriptor, shares_time, ring, parts_.board, parts_.calibration, parts_.movers, meter);
       return computed.value;
     });
   }

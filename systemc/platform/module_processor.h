@@ -11,8 +11,8 @@
 
 namespace torusdrive::engine {
 
-// Bootstraps wait until the other queue is empty, and then up to kMaxLanes that have the same keys are
-// computed as one batch. Each still takes its own device time, one after another.
+// Bootstraps wait until the other queue is empty, and then all that have the same keys are computed as one
+// batch. In device time they run one after another, or as many at once as the board's own batch holds.
 class ModuleProcessor : public Block {
  public:
   struct Parts {
@@ -45,7 +45,7 @@ class ModuleProcessor : public Block {
   void ComputeStream(Entry& entry);
   void SetTower(const hal::Operation& operation);
   // Takes the entry's device time, unless computing it has failed.
-  Ending Time(const Entry& entry, Ending computed);
+  Ending Time(const Entry& entry, Ending computed, bool shares_time = false);
 
   Progress ProgressOf(const std::vector<Entry*>& entries);
   Key KeyOf(const hal::Operation& operation);

@@ -25,6 +25,10 @@ struct Command : hal::Fields {
   // unless the command has begun to write its result to the SSD.
   const std::atomic<bool>* cancelled = nullptr;
 
+  // If `data` is a part of a file that never changes, main memory may map that in place of a copy.
+  int file = -1;
+  uint64_t file_offset = 0;
+
   // The engine's answer.
   wire::Status status = wire::Status::kInternalError;
   uint64_t cycles = 0;
@@ -50,6 +54,8 @@ struct SsdAccess : tlm::tlm_extension<SsdAccess> {
   bool swap = false;
   // wire::kMetadataBytes for each block. Without it, a write leaves the blocks' metadata as it is.
   uint8_t* metadata = nullptr;
+  // Whether a write is of the command's own data, which is in its `file`.
+  bool from_file = false;
 
   // The SSD's answer.
   wire::Status status = wire::Status::kSuccess;

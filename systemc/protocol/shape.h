@@ -18,9 +18,6 @@ inline constexpr uint32_t kMaxRingMasks = 4;
 inline constexpr uint32_t kMaxLweDimension = 4096;
 inline constexpr uint32_t kMaxDigitBits = 31;
 
-// The most bootstraps that can share one pass over a key.
-inline constexpr uint64_t kMaxLanes = 8;
-
 // FHEW's STD128: the ring's modulus Q and gadget, log2 of the samples' modulus q, and the base B_r in which a
 // mask word has two digits.
 inline constexpr uint32_t kFhewModulus = wire::kFhewModulus;

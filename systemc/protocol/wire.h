@@ -49,6 +49,7 @@ constexpr uint32_t kFeaturePrices = 1U << 7;
 constexpr uint32_t kFeatureClaim = 1U << 8;
 constexpr uint32_t kFeatureChecksums = 1U << 9;
 constexpr uint32_t kFeatureRingPrices = 1U << 10;
+constexpr uint32_t kFeatureKeyCache = 1U << 11;
 
 // Bits of Capabilities::flags.
 constexpr uint32_t kFlagPaced = 1U << 0;
@@ -74,6 +75,8 @@ enum class Opcode : uint8_t {
   kQuery = 0x8A,
   kPrices = 0x8E,
   kRingPrices = 0x92,
+  kWriteCached = 0x95,
+  kFindCached = 0x96,
 };
 
 enum class LogPage : uint8_t { kCapabilities = 0xD0, kCounters = 0xD1, kFault = 0xD2, kStoredResult = 0xD3 };
@@ -182,6 +185,23 @@ struct Extent {
 };
 static_assert(sizeof(Extent) == 16);
 
+// The answer to Find Cached.
+struct CachedRegister {
+  uint8_t has_folder;
+  uint8_t found;
+  uint16_t reserved;
+  uint32_t checksum;
+};
+static_assert(sizeof(CachedRegister) == 8);
+
+// An entry of Write Cached's list.
+struct CachedExtent {
+  uint64_t lba;
+  uint64_t descriptor_lba;  // Or 0, to send the descriptor as metadata.
+  Descriptor descriptor;
+};
+static_assert(sizeof(CachedExtent) == 144);
+
 struct InstructionHeader {
   Instruction opcode;
   uint16_t length;
@@ -223,7 +243,8 @@ struct Capabilities {
   uint8_t ring_modulus_bits;
   uint8_t ring_least_log_size;
   uint8_t ring_most_log_size;
-  std::array<uint8_t, 1876> reserved;
+  uint32_t batch;
+  std::array<uint8_t, 1872> reserved;
   std::array<KeySetFamily, 16> families;
 };
 static_assert(sizeof(Capabilities) == 4096);
@@ -265,7 +286,8 @@ struct Counters {
   uint64_t fallback_cmuxes;
   uint64_t cmux_cycles;
   uint64_t rtl_cycles;
-  std::array<uint8_t, 224> reserved;
+  uint64_t serial_cmuxes;
+  std::array<uint8_t, 216> reserved;
 };
 static_assert(sizeof(Counters) == 512);
 

@@ -5,10 +5,10 @@ namespace torusdrive::engine::test {
 namespace {
 
 // Pairs of a test vector and a sample. A sample that comes again must wait for its own result, so the batches
-// have 8, 4 and 1.
+// have 10 and 3.
 const std::vector<uint64_t> kRun[] = {{0, 0}, {1, 1}, {0, 2}, {0, 3}, {1, 4}, {1, 5}, {0, 6},
                                       {1, 7}, {0, 8}, {1, 0}, {1, 2}, {0, 9}, {0, 9}};
-constexpr uint64_t kShared = 7 + 3;
+constexpr uint64_t kShared = 9 + 2;
 
 // Runs kRun, and expects the reference's ten samples.
 template <typename Sample, typename AnyKeys>
@@ -55,10 +55,10 @@ TEST(Batches, WaitForASampleBeforeItIsPagedOut) {
   for (const auto run : {RunNarrow, RunWide}) EXPECT_GT(run(Model::kPaged).page_outs, 0U);
 }
 
-TEST(Batches, ReachAcrossOtherInstructionsAndTheRowsOfAScan) {
-  ReadyHost host(Model::kNative);
+// Two bootstraps for each row, of which the second waits for the first. Expects the reference's results.
+void Scan(ReadyHost& host, size_t count) {
   std::mt19937 random(12);
-  std::vector<Words> rows(20), expected;
+  std::vector<Words> rows(count), expected;
   for (Words& row : rows) {
     row = RandomWords(random, 7);
     std::map<uint64_t, Words> samples{{0, host.sample}, {1, SmallKeys().Bootstrap(host.tv, row)}};
@@ -76,10 +76,37 @@ TEST(Batches, ReachAcrossOtherInstructionsAndTheRowsOfAScan) {
                      {Op::kEmit, {1}},
                      {Op::kEnd, {}},
                      {Op::kStop, {}}}));
-  const Extents column = host.Stage(Describe(Type::kComputeOnRead, 0, 0, 20 * 28), Joined(rows));
-  ASSERT_TRUE(host.Succeeded(host.Execute(column, {{1, 1, 0}}, wire::kModeScan)));
-  EXPECT_EQ(host.ReadBlocks({1, 1, 0}), Padded(Joined(expected)));
-  EXPECT_EQ(host.drive.batches, (std::vector<size_t>{8, 8, 8, 8, 4, 4}));
+  const Extents column = host.Stage(Describe(Type::kComputeOnRead, 0, 0, count * 28), Joined(rows));
+  const Extents result{{1, static_cast<uint32_t>(Padded(Joined(expected)).size() / wire::kBlockBytes), 0}};
+  ASSERT_TRUE(host.Succeeded(host.Execute(column, result, wire::kModeScan)));
+  EXPECT_EQ(host.ReadBlocks(result[0]), Padded(Joined(expected)));
+}
+
+TEST(Batches, ReachAcrossOtherInstructionsAndTheRowsOfAScan) {
+  ReadyHost host(Model::kNative);
+  Scan(host, 40);
+  EXPECT_EQ(host.drive.batches, (std::vector<size_t>{16, 16, 16, 16, 8, 8}));
+}
+
+TEST(Batches, ShareAScanEvenlyAmong64Threads) {
+  ReadyHost many(Model::kManyThreads), two(Model::kNative);
+  Scan(many, 1024);
+  Scan(two, 1024);
+  EXPECT_EQ(many.drive.batches, std::vector<size_t>(4, 512));
+  // No thread had more than a 64th of any batch.
+  EXPECT_EQ(many.Counters().cmuxes, 2048 * SmallKeys().n);
+  EXPECT_EQ(many.Counters().serial_cmuxes * 64, many.Counters().cmuxes);
+  EXPECT_EQ(two.Counters().serial_cmuxes * 2, two.Counters().cmuxes);
+  EXPECT_EQ(many.Counters().compute_cycles, two.Counters().compute_cycles);
+}
+
+TEST(Batches, OfTheBoardItselfTakeTheTimeOfOneBootstrap) {
+  ReadyHost batching(Model::kBatching), serial(Model::kNative);
+  Scan(batching, 16);
+  Scan(serial, 16);
+  EXPECT_EQ(batching.drive.Capabilities().batch, 4U);
+  EXPECT_EQ(batching.Counters().bootstraps, 32U);
+  EXPECT_EQ(batching.Counters().cmux_cycles * 4, serial.Counters().cmux_cycles);
 }
 
 TEST(Batches, LockstepComesToLanesOtherThanTheFirst) {

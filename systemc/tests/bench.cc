@@ -173,6 +173,7 @@ class Bench : public sc_core::sc_module {
     Add(Model::kRtl, "paper", Fidelity::kRtl);
     Add(Model::kStarved, "paper");
     Add(Model::kPaced, "paper");
+    Add(Model::kManyThreads, "paper");
 
     AddVariant(
         Model::kTiny,
@@ -182,6 +183,7 @@ class Bench : public sc_core::sc_module {
                "main_memory = { bytes = 134_217_728, paged_bytes = 24_576 }\nssd.swap_bytes = 268_435_456");
     AddVariant(Model::kCramped, "main_memory.bytes = 327_680\nssd.swap_bytes = 131_072");
     AddVariant(Model::kShallow, "module_processor.queue_depth = 2");
+    AddVariant(Model::kBatching, "module_processor.batch = 4");
     AddVariant(Model::kOneMover, "data_movers.count = 1\nmodule_processor.lanes.key_switch = 1024");
     AddVariant(Model::kTwoMovers, "module_processor.lanes.key_switch = 1024");
     AddVariant(Model::kSlowMemory,
@@ -204,6 +206,7 @@ class Bench : public sc_core::sc_module {
  private:
   void Add(Model model, const std::string& board, wire::Fidelity fidelity = wire::Fidelity::kNative) {
     Options options{board, fidelity, "", 2, kNamespaceBlocks, model == Model::kStarved ? 1U << 20 : 0};
+    if (model == Model::kManyThreads) options.threads = 64;
     options.paced = model == Model::kPaced;
     drives[model] = std::make_unique<SimulatedDrive>(sc_core::sc_gen_unique_name("drive"), options);
   }

@@ -17,15 +17,15 @@ struct WideKeys {
   Wide Bootstrap(const Wide& test_vector, const Wide& sample) const;
   std::vector<Wide> Selectors(const Wide& test_vector, const Wide& sample, size_t count) const;
   Wide LookUp(const Wide& table, const std::vector<Wide>& selectors, size_t bits) const;
+  Wide BlindRotation(const Wide& test_vector, const Wide& sample) const;
+  Wide Extract(const Wide& ring, size_t coefficient) const;
 
   wire::KeySet set;
   size_t n, N, k;
   Wide bkntt, ksk, private_key;
 
  private:
-  Wide BlindRotation(const Wide& test_vector, const Wide& sample) const;
   Wide Cmux(const uint64_t* ggsw, unsigned beta, unsigned levels, Wide a, const Wide& b) const;
-  Wide Extract(const Wide& ring, size_t coefficient) const;
 };
 
 }  // namespace torusdrive::engine::test

@@ -45,6 +45,46 @@ TEST(WideTorus, BootstrapsAsTheReferenceAtEveryFidelity) {
   }
 }
 
+TEST(WideTorus, ExtractsSeveralSamplesFromEachBlindRotation) {
+  const WideKeys& keys = CircuitKeys();
+  const auto run = [&](Model model) {
+    WideHost host(model);
+    std::vector<Line> program;
+    std::vector<Wide> expected;
+    for (uint64_t id = 0; id < 3; ++id) {
+      const Wide accumulator = keys.BlindRotation(host.tvs[id % 2], host.samples[id]);
+      program.push_back({Op::kBlindRotate, {id % 2, id}});
+      for (const uint64_t coefficient : {uint64_t{0}, 1 + 100 * id, keys.N - 1}) {
+        program.push_back({Op::kExtract, {20 + expected.size(), coefficient}});
+        expected.push_back(keys.Extract(accumulator, coefficient));
+      }
+    }
+    for (uint64_t i = 0; i < expected.size(); ++i) program.push_back({Op::kEmit, {20 + i}});
+    program.push_back({Op::kReturn, {0}});
+    expected.push_back(host.samples[0]);
+    EXPECT_EQ(host.Try(program, expected.size()).data, Joined(expected));
+    return host.Counters();
+  };
+  const wire::Counters counters = AtEveryFidelity(run).at(Model::kNative);
+  EXPECT_EQ(counters.bootstraps, 3U);
+  EXPECT_EQ(counters.shared_bootstraps, 2U);
+  run(Model::kPaged);
+}
+
+TEST(WideTorus, AnExtractNeedsABlindRotationAndACoefficient) {
+  WideHost host(Model::kNative);
+  const Line rotate{Op::kBlindRotate, {0, 0}}, extract{Op::kExtract, {1, 0}}, end{Op::kReturn, {1}};
+  EXPECT_TRUE(host.Failed(host.Try({rotate, {Op::kExtract, {1, 512}}, end}), Status::kSizeMismatch, "no coefficient 512"));
+  for (const auto& program : {std::vector{extract, rotate, end},
+                              std::vector{rotate, {Op::kWhile, {0, 1}}, {Op::kFetch, {2, 0}}, extract, {Op::kEnd, {}}, end}}) {
+    const Bytes code = Assemble(program);
+    const Reply reply = host.Load(host.Stage(Describe(Type::kProgram, 0, 9, code.size()), code));
+    EXPECT_TRUE(host.Failed(reply, Status::kBadProgram, "an extract with no blindrotate"));
+  }
+  ReadyHost narrow(Model::kNative);
+  EXPECT_TRUE(narrow.Failed(narrow.Try({rotate, extract, end}), Status::kUnsupportedKeySet, "not on the 64-bit torus"));
+}
+
 TEST(WideTorus, AKeyCraftedAgainstTheFftGivesTheSameWordsAtEveryFidelity) {
   // Every limb and every digit is nearly as large as it can be, and all have one sign.
   WideKeys keys(Widened(KeySetOf(4, 11, 1, 23, 1, 4, 1)), 9);

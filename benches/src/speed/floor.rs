@@ -5,8 +5,7 @@ use std::hint::black_box;
 use anyhow::Result;
 use memmap2::{Advice, MmapMut};
 use torusdrive::protocol::KeySet;
-
-use super::rounds::timed_on_threads;
+use torusdrive_peer::timed_on_threads;
 
 const LINE_BYTES: usize = 64;
 /// One stream leaves a core's bandwidth partly unused.

@@ -1,100 +1,87 @@
-//! How each row of the speed table is measured.
+//! The rows on the 32-bit torus.
 
 use std::io;
-use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use torusdrive::crypto::reference::generate_share_of_keys;
-use torusdrive::{EvaluationKey, Parameters, SecretKey};
+use anyhow::{Result, ensure};
+use torusdrive::{EvaluationKey, SecretKey};
+use torusdrive_peer::timed;
 
-use super::THREADS;
 use super::floor::Floor;
-use super::peer::Peer;
-use super::rig::{INPUTS, Rig};
-use super::rounds::{Round, interleave, median, timed};
+use super::rig::INPUTS;
+use super::rounds::{Round, interleave, median};
 use super::table::{Row, Target, Unit};
+use super::{Bench, THREADS};
 
-/// Ours is all of key generation, with writing the file and reading it back as BKNTT. Returns the last keys too.
-pub fn key_generation(parameters: Parameters, folder: &Path) -> Result<(Row, (SecretKey, EvaluationKey))> {
+/// Ours is all of key generation, with writing the file and reading it back as BKNTT.
+pub fn key_generation(bench: &Bench) -> Result<Vec<Row>> {
     const ROUNDS: usize = 3;
     // The peer's turns add up to one whole key, and each is about as long as one of ours.
     const SHARES: usize = ROUNDS + 1;
-    eprintln!("Timing key generation");
-    let folder = tempfile::tempdir_in(folder)?;
-    let mut keys = None;
+    let folder = tempfile::tempdir_in(bench.folder)?;
     let ours = || {
-        keys = None;
         let path = tempfile::NamedTempFile::new_in(&folder)?.into_temp_path();
         let (made, seconds) = timed(|| -> Result<_> {
-            let secret = SecretKey::generate(parameters);
-            let evaluation = EvaluationKey::generate(&secret, &path, |_, _| ())?;
-            io::copy(&mut evaluation.bkntt(), &mut io::sink())?;
-            Ok((secret, evaluation))
+            let evaluation =
+                EvaluationKey::generate(&SecretKey::generate(bench.parameters), &path, |_, _| ())?;
+            Ok(io::copy(&mut evaluation.bkntt(), &mut io::sink())?)
         });
-        keys = Some(made?);
-        Ok(seconds)
+        made.map(|_| seconds)
     };
-    let secret = SecretKey::generate(parameters);
-    let peer = || {
-        let (done, seconds) = timed(|| generate_share_of_keys(&secret, SHARES));
-        Ok(done.map(|()| seconds * SHARES as f64)?)
-    };
-    let rounds = interleave(ROUNDS, ours, peer)?;
+    let rounds = interleave(ROUNDS, ours, || bench.peer.seconds("keygen", bench.parameters, 1, SHARES))?;
     let row = Row::new("keygen", "Key generation and BKNTT", "tfhe-rs's key generation", rounds);
-    Ok((row.target(Target::AtMost(0.5)), keys.context("no round ran")?))
+    Ok(vec![row.target(Target::AtMost(0.5))])
 }
 
-pub fn latency(rig: &Rig, peer: &Peer) -> Result<[Row; 2]> {
-    let (work, (rounds, floor)) = ("Bootstrap, 2 threads", latency_rounds(rig, peer, THREADS)?);
-    Ok([
-        Row::new("latency", work, "tfhe-rs, 1 thread", rounds).target(Target::AtMost(0.5)),
+pub fn latency(bench: &Bench) -> Result<Vec<Row>> {
+    let (work, (rounds, floor)) = ("Bootstrap, 2 threads", latency_rounds(bench, THREADS)?);
+    Ok(vec![
+        Row::new("latency", work, "tfhe-rs, 1 thread", rounds).target(Target::AtMost(0.3)),
         Row::new("latency-floor", work, "memory floor, 2 threads", floor),
     ])
 }
 
-pub fn one_thread(rig: &Rig, peer: &Peer) -> Result<[Row; 2]> {
-    let (work, (rounds, floor)) = ("Bootstrap, 1 thread", latency_rounds(rig, peer, 1)?);
-    Ok([
-        Row::new("one-thread", work, "tfhe-rs, 1 thread", rounds).target(Target::AtMost(0.85)),
+pub fn one_thread(bench: &Bench) -> Result<Vec<Row>> {
+    let (work, (rounds, floor)) = ("Bootstrap, 1 thread", latency_rounds(bench, 1)?);
+    Ok(vec![
+        Row::new("one-thread", work, "tfhe-rs, 1 thread", rounds).target(Target::AtMost(0.5)),
         Row::new("one-thread-floor", work, "memory floor, 1 thread", floor),
     ])
 }
 
 /// The same bootstraps against the peer, and against the floor.
-fn latency_rounds(rig: &Rig, peer: &Peer, threads: usize) -> Result<(Vec<Round>, Vec<Round>)> {
-    let floor = Floor::new(rig.key_set())?;
-    warm_up(rig)?;
+fn latency_rounds(bench: &Bench, threads: usize) -> Result<(Vec<Round>, Vec<Round>)> {
+    let (rig, floor) = (bench.rig(threads, None)?.warmed_up()?, Floor::new(bench.parameters.key_set())?);
     let mut against_floor = Vec::new();
     let ours = || {
         let ours = rig.seconds(1, 3)?;
         against_floor.push(Round { ours, peer: floor.seconds(threads)? });
         Ok(ours)
     };
-    Ok((interleave(15, ours, || peer.seconds(1, 1))?, against_floor))
+    Ok((interleave(15, ours, || peer(bench, 1, 1))?, against_floor))
 }
 
 /// A round's time includes filling and draining the queue.
-pub fn throughput(rig: &Rig, peer: &Peer) -> Result<Row> {
-    warm_up(rig)?;
+pub fn throughput(bench: &Bench) -> Result<Vec<Row>> {
+    let rig = bench.rig(THREADS, None)?.warmed_up()?;
     let before = rig.drive().counters()?;
     let rounds =
-        interleave(9, || Ok(1.0 / rig.seconds(INPUTS.len(), 5)?), || Ok(1.0 / peer.seconds(THREADS, 3)?))?;
+        interleave(9, || Ok(1.0 / rig.seconds(INPUTS.len(), 5)?), || Ok(1.0 / peer(bench, THREADS, 3)?))?;
     let counters = rig.drive().counters()?.since(&before);
     let note = format!(
         "{} of {} bootstraps joined another's pass over the key",
         counters.shared_bootstraps, counters.bootstraps
     );
     let row = Row::new("throughput", "Throughput, 2 threads, 4 queued", "tfhe-rs, 2 threads", rounds);
-    Ok(row.unit(Unit::PerSecond).target(Target::AtLeast(1.3)).note(note))
+    Ok(vec![row.unit(Unit::PerSecond).target(Target::AtLeast(1.3)).note(note)])
 }
 
 /// The time by which bootstraps with a check exceed their neighbours, over the time of all.
-pub fn lockstep(rig: &Rig) -> Result<Row> {
+pub fn lockstep(bench: &Bench) -> Result<Vec<Row>> {
     const ROUNDS: usize = 3;
     const BOOTSTRAPS: usize = 100;
     /// Unchecked bootstraps whose median is a checked one's baseline: few, so that drift does not count.
     const NEIGHBOURS: usize = 8;
-    warm_up(rig)?;
+    let rig = bench.rig(THREADS, None)?.warmed_up()?;
     let (mut rounds, mut checks) = (Vec::new(), 0);
     for _ in 0..ROUNDS {
         let (mut checked, mut plain) = (Vec::new(), Vec::new());
@@ -119,17 +106,18 @@ pub fn lockstep(rig: &Rig) -> Result<Row> {
     ensure!(checks > 0, "lockstep checked no CMux, so its cost is not known");
     let note = format!("{checks} CMuxes were checked in {} bootstraps", ROUNDS * BOOTSTRAPS);
     let row = Row::new("lockstep", "The lockstep sample", "100 bootstraps with it", rounds);
-    Ok(row.target(Target::Under(0.05)).note(note))
+    Ok(vec![row.target(Target::Under(0.05)).note(note)])
 }
 
-pub fn rtl(rig: &Rig, peer: &Peer) -> Result<Row> {
-    // The peer's turns are long too, since a short one would show a moment's speed against ours over half a minute.
-    let rounds = interleave(2, || rig.seconds(1, 1), || peer.seconds(1, 10))?;
-    Ok(Row::new("rtl", "Bootstrap, every NTT on the RTL", "tfhe-rs, 1 thread", rounds)
-        .target(Target::AtMost(120.0)))
+pub fn rtl(bench: &Bench) -> Result<Vec<Row>> {
+    let rig = bench.rig(THREADS, Some("rtl"))?;
+    // The peer's turns are long too, since a short one would show a moment's speed against ours over many seconds.
+    let rounds = interleave(3, || rig.seconds(1, 1), || peer(bench, 1, 10))?;
+    let row = Row::new("rtl", "Bootstrap, every NTT on the RTL", "tfhe-rs, 1 thread", rounds);
+    Ok(vec![row.target(Target::AtMost(70.0))])
 }
 
-/// A key's first bootstrap has costs that no later one has.
-fn warm_up(rig: &Rig) -> Result<()> {
-    rig.seconds(1, 2).map(drop)
+/// tfhe-rs's time for each bootstrap, when these threads run `each` of them apiece.
+fn peer(bench: &Bench, threads: usize, each: usize) -> Result<f64> {
+    bench.peer.seconds("bootstrap", bench.parameters, threads, each)
 }

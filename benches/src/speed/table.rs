@@ -145,14 +145,16 @@ impl Row {
 pub struct Table {
     parameters: Parameters,
     path: PathBuf,
+    fair_peer: bool,
     rows: Vec<Row>,
 }
 
 impl Table {
-    pub fn new(parameters: Parameters, folder: &Path, whole: bool) -> Self {
+    pub fn new(parameters: Parameters, folder: &Path, whole: bool, fair_peer: bool) -> Self {
         Self {
             parameters,
             path: folder.join(format!("{GROUP}-{parameters}{}.json", if whole { "" } else { "-filtered" })),
+            fair_peer,
             rows: Vec::new(),
         }
     }
@@ -164,7 +166,7 @@ impl Table {
             self.rows.push(row);
         }
         let rows: Vec<_> = self.rows.iter().map(Row::json).collect();
-        let json = json!({ "parameters": self.parameters.to_string(), "time": "wall", "rows": rows });
+        let json = json!({ "parameters": self.parameters.to_string(), "time": "wall", "fair_peer": self.fair_peer, "rows": rows });
         fs::write(&self.path, format!("{json:#}\n"))
             .with_context(|| format!("writing {}", self.path.display()))
     }
@@ -182,6 +184,11 @@ impl Table {
         println!();
         for (name, note) in self.rows.iter().filter_map(|row| Some((row.name, row.note.as_ref()?))) {
             println!("{name}: {note}.");
+        }
+        if !self.fair_peer {
+            println!(
+                "tfhe-rs is a portable build here, which flatters these ratios. `make bench-speed` builds it for this CPU."
+            );
         }
         if self.parameters != Parameters::PAPER {
             println!("The targets are meant for paper parameters.");

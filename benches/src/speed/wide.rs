@@ -1,73 +1,105 @@
-//! A bootstrap on the 64-bit torus, beside tfhe-rs's exact one and its FFT one, each on one thread.
+//! The rows on the 64-bit torus: bootstraps, and whole operations on integers.
 
 use anyhow::{Result, ensure};
-use torusdrive::crypto::reference::{Method, Reference64};
-use torusdrive::{Circuit, Column, Parameters, Plain, Type};
+use torusdrive::crypto::reference::Reference64;
+use torusdrive::{Circuit, Column, Compiled, Plain, Type};
+use torusdrive_peer::OPERANDS;
 use zerocopy::IntoBytes;
 
 use super::rig::private_emulator;
-use super::rounds::{Round, interleave, timed_on_threads};
+use super::rounds::{Round, interleave};
 use super::table::{Row, Target};
+use super::{Bench, THREADS};
 
-const ROUNDS: usize = 15;
-/// Bootstraps in each side's turn.
-const EACH: usize = 5;
-const TABLE: [u8; 4] = [2, 0, 3, 1];
-const INPUT: u8 = 2;
+#[derive(Clone, Copy)]
+pub enum Operation {
+    Add,
+    Compare,
+    Multiply,
+}
 
-/// Ours is a whole NVMe command. Its result must equal the oracle's in every word.
-pub fn rows(parameters: Parameters) -> Result<[Row; 2]> {
-    let (secret, evaluation) = crate::own_keys(parameters)?;
+pub fn alone(bench: &Bench) -> Result<Vec<Row>> {
+    Ok(vec![Row::new("64-bit", "64-bit bootstrap, 1 thread", "tfhe-rs, 1 thread", bootstraps(bench, 1, 10)?)])
+}
+
+pub fn in_a_batch(bench: &Bench) -> Result<Vec<Row>> {
+    let row = Row::new(
+        "64-bit-batch",
+        "The same in a scan of 32 rows",
+        "tfhe-rs, 1 thread",
+        bootstraps(bench, 32, 1)?,
+    );
+    Ok(vec![row.target(Target::AtMost(0.8))])
+}
+
+/// Times scans of one bootstrap for each row. Every result must equal the exact oracle's in every word.
+fn bootstraps(bench: &Bench, rows: usize, scans: usize) -> Result<Vec<Round>> {
+    let (secret, evaluation) = crate::own_keys(bench.wide)?;
     let circuit = Circuit::new();
-    circuit.output("y", circuit.input("x", Type::Shortint).lookup(TABLE).cast(Type::Shortint));
-    let compiled = circuit.compile(parameters)?;
-    let program = compiled.program();
+    circuit.output("y", circuit.input("x", Type::Shortint).lookup([2, 0, 3, 1]).cast(Type::Shortint));
+    let compiled = circuit.compile(bench.wide)?;
     ensure!(compiled.bootstraps(1) == 1, "a table of a shortint took more than one bootstrap");
-    let input = [secret.encrypt_column(Type::Shortint, &[INPUT.into()])?];
-    let (sample, table) = (words(input[0].bytes()), words(&program.tables()[0]));
+    let values: Vec<_> = (0..4).cycle().take(rows).map(Plain::Integer).collect();
+    let input = [secret.encrypt_column(Type::Shortint, &values)?];
 
-    let (oracle, fft) =
-        (Reference64::new(&evaluation, Method::Exact)?, Reference64::new(&evaluation, Method::Fft)?);
-    let expected = oracle.bootstrap(&sample, &table)?;
-    let peer = |reference: &Reference64| {
-        let (results, seconds) = timed_on_threads(1, EACH, |_| Ok(reference.bootstrap(&sample, &table)?))?;
-        let bytes = results.concat().concat().as_bytes().to_vec();
-        let values = secret.decrypt_column(&Column::from_bytes(
-            secret.key_set(),
-            secret.key_tag(),
-            Type::Shortint,
-            bytes,
-        )?)?;
-        ensure!(values == [Plain::from(TABLE[usize::from(INPUT)]); EACH], "tfhe-rs gave {values:?}");
-        Ok(seconds)
+    let (oracle, table) = (Reference64::new(&evaluation)?, words(&compiled.program().tables()[0]));
+    let samples = input[0].bytes().chunks(secret.key_set().sample_bytes() as usize);
+    let expected = samples
+        .map(|sample| oracle.bootstrap(&words(sample), &table))
+        .collect::<Result<Vec<_>, _>>()?
+        .concat();
+    let check = |result: &Column| Ok(result.bytes() == expected.as_bytes());
+    let peer = || Ok(bench.peer.seconds("bootstrap", bench.wide, 1, rows * scans)? * rows as f64);
+    let rounds = against(bench, (&compiled, &input), (1, 15, scans), check, peer)?;
+    Ok(rounds
+        .iter()
+        .map(|round| Round { ours: round.ours / rows as f64, peer: round.peer / rows as f64 })
+        .collect())
+}
+
+pub fn operation(bench: &Bench, operation: Operation) -> Result<Vec<Row>> {
+    let circuit = Circuit::new();
+    let ([x, y], [a, b]) = (["x", "y"].map(|name| circuit.input(name, Type::Uint(64))), OPERANDS);
+    let (name, work, value, expected, rounds) = match operation {
+        Operation::Add => ("u64-add", "add", x + y, a.wrapping_add(b), 9),
+        Operation::Compare => ("u64-compare", "compare", x.lt(y), (a < b).into(), 9),
+        Operation::Multiply => ("u64-multiply", "multiply", x * y, a.wrapping_mul(b), 3),
     };
+    circuit.output("z", value);
+    let (compiled, (secret, _)) = (circuit.compile(bench.wide)?, crate::own_keys(bench.wide)?);
+    let encrypt = |operand: u64| secret.encrypt_column(Type::Uint(64), &[operand.into()]);
+    let check = |result: &Column| Ok(secret.decrypt_column(result)? == [Plain::from(expected)]);
+    let peer = || bench.peer.seconds(work, bench.wide, THREADS, 1);
+    let rounds = against(bench, (&compiled, &[encrypt(a)?, encrypt(b)?]), (THREADS, rounds, 1), check, peer)?;
+    let row = Row::new(name, "A whole operation, 2 threads", "tfhe-rs's own, 2 threads", rounds);
+    let row =
+        row.note(format!("ours has {} bootstraps in {} layers", compiled.bootstraps(1), compiled.layers(1)));
+    Ok(vec![if matches!(operation, Operation::Multiply) { row.target(Target::AtMost(0.65)) } else { row }])
+}
 
-    let mut session = private_emulator(1, None)?;
-    let keys = session.load_keys(&evaluation, |_, _| ())?;
-    let mut job = session.job(keys, program)?;
+/// Our turn is the mean time of `scans` whole NVMe commands, each of whose results must pass the check.
+fn against(
+    bench: &Bench,
+    (compiled, inputs): (&Compiled, &[Column]),
+    (threads, rounds, scans): (usize, usize, usize),
+    check: impl Fn(&Column) -> Result<bool>,
+    peer: impl FnMut() -> Result<f64>,
+) -> Result<Vec<Round>> {
+    let mut session = private_emulator(threads, None)?;
+    let keys = session.load_keys(&crate::own_keys(bench.wide)?.1, |_, _| ())?;
+    let mut job = session.job(keys, compiled.program())?;
     let mut turn = || {
         let mut seconds = 0.0;
-        for _ in 0..EACH {
-            let outcome = job.run_columns(&input)?;
-            ensure!(outcome.results[0].bytes() == expected.as_bytes(), "the drive differs from the oracle");
+        for _ in 0..scans {
+            let outcome = job.run_columns(inputs)?;
+            ensure!(check(&outcome.results[0])?, "the drive's result is wrong");
             seconds += outcome.wall_time.as_secs_f64();
         }
-        Ok(seconds / EACH as f64)
+        Ok(seconds / scans as f64)
     };
     // A key's first bootstrap has costs that no later one has.
-    turn().and(peer(&fft))?;
-    let mut against_fft = Vec::new();
-    let ours = || {
-        let ours = turn()?;
-        against_fft.push(Round { ours, peer: peer(&fft)? });
-        Ok(ours)
-    };
-    let (work, rounds) = ("64-bit bootstrap, 1 thread", interleave(ROUNDS, ours, || peer(&oracle))?);
-    let note = format!("it has {parameters} parameters, and every result equalled the NTT's in every word");
-    Ok([
-        Row::new("64-bit", work, "tfhe-rs's NTT, 1 thread", rounds).target(Target::AtMost(0.6)).note(note),
-        Row::new("64-bit-fft", work, "tfhe-rs's FFT, 1 thread", against_fft),
-    ])
+    turn()?;
+    interleave(rounds, turn, peer)
 }
 
 fn words(bytes: &[u8]) -> Vec<u64> {

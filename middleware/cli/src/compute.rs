@@ -106,7 +106,15 @@ impl Compute {
         pool.key_lifetime = self.key_lifetime();
         let outcome = pool.run_columns(evaluation, program, &columns, parts)?;
         let (spread, key_set) = (Some(Spread::new(&pool, &outcome)), Some(evaluation.key_set()));
-        Ok(Computed { outcome: outcome.table, board: outcome.board, key_set, explain: self.explain, spread })
+        let layers = program.plan(rows.div_ceil(parts))?.layers();
+        Ok(Computed {
+            outcome: outcome.table,
+            board: outcome.board,
+            key_set,
+            layers,
+            explain: self.explain,
+            spread,
+        })
     }
 
     /// Loads the key and the program, and shows the progress of `work`, which runs it over this many rows.
@@ -148,6 +156,7 @@ impl Compute {
             outcome,
             board: drive.capabilities().clone(),
             key_set: Some(keys.key_set),
+            layers: plan.layers(),
             explain: self.explain,
             spread: None,
         })
@@ -180,6 +189,7 @@ pub struct Computed<C = Column> {
     pub board: Capabilities,
     /// A ring program has none.
     pub key_set: Option<KeySet>,
+    pub layers: u64,
     pub explain: bool,
     pub spread: Option<Spread>,
 }
@@ -188,6 +198,6 @@ impl<C> Computed<C> {
     /// The command's own rows, and then the run's cost. The caller adds its answer to the JSON.
     pub fn report(&self, rows: Vec<(&str, String)>) -> Report {
         let explanation = Explanation::new(&self.board, &self.outcome, self.key_set, self.spread.as_ref());
-        explanation.report(rows, json!({}), self.explain)
+        explanation.report(rows, json!({"layers": self.layers}), self.explain)
     }
 }

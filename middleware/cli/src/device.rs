@@ -49,7 +49,7 @@ pub struct Device {
     /// The SIMD instructions that the emulator uses [default: the best that the CPU has]
     #[arg(long, value_parser = ["avx512", "avx2", "portable"])]
     simd: Option<String>,
-    /// The number of threads that the emulator computes on [default: one for each core, up to 4]
+    /// The number of threads that the emulator computes on [default: one for each core]
     #[arg(long)]
     threads: Option<u32>,
     /// Give the emulated drive per-block metadata. A new store then keeps its descriptors there

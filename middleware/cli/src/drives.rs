@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 
 use serde_json::json;
+use torusdrive::transport::Drive;
 use torusdrive::{Address, Event, Network, Options, Pool, PoolOutcome, Program, Session};
 
 use crate::device::explain_force;
@@ -41,6 +42,14 @@ impl Drives {
             Self::One(session) => Ok(session),
             Self::Pool(pool) => Ok(pool.into_session()?),
         }
+    }
+
+    /// The only drive, or one of the pool's.
+    pub fn first(&mut self) -> anyhow::Result<&Drive> {
+        Ok(match self {
+            Self::One(session) => session.drive(),
+            Self::Pool(pool) => pool.session()?.drive(),
+        })
     }
 
     /// The parts for rows that can be computed apart.

@@ -136,6 +136,7 @@ impl<'a> Explanation<'a> {
             shares.iter().map(|share| (share.key.to_owned(), json!(self.seconds(share.cycles)))).collect()
         };
         json["bootstraps"] = json!(counters.bootstraps);
+        json["mean_batch"] = json!(counters.mean_batch());
         json["rtl_transforms"] = json!(counters.rtl_transforms);
         json["device_seconds"] = json!(self.device_seconds);
         json["wall_seconds"] = json!(self.wall_seconds);

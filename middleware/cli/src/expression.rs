@@ -7,6 +7,9 @@ mod source;
 
 use serde_json::{Value, json};
 use torusdrive::compiler::CloseCall;
+use torusdrive::compiler::Options;
+use torusdrive::protocol::Feature;
+use torusdrive::transport::Drive;
 use torusdrive::{Compiled, Plain};
 
 pub use self::compile::Compile;
@@ -47,4 +50,13 @@ fn merge(into: &mut Value, other: Value) {
     if let (Value::Object(into), Value::Object(other)) = (into, other) {
         into.extend(other);
     }
+}
+
+/// The options for a drive, if its prices can change the program. That is so only on a board that batches.
+fn options_for(drive: &Drive, options: &Options) -> anyhow::Result<Option<Options>> {
+    let (board, key_set) = (drive.capabilities(), options.parameters.key_set());
+    if board.batch == 1 || !board.has(Feature::Prices) || !board.takes(&key_set) {
+        return Ok(None);
+    }
+    Ok(Some(options.clone().for_board(board, drive.prices(&key_set)?)))
 }

@@ -4,7 +4,9 @@ use std::ffi::OsString;
 use std::sync::Mutex;
 
 use anyhow::bail;
-use torusdrive::{Address, Emulator, KeyFolder, Options};
+use torusdrive::crypto::KeyCache;
+use torusdrive::protocol::DataId;
+use torusdrive::{Address, Emulator, KeyFolder, Options, Parameters};
 use torusdrive_vm::{Driver, Host, Machine};
 
 use crate::keys;
@@ -47,6 +49,8 @@ impl Guest {
             }
         };
         let mut machine = Machine::new(socket, KeyFolder::cache_root()?);
+        machine.prepared_keys =
+            KeyCache::of_user()?.map(|cache| (cache.path().into(), KeyCache::IN_GUEST.into()));
         machine.driver = if self.driver.as_deref() == Some("spdk") { Driver::Spdk } else { Driver::Linux };
         machine.iommu = self.iommu;
         machine.memory_mib = self.memory.unwrap_or(machine.memory_mib);
@@ -76,8 +80,23 @@ impl Host for Services {
         Some(format!("the emulator ended ({status}), so the VM was stopped"))
     }
 
-    fn make_keys(&self, parameters: &str) -> Result<(), String> {
-        let make = || keys::own(parameters.parse()?);
-        make().map(drop).map_err(|error| format!("{error:#}"))
+    fn make_keys(&self, request: &str) -> Result<(), String> {
+        let serve = || match request.split(' ').collect::<Vec<_>>()[..] {
+            [parameters, name, data_id] => {
+                cache_own_key(parameters.parse()?, name.parse()?, DataId(data_id.parse()?))
+            }
+            _ => keys::own(request.parse()?).map(drop),
+        };
+        serve().map_err(|error| format!("{error:#}"))
+    }
+}
+
+/// Prepares a register of the user's own key, if that is the key that the guest has.
+fn cache_own_key(parameters: Parameters, name: u128, data_id: DataId) -> anyhow::Result<()> {
+    let key = KeyFolder::cached(parameters)?.evaluation_for(parameters.key_set())?;
+    let is_register = [DataId::BKNTT, DataId::KSK, DataId::PRVKSKNTT].contains(&data_id);
+    match KeyCache::of_user()?.and_then(|cache| cache.place_of(&key)) {
+        Some(cached) if is_register && cached.name(data_id).key == name => Ok(cached.make(data_id)?),
+        _ => bail!("that is not one of the user's own keys"),
     }
 }

@@ -5,7 +5,7 @@ use clap::builder::Styles;
 
 const GROUPS: [(&str, &[&str]); 7] = [
     ("Try it", &["demo", "eval", "regress"]),
-    ("Keys and data", &["keygen", "encrypt", "decrypt"]),
+    ("Keys and data", &["keygen", "encrypt", "decrypt", "cache"]),
     ("Programs", &["compile", "asm", "disasm", "run", "ring"]),
     ("Drives", &["info", "selftest", "vm", "blob", "column", "load", "release", "secret"]),
     ("Measuring", &["bench", "report"]),

@@ -3,6 +3,7 @@
 mod assembly;
 mod bench;
 mod blob;
+mod cache;
 mod card;
 mod client;
 mod column;
@@ -82,6 +83,11 @@ enum Command {
     /// The secret key encrypts and decrypts, and stays with the owner of the data. The evaluation key lets a drive
     /// compute on that data, and cannot decrypt it.
     Keygen(client::Keygen),
+    /// Show or clear the cache of prepared keys
+    ///
+    /// An emulator starts quickly because it maps keys that an earlier command has prepared. The cache holds no secret
+    /// key, and whatever is removed from it is made again when it is needed.
+    Cache(cache::Cache),
     /// Make a secret for authenticating over NVMe/TCP
     ///
     /// Give the same file to the drive and to each of its hosts. This secret has nothing to do with the keys that
@@ -168,6 +174,7 @@ fn run(arguments: &ArgMatches) -> anyhow::Result<Answer> {
         Command::Info(command) => command.run(),
         Command::Selftest(command) => command.run(),
         Command::Keygen(command) => command.run(),
+        Command::Cache(command) => command.run(),
         Command::Secret(command) => command.run(),
         Command::Encrypt(command) => command.run(),
         Command::Decrypt(command) => command.run(json),

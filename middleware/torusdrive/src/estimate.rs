@@ -25,6 +25,8 @@ const PRICED: ProgramName = ProgramName { key_id: rings::KEY_ID, data_id: DataId
 pub struct Estimate {
     /// Bootstraps, with circuit bootstraps.
     pub bootstraps: u64,
+    /// The longest chain of them that wait for one another.
+    pub layers: u64,
     /// Device time of the commands that compute.
     pub device_seconds: f64,
     /// Their energy, if the board knows its power.
@@ -111,6 +113,7 @@ impl Estimate {
         let emulated = board.fidelity != Fidelity::Hardware;
         Ok(Self {
             bootstraps,
+            layers: plan.layers(),
             device_seconds,
             energy_joules: (board.busy_milliwatts > 0)
                 .then(|| device_seconds * f64::from(board.busy_milliwatts) / 1e3),
@@ -140,6 +143,7 @@ pub(crate) struct Tariff {
     /// The places of instructions that were priced among a plan's own, and that no run has.
     added: Range<usize>,
     clock_hz: u64,
+    batch: u32,
     /// Whether descriptors travel with their data.
     in_metadata: bool,
     max_transfer: u64,
@@ -178,6 +182,7 @@ impl Tariff {
             prices,
             added,
             clock_hz: board.clock_hz,
+            batch: board.batch,
             in_metadata: drive.identity().has_metadata && board.has(Feature::Metadata),
             max_transfer: drive.max_transfer() as u64,
         }
@@ -185,16 +190,13 @@ impl Tariff {
 
     fn program(&self, plan: &Plan, rows: u64) -> f64 {
         let places = (0..).filter(|place| !self.added.contains(place));
-        let instructions = plan
-            .executed(rows)
-            .zip(places)
-            .map(|((one, times), place)| self.times(times, self.prices.of(place, &one)));
+        let instructions = plan.cycles(rows, self.batch, &self.prices, places) / self.clock_hz as f64;
         let copies: HashSet<_> = plan.written().map(|(register, _)| register).collect();
         let emits = plan.code.iter().any(|one| matches!(one, Instruction::Emit(_)));
         self.times(1, self.prices.command + self.prices.run)
             + self.times(copies.len() as u64 + u64::from(emits), self.prices.copy)
             + self.times(plan.code.len() as u64, self.prices.check)
-            + instructions.sum::<f64>()
+            + instructions
     }
 
     fn compute_on_read(&self, sample_bytes: u64) -> f64 {

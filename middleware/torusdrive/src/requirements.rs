@@ -109,6 +109,7 @@ pub(crate) struct Requirements<'a> {
 impl<'a> Requirements<'a> {
     pub fn new(drive: &'a Drive, program: &Program, plan: Plan) -> Result<Self, Error> {
         let (board, scheme) = (drive.capabilities(), program.scheme());
+        let plan = plan.on(board, program);
         let allowed = program.folds().unwrap_or(1..=u64::MAX);
         if plan.rows == 0 {
             return Err(Error::NoRows);
@@ -134,11 +135,13 @@ impl<'a> Requirements<'a> {
             scheme.keys().into_iter().map(|(_, bytes)| bytes).chain(parts.clone()).collect();
         within(board, "registers", registers.len() as u64, board.max_registers.into())?;
         let selectors = selectors(&plan.code) * scheme.selector_bytes();
+        let rotates = plan.code.iter().any(|one| matches!(one, Instruction::BlindRotate(..)));
+        let accumulator = program.key_set().ok().filter(|_| rotates).map_or(0, |set| set.test_vector_bytes());
         Ok(Self {
             drive,
             command,
             program_bytes: total(parts),
-            resident: total(registers.into_iter().chain([selectors]).map(in_blocks)),
+            resident: total(registers.into_iter().chain([selectors, accumulator]).map(in_blocks)),
             working: register_bytes(program, &plan) + deepest * in_blocks(scheme.sample_bytes()),
             plan,
         })

@@ -2,17 +2,17 @@
 
 mod columns;
 mod registers;
-
-use std::io::Read;
+mod upload;
 
 use torusdrive_crypto::{ColumnInfo, EvaluationKey, Type};
 use torusdrive_program::Scheme;
-use torusdrive_protocol::{DataId, KeyId, KeySet, KeyTag, ProgramName, Register, RegisterType, ReleaseScope};
-use torusdrive_store::{self as store, BlobId, Format, NewBlob, Repair, Store, Transfer};
+use torusdrive_protocol::{DataId, KeyId, KeySet, KeyTag, Register, RegisterType, ReleaseScope};
+use torusdrive_store::{self as store, Format, Repair, Store};
 use torusdrive_transport::Drive;
 
 pub(crate) use self::columns::Replacement;
 pub(crate) use self::registers::{load_from_host, load_stored};
+use self::upload::Upload;
 use crate::error::show_as_column;
 use crate::requirements::check_scheme;
 use crate::{Error, Options, connect};
@@ -63,7 +63,7 @@ pub enum KeyLifetime {
     /// Until it is removed.
     #[default]
     Stored,
-    /// Until the store is next opened: its blobs are [`Session::SCRATCH`].
+    /// Until the store is next opened: its blobs are [`Session::SCRATCH`], and the key cache does not keep it.
     Scratch,
 }
 
@@ -143,8 +143,8 @@ impl Session {
     }
 
     /// Gets a key into the drive's registers by the shortest way: it may be there already, or stored on the drive.
-    /// Otherwise it is streamed from its file and stays stored. `progress` gets the bytes done and the total.
-    /// A key that the board has no room for is refused before any of it moves.
+    /// Otherwise it comes from its file or from the [`KeyCache`](crate::crypto::KeyCache), and stays stored. `progress`
+    /// gets the bytes done and the total. A key that the board has no room for is refused before any of it moves.
     pub fn load_keys(
         &self,
         key: &EvaluationKey,
@@ -180,14 +180,15 @@ impl Session {
         let registers: Vec<_> = registers.collect();
         self.check_room(&registers)?;
 
+        let upload = Upload::new(&self.store, key, lifetime)?;
         let (total, mut before, mut stored) = (registers.iter().map(|r| r.size).sum(), 0, Vec::new());
         for register in registers {
-            let (part, contents): (_, Box<dyn Read>) = match register.name.data_id {
-                DataId::BKNTT => ("bkntt", Box::new(key.bkntt())),
-                DataId::KSK => ("ksk", Box::new(key.ksk())),
-                _ => ("prvkskntt", Box::new(key.prvkskntt())),
+            let part = match register.name.data_id {
+                DataId::BKNTT => "bkntt",
+                DataId::KSK => "ksk",
+                _ => "prvkskntt",
             };
-            match self.load_key(name_of(part), register, contents, |done| progress(before + done, total)) {
+            match upload.load(name_of(part), register, |done| progress(before + done, total)) {
                 Ok(blob) => stored.extend(blob),
                 Err(error) => {
                     // A part of a key is no use, and may be what has filled the drive.
@@ -218,24 +219,6 @@ impl Session {
             }
         }
         Ok(())
-    }
-
-    /// Returns the blob, if it had to store one.
-    fn load_key(
-        &self,
-        name: String,
-        register: Register,
-        contents: impl Read,
-        mut progress: impl FnMut(u64) + Send,
-    ) -> Result<Option<BlobId>, Error> {
-        let copies =
-            self.store.list()?.into_iter().filter(|blob| blob.written && blob.register == Some(register));
-        if load_stored(&self.store, register, copies.map(|blob| blob.id))? {
-            return Ok(None);
-        }
-        let how = Transfer::intercepted(ProgramName::default()).with_progress(|now| progress(now.done));
-        let stored = self.store.put(NewBlob::for_register(name, register), contents, how);
-        Ok(Some(stored.inspect_err(|_| drop(self.release(ReleaseScope::Register(register.name))))?.0))
     }
 }
 

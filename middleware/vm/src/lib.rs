@@ -35,6 +35,8 @@ pub struct Machine {
     pub drive: PathBuf,
     /// The host's folder of keys. The built-in guest reads it, and no guest can change it through any share.
     pub key_cache: PathBuf,
+    /// The host's cache of prepared keys, if the built-in guest is to read it, and where the guest mounts it.
+    pub prepared_keys: Option<(PathBuf, PathBuf)>,
     /// The host's folder of saved runs, if the guest is to share it.
     pub runs: Option<PathBuf>,
     /// The program to run and its arguments. With none, a shell.
@@ -63,6 +65,7 @@ impl Machine {
         Self {
             drive,
             key_cache,
+            prepared_keys: None,
             runs: None,
             command: Vec::new(),
             reads_stdin: true,
@@ -106,8 +109,8 @@ pub trait Host: Sync {
     /// Why the machine must stop, if it must. It is asked several times a second.
     fn reason_to_stop(&self) -> Option<String>;
 
-    /// Puts keys of this parameter set in the cache. A guest without KVM would take many times as long.
-    fn make_keys(&self, parameters: &str) -> Result<(), String>;
+    /// Makes or prepares the keys that a guest's line asks for. A guest without KVM would take many times as long.
+    fn make_keys(&self, request: &str) -> Result<(), String>;
 }
 
 /// Why a machine did not run its command.
@@ -140,7 +143,7 @@ enum Port {
     Input,
     /// Output and the exit status, to the host.
     Output,
-    /// A line with a parameter set's name asks for keys. The answer is a line with what went wrong, or an empty one.
+    /// A line that starts with a parameter set's name asks for keys. The answer is a line with what went wrong, or an empty one.
     Keys,
 }
 

@@ -61,7 +61,15 @@ fn start(processes: &mut Processes, machine: &Machine, terminal: bool) -> Result
         results.extend(share);
     }
     results.sort_by_key(Share::mount_point);
-    let mounts: Vec<_> = results.iter().flat_map(|share| [share.tag.into(), share.mount_point()]).collect();
+    let mut mounts: Vec<_> =
+        results.iter().flat_map(|share| [share.tag.into(), share.mount_point()]).collect();
+    // A guest can do without it, as when the user's home folder is read-only.
+    if let Some((path, mount_point)) = &machine.prepared_keys
+        && let Ok(share) = Share::made("prepared", path, 0o700)
+    {
+        mounts.extend([share.tag.into(), mount_point.into()]);
+        results.push(Share { access: Access::Read, ..share });
+    }
 
     // With no command and no terminal, a shell reads standard input.
     let command = if machine.command.is_empty() && !terminal { &["sh".into()] } else { &machine.command[..] };

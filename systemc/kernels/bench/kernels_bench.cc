@@ -6,7 +6,6 @@
 #include <ctime>
 #include <exception>
 #include <functional>
-#include <optional>
 #include <random>
 #include <stdexcept>
 #include <string>
@@ -61,7 +60,6 @@ HugeBuffer MakeBkntt(const Shape& shape, std::mt19937_64& random) {
   return buffer;
 }
 
-// Calls the rotator for one CMux at a time, as the engine does.
 template <typename Word>
 void MeasureBatch(size_t count, const Shape& shape, BlindRotatorOf<Word>& rotator, const Word* ksk,
                   ThreadPool& pool, std::mt19937_64& random) {
@@ -76,9 +74,7 @@ void MeasureBatch(size_t count, const Shape& shape, BlindRotatorOf<Word>& rotato
                     masks.As<uint32_t>() + i * shape.n};
     switches[i] = {&samples[i * shape.SampleWords()], extracted.As<Word>() + i * shape.ExtractedWords()};
   }
-  const auto rotate = [&] {
-    for (size_t i = 0; i < shape.n; ++i) rotator.RunMany(rotations, i, i + 1);
-  };
+  const auto rotate = [&] { rotator.RunMany(rotations, 0, shape.n); };
   const std::string each = count == 1 ? "" : ", each of " + std::to_string(count);
   Report("blind rotation" + each, kRuns, rotate, count);
   const auto switch_keys = [&] { KeySwitchMany(switches, ksk, shape, pool); };
@@ -113,13 +109,14 @@ void Measure(const Shape& shape, ThreadPool& pool) {
   std::vector<uint64_t> polynomial(bkntt.As<uint64_t>(), bkntt.As<uint64_t>() + shape.N);
   Report("forward NTT", kRuns, [&] { ForwardNtt(polynomial.data(), shape.N); });
   Report("inverse NTT", kRuns, [&] { InverseNtt(polynomial.data(), shape.N); });
-  std::optional<BlindRotatorOf<Word>> rotator;
-  Report("key preparation", 1, [&] { rotator.emplace(shape, bkntt.As<uint64_t>(), pool); });
-  for (size_t count = 1; count <= kMaxLanes; count *= 2) {
-    MeasureBatch(count, shape, *rotator, ksk.As<Word>(), pool, random);
+  const HugeBuffer copy(KeyCopyBytes(shape));
+  Report("key preparation", 1, [&] { MakeKeyCopy(copy.As<void>(), shape, bkntt.As<uint64_t>(), pool); });
+  BlindRotatorOf<Word> rotator(shape, bkntt.As<uint64_t>(), copy.As<void>(), pool);
+  for (const size_t count : {size_t{1}, size_t{2}, kLanesForEachThread * pool.threads()}) {
+    MeasureBatch(count, shape, rotator, ksk.As<Word>(), pool, random);
   }
   if (shape.HasCircuitBootstrap()) MeasureLookup(shape, pool, random);
-  std::printf("fallbacks: %s\n", std::to_string(rotator->fallbacks()).c_str());
+  std::printf("fallbacks: %s\n", std::to_string(rotator.fallbacks()).c_str());
 }
 
 Shape ShapeNamed(const std::string& name) {

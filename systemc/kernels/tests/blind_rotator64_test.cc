@@ -5,6 +5,7 @@
 #include "systemc/kernels/integer_cmux.h"
 #include "systemc/kernels/operations.h"
 #include "systemc/kernels/tests/every_level.h"
+#include "systemc/kernels/tests/owning_rotator.h"
 #include "systemc/kernels/tests/reference.h"
 
 namespace torusdrive::kernels {
@@ -75,7 +76,7 @@ class Rotator64 : public EveryLevel {
     }
     for (const unsigned threads : {1, 2, 3, 7}) {
       ThreadPool pool(threads);
-      BlindRotator64 rotator(shape, bkntt.data(), pool);
+      OwningRotator<uint64_t> rotator(shape, bkntt.data(), pool);
       std::vector<Lane> states = starts;
       std::vector<BlindRotator64::Lane> lanes(states.size());
       for (size_t i = 0; i < lanes.size(); ++i)
@@ -117,7 +118,7 @@ TEST_P(Rotator64, SelectorsOfAnyBytesGiveTheSchoolbookProductInEveryWord) {
   b = a;
   const uint32_t rotation = 77;
   cmux.Rotate(a.data(), selector.data(), rotation);
-  BlindRotator64(shape, selector.data(), pool).Run(b.data(), &rotation, 0, 1);
+  OwningRotator<uint64_t>(shape, selector.data(), pool).Run(b.data(), &rotation, 0, 1);
   EXPECT_EQ(a, b);
 }
 
@@ -145,7 +146,7 @@ TEST_P(Rotator64, GadgetsTooWideForDoublesTakeTheIntegerPath) {
 }
 
 TEST_P(Rotator64, EachLaneOfABatchIsExact) {
-  for (size_t lanes = 0; lanes <= kMaxLanes; ++lanes) {
+  for (const size_t lanes : std::initializer_list<size_t>{0, 1, 2, 3, 4, 5, 8, kManyLanes}) {
     ExpectExactWithRandomKey(RingShape(2, 2048, 1 + lanes % 2, 23, 1), 4, lanes);
   }
 }
@@ -203,8 +204,8 @@ TEST_P(Rotator64, RoundingGuardFiresWhereLargeTermsCancel) {
 
 TEST(Rotator64Errors, ShapesOfTheOtherWidthAreRefused) {
   ThreadPool pool(1);
-  EXPECT_THROW(BlindRotator64(kPaperShape, nullptr, pool), std::invalid_argument);
-  EXPECT_THROW(BlindRotator(kTfheRsShape, nullptr, pool), std::invalid_argument);
+  EXPECT_THROW(BlindRotator64(kPaperShape, nullptr, nullptr, pool), std::invalid_argument);
+  EXPECT_THROW(BlindRotator(kTfheRsShape, nullptr, nullptr, pool), std::invalid_argument);
   EXPECT_THROW(IntegerCmux<uint64_t>(kTfheRsShape.ForSelectors(), pool), std::invalid_argument);
 }
 

@@ -10,6 +10,7 @@
 
 #include "systemc/kernels/operations.h"
 #include "systemc/kernels/tests/every_level.h"
+#include "systemc/kernels/tests/owning_rotator.h"
 #include "systemc/kernels/tests/reference.h"
 
 namespace torusdrive::kernels {
@@ -97,7 +98,7 @@ class Rotator : public EveryLevel {
     }
     for (const unsigned threads : {1, 2, 3, 7}) {
       ThreadPool pool(threads);
-      BlindRotator rotator(shape, bkntt.data(), pool);
+      OwningRotator<uint32_t> rotator(shape, bkntt.data(), pool);
       Torus accumulator = start;
       rotator.Run(accumulator.data(), rotations.data(), 0, shape.n);
       EXPECT_EQ(accumulator, expected) << threads << " threads";
@@ -117,7 +118,7 @@ class Rotator : public EveryLevel {
     }
     for (const unsigned threads : {1, 2, 3, 7}) {
       ThreadPool pool(threads);
-      BlindRotator rotator(shape, bkntt.data(), pool);
+      OwningRotator<uint32_t> rotator(shape, bkntt.data(), pool);
       uint64_t expected_fallbacks = 0;
       for (size_t count = 0; count <= starts.size(); ++count) {
         SCOPED_TRACE(testing::Message()
@@ -137,11 +138,11 @@ class Rotator : public EveryLevel {
   }
 
   void ExpectRandomBatchesExact(const Shape& shape, const Coefficients& key, uint64_t fallbacks) {
-    std::vector<Torus> starts(kMaxLanes);
-    std::vector<Torus> rotations(kMaxLanes);
+    std::vector<Torus> starts(kManyLanes);
+    std::vector<Torus> rotations(kManyLanes);
     for (Torus& start : starts) start = RandomAccumulator(shape);
     for (Torus& mask : rotations) mask = RandomWords<uint32_t>(random_, shape.n);
-    ExpectBatchesExact(shape, key, starts, rotations, std::vector<uint64_t>(kMaxLanes, fallbacks));
+    ExpectBatchesExact(shape, key, starts, rotations, std::vector<uint64_t>(kManyLanes, fallbacks));
   }
 
   void ExpectExactWithRandomKey(const Shape& shape, uint64_t fallbacks) {
@@ -246,7 +247,7 @@ TEST_P(Rotator, AnyKeyBytesGiveTheCentredProductModuloP) {
   }
 
   ThreadPool pool(2);
-  BlindRotator rotator(shape, bkntt.data(), pool);
+  OwningRotator<uint32_t> rotator(shape, bkntt.data(), pool);
   rotator.Run(accumulator.data(), &rotation, 0, 1);
   EXPECT_EQ(accumulator, expected);
   EXPECT_EQ(rotator.fallbacks(), 1U);
@@ -262,7 +263,7 @@ TEST_P(Rotator, RangesInTurnEqualTheWholeEvenIfTheSimdLevelChanges) {
     expected = PlainCmux(shape, expected, &bkntt[i * shape.GgswWords()], rotations[i]);
 
   ThreadPool pool(2);
-  BlindRotator rotator(shape, bkntt.data(), pool);
+  OwningRotator<uint32_t> rotator(shape, bkntt.data(), pool);
   rotator.Run(accumulator.data(), rotations.data(), 0, 1);
   ForceSimdLevel(SimdLevel::kPortable);
   rotator.Run(accumulator.data(), rotations.data(), 1, 1);
@@ -301,16 +302,41 @@ TEST_P(Rotator, OnlyTheLanesThatTripAGuardFallBack) {
   ExpectBatchesExact(shape, key, starts, std::vector<Torus>(starts.size(), {shape.N}), {1, 0, 1, 1, 0});
 }
 
+TEST_P(Rotator, ThreadsGetEvenSharesOfWholeLanes) {
+  const Shape shape = RingShape(3, 512, 1, 8, 2);
+  const Residues bkntt = MakeBkntt(shape, RandomKey(shape));
+  const Torus rotations = RandomWords<uint32_t>(random_, shape.n);
+  ThreadPool pool(5);
+  for (const size_t count : {5, 20, 23}) {
+    OwningRotator<uint32_t> rotator(shape, bkntt.data(), pool);
+    std::vector<Torus> accumulators(count, RandomAccumulator(shape));
+    std::vector<BlindRotator::Lane> lanes(count);
+    for (size_t i = 0; i < count; ++i) lanes[i] = {accumulators[i].data(), rotations.data()};
+    rotator.RunMany(lanes, 0, shape.n);
+    EXPECT_EQ(rotator.serial_cmuxes(), (count + 4) / 5 * shape.n);
+  }
+}
+
+TEST_P(Rotator, KnowsACopyOfItsOwnKeyFromAnother) {
+  const Shape shape = RingShape(2, 1024, 1, 8, 2);
+  const Residues bkntt = MakeBkntt(shape, RandomKey(shape)), other = MakeBkntt(shape, RandomKey(shape));
+  ThreadPool pool(2);
+  const KeyCopy made(shape, bkntt.data(), pool);
+  EXPECT_TRUE(StartsAsKeyCopy(made.copy.As<void>(), shape, bkntt.data()));
+  EXPECT_FALSE(StartsAsKeyCopy(made.copy.As<void>(), shape, other.data()));
+  ForceSimdLevel(SimdLevel::kPortable);
+  EXPECT_EQ(StartsAsKeyCopy(made.copy.As<void>(), shape, bkntt.data()), GetParam() == SimdLevel::kPortable);
+}
+
 TEST(RotatorErrors, BadShapesAndRangesAreRefused) {
   const Shape shape = RingShape(2, 512, 1, 8, 2);
   const Residues bkntt(shape.BknttWords());
   ThreadPool pool(1);
-  EXPECT_THROW(BlindRotator(Shape{}, bkntt.data(), pool), std::invalid_argument);
-  BlindRotator rotator(shape, bkntt.data(), pool);
+  EXPECT_THROW(BlindRotator(Shape{}, bkntt.data(), nullptr, pool), std::invalid_argument);
+  OwningRotator<uint32_t> rotator(shape, bkntt.data(), pool);
   EXPECT_THROW(rotator.Run(nullptr, nullptr, 0, 3), std::invalid_argument);
   EXPECT_THROW(rotator.Run(nullptr, nullptr, 2, 1), std::invalid_argument);
   EXPECT_THROW(rotator.RunMany({}, 0, 3), std::invalid_argument);
-  EXPECT_THROW(rotator.RunMany(std::vector<BlindRotator::Lane>(kMaxLanes + 1), 0, 1), std::invalid_argument);
 }
 
 TEST(RotatorErrors, NoMemoryForTheCopyOfTheKeyIsAnException) {
@@ -323,7 +349,7 @@ TEST(RotatorErrors, NoMemoryForTheCopyOfTheKeyIsAnException) {
   const rlim_t limit = pages * sysconf(_SC_PAGESIZE) + KeyCopyBytes(kPaperShape) / 2;
   const rlimit lowered{std::min(original.rlim_cur, limit), original.rlim_max};
   ASSERT_EQ(setrlimit(RLIMIT_AS, &lowered), 0);
-  EXPECT_THROW(BlindRotator(kPaperShape, nullptr, pool), std::bad_alloc);
+  EXPECT_THROW(KeyCopy(kPaperShape, nullptr, pool), std::bad_alloc);
   ASSERT_EQ(setrlimit(RLIMIT_AS, &original), 0);
 }
 

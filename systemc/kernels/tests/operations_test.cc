@@ -189,12 +189,12 @@ TEST_P(Operations, KeySwitchMatchesTheReferenceOnAnyNumberOfThreads) {
 TEST_P(Operations, EachLaneOfABatchedKeySwitchMatchesTheReference) {
   const Shape shape{37, 512, 1, 6, 5, 3, 7};
   const Torus ksk = RandomWords<uint32_t>(random_, shape.KskWords());
-  std::vector<Torus> extracted(kMaxLanes);
+  std::vector<Torus> extracted(37);
   for (Torus& sample : extracted) sample = RandomWords<uint32_t>(random_, shape.ExtractedWords());
   extracted[1] = Torus(shape.ExtractedWords());
   for (const unsigned threads : {1, 2, 17}) {
     ThreadPool pool(threads);
-    for (const size_t count : {size_t{0}, size_t{3}, kMaxLanes}) {
+    for (const size_t count : {size_t{0}, size_t{3}, size_t{8}, extracted.size()}) {
       std::vector<Torus> outs(count, RandomWords<uint32_t>(random_, shape.SampleWords()));
       std::vector<KeySwitchLane> lanes(count);
       for (size_t i = 0; i < count; ++i) lanes[i] = {outs[i].data(), extracted[i].data()};
@@ -215,8 +215,6 @@ TEST_P(Operations, BadSizesAreRefusedBeforeAnyBufferIsTouched) {
   EXPECT_THROW(Decompose<uint32_t>(nullptr, nullptr, 1, 8, 4), std::invalid_argument);
   EXPECT_THROW(SampleExtract<uint32_t>(nullptr, nullptr, Shape{}), std::invalid_argument);
   EXPECT_THROW(KeySwitch<uint32_t>(nullptr, nullptr, nullptr, Shape{}, pool), std::invalid_argument);
-  EXPECT_THROW(KeySwitchMany<uint32_t>(std::vector<KeySwitchLane>(kMaxLanes + 1), nullptr, kPaperShape, pool),
-               std::invalid_argument);
 }
 
 }  // namespace

@@ -88,7 +88,7 @@ TEST(ThreadPool, RunsEachTaskOnceEvenWithSeveralCallers) {
     ThreadPool pool(threads);
     const auto call = [&pool] {
       for (unsigned job = 0; job < 2000; ++job) {
-        std::vector<int> runs(job % (ThreadPool::kMaxTasks + 1));
+        std::vector<int> runs(job % 150);
         pool.Run(runs.size(), [&](unsigned task) { ++runs[task]; });
         ASSERT_EQ(runs, std::vector<int>(runs.size(), 1));
       }
@@ -138,7 +138,6 @@ TEST(ThreadPool, ExceptionReachesTheCallerAfterAllTasksEnd) {
 TEST(ThreadPool, CountsPastTheLimitsAreRefused) {
   EXPECT_THROW(ThreadPool(0), std::invalid_argument);
   EXPECT_THROW(ThreadPool(ThreadPool::kMaxThreads + 1), std::invalid_argument);
-  EXPECT_THROW(ThreadPool(1).Run(ThreadPool::kMaxTasks + 1, [](unsigned) {}), std::invalid_argument);
 }
 
 TEST(HugeBuffer, StartsZeroedAndMovesWithItsContents) {

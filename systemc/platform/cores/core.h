@@ -75,7 +75,7 @@ class Core {
   virtual void Prepare(const Key& /*key*/, const Progress& /*progress*/) {}
   virtual void Forget(const uint64_t* /*key*/) {}
 
-  // The steps [first, last) of up to kMaxLanes blind rotations.
+  // The steps [first, last) of some blind rotations.
   virtual void Rotate(const Key& key, const Lanes& lanes, size_t first, size_t last,
                       const Progress& progress) = 0;
   virtual void Select(const Key& key, const Selection& selection, const Progress& progress) = 0;

@@ -1,15 +1,15 @@
 #include "systemc/platform/cores/lockstep_core.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <cstring>
 #include <map>
 #include <numeric>
 #include <string>
 #include <tuple>
 
 #include "systemc/platform/cores/core_tasks.h"
-#include "systemc/platform/fault.h"
-#include "systemc/platform/log.h"
+#include "systemc/platform/cores/mismatch.h"
 
 namespace torusdrive::engine {
 namespace {
@@ -168,33 +168,10 @@ class LockstepCore final : public Core {
     Sampler bootstraps, lookups;
   };
 
-  static std::vector<uint64_t> CopyOf(const void* words, size_t bytes) {
-    std::vector<uint64_t> copy(bytes / sizeof(uint64_t));
-    std::memcpy(copy.data(), words, bytes);
-    return copy;
-  }
-
   void Compare(const std::vector<uint64_t>& replayed, const void* computed, size_t word_bytes,
                const char* noun, const Progress& progress, const std::string& where) const {
     ++progress.tally.lockstep_checks;
-    const auto* rtl = reinterpret_cast<const uint8_t*>(replayed.data());
-    const auto* native = static_cast<const uint8_t*>(computed);
-    const uint8_t* end = rtl + replayed.size() * sizeof(uint64_t);
-    const uint8_t* differing = std::mismatch(rtl, end, native).first;
-    if (differing == end) return;
-
-    const size_t word = (differing - rtl) / word_bytes;
-    const auto text = [&](const uint8_t* words) {
-      uint64_t value = 0;
-      std::memcpy(&value, words + word * word_bytes, word_bytes);
-      return fmt::format("{:#0{}x}", value, 2 + 2 * word_bytes);
-    };
-    const Fault fault(wire::Status::kLockstepMismatch,
-                      "Lockstep mismatch in {}: {} {} is {} by the RTL and {} by the native kernel, so {}.",
-                      where, noun, word, text(rtl), text(native),
-                      users_rtl_ ? "try `torusdrive core check` on the board" : "the emulator has a defect");
-    LogCritical(fault.what());
-    throw Fault(fault);
+    ExpectSameWords(replayed, computed, {word_bytes, noun, where, users_rtl_});
   }
 
   const std::unique_ptr<Core> native_, rtl_;

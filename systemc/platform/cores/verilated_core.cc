@@ -3,15 +3,29 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <mutex>
 #include <stdexcept>
 
 #include "rtl/sim/ntt_core.h"
+#include "systemc/kernels/integer_cmux.h"
 #include "systemc/kernels/operations.h"
+#include "systemc/platform/cores/mismatch.h"
 
 namespace torusdrive::engine {
 namespace {
 
 using Op = rtl::CoreOperation;
+
+// The CMuxes whose transforms one thread streams back to back, so that the circuit seldom fills and drains.
+constexpr size_t kStreamedCmuxes = 4;
+
+// The other choice is `other` or, if that is null, the accumulator times X^rotation.
+struct CmuxOperands {
+  void* accumulator;
+  const void* other;
+  const void* key;
+  uint32_t rotation;
+};
 
 void ExpectCycles(Cycles cycles, Cycles calibrated) {
   if (cycles == calibrated) return;
@@ -34,7 +48,7 @@ class VerilatedCore final : public Core {
         // run on it, and otherwise its NTT circuit alone does the transforms.
         prefers_circuit_(board.butterflies != 0 &&
                          (options.fidelity == wire::Fidelity::kRtl || !options.waves.empty())),
-        circuits_(options.fidelity == wire::Fidelity::kRtl && options.waves.empty() ? pool.threads() : 1) {
+        circuits_(prefers_circuit_ && options.waves.empty() ? pool.threads() : 1) {
     if (options.waves.empty()) return;
     if (board.butterflies == 0) {
       traced_.emplace(board, rtl::WaveSetup{options.waves, options.wave_cycles, options.wave_start});
@@ -45,19 +59,22 @@ class VerilatedCore final : public Core {
 
   void Rotate(const Key& key, const Lanes& lanes, size_t first, size_t last,
               const Progress& progress) override {
+    if (circuits_.size() > 1) {
+      if (key.shape.IsWide()) return RotateInParallel<uint64_t>(key, lanes, first, last, progress);
+      return RotateInParallel<uint32_t>(key, lanes, first, last, progress);
+    }
     for (size_t step = first; step < last; ++step) {
       for (const auto& [accumulator, rotations] : lanes) {
         progress.check();
-        Cmux(key.shape, accumulator, nullptr, key.StepWords(step, rotations[step]), rotations[step],
-             progress);
+        Cmux(key.shape, {accumulator, nullptr, key.StepWords(step, rotations[step]), rotations[step]}, progress);
       }
       progress.advance(1);
     }
   }
 
   void Select(const Key& key, const Selection& selection, const Progress& progress) override {
-    Cmux(key.shape.ForSelectors(), selection.accumulator, selection.other, selection.selector,
-         selection.rotation, progress);
+    Cmux(key.shape.ForSelectors(), {selection.accumulator, selection.other, selection.selector, selection.rotation},
+         progress);
   }
 
   void Stream(const ResidueStream& stream, const Progress& progress) override {
@@ -85,21 +102,50 @@ class VerilatedCore final : public Core {
  private:
   Driver& driver() { return traced_ ? *traced_ : plain_; }
 
-  void Cmux(const Shape& shape, void* accumulator, const void* other, const void* key, uint32_t rotation,
-            const Progress& progress) {
+  // The integer kernel runs ahead, and leaves each CMux's accumulator as a checkpoint. The threads then run
+  // whole CMuxes on circuits of their own, and each must arrive at the next checkpoint.
+  template <typename Word>
+  void RotateInParallel(const Key& key, const Lanes& lanes, size_t first, size_t last, const Progress& progress) {
+    const Shape& shape = key.shape;
+    kernels::IntegerCmux<Word> ahead(shape, pool_);
+    const size_t width = lanes.size(), end = last * width, round = kStreamedCmuxes * circuits_.size();
+    for (size_t start = first * width; start < end; start += round) {
+      progress.check();
+      const size_t count = std::min(round, end - start);
+      std::vector<std::vector<uint64_t>> replayed(count), expected(count);
+      std::vector<CmuxOperands> cmuxes(count);
+      for (size_t i = 0; i < count; ++i) {
+        const size_t step = (start + i) / width;
+        const auto& [accumulator, rotations] = lanes[(start + i) % width];
+        replayed[i] = CopyOf(accumulator, shape.RingBytes());
+        cmuxes[i] = {replayed[i].data(), nullptr, key.StepWords(step, 0), rotations[step]};
+        ahead.Rotate(static_cast<Word*>(accumulator), static_cast<const uint64_t*>(cmuxes[i].key), rotations[step]);
+        expected[i] = CopyOf(accumulator, shape.RingBytes());
+      }
+      const size_t tasks = std::min(count, circuits_.size());
+      pool_.Run(tasks, [&](unsigned task) {
+        const size_t from = count * task / tasks;
+        InParts<Word>(shape, &cmuxes[from], count * (task + 1) / tasks - from, task);
+      });
+      progress.tally.rtl_transforms += count * (shape.GgswRows() + shape.k + 1);
+      progress.tally.serial_cmuxes += DivideUp(count, tasks);
+      for (size_t i = 0; i < count; ++i) {
+        const std::string where = fmt::format("CMux {} with BKNTT of key set {}", (start + i) / width, key.id);
+        ExpectSameWords(replayed[i], expected[i].data(), {sizeof(Word), "accumulator word", where, false});
+      }
+      progress.advance((start + count) / width - start / width);
+    }
+  }
+
+  void Cmux(const Shape& shape, const CmuxOperands& operands, const Progress& progress) {
     progress.tally.rtl_transforms += shape.GgswRows() + shape.k + 1;
-    if (board_.Steps(shape) && !prefers_circuit_) return InOneStep(shape, accumulator, other, key, rotation);
-    const auto in_parts = [&](auto word) {
-      using Word = decltype(word);
-      InParts(shape, static_cast<Word*>(accumulator), static_cast<const Word*>(other),
-              static_cast<const uint64_t*>(key), rotation);
-    };
-    shape.IsWide() ? in_parts(uint64_t{}) : in_parts(uint32_t{});
+    if (board_.Steps(shape) && !prefers_circuit_) return InOneStep(shape, operands);
+    shape.IsWide() ? InParts<uint64_t>(shape, &operands, 1, 0) : InParts<uint32_t>(shape, &operands, 1, 0);
   }
 
   // FHEW's core holds the accumulator as a spectrum, and transforms it on its way in and out.
-  void InOneStep(const Shape& shape, void* accumulator, const void* other, const void* key,
-                 uint32_t rotation) {
+  void InOneStep(const Shape& shape, const CmuxOperands& operands) {
+    const auto& [accumulator, other, key, rotation] = operands;
     const Cycles calibrated = calibration_.Step(shape).total();
     const rtl::CoreSpec& spec = board_.core.value();
     const CoreTasks make(spec, shape);
@@ -120,29 +166,36 @@ class VerilatedCore final : public Core {
 
   // The operations of the paper's Table 1. The kernels do those that the RTL lacks.
   template <typename Word>
-  void InParts(const Shape& shape, Word* accumulator, const Word* other, const uint64_t* ggsw,
-               uint32_t rotation) {
-    const size_t N = shape.N, words = shape.AccumulatorWords();
+  void InParts(const Shape& shape, const CmuxOperands* cmuxes, size_t count, size_t circuit) {
+    const size_t N = shape.N, words = shape.AccumulatorWords(), rows = shape.GgswRows();
     std::vector<Word> difference(words);
-    for (size_t i = 0; other == nullptr && i < words; i += N)
-      kernels::RingRot(&difference[i], accumulator + i, N, rotation);
-    kernels::Sub(difference.data(), other == nullptr ? difference.data() : other, accumulator, words);
-
     // The NTT circuit takes pairs, so each array has room for one more polynomial of zeros.
-    std::vector<uint64_t> digits((shape.GgswRows() + 1) * N), sums(words + N), product(N);
-    kernels::Decompose(digits.data(), difference.data(), words, shape.base_log, shape.levels);
-    Transform(Op::kForward, shape, digits.data(), shape.GgswRows());
-    for (size_t row = 0; row < shape.GgswRows(); ++row) {
-      for (size_t column = 0; column < words; column += N) {
-        uint64_t* sum = &sums[column];
-        Pointwise(Op::kMultiply, shape, row == 0 ? sum : product.data(), &digits[row * N],
-                  ggsw + row * words + column);
-        if (row > 0) Pointwise(Op::kAdd, shape, sum, sum, product.data());
+    std::vector<uint64_t> digits((count * rows + 1) * N), sums(count * words + N), product(N);
+    for (size_t c = 0; c < count; ++c) {
+      const auto* accumulator = static_cast<const Word*>(cmuxes[c].accumulator);
+      const auto* other = static_cast<const Word*>(cmuxes[c].other);
+      for (size_t i = 0; other == nullptr && i < words; i += N)
+        kernels::RingRot(&difference[i], accumulator + i, N, cmuxes[c].rotation);
+      kernels::Sub(difference.data(), other == nullptr ? difference.data() : other, accumulator, words);
+      kernels::Decompose(&digits[c * rows * N], difference.data(), words, shape.base_log, shape.levels);
+    }
+    Transform(Op::kForward, shape, digits.data(), count * rows, circuit);
+    for (size_t c = 0; c < count; ++c) {
+      for (size_t row = 0; row < rows; ++row) {
+        for (size_t column = 0; column < words; column += N) {
+          uint64_t* sum = &sums[c * words + column];
+          Pointwise(Op::kMultiply, shape, row == 0 ? sum : product.data(), &digits[(c * rows + row) * N],
+                    static_cast<const uint64_t*>(cmuxes[c].key) + row * words + column);
+          if (row > 0) Pointwise(Op::kAdd, shape, sum, sum, product.data());
+        }
       }
     }
-    Transform(Op::kInverse, shape, sums.data(), shape.k + 1);
-    kernels::LiftToTorus(difference.data(), sums.data(), words);
-    kernels::Add(accumulator, accumulator, difference.data(), words);
+    Transform(Op::kInverse, shape, sums.data(), count * (shape.k + 1), circuit);
+    for (size_t c = 0; c < count; ++c) {
+      auto* accumulator = static_cast<Word*>(cmuxes[c].accumulator);
+      kernels::LiftToTorus(difference.data(), &sums[c * words], words);
+      kernels::Add(accumulator, accumulator, difference.data(), words);
+    }
   }
 
   void Pointwise(Op operation, const Shape& shape, uint64_t* out, const uint64_t* a, const uint64_t* b) {
@@ -150,22 +203,13 @@ class VerilatedCore final : public Core {
     (operation == Op::kMultiply ? kernels::MulMod64 : kernels::AddMod64)(out, a, b, shape.N);
   }
 
-  // The pool's threads each simulate a part of the stream, on circuits of their own.
-  void Transform(Op operation, const Shape& shape, uint64_t* words, size_t count) {
+  void Transform(Op operation, const Shape& shape, uint64_t* words, size_t count, size_t number) {
     if (board_.CoreHas(operation)) return OnCore(operation, shape, count, words, words, nullptr);
-    const size_t pairs = DivideUp<size_t>(count, 2), parts = std::min(circuits_.size(), pairs);
-    const auto bound = [&](size_t part) { return pairs * part / parts; };
-    std::vector<Cycles> cycles(parts);
-    pool_.Run(parts, [&](unsigned part) {
-      rtl::NttCore& circuit = circuits_[part] ? *circuits_[part] : circuits_[part].emplace(circuit_setup_);
-      cycles[part] = circuit
-                         .Run(PairsOf(operation, shape.LogN(), words + 2 * bound(part) * shape.N,
-                                      bound(part + 1) - bound(part)))
-                         .back();
-    });
-    for (size_t part = 0; part < parts; ++part)
-      ExpectCycles(cycles[part],
-                   calibration_.Circuit(operation, shape.LogN(), bound(part + 1) - bound(part)));
+    const size_t pairs = DivideUp<size_t>(count, 2);
+    rtl::NttCore& circuit = circuits_[number] ? *circuits_[number] : circuits_[number].emplace(circuit_setup_);
+    const Cycles cycles = circuit.Run(PairsOf(operation, shape.LogN(), words, pairs)).back();
+    const std::lock_guard lock(calibrating_);
+    ExpectCycles(cycles, calibration_.Circuit(operation, shape.LogN(), pairs));
   }
 
   void OnCore(Op operation, const Shape& shape, size_t count, uint64_t* out, const uint64_t* a,
@@ -206,6 +250,7 @@ class VerilatedCore final : public Core {
 
   const Board& board_;
   Calibration& calibration_;
+  std::mutex calibrating_;  // For the threads of RotateInParallel.
   kernels::ThreadPool& pool_;
   Driver& plain_;
   std::optional<Driver> traced_;  // It leaves calibration out of the waveform.

@@ -58,7 +58,7 @@ pub fn on_64_bits(parameters: Parameters, random_rows: usize) -> Bootstraps {
     let (table, size) = (words(key_set.test_vector_bytes()), key_set.sample_bytes());
     let mut samples: Vec<_> = (0..random_rows).map(|_| words(size)).collect();
     samples.push([vec![0; size as usize / 8 - 1], words(8)].concat());
-    let oracle = Reference64::new(&evaluation, Method::Exact).unwrap();
+    let oracle = Reference64::new(&evaluation).unwrap();
     let expected: Vec<_> =
         samples.iter().flat_map(|sample| oracle.bootstrap(sample, &table).unwrap()).collect();
 

@@ -128,7 +128,7 @@ impl BenchRun {
                 let ratio = significant(geometric_mean(&samples.wall) / geometric_mean(&samples.tfhe_rs), 2);
                 let theirs = time(&samples.tfhe_rs);
                 table.notes.push(format!(
-                    "The wall time of {id} is {ratio} times that of tfhe-rs on one thread, which took {}.",
+                    "The wall time of {id} is {ratio} times that of a portable build of tfhe-rs on one thread, which took {}.",
                     theirs.shown()
                 ));
             }

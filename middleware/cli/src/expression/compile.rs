@@ -13,7 +13,7 @@ use torusdrive::{
 use torusdrive_files::{Kind, Writer};
 
 use super::source::{Declared, Source};
-use super::{domain, merge, risks, to_json};
+use super::{domain, merge, options_for, risks, to_json};
 use crate::device::Device;
 use crate::keys::warn_if_insecure;
 use crate::report::{Report, table};
@@ -68,7 +68,7 @@ impl Compile {
         );
         options.rows = self.rows.map(|rows| if calls("mean") { rows..=rows } else { 1..=rows });
         options.input_noise = self.noise.unwrap_or(0.0);
-        let compiled = self.source.compile(&inputs, options)?;
+        let mut compiled = self.source.compile(&inputs, options.clone())?;
 
         if let Some(path) = &self.output {
             Writer::check(path, Kind::Program)?;
@@ -76,6 +76,9 @@ impl Compile {
         }
         self.device.require_image_exists()?;
         let (drive, rows) = (connect(&self.device.options()?)?, self.rows.unwrap_or(1));
+        if let Some(options) = options_for(&drive, &options)? {
+            compiled = self.source.compile(&inputs, options)?;
+        }
         let estimate = Estimate::new(&drive, compiled.program(), rows)?;
 
         let (mut lines, mut json) = interface(&compiled, &inputs);
@@ -209,7 +212,7 @@ fn interface(compiled: &Compiled, declared: &[Declared]) -> (Lines, Value) {
 fn costs(estimate: &Estimate, rows: u64, capabilities: &Capabilities) -> (Lines, Value) {
     let board = &capabilities.board;
     let clock = if capabilities.clock_is_assumed() { " at an assumed clock rate" } else { "" };
-    let Estimate { bootstraps, device_seconds, key_upload_bytes, key_upload_seconds, .. } = *estimate;
+    let Estimate { bootstraps, layers, device_seconds, key_upload_bytes, key_upload_seconds, .. } = *estimate;
     let stored = [
         ("keys", estimate.stored_key_bytes),
         ("program", estimate.stored_program_bytes),
@@ -223,6 +226,7 @@ fn costs(estimate: &Estimate, rows: u64, capabilities: &Capabilities) -> (Lines,
     let energy = |joules: f64| format!("{} J, modelled{validity}", within(joules, joules / 100.0));
     let lines = vec![
         ("bootstraps", format!("{bootstraps}, for {rows} {}", if rows == 1 { "row" } else { "rows" })),
+        ("layers", format!("{layers} of bootstraps that wait for one another")),
         (
             "device time",
             format!("{device_seconds:.4} s, modelled for the board \"{board}\"{clock}{beyond}{paging}"),
@@ -235,7 +239,7 @@ fn costs(estimate: &Estimate, rows: u64, capabilities: &Capabilities) -> (Lines,
         ("storage", stored.map(|(what, bytes)| format!("{what} {}", DecimalBytes(bytes))).join(", ")),
     ];
     let json = json!({
-        "rows": rows, "board": board, "bootstraps": bootstraps, "device_seconds": device_seconds,
+        "rows": rows, "board": board, "bootstraps": bootstraps, "layers": layers, "device_seconds": device_seconds,
         "clock_assumed": capabilities.clock_is_assumed(), "extrapolated": estimate.extrapolated, "pages": estimate.pages,
         "energy_joules": estimate.energy_joules, "energy_valid": estimate.energy_valid,
         "key_upload_bytes": key_upload_bytes, "key_upload_seconds": key_upload_seconds,

@@ -4,11 +4,11 @@ use anyhow::{Context, bail, ensure};
 use serde_json::{Value, json};
 use torusdrive::compiler::Options;
 use torusdrive::protocol::Torus;
-use torusdrive::{Address, Compiled, Domain, Encoding, Parameters, Plain};
+use torusdrive::{Address, Compiled, Domain, Encoding, Plain};
 
 use super::domain::Fit;
 use super::source::{Declared, Source};
-use super::{domain, merge, risks, to_json};
+use super::{domain, merge, options_for, risks, to_json};
 use crate::compute::Compute;
 use crate::report::Report;
 use crate::rounding::within;
@@ -38,13 +38,17 @@ impl Eval {
         let torus = parameters.key_set().torus;
         let given = self.given(torus)?;
         let rows = given.first().map_or(1, |input| input.values.len()) as u64;
-        let (compiled, declared) = self.compile(&given, parameters, rows)?;
-        let program = compiled.program();
+        let options = Options::from(parameters).with_own_encodings().for_rows(rows..=rows);
+        let (mut compiled, declared) = self.compile(&given, &options)?;
         let clear: Vec<_> = given.into_iter().map(|input| input.values).collect();
         let kept = compiled.check_promises(&clear).map_err(|error| self.source.explain(error));
         kept.context("these values break a promise that within() makes")?;
 
         let mut drives = self.how.drives()?;
+        if let Some(options) = options_for(drives.first()?, &options)? {
+            compiled = self.source.compile(&declared, options)?;
+        }
+        let program = compiled.program();
         drives.check(program, rows)?;
         let (secret, evaluation) = self.how.keys.both_for(compiled.parameters())?;
         let columns = program
@@ -155,20 +159,14 @@ impl Eval {
     }
 
     /// A domain is public, so one that shows more of the values is used only if the program needs it.
-    fn compile(
-        &self,
-        given: &[Given],
-        parameters: Parameters,
-        rows: u64,
-    ) -> anyhow::Result<(Compiled, Vec<Declared>)> {
+    fn compile(&self, given: &[Given], options: &Options) -> anyhow::Result<(Compiled, Vec<Declared>)> {
         let attempt = |fit| {
             let declare = |Given { name, domain, values }: &Given| {
-                let guess = || domain::guess(values, parameters.key_set().torus, fit);
+                let guess = || domain::guess(values, options.parameters.key_set().torus, fit);
                 Declared { name: name.to_string(), domain: domain.clone().unwrap_or_else(guess), ty: None }
             };
             let declared: Vec<_> = given.iter().map(declare).collect();
-            let options = Options::from(parameters).with_own_encodings().for_rows(rows..=rows);
-            self.source.compile(&declared, options).map(|compiled| (compiled, declared))
+            self.source.compile(&declared, options.clone()).map(|compiled| (compiled, declared))
         };
         let guesses = given.iter().any(|input| input.domain.is_none());
         if !guesses {

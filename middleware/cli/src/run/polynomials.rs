@@ -97,7 +97,14 @@ impl<'a> RingRun<'a> {
         });
         let outcome = pool.run_polynomials(self.program, &registers, &Vec::from_iter(columns))?;
         let spread = Some(Spread::new(&pool, &outcome));
-        Ok(Computed { outcome: outcome.table, board: outcome.board, key_set: None, explain, spread })
+        Ok(Computed {
+            outcome: outcome.table,
+            board: outcome.board,
+            key_set: None,
+            layers: 0,
+            explain,
+            spread,
+        })
     }
 
     /// Leaves all that the program emits on the drive, as one column.
@@ -128,7 +135,7 @@ impl<'a> RingRun<'a> {
             Column::Stored(blob) => RingSource::Stored(*blob),
         });
         let outcome = work(&mut rings, &Vec::from_iter(sources))?;
-        Ok(Computed { outcome, board, key_set: None, explain, spread: None })
+        Ok(Computed { outcome, board, key_set: None, layers: 0, explain, spread: None })
     }
 
     /// A file that exists is that file, whatever is in its name.

@@ -106,6 +106,10 @@ pub enum Error {
     BadTable(String),
     #[error("there is no look-up key at {}; the secret key's owner makes it with `torusdrive keygen --lookups`", .0.display())]
     NoLookupKey(PathBuf),
+    #[error(
+        "TORUSDRIVE_CACHE_MIB is \"{0}\", but must be a whole number, such as 8192, or 0 for no key cache"
+    )]
+    BadCacheLimit(String),
     #[error("tfhe-rs has no {what} for {key_set}")]
     NoPeer { what: &'static str, key_set: KeySet },
 }

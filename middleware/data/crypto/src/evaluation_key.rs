@@ -1,23 +1,25 @@
 //! The public keys that a drive computes with.
 
 mod contents;
+mod stock;
 
-use std::io::{BufReader, Read};
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use tfhe::core_crypto::prelude::*;
 use tfhe::named::Named;
 use tfhe::{CompressedServerKey, ServerKey};
 use torusdrive_files::{Header, Kind, Reader, Writer, open_stock, stock_name, write_stock};
-use torusdrive_protocol::{KeySet, KeyTag};
-use torusdrive_tfhe_io::{self as tfhe_io, Expanded, ServerKeySource};
-use xxhash_rust::xxh64::xxh64;
+use torusdrive_protocol::{DataId, KeySet, KeyTag};
+use torusdrive_tfhe_io::{self as tfhe_io, ServerKeySource};
 use zerocopy::{FromBytes, IntoBytes};
 
 use self::contents::{Contents, Part, PartReader};
+use self::stock::{Source, Stock};
 use crate::bkntt::Transformed;
 use crate::parameters::Sizes;
-use crate::{Error, Parameters, SecretKey, generation, tag};
+use crate::{Error, Parameters, SecretKey, generation, key_cache, key_pair};
 
 /// The smallest ring that the NTT is used on.
 const MIN_LOG_POLYNOMIAL_SIZE: u8 = 5;
@@ -25,12 +27,15 @@ const MIN_LOG_POLYNOMIAL_SIZE: u8 = 5;
 const MAX_SERVER_KEY_BYTES: u64 = 2 << 30;
 
 /// A bootstrapping key, as coefficients, with a key-switching key and perhaps private key-switching keys. They stay
-/// in their file, since they may be too large to hold. Only those from a `CompressedServerKey` are in memory.
+/// in their file, since they may be too large to hold. Only those from a `CompressedServerKey` are in memory,
+/// from when they are first needed.
 #[derive(Clone)]
 pub struct EvaluationKey {
     key_set: KeySet,
     key_tag: KeyTag,
     contents: Contents,
+    /// In the key cache, for a key that has a file.
+    cache_name: Option<u128>,
 }
 
 impl EvaluationKey {
@@ -45,7 +50,10 @@ impl EvaluationKey {
         if let Some(client) = secret.client() {
             let key = write_stock(path, Kind::EvaluationKey, |file| client.write_server_key(file))?;
             progress(payload_bytes(key_set), payload_bytes(key_set));
-            return Ok(Self::of_expanded(key));
+            let (key, name) =
+                (Stock::new(key), File::open(path).and_then(|file| key_cache::name_of(&file)).ok());
+            name.into_iter().for_each(|name| key.remember(name));
+            return Ok(Self::of_stock(key, name));
         }
         if key_set.log_polynomial_size < MIN_LOG_POLYNOMIAL_SIZE {
             return Err(Error::RingTooSmall(key_set));
@@ -74,22 +82,32 @@ impl EvaluationKey {
     /// Takes the keys of a user's `CompressedServerKey`, high-level or shortint. It needs no `ClientKey`. The error
     /// names any parameters that a drive lacks.
     pub fn import(key: &impl ServerKeySource) -> Result<Self, Error> {
-        Ok(Self::of_expanded(key.expanded()?))
+        Ok(Self::of_stock(Stock::new(key.expanded()?), None))
     }
 
     /// Opens a file of ours and checks its length; the contents are checked as they are read. Or imports a
     /// safe-serialized `CompressedServerKey`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let imported = match stock_name(path).as_deref() {
+        match stock_name(path).as_deref() {
             Some(CompressedServerKey::NAME) => {
                 let (file, bytes) = open_stock(path, MAX_SERVER_KEY_BYTES)?;
-                Expanded::read(&mut BufReader::new(file), bytes)
+                let name =
+                    key_cache::name_of(&file).map_err(|cause| torusdrive_files::Error::new(path, cause))?;
+                Ok(Self::of_stock(
+                    Stock::open(Source { path: path.into(), file: file.into(), bytes }, name)?,
+                    Some(name),
+                ))
             }
-            Some(ServerKey::NAME) => Err(tfhe_io::Error::Fourier),
-            _ => return Self::of_file(Reader::open(path, Kind::EvaluationKey)?),
-        };
-        imported.map(Self::of_expanded).map_err(|cause| Error::in_file(path, cause))
+            Some(ServerKey::NAME) => Err(Error::in_file(path, tfhe_io::Error::Fourier)),
+            _ => Self::of_file(Reader::open(path, Kind::EvaluationKey)?),
+        }
+    }
+
+    /// The same key, which is read and transformed each time that it is loaded, and never put in the
+    /// [`KeyCache`](crate::KeyCache).
+    pub fn uncached(&self) -> Self {
+        Self { cache_name: None, ..self.clone() }
     }
 
     /// Writes a file of ours, which has checksums and opens without tfhe-rs.
@@ -118,17 +136,56 @@ impl EvaluationKey {
 
     /// The contents of the BKNTT register, transformed as they are read.
     pub fn bkntt(&self) -> impl Read + Send + use<> {
-        Transformed::new(self.part(Part::Bootstrap), self.key_set, self.key_set.bkntt_words())
+        self.register(DataId::BKNTT)
     }
 
     /// The contents of the KSK register.
     pub fn ksk(&self) -> impl Read + Send + use<> {
-        self.part(Part::Keyswitch)
+        self.register(DataId::KSK)
     }
 
     /// The contents of the PrvKSKNTT register, transformed as they are read. Without circuit bootstrapping it is empty.
     pub fn prvkskntt(&self) -> impl Read + Send + use<> {
-        Transformed::new(self.part(Part::Private), self.key_set, self.key_set.prvkskntt_bytes() / 8)
+        self.register(DataId::PRVKSKNTT)
+    }
+
+    /// One of those three, by its data id.
+    pub fn register(&self, data_id: DataId) -> impl Read + Send + use<> {
+        self.register_from(data_id, 0)
+    }
+
+    /// From the byte `start` on, at which a polynomial starts.
+    pub(crate) fn register_from(&self, data_id: DataId, start: u64) -> Box<dyn Read + Send> {
+        let set = self.key_set;
+        let transformed = |part: Part, word_bytes: u64| {
+            let coefficients = self.contents.part(part, set, start / word_bytes * set.word_bytes());
+            Box::new(Transformed::new(coefficients, set, (self.register_bytes(data_id) - start) / word_bytes))
+        };
+        match data_id {
+            DataId::BKNTT => transformed(Part::Bootstrap, set.bkntt_bytes() / set.bkntt_words()),
+            DataId::KSK => Box::new(self.contents.part(Part::Keyswitch, set, start)),
+            _ => transformed(Part::Private, 8),
+        }
+    }
+
+    pub(crate) fn register_bytes(&self, data_id: DataId) -> u64 {
+        match data_id {
+            DataId::BKNTT => self.key_set.bkntt_bytes(),
+            DataId::KSK => self.key_set.ksk_bytes(),
+            _ => self.key_set.prvkskntt_bytes(),
+        }
+    }
+
+    pub(crate) fn cache_name(&self) -> Option<u128> {
+        self.cache_name
+    }
+
+    /// Draws a `CompressedServerKey`'s masks now, which the first read would otherwise do.
+    pub(crate) fn expand(&self) -> Result<(), Error> {
+        if let Contents::Stock(key) = &self.contents {
+            key.words()?;
+        }
+        Ok(())
     }
 
     /// Two of the keys in memory, as tfhe-rs holds them. `T` is the torus's word.
@@ -146,15 +203,18 @@ impl EvaluationKey {
         Ok((bootstrap, switch))
     }
 
-    /// The first words of a 64-bit key-switching key.
-    pub(crate) fn start_of_ksk(&self, words: usize) -> Result<Vec<u64>, Error> {
-        let mut start = vec![0; words];
+    /// Of a 64-bit key: the samples that show whether a secret key belongs to it.
+    pub(crate) fn tested_samples(&self) -> Result<Vec<u64>, Error> {
+        if let Contents::Stock(key) = &self.contents {
+            return Ok(key.summary.tested.clone());
+        }
+        let mut start = vec![0; key_pair::tested_words(self.key_set) * usize::from(self.key_set.ks_levels)];
         self.part(Part::Keyswitch).fill(start.as_mut_bytes())?;
-        Ok(start)
+        Ok(key_pair::tested_samples(self.key_set, &start))
     }
 
     fn part(&self, part: Part) -> PartReader {
-        self.contents.part(part, self.key_set)
+        self.contents.part(part, self.key_set, 0)
     }
 
     fn of_file(file: Reader) -> Result<Self, Error> {
@@ -163,15 +223,13 @@ impl EvaluationKey {
             return Err(file.invalid("its polynomials have fewer than 32 coefficients").into());
         }
         file.expect_remaining(payload_bytes(key_set))?;
-        Ok(Self { key_set, key_tag, contents: Contents::File(file) })
+        let cache_name = key_cache::name_of(file.file()).ok();
+        Ok(Self { key_set, key_tag, contents: Contents::File(file), cache_name })
     }
 
-    fn of_expanded(key: Expanded) -> Self {
-        let key_set = Parameters::of_stock(key.set).key_set();
-        // By its contents, so that a drive that has the key knows it when it is imported again.
-        let digest = || xxh64(key.bootstrap.as_bytes(), xxh64(key.keyswitch.as_bytes(), 0));
-        let key_tag = tag::for_evaluation(tag::of_secret(key_set, KeyTag(key.tag)), digest);
-        Self { key_set, key_tag, contents: Contents::Memory(key.into()) }
+    fn of_stock(key: Stock, cache_name: Option<u128>) -> Self {
+        let (key_set, key_tag) = (key.summary.key_set, key.summary.key_tag);
+        Self { key_set, key_tag, contents: Contents::Stock(key.into()), cache_name }
     }
 }
 

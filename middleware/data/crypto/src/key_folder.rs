@@ -16,6 +16,7 @@ use torusdrive_files::guest::in_guest;
 use torusdrive_files::{Kind, kind_of};
 use torusdrive_protocol::KeySet;
 
+pub(crate) use self::guest::request_cached;
 use crate::{Error, EvaluationKey, Parameters, SecretKey};
 
 type Progress<'a> = &'a mut dyn FnMut(u64, u64);

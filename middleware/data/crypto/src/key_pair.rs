@@ -1,9 +1,13 @@
 //! Whether a secret key and an evaluation key belong together.
 
+use torusdrive_protocol::KeySet;
 use torusdrive_tfhe_io::Client;
 
 use crate::secret_key::phase;
 use crate::{Error, EvaluationKey, SecretKey, tag};
+
+/// The bits of the ring key that the test covers.
+const TESTED_BITS: usize = 128;
 
 impl SecretKey {
     /// Fails unless `evaluation` belongs to this key. A 64-bit key may have no tag, so it is put to the test.
@@ -23,16 +27,24 @@ impl SecretKey {
 
 /// Whether the start of the key-switching key decrypts to this client's ring key, which tests both of its keys.
 fn opens(client: &Client, evaluation: &EvaluationKey) -> Result<bool, Error> {
-    const BITS: usize = 128;
     /// The noise is within 2^45.
     const TOLERANCE: u64 = 1 << 47;
     let set = evaluation.key_set();
-    let (levels, words) = (usize::from(set.ks_levels), set.lwe_dimension as usize + 1);
-    let start = evaluation.start_of_ksk(BITS * levels * words)?;
-    Ok(start.chunks(levels * words).zip(client.ring_bits()).all(|(samples, bit)| {
-        // The last level is the most significant.
-        let error = phase(client.lwe_bits(), &samples[(levels - 1) * words..])
-            .wrapping_sub(bit << (64 - set.ks_base_log));
-        error.cast_signed().unsigned_abs() < TOLERANCE
-    }))
+    Ok(evaluation.tested_samples()?.chunks(set.lwe_dimension as usize + 1).zip(client.ring_bits()).all(
+        |(sample, bit)| {
+            let error = phase(client.lwe_bits(), sample).wrapping_sub(bit << (64 - set.ks_base_log));
+            error.cast_signed().unsigned_abs() < TOLERANCE
+        },
+    ))
+}
+
+/// The words of the samples that the test decrypts.
+pub(crate) fn tested_words(set: KeySet) -> usize {
+    TESTED_BITS * (set.lwe_dimension as usize + 1)
+}
+
+/// Those samples, from the start of a key-switching key. Each is its bit's last level, which is the most significant.
+pub(crate) fn tested_samples(set: KeySet, ksk: &[u64]) -> Vec<u64> {
+    let (samples, levels) = (ksk.chunks(set.lwe_dimension as usize + 1), usize::from(set.ks_levels));
+    samples.skip(levels - 1).step_by(levels).take(TESTED_BITS).flatten().copied().collect()
 }

@@ -17,8 +17,7 @@ use crate::{Ciphertext, Error, EvaluationKey, SecretKey, TestVector};
 /// How tfhe-rs multiplies polynomials.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
-    /// In integers, as a drive does. On the 32-bit torus it is Karatsuba's, which takes minutes at the paper's size,
-    /// and on the 64-bit one the NTT.
+    /// In integers, as a drive does. It is Karatsuba's method, which takes minutes at the paper's size.
     Exact,
     /// Its usual floating-point FFT.
     Fft,
@@ -80,7 +79,7 @@ impl Reference {
     }
 }
 
-fn fourier<T: UnsignedTorus>(standard: &LweBootstrapKeyOwned<T>, s: Sizes) -> FourierLweBootstrapKeyOwned {
+fn fourier(standard: &LweBootstrapKeyOwned<u32>, s: Sizes) -> FourierLweBootstrapKeyOwned {
     let mut fourier = FourierLweBootstrapKey::new(s.lwe, s.glwe, s.polynomial, s.base_log, s.levels);
     par_convert_standard_lwe_bootstrap_key_to_fourier(standard, &mut fourier);
     fourier

@@ -69,6 +69,11 @@ impl Reader {
         self.header.key_set.ok_or_else(|| self.invalid("it has no key set"))
     }
 
+    /// The open file.
+    pub fn file(&self) -> &File {
+        &self.file
+    }
+
     /// The version of its format.
     pub fn version(&self) -> u16 {
         self.version

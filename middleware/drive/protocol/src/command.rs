@@ -106,7 +106,7 @@ impl Command {
         Self { cdw10: lba.0 as u32, cdw11: (lba.0 >> 32) as u32, cdw12: blocks - 1, ..Self::io(opcode) }
     }
 
-    fn vendor(opcode: u8, bytes: usize) -> Self {
+    pub(crate) fn vendor(opcode: u8, bytes: usize) -> Self {
         Self { cdw10: (bytes / 4) as u32, ..Self::io(opcode) }
     }
 

@@ -64,6 +64,8 @@ pub enum Feature {
     Checksums = 512,
     /// The Ring Prices command.
     RingPrices = 1024,
+    /// Find Cached and Write Cached, which take keys from the cache of an emulator's machine.
+    KeyCache = 2048,
 }
 
 impl Feature {
@@ -80,6 +82,7 @@ impl Feature {
         Self::Claim,
         Self::Checksums,
         Self::RingPrices,
+        Self::KeyCache,
     ];
 }
 
@@ -97,6 +100,7 @@ impl fmt::Display for Feature {
             "claim",
             "checksums",
             "ring-prices",
+            "key-cache",
         ];
         f.pad(names[(*self as u32).ilog2() as usize])
     }
@@ -173,6 +177,8 @@ pub struct Capabilities {
     pub threads: u32,
     /// In the NTT core, or 0 if not known.
     pub butterflies: u32,
+    /// How many bootstraps the board runs in the time of one. It is at least 1.
+    pub batch: u32,
     /// The power during a command, or 0 if not known.
     pub busy_milliwatts: u32,
     /// The power between commands, likewise.
@@ -222,6 +228,7 @@ impl Capabilities {
             board_digest: raw.board_digest,
             threads: raw.threads,
             butterflies: raw.butterflies,
+            batch: raw.batch.max(1),
             busy_milliwatts: raw.busy_milliwatts,
             idle_milliwatts: raw.idle_milliwatts,
             rings: (raw.ring_moduli != 0).then_some(RingLimits {
@@ -367,6 +374,8 @@ counters! {
         cmux_cycles,
         /// The part of `cycles`, beyond `ntt_cycles`, that an emulator measured on RTL.
         rtl_cycles,
+        /// CMuxes in the longest share of each job of an emulator's threads.
+        serial_cmuxes,
     }
     now {
         /// The rate of the cycle counts.
@@ -383,6 +392,12 @@ counters! {
 impl Counters {
     /// Bytes in the log page.
     pub const BYTES: usize = size_of::<raw::Counters>();
+
+    /// The mean number of bootstraps that an emulator computed together, if there were any.
+    pub fn mean_batch(&self) -> Option<f64> {
+        let batches = self.bootstraps.checked_sub(self.shared_bootstraps).filter(|&batches| batches > 0)?;
+        Some(self.bootstraps as f64 / batches as f64)
+    }
 }
 
 /// The explanation of this host's latest failed command.

@@ -79,6 +79,10 @@ wire!(Descriptor {
 
 wire!(Extent { lba: u64, blocks: u32, checksum: u32 });
 
+wire!(CachedRegister { has_folder: u8, found: u8, reserved: u16, checksum: u32 });
+
+wire!(CachedExtent { lba: u64, descriptor_lba: u64, descriptor: [u8; 128] });
+
 wire!(InstructionHeader { opcode: u16, length: u16, reserved: u32 });
 
 pub const FLAG_PACED: u32 = 1;
@@ -117,7 +121,8 @@ wire!(Capabilities {
     ring_modulus_bits: u8,
     ring_least_log_size: u8,
     ring_most_log_size: u8,
-    reserved: [u8; 1876],
+    batch: u32,
+    reserved: [u8; 1872],
     families: [[KeySet; 2]; 16],
 });
 
@@ -158,7 +163,8 @@ wire!(Counters {
     fallback_cmuxes: u64,
     cmux_cycles: u64,
     rtl_cycles: u64,
-    reserved: [u8; 224],
+    serial_cmuxes: u64,
+    reserved: [u8; 216],
 });
 
 wire!(Prices {

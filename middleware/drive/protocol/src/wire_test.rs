@@ -28,6 +28,7 @@ fn claims() -> Vec<(String, u64)> {
         )*};
     }
     layouts!(Superblock KeySet Descriptor Extent InstructionHeader Capabilities Counters Prices Fault StoredResult);
+    layouts!(CachedRegister CachedExtent);
 
     claim("kVersion", VERSION.into());
     claim("kBlockBytes", BLOCK_BYTES as u64);
@@ -101,6 +102,8 @@ fn claims() -> Vec<(String, u64)> {
         ("Query", Command::query(name)),
         ("Prices", Command::prices(&KeySet::torus64(16, 1, 9, (23, 1), (4, 4)))),
         ("RingPrices", Command::ring_prices(program, 1)),
+        ("FindCached", Command::find_cached(CachedName { key: 0, data_id: r })),
+        ("WriteCached", Command::write_cached(CachedName { key: 0, data_id: r }, 1)),
     ] {
         claim(&format!("Opcode::k{name}"), command.opcode.into());
     }

@@ -5,11 +5,14 @@ use std::io::{Read, Write};
 use std::path::Path;
 use std::sync::Mutex;
 
-use torusdrive_protocol::{Cycles, Extent, Layout, ProgramName};
+use torusdrive_protocol::{CachedName, Cycles, Extent, Layout, ProgramName};
 use torusdrive_transport::Drive;
 
+use crate::area::Area;
+use crate::entries::Entry;
 use crate::line::Line;
 use crate::lock::lock;
+use crate::transfer::write_cached;
 use crate::{BlobId, BlobInfo, Error, NewBlob, Nonblocking, Options, Space, Transfer, namespace};
 
 /// The blobs on one drive.
@@ -100,6 +103,18 @@ impl Store {
     /// Creates and writes a blob in one step, so that a failure or a crash leaves no unwritten blob.
     pub fn put(&self, blob: NewBlob, source: impl Read, how: Transfer) -> Result<(BlobId, Cycles), Error> {
         self.line.run(|catalog| catalog.put(blob, source, how))
+    }
+
+    /// As an intercepted [`Store::put`] of a key's register, which the drive has just found in its key cache with this
+    /// checksum. `progress` gets the bytes done.
+    pub fn put_cached(
+        &self,
+        blob: NewBlob,
+        (name, checksum): (CachedName, u32),
+        progress: impl FnMut(u64),
+    ) -> Result<(BlobId, Cycles), Error> {
+        let write = |area: &Area, entry: &Entry| Ok((write_cached(area, entry, name, progress)?, checksum));
+        self.line.run(|catalog| catalog.create_filled(blob, write))
     }
 
     /// Replaces a blob's contents from memory. Every source must have exactly the blob's size.

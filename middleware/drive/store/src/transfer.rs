@@ -3,7 +3,9 @@
 use std::io::{self, Read, Write};
 
 use crc32fast::Hasher;
-use torusdrive_protocol::{BLOCK_BYTES, Cycles, Descriptor, Extent, Layout, ProgramName, RegisterType};
+use torusdrive_protocol::{
+    BLOCK_BYTES, CachedExtent, CachedName, Cycles, Descriptor, Extent, Layout, ProgramName, RegisterType,
+};
 
 use crate::area::Area;
 use crate::entries::Entry;
@@ -166,6 +168,29 @@ impl<'a> Transfer<'a> {
             callback(Progress { done: piece.end(), total });
         }
     }
+}
+
+/// Has the drive itself make the commands of an intercepted write.
+pub(crate) fn write_cached(
+    area: &Area,
+    entry: &Entry,
+    name: CachedName,
+    mut progress: impl FnMut(u64),
+) -> Result<Cycles, Error> {
+    const EXTENTS_AT_ONCE: usize = 512;
+    let register = entry.info().register.ok_or(Error::NoRegister(entry.info().id))?;
+    area.require_descriptors()?;
+    let listed = |piece: &Piece| CachedExtent {
+        lba: piece.lba,
+        descriptor_lba: (!area.uses_metadata()).then(|| area.superblock.descriptor_of(piece.lba)),
+        descriptor: piece.descriptor(register),
+    };
+    let mut cycles = Cycles(0);
+    for some in pieces(&entry.extents, register.size).collect::<Vec<_>>().chunks(EXTENTS_AT_ONCE) {
+        cycles += area.drive.write_cached(name, &some.iter().map(listed).collect::<Vec<_>>())?;
+        progress(some[some.len() - 1].end());
+    }
+    Ok(cycles)
 }
 
 /// Writes an extent's descriptor ahead of its data, unless the blob has no register.

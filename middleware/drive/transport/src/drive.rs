@@ -6,9 +6,9 @@ use std::thread;
 use std::time::Duration;
 
 use torusdrive_protocol::{
-    BLOCK_BYTES, Capabilities, Command, Counters, Cycles, Descriptor, Extent, Fault, Feature, FormatError,
-    KeySet, LogPage, MAX_CLUSTER_BYTES, Mode, Prices, ProgramName, Register, RegisterName, ReleaseScope,
-    Status, StoredResult,
+    BLOCK_BYTES, Cached, CachedExtent, CachedName, Capabilities, Command, Counters, Cycles, Descriptor,
+    Extent, Fault, Feature, FormatError, KeySet, LogPage, MAX_CLUSTER_BYTES, Mode, Prices, ProgramName,
+    Register, RegisterName, ReleaseScope, Status, StoredResult,
 };
 use zerocopy::FromBytes;
 
@@ -183,6 +183,19 @@ impl Drive {
             return Err(Error::Length { bytes: result.len(), limit: "a multiple of 4".to_owned() });
         }
         self.engine("Execute Read", &Command::execute_read(program, result.len()), Data::FromDrive(result))
+    }
+
+    /// Checks a register in the key cache, for [`Drive::write_cached`]. Both need [`Feature::KeyCache`].
+    pub fn find_cached(&self, name: CachedName) -> Result<Cached, Error> {
+        let mut bytes = [0; Cached::BYTES];
+        self.engine("Find Cached", &Command::find_cached(name), Data::FromDrive(&mut bytes))?;
+        Cached::decode(&bytes).map_err(Error::Reply)
+    }
+
+    /// Stores and loads extents of the register that was last found, as the host's own Writes would.
+    pub fn write_cached(&self, name: CachedName, extents: &[CachedExtent]) -> Result<Cycles, Error> {
+        let list = CachedExtent::encode_list(extents);
+        self.engine("Write Cached", &Command::write_cached(name, extents.len()), Data::ToDrive(&list))
     }
 
     /// Frees registers.

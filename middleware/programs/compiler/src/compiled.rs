@@ -6,6 +6,7 @@ use torusdrive_crypto::{Domain, ErrorBound, Parameters, Plain, Type};
 use torusdrive_program::{Output, Program};
 use torusdrive_protocol::{Instruction, Torus};
 
+use crate::exact::Aim;
 use crate::graph::{Graph, Id, Level, Node};
 use crate::lowered::Lowered;
 use crate::{Accuracy, CloseCall, Error, Options, approximate, emit, exact};
@@ -23,13 +24,39 @@ pub struct Compiled {
 impl Compiled {
     pub(crate) fn new(mut graph: Graph, options: &Options) -> Result<Self, Error> {
         let folds = prepare(&mut graph, options)?;
+        let lean = Self::lowered(graph, options, folds.clone(), Aim::FewBootstraps)?;
+        let is_exact = lean.reading.is_none();
+        let Some((board, prices)) = options.board.as_ref().filter(|(board, _)| is_exact && board.batch > 1)
+        else {
+            return Ok(lean);
+        };
+        let rows = options.rows.as_ref().map_or(1, |rows| *rows.end());
+        let cycles = |compiled: &Self| {
+            let plan = compiled.program.plan_scan(rows).ok()?.on(board, &compiled.program);
+            let fits =
+                plan.code.iter().map(Instruction::bytes).sum::<usize>() <= board.max_program_bytes as usize;
+            fits.then(|| plan.cycles(rows, board.batch, prices, 0..))
+        };
+        // It may be refused for its size alone.
+        let shallow = Self::lowered(lean.graph.clone(), options, folds, Aim::FewLayers).ok();
+        let gains =
+            |shallow: &Self| cycles(shallow).is_some_and(|own| cycles(&lean).is_none_or(|other| own < other));
+        Ok(shallow.filter(gains).unwrap_or(lean))
+    }
+
+    fn lowered(
+        graph: Graph,
+        options: &Options,
+        folds: Option<RangeInclusive<u64>>,
+        aim: Aim,
+    ) -> Result<Self, Error> {
         let (Lowered { plan, parameters, accuracy, log2_failure }, reading) =
             match options.parameters.key_set().torus {
                 Torus::Bits32 => {
                     let (lowered, reading) = approximate::lower(&graph, options, folds.clone())?;
                     (lowered, Some(reading))
                 }
-                _ => (exact::lower(&graph, options.parameters, folds.clone())?, None),
+                _ => (exact::lower(&graph, options.parameters, folds.clone(), aim)?, None),
             };
         let output = |(index, ((name, _), &ty)): (usize, (&(String, Id), &Type))| {
             describe(
@@ -61,6 +88,11 @@ impl Compiled {
     /// The bootstraps in a run over this many rows, with circuit bootstraps.
     pub fn bootstraps(&self, rows: u64) -> u64 {
         self.count(rows, |one| one.opcode().definition().bootstraps)
+    }
+
+    /// The longest chain of those bootstraps that wait for one another.
+    pub fn layers(&self, rows: u64) -> u64 {
+        self.program.plan_scan(rows).expect("a TFHE program has a plan for any rows").layers()
     }
 
     /// log2 of a bound on the chance that a run over this many rows gives a wrong integer, or an error above its bound.
@@ -158,6 +190,14 @@ fn prepare(graph: &mut Graph, options: &Options) -> Result<Option<RangeInclusive
         match (graph.nodes[id], &folds) {
             (Node::Rows, Some(rows)) if rows.start() == rows.end() => {
                 graph.nodes[id] = Node::Constant((*rows.end()).into());
+            }
+            (Node::Rotate { .. } | Node::CountOnes(_), _)
+                if options.parameters.key_set().torus == Torus::Bits32 =>
+            {
+                return Err(graph.invalid(
+                    id,
+                    "this works on the bits of exact integers, so it needs the `tfhe-rs` parameters",
+                ));
             }
             (Node::Rows, _) => return Err(graph.invalid(id, "a mean needs the exact number of rows")),
             (Node::Constant(value), _) if !value.real().is_finite() => {

@@ -1,6 +1,5 @@
 //! Exact integers in tfhe-rs's blocks. `docs/reference/integers.md` describes the arithmetic and its costs.
 
-mod bits;
 mod blocks;
 mod columns;
 mod compare;
@@ -10,10 +9,12 @@ mod failure;
 mod fold;
 mod form;
 mod function;
+mod lookahead;
 mod number;
 mod pair;
 mod pieces;
 mod promises;
+mod shifts;
 mod size;
 mod source;
 mod span;
@@ -34,8 +35,15 @@ use self::tables::Library;
 use self::walk::Walk;
 use crate::graph::{Graph, Level};
 use crate::lowered::Lowered;
-use crate::netlist::{Plan, Stage};
+use crate::netlist::Plan;
 use crate::{Accuracy, Error};
+
+/// What the circuits of carries, comparisons and products keep small.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Aim {
+    FewBootstraps,
+    FewLayers,
+}
 
 /// Why lowering ended early.
 enum Stop {
@@ -54,10 +62,11 @@ pub(crate) fn lower(
     graph: &Graph,
     parameters: Parameters,
     rows: Option<RangeInclusive<u64>>,
+    aim: Aim,
 ) -> Result<Lowered, Error> {
     let source = Source::new(graph)?;
     for parameters in [Some(parameters), parameters.with_lookups()].into_iter().flatten() {
-        match cheapest(&source, parameters, &rows) {
+        match cheapest(&source, parameters, &rows, aim) {
             Ok(lowered) => return Ok(lowered),
             Err(Stop::Refused(error)) => return Err(error),
             Err(Stop::NeedsLookups) => {}
@@ -71,17 +80,23 @@ fn cheapest(
     source: &Source,
     parameters: Parameters,
     rows: &Option<RangeInclusive<u64>>,
+    aim: Aim,
 ) -> Result<Lowered, Stop> {
     let folding = |centred| rows.clone().map(|rows| Folding { source, rows, centred });
-    let plain = build(source, parameters, folding(false))?;
+    let plain = build(source, parameters, folding(false), aim)?;
     let Some(rows) = rows.as_ref().filter(|_| fold::sums_products(source)) else { return Ok(plain) };
     let cost = |lowered: &Lowered| size::bootstraps(&lowered.plan, *rows.end());
-    let centred = build(source, parameters, folding(true)).ok();
+    let centred = build(source, parameters, folding(true), aim).ok();
     Ok(centred.filter(|centred| cost(centred) < cost(&plain)).unwrap_or(plain))
 }
 
-fn build(source: &Source, parameters: Parameters, folding: Option<Folding>) -> Result<Lowered, Stop> {
-    let mut library = Library::new(parameters.key_set());
+fn build(
+    source: &Source,
+    parameters: Parameters,
+    folding: Option<Folding>,
+    aim: Aim,
+) -> Result<Lowered, Stop> {
+    let mut library = Library::new(parameters.key_set(), aim);
     let fold = folding.map(|folding| folding.build(&mut library)).transpose()?;
     let mut builder = Builder::new(&mut library);
     let mut walk = Walk::new(source, &mut builder, 0);
@@ -102,7 +117,7 @@ fn build(source: &Source, parameters: Parameters, folding: Option<Folding>) -> R
         accuracy.push(Accuracy { range: ends(digits.span), deviation: 0.0, bound: 0.0 });
     }
 
-    let last = Stage { netlist: builder.netlist, results };
+    let last = builder.finish(results);
     let inputs = source.inputs.iter().map(|input| input.ty);
     let loops = fold.map_or_else(Vec::new, |fold| fold.loops);
     let plan = Plan { tables: library.tables, inputs: inputs.collect(), outputs, loops, last };

@@ -43,6 +43,12 @@ pub(crate) enum Node {
     Unary(Unary, Id),
     Binary(Binary, Id, Id),
     Abs(Id),
+    Rotate {
+        left: bool,
+        value: Id,
+        amount: Id,
+    },
+    CountOnes(Id),
     /// The second if the first is not 0, or else the third.
     Select(Id, Id, Id),
     /// One of the graph's functions.
@@ -64,12 +70,13 @@ impl Node {
             Self::Input(_) | Self::Constant(_) | Self::Rows => vec![],
             Self::Unary(_, a)
             | Self::Abs(a)
+            | Self::CountOnes(a)
             | Self::Function(_, a)
             | Self::Cast(_, a)
             | Self::Within(_, _, a)
             | Self::Widen(a)
             | Self::Sum(a) => vec![a],
-            Self::Binary(_, a, b) => vec![a, b],
+            Self::Binary(_, a, b) | Self::Rotate { value: a, amount: b, .. } => vec![a, b],
             Self::Select(c, a, b) => vec![c, a, b],
         }
     }

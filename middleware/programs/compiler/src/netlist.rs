@@ -32,6 +32,8 @@ pub(crate) enum Op {
     /// A sum of multiples and a constant word. Its wires are distinct, and none is itself linear.
     Linear(Vec<(Wire, i64)>, u64),
     Bootstrap(TableId, Wire),
+    /// One coefficient of a blind rotation, which those with the same table and argument share.
+    Extract(TableId, Wire, u32),
     /// Look-ups with equal selectors share their circuit bootstraps.
     Lookup(TableId, Vec<Selectors>),
 }
@@ -41,7 +43,7 @@ impl Op {
         match self {
             Self::Input { .. } | Self::State(_) => vec![],
             Self::Linear(terms, _) => terms.iter().map(|&(wire, _)| wire).collect(),
-            Self::Bootstrap(_, wire) => vec![*wire],
+            Self::Bootstrap(_, wire) | Self::Extract(_, wire, _) => vec![*wire],
             Self::Lookup(_, selectors) => selectors.iter().map(|one| one.sample).collect(),
         }
     }
@@ -65,6 +67,11 @@ impl Netlist {
             self.ops.push(op.clone());
             Wire(self.ops.len() - 1)
         })
+    }
+
+    /// The new operation must have the same operands, and give the same value.
+    pub fn replace(&mut self, wire: Wire, op: Op) {
+        self.ops[wire.0] = op;
     }
 
     pub fn linear(&mut self, terms: impl IntoIterator<Item = (Wire, i64)>, mut constant: u64) -> Wire {
@@ -135,5 +142,20 @@ impl Plan {
             passes
         };
         self.loops.iter().map(take).collect()
+    }
+}
+
+impl Stage {
+    /// The operations that the results need.
+    pub fn live(&self) -> Vec<(Wire, &Op)> {
+        let ops = self.netlist.ops();
+        let mut needed = vec![false; ops.len()];
+        self.results.iter().for_each(|wire| needed[wire.0] = true);
+        for (index, op) in ops.iter().enumerate().rev() {
+            if needed[index] {
+                op.operands().iter().for_each(|wire| needed[wire.0] = true);
+            }
+        }
+        (0..).map(Wire).zip(ops).filter(|(wire, _)| needed[wire.0]).collect()
     }
 }

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use torusdrive_crypto::Parameters;
+use torusdrive_protocol::{Capabilities, Prices};
 
 /// How to compile. [`Parameters`] convert to the defaults.
 #[derive(Clone, Debug)]
@@ -18,6 +19,7 @@ pub struct Options {
     /// The deviation of the error in each real input, if it is not newly encrypted: the
     /// [deviation](crate::Accuracy::deviation) of the program that made it. A job refuses inputs that have more.
     pub input_noise: f64,
+    pub(crate) board: Option<(Capabilities, Prices)>,
 }
 
 impl Options {
@@ -29,6 +31,12 @@ impl Options {
         Self { rows: Some(rows), ..self }
     }
 
+    /// Makes the exact circuit that is quickest by a board's prices, for the most [rows](Options::rows) or else for
+    /// one. Without this, the compiler makes the one with the fewest bootstraps. Either runs on any board.
+    pub fn for_board(self, capabilities: &Capabilities, prices: Prices) -> Self {
+        Self { board: Some((capabilities.clone(), prices)), ..self }
+    }
+
     /// Sets [`Options::own_encodings`].
     pub fn with_own_encodings(self) -> Self {
         Self { own_encodings: true, ..self }
@@ -37,6 +45,6 @@ impl Options {
 
 impl From<Parameters> for Options {
     fn from(parameters: Parameters) -> Self {
-        Self { parameters, rows: None, own_encodings: false, input_noise: 0.0 }
+        Self { parameters, rows: None, own_encodings: false, input_noise: 0.0, board: None }
     }
 }

@@ -7,7 +7,7 @@ use crate::graph::{Id, Node};
 use crate::{Circuit, Error, Place, Value};
 
 /// The calls that are not functions of one real number.
-const SPECIAL: &str = "min, max, xor, pow, clamp, select, within, sum, mean, and types such as u8";
+const SPECIAL: &str = "min, max, xor, pow, clamp, select, within, sum, mean, rotate_left, rotate_right, count_ones, and types such as u8";
 
 impl Circuit {
     /// The value of a formula in the inputs and outputs that are declared so far, such as `max(x*y, 0) + 1`.
@@ -93,6 +93,11 @@ impl Reader<'_> {
         }
         Ok(match name {
             "abs" => Node::Abs(one()?),
+            "count_ones" => Node::CountOnes(one()?),
+            "rotate_left" | "rotate_right" => {
+                let [value, amount] = self.arguments(name, operands, column)?;
+                Node::Rotate { left: name == "rotate_left", value, amount }
+            }
             "relu" => Node::Binary(Binary::Max, one()?, self.add(Node::Constant(Plain::Integer(0)), column)),
             "sum" => Node::Sum(self.add(Node::Widen(one()?), column)),
             "mean" => {

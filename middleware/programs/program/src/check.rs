@@ -38,7 +38,7 @@ pub(crate) fn check(parts: &Parts) -> Result<(), Error> {
     check_all_table_bytes(parts.tables.iter().map(|table| table.len() as u64).sum())?;
 
     let mut flow = Flow::new(ProgramKind::Tfhe);
-    let mut run = Run { parts, written: HashSet::new(), in_loop: None };
+    let mut run = Run { parts, written: HashSet::new(), in_loop: None, rotated: false };
     for input in parts.inputs.iter().filter(|_| parts.folds.is_none()) {
         if input.registers().count() < input.ty.samples() {
             return Err(Error::Invalid(format!("has an input that ends beyond r{}", u32::MAX)));
@@ -87,6 +87,8 @@ struct Run<'a> {
     written: HashSet<Place>,
     /// In a loop, the places that it is the first to write. It may run no times, so they count as unwritten after it.
     in_loop: Option<Vec<Place>>,
+    /// Whether a `blindrotate` has come since the start, or since the last `while` or `end`.
+    rotated: bool,
 }
 
 impl Run<'_> {
@@ -100,7 +102,19 @@ impl Run<'_> {
             "is in a loop, but a fold gives its result after its loops",
         )?;
         let key_set = self.parts.key_set;
+        self.rotated &= !matches!(instruction, Instruction::While(..) | Instruction::End);
         match instruction {
+            Instruction::BlindRotate(..) => {
+                require(key_set.torus == Torus::Bits64, "needs a key set on the 64-bit torus")?;
+                self.rotated = true;
+            }
+            Instruction::Extract(_, coefficient) => {
+                require(self.rotated, "has no blindrotate since the start or the last while or end")?;
+                require(
+                    (coefficient as usize) < key_set.polynomial_size(),
+                    "names a coefficient that is not below N",
+                )?;
+            }
             Instruction::While(..) => self.in_loop = Some(Vec::new()),
             Instruction::End => {
                 for place in self.in_loop.take().into_iter().flatten() {

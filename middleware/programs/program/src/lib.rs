@@ -4,10 +4,12 @@
 
 mod builder;
 mod check;
+mod extractions;
 mod file;
 mod flow;
 mod gate;
 mod interface;
+mod layers;
 mod metadata;
 mod multiply;
 mod plan;

@@ -3,11 +3,11 @@
 use std::iter;
 
 use torusdrive_crypto::Type;
-use torusdrive_protocol::{DataId, Instruction};
+use torusdrive_protocol::{Capabilities, Cycles, DataId, Instruction, Prices};
 
 use crate::ring::{Basis, Shape};
 use crate::stretch::{self, Stretch};
-use crate::{Error, Program, Scheme};
+use crate::{Error, Program, Scheme, layers};
 
 /// The instructions, the columns and the result of a run. Where a method takes a number of rows, it answers for a run
 /// on so many of the plan's rows.
@@ -185,6 +185,12 @@ impl Program {
 }
 
 impl Plan {
+    /// The same with code that [fits](Program::fit) a board.
+    pub fn on(self, board: &Capabilities, program: &Program) -> Self {
+        let code = program.fit(self.code, board);
+        Self { stretches: stretch::stretches(&code), code, ..self }
+    }
+
     /// The bytes in each column. A TFHE program that does not scan has each input here, as a column of one row.
     pub fn column_bytes(&self, rows: u64) -> impl Iterator<Item = u64> {
         self.row_samples
@@ -221,6 +227,43 @@ impl Plan {
         let counted =
             self.executed(rows).filter(|(instruction, _)| instruction.opcode().definition().bootstraps);
         counted.map(|(_, times)| times).fold(0, u64::saturating_add)
+    }
+
+    /// The longest chain of bootstraps that wait for one another. A fold's passes count one after another.
+    pub fn layers(&self) -> u64 {
+        self.rounds(self.rows, u64::MAX)
+    }
+
+    /// The cycles of the instructions, on a board that runs `batch` bootstraps in the time of one. `prices` has the
+    /// instruction in each place of the code. With a batch it is an estimate, which takes one layer after another.
+    pub fn cycles(&self, rows: u64, batch: u32, prices: &Prices, places: impl Iterator<Item = usize>) -> f64 {
+        let (mut bootstrapping, mut others) = (0.0, 0.0);
+        for ((instruction, times), place) in self.executed(rows).zip(places) {
+            let sum =
+                if instruction.opcode().definition().bootstraps { &mut bootstrapping } else { &mut others };
+            *sum += times as f64 * prices.of(place, &instruction).0 as f64;
+        }
+        let count = self.bootstraps(rows);
+        if batch == 1 || count == 0 {
+            return bootstrapping + others;
+        }
+        // A bootstrap that shares its time still takes the firmware's, which is about that of a move.
+        let Cycles(firmware) = prices.of(0, &Instruction::Move(DataId(0), DataId(0)));
+        let rounds = self.rounds(rows, batch.into());
+        bootstrapping * rounds as f64 / count as f64 + (count - rounds) as f64 * firmware as f64 + others
+    }
+
+    /// How many batches of up to so many bootstraps a run takes.
+    fn rounds(&self, rows: u64, batch: u64) -> u64 {
+        let of_stretch = |(stretch, passes): (&Stretch, u64)| {
+            let (together, in_turn) = if self.splits { (passes, 1) } else { (1, passes) };
+            let widths = layers::widths(&self.code[stretch.span.clone()]).into_iter();
+            widths
+                .map(|width| width.saturating_mul(together).div_ceil(batch))
+                .fold(0, u64::saturating_add)
+                .saturating_mul(in_turn)
+        };
+        self.passes(rows).map(of_stretch).fold(0, u64::saturating_add)
     }
 
     /// The shapes of the polynomials that a ring program emits, in order.

@@ -61,7 +61,7 @@ impl Part {
         if scans {
             check_feature(drive.capabilities(), Feature::Scan)?;
         }
-        let code = program.code(scans);
+        let code = program.fit(program.code(scans), drive.capabilities());
         check_code(drive.capabilities(), &code).map(|()| Self::code(owner, code_register(scans), &code))
     }
 

@@ -102,7 +102,7 @@ pub fn soak<P: FnMut(u64, u64) + Send>(
     };
     if wide::BOOTSTRAP.suits(session.drive().capabilities(), wide) {
         let (keys, _, evaluation) = load(wide)?;
-        soaker.wide = Some((keys, Reference64::new(&evaluation, Method::Exact)?));
+        soaker.wide = Some((keys, Reference64::new(&evaluation)?));
     }
 
     let tallies = WORKS.map(|work| Tally { name: work.name(), rounds: 0, failed: 0 }).into();

@@ -5,7 +5,7 @@ use zerocopy::IntoBytes;
 
 use super::rig::same;
 use crate::compiler::Circuit;
-use crate::crypto::reference::{Method, Reference64};
+use crate::crypto::reference::Reference64;
 use crate::program::{Input, Output, Parts};
 use crate::protocol::{Capabilities, DataId, Feature, Instruction};
 use crate::{Column, EvaluationKey, LoadedKeys, Parameters, Plain, Program, SecretKey, Session, Type};
@@ -48,7 +48,7 @@ fn bootstrap(
     let table: Vec<_> =
         (0..keys.key_set.test_vector_bytes() / 8).map(|i| i.wrapping_mul(0x9E37_79B9_7F4A_7C15)).collect();
     let input = secret.encrypt_column(Type::Shortint, &[Plain::Integer(2)])?;
-    compare_bootstrap(session, keys, &Reference64::new(evaluation, Method::Exact)?, input, &table)
+    compare_bootstrap(session, keys, &Reference64::new(evaluation)?, input, &table)
 }
 
 /// `input` is one sample.

@@ -81,11 +81,21 @@ pub(crate) fn load_stored(
     register: Register,
     copies: impl IntoIterator<Item = BlobId>,
 ) -> Result<bool, Error> {
+    Ok(is_loaded(store, register)? || load_from_copies(store, register, copies)?)
+}
+
+pub(super) fn is_loaded(store: &Store, register: Register) -> Result<bool, Error> {
+    Ok(store.drive().query(register.name)? == Some(register))
+}
+
+/// As [`load_stored`], for a register that is not loaded.
+pub(super) fn load_from_copies(
+    store: &Store,
+    register: Register,
+    copies: impl IntoIterator<Item = BlobId>,
+) -> Result<bool, Error> {
     const DAMAGE: [Status; 4] =
         [Status::BAD_CHECKSUM, Status::BAD_DESCRIPTOR, Status::BAD_EXTENT, Status::UNRECOVERED_READ_ERROR];
-    if store.drive().query(register.name)? == Some(register) {
-        return Ok(true);
-    }
     for blob in copies {
         match replace(store, register, blob) {
             Err(error) if error.status().is_some_and(|status| DAMAGE.contains(&status)) => {

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use torusdrive_files::Reader;
 use torusdrive_protocol::KeySet;
-use torusdrive_tfhe_io::Expanded;
 use zerocopy::IntoBytes;
+
+use super::stock::Stock;
 
 /// The parts of a key, in the order of its file.
 #[derive(Clone, Copy)]
@@ -32,17 +33,19 @@ impl Part {
 #[derive(Clone)]
 pub enum Contents {
     File(Reader),
-    /// Drawn from a `CompressedServerKey`.
-    Memory(Arc<Expanded>),
+    Stock(Arc<Stock>),
 }
 
 impl Contents {
-    pub fn part(&self, part: Part, key_set: KeySet) -> PartReader {
+    /// From the byte `start` of the part on.
+    pub fn part(&self, part: Part, key_set: KeySet, start: u64) -> PartReader {
         let mut contents = self.clone();
         if let Self::File(file) = &mut contents {
-            file.skip(Part::ALL[..part as usize].iter().map(|earlier| earlier.bytes(key_set)).sum());
+            file.skip(
+                Part::ALL[..part as usize].iter().map(|earlier| earlier.bytes(key_set)).sum::<u64>() + start,
+            );
         }
-        PartReader { contents, part, left: part.bytes(key_set) as usize }
+        PartReader { contents, part, left: (part.bytes(key_set) - start) as usize }
     }
 }
 
@@ -58,7 +61,8 @@ impl PartReader {
         let count = buffer.len().min(self.left);
         match &mut self.contents {
             Contents::File(file) => file.fill(&mut buffer[..count])?,
-            Contents::Memory(key) => {
+            Contents::Stock(key) => {
+                let key = key.words()?;
                 let all = [&key.bootstrap[..], &key.keyswitch, &[]][self.part as usize].as_bytes();
                 buffer[..count].copy_from_slice(&all[all.len() - self.left..][..count]);
             }

@@ -1,48 +1,32 @@
-//! The oracle and the peer on the 64-bit torus.
+//! The oracle on the 64-bit torus.
 
 use tfhe::core_crypto::prelude::*;
 use torusdrive_protocol::{KeySet, NTT_MODULUS, Torus};
 
-use super::{Method, fourier};
 use crate::parameters::Sizes;
 use crate::{Error, EvaluationKey};
 
 const MODULUS: CiphertextModulus<u64> = CiphertextModulus::new_native();
 
-enum BootstrapKey {
-    Ntt(NttLweBootstrapKeyOwned<u64>),
-    Fft(FourierLweBootstrapKeyOwned),
-}
-
 /// A 64-bit evaluation key held in memory by tfhe-rs.
 pub struct Reference64 {
     key_set: KeySet,
-    bootstrap: BootstrapKey,
+    bootstrap: NttLweBootstrapKeyOwned<u64>,
     switch: LweKeyswitchKeyOwned<u64>,
 }
 
 impl Reference64 {
     /// Reads the bootstrapping key and the key-switching key into memory.
-    pub fn new(key: &EvaluationKey, method: Method) -> Result<Self, Error> {
+    pub fn new(key: &EvaluationKey) -> Result<Self, Error> {
         let (key_set, s) = (key.key_set(), Sizes::from(key.key_set()));
         if key_set.torus != Torus::Bits64 {
             return Err(Error::Needs64Bits { what: "this reference", key_set });
         }
         let (standard, switch) = key.load()?;
-        let bootstrap = match method {
-            Method::Exact => {
-                let prime = CiphertextModulus::new(NTT_MODULUS.into());
-                let mut ntt =
-                    NttLweBootstrapKey::new(0, s.lwe, s.glwe, s.polynomial, s.base_log, s.levels, prime);
-                convert_standard_lwe_bootstrap_key_to_ntt64(
-                    &standard,
-                    &mut ntt,
-                    NttLweBootstrapKeyOption::Raw,
-                );
-                BootstrapKey::Ntt(ntt)
-            }
-            Method::Fft => BootstrapKey::Fft(fourier(&standard, s)),
-        };
+        let prime = CiphertextModulus::new(NTT_MODULUS.into());
+        let mut bootstrap =
+            NttLweBootstrapKey::new(0, s.lwe, s.glwe, s.polynomial, s.base_log, s.levels, prime);
+        convert_standard_lwe_bootstrap_key_to_ntt64(&standard, &mut bootstrap, NttLweBootstrapKeyOption::Raw);
         Ok(Self { key_set, bootstrap, switch })
     }
 
@@ -64,10 +48,7 @@ impl Reference64 {
         let log_modulus = sizes.polynomial.to_blind_rotation_input_modulus_log();
         let switched = lwe_ciphertext_centered_binary_modulus_switch::<_, usize, _>(short, log_modulus);
         let mut accumulator = GlweCiphertext::from_container(test_vector.to_vec(), sizes.polynomial, MODULUS);
-        match &self.bootstrap {
-            BootstrapKey::Ntt(key) => blind_rotate_ntt64_bnf_assign(&switched, &mut accumulator, key),
-            BootstrapKey::Fft(key) => blind_rotate_assign(&switched, &mut accumulator, key),
-        }
+        blind_rotate_ntt64_bnf_assign(&switched, &mut accumulator, &self.bootstrap);
         let mut output = LweCiphertext::new(0, sizes.extracted.to_lwe_size(), MODULUS);
         extract_lwe_sample_from_glwe_ciphertext(&accumulator, &mut output, MonomialDegree(0));
         Ok(output.into_container())

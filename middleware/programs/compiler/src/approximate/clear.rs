@@ -18,7 +18,12 @@ pub(super) fn evaluate(graph: &Graph, id: Id, value: impl Fn(Id) -> f64) -> f64 
         Node::Select(condition, yes, no) => value(if value(condition) != 0.0 { yes } else { no }),
         Node::Function(function, a) => graph.functions[function](value(a)),
         Node::Within(.., a) | Node::Widen(a) => value(a),
-        Node::Input(_) | Node::Sum(_) | Node::Cast(..) | Node::Rows => f64::NAN,
+        Node::Input(_)
+        | Node::Sum(_)
+        | Node::Cast(..)
+        | Node::Rotate { .. }
+        | Node::CountOnes(_)
+        | Node::Rows => f64::NAN,
     }
 }
 

@@ -79,6 +79,24 @@ impl<'c> Value<'c> {
         self.then(Node::Abs(self.id))
     }
 
+    /// Its bits, rotated towards the top of its type. The amount counts modulo the type's bits.
+    #[track_caller]
+    pub fn rotate_left(self, amount: impl Operand<'c>) -> Self {
+        self.then(Node::Rotate { left: true, value: self.id, amount: self.operand(amount) })
+    }
+
+    /// The reverse of [`Value::rotate_left`].
+    #[track_caller]
+    pub fn rotate_right(self, amount: impl Operand<'c>) -> Self {
+        self.then(Node::Rotate { left: false, value: self.id, amount: self.operand(amount) })
+    }
+
+    /// How many of its bits are 1. The count has no type, so it never wraps.
+    #[track_caller]
+    pub fn count_ones(self) -> Self {
+        self.then(Node::CountOnes(self.id))
+    }
+
     /// `yes` if this is not 0, or else `no`.
     #[track_caller]
     pub fn select(self, yes: impl Operand<'c>, no: impl Operand<'c>) -> Self {

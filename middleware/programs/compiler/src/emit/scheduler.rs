@@ -62,15 +62,19 @@ impl<'a> Scheduler<'a> {
         let mut layers = BTreeMap::<usize, Vec<Wire>>::new();
         for (wire, op) in self.live() {
             depths[wire.0] = op.operands().iter().map(|operand| depths[operand.0]).max().unwrap_or(0);
-            if matches!(op, Op::Bootstrap(..) | Op::Lookup(..)) {
+            if matches!(op, Op::Bootstrap(..) | Op::Extract(..) | Op::Lookup(..)) {
                 depths[wire.0] += 1;
                 layers.entry(depths[wire.0]).or_default().push(wire);
             }
         }
         for layer in layers.values() {
             let (mut bootstraps, mut lookups) = (Vec::new(), Vec::<(&[Selectors], Vec<_>)>::new());
+            let mut rotations = BTreeMap::<(Wire, u32), Vec<_>>::new();
             for &wire in layer {
                 match &ops[wire.0] {
+                    Op::Extract(table, argument, coefficient) => {
+                        rotations.entry((*argument, table.0)).or_default().push((wire, *coefficient));
+                    }
                     Op::Bootstrap(table, argument) => {
                         let register = self.take(*argument);
                         self.homes[wire.0] = Some(register);
@@ -86,6 +90,9 @@ impl<'a> Scheduler<'a> {
                 }
             }
             self.code.instructions.extend(bootstraps);
+            rotations
+                .into_iter()
+                .for_each(|((argument, table), group)| self.rotate(TableId(table), argument, &group));
             lookups.into_iter().for_each(|(selectors, group)| self.look_up(selectors, &group));
         }
         self.stage.results.iter().map(|&wire| self.home(wire)).collect()
@@ -100,6 +107,17 @@ impl<'a> Scheduler<'a> {
     fn live(&self) -> Vec<(Wire, &'a Op)> {
         let ops = self.stage.netlist.ops().iter().enumerate();
         ops.filter(|&(index, _)| self.reads[index] > 0).map(|(index, op)| (Wire(index), op)).collect()
+    }
+
+    fn rotate(&mut self, table: TableId, argument: Wire, extractions: &[(Wire, u32)]) {
+        let (sample, table) = (self.home(argument), self.code.table(table));
+        self.emit(Instruction::BlindRotate(table, sample));
+        for &(wire, coefficient) in extractions {
+            self.release(argument);
+            let register = self.allocate();
+            self.emit(Instruction::Extract(register, coefficient));
+            self.homes[wire.0] = Some(register);
+        }
     }
 
     fn look_up(&mut self, selectors: &[Selectors], group: &[(TableId, Wire)]) {

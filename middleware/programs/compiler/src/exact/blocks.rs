@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::span::Span;
 use super::tables::{Library, UNIT_LOG, word};
-use crate::netlist::{Netlist, Op, Wire};
+use crate::netlist::{Netlist, Op, Stage, Wire};
 
 /// The most variance in a bootstrap's argument, in those of a bootstrap's result: tfhe-rs's noise level of 5, squared.
 pub(super) const MAX_NOISE: i64 = 25;
@@ -159,6 +159,32 @@ impl<'l> Builder<'l> {
     /// The sample that holds a block.
     pub fn wire(&mut self, block: Block) -> Wire {
         block.wire.unwrap_or_else(|| self.netlist.linear([], word(block.span.least)))
+    }
+
+    /// Two functions of an argument with at most 8 values fit in one test vector, so they share a blind rotation. The
+    /// noise of two coefficients that lie N/2 apart is uncorrelated, as that of two bootstraps is.
+    pub fn finish(self, results: Vec<Wire>) -> Stage {
+        const HALF: usize = (MAX_WIDTH as usize).div_ceil(2);
+        let mut stage = Stage { netlist: self.netlist, results };
+        let mut sharing = BTreeMap::<Wire, Vec<(Wire, &[i128])>>::new();
+        for (wire, op) in stage.live() {
+            if let (Op::Bootstrap(_, argument), Some((_, values))) = (op, self.origins.get(&wire))
+                && values.len() <= HALF
+            {
+                sharing.entry(*argument).or_default().push((wire, values));
+            }
+        }
+        let middle = self.library.key_set.polynomial_size() as u32 / 2;
+        for (argument, functions) in sharing {
+            for [(first, lower), (second, upper)] in functions.as_chunks().0 {
+                let mut values = lower.to_vec();
+                values.resize(HALF, 0);
+                let table = self.library.function(UNIT_LOG, &[&values, *upper].concat());
+                stage.netlist.replace(*first, Op::Extract(table, argument, 0));
+                stage.netlist.replace(*second, Op::Extract(table, argument, middle));
+            }
+        }
+        stage
     }
 
     /// The argument of the one bootstrap that a block depends on, and the block's value for each of its values.

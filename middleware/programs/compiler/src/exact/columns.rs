@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use super::Aim;
 use super::blocks::{Block, Builder, MAX_NOISE, span_of};
 use super::form::Form;
 use super::pieces::MAX_PIECE;
@@ -47,9 +48,12 @@ impl Builder<'_> {
             let total = |value| values[(value - block.span.least) as usize].wrapping_add(form.constant);
             return (0..count).map(|place| self.apply(block, |value| digit(total(value), place))).collect();
         }
+        if self.library.aim == Aim::FewLayers {
+            return self.add_up_in_few_layers(form, count);
+        }
         let mut columns = vec![Column::default(); count];
         for (&block, values) in &form.terms {
-            self.pieces(block, values, count)
+            self.pieces(block, values, count, MAX_PIECE)
                 .into_iter()
                 .for_each(|(place, piece)| columns[place].put(piece));
         }

@@ -1,6 +1,7 @@
 //! Comparisons, and choices. A truth value is a block that is 0 or 1.
 
-use super::blocks::{Block, Builder};
+use super::Aim;
+use super::blocks::{Block, Builder, MAX_NOISE};
 use super::digits::{Digits, signed};
 use super::number::{Number, Pending};
 use super::span::Span;
@@ -43,7 +44,8 @@ impl Builder<'_> {
             _ if lower.least >= 0 && next.most <= 0 => -1,
             _ => lower.abs().most + 1,
         };
-        self.chain(differences, weight, |value| (value != 0).into())
+        let differs = |value| (value != 0).into();
+        self.judge(differences, weight, differs, differs)
     }
 
     /// `yes` if a flag is 1, or else `no`.
@@ -57,12 +59,27 @@ impl Builder<'_> {
                 (_, Some(no)) => self.apply_to_both(flag, yes, |flag, yes| if flag == 1 { yes } else { no }),
                 _ => {
                     let difference = self.sum(&[(yes, 1), (no, -1)], 0);
-                    let change = self.apply_to_both(flag, difference, |flag, difference| flag * difference);
+                    let change = self.gate(flag, difference);
                     self.sum(&[(no, 1), (change, 1)], 0).narrow(yes.span.union(no.span))
                 }
             }
         });
         Digits::new(blocks.collect(), yes.span.union(no.span))
+    }
+
+    /// A flag times the difference of two digits.
+    fn gate(&mut self, flag: Block, difference: Block) -> Block {
+        const STEP: i128 = 8;
+        if !difference.varies()
+            || self.fits(&[(flag, 1), (difference, 2)])
+            || self.noise(&[(difference, 1)]) >= MAX_NOISE
+        {
+            return self.apply_to_both(flag, difference, |flag, difference| flag * difference);
+        }
+        // One bootstrap scales the flag for all the blocks, each of which would otherwise need cleaning.
+        let scaled = self.bootstrap(flag, |flag| STEP * flag);
+        let both = self.sum(&[(difference, 1), (scaled, 1)], 0);
+        self.bootstrap(both, |both| if both > difference.span.most { both - STEP } else { 0 })
     }
 
     /// The greater of two numbers, or the lesser.
@@ -89,12 +106,42 @@ impl Builder<'_> {
         differences
             .extend(top.map(|(a, b)| self.apply_to_both(a, b, |a, b| (signed(a) - signed(b)).signum())));
         // A difference that is not 0 must outweigh the lower ones.
+        // In a tree, one that is positive must not just cancel them.
+        let margin = i128::from(self.library.aim == Aim::FewLayers);
         let weight = |lower: Span, next: Span| {
-            let upwards = if next.most > 0 { -lower.least } else { 0 };
+            let upwards = if next.most > 0 { margin - lower.least } else { 0 };
             upwards.max(if next.is_signed() { lower.most + 1 } else { 0 }).max(1)
         };
-        let below = self.chain(differences, weight, |value| -i128::from(value < 0));
+        let below = self.judge(differences, weight, i128::signum, |value| -i128::from(value < 0));
         self.apply(below, |below| -below)
+    }
+
+    /// The verdict on some differences, from the lowest. In a tree, `summary` stands for each run of them.
+    fn judge(
+        &mut self,
+        mut differences: Vec<Block>,
+        weight: impl Fn(Span, Span) -> i128,
+        summary: impl Fn(i128) -> i128,
+        verdict: impl Fn(i128) -> i128,
+    ) -> Block {
+        while self.library.aim == Aim::FewLayers && differences.len() > 1 {
+            let mut runs = vec![Block::constant(0)];
+            for next in differences {
+                let lower = runs[runs.len() - 1];
+                let terms = [(lower, 1), (next, weight(lower.span, next.span))];
+                if self.fits(&terms) {
+                    runs.pop();
+                    runs.push(self.linear(&terms, 0));
+                } else {
+                    runs.push(next);
+                }
+            }
+            if let [only] = runs[..] {
+                return self.apply(only, verdict);
+            }
+            differences = runs.into_iter().map(|run| self.bootstrap(run, &summary)).collect();
+        }
+        self.chain(differences, weight, verdict)
     }
 
     /// Packs as many differences into a bootstrap as it can take, from the lowest, with the verdict on those before.

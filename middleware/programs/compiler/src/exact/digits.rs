@@ -1,8 +1,11 @@
 //! Numbers whose carries are propagated.
 
+use torusdrive_crypto::Type;
+
 use super::blocks::{Block, Builder};
 use super::form::Form;
-use super::span::{Span, digit};
+use super::number::Number;
+use super::span::{Span, bit_length, digit};
 
 /// A number in base 4, lowest digit first, with no more blocks than its span needs. If that has negative numbers, it
 /// is in two's complement.
@@ -80,6 +83,29 @@ impl Builder<'_> {
     pub fn is_negative(&mut self, number: &Digits) -> Block {
         let top = number.blocks.len() - 1;
         self.apply(number.blocks[top], |digit| i128::from(number.worth(top, digit) < 0))
+    }
+
+    pub fn bitwise(&mut self, a: &Digits, b: &Digits, f: fn(i128, i128) -> i128) -> Digits {
+        let both = a.span.union(b.span);
+        let most = (1 << bit_length(both.most.max(!both.least))) - 1;
+        let blocks = self.aligned(a, b).into_iter().map(|(a, b)| self.apply_to_both(a, b, f));
+        Digits::new(blocks.collect(), Span::new(if both.is_signed() { !most } else { 0 }, most))
+    }
+
+    /// The bits that are 1, in a number that is not negative.
+    pub fn count_ones(&mut self, number: &Digits) -> Number {
+        let mut form = Form::default();
+        for two in number.blocks.chunks(2) {
+            let pair = self.pair(two[0], two.get(1).copied().unwrap_or(Block::constant(0)));
+            form.add_function(pair.block, pair.function(|a, b| (a.count_ones() + b.count_ones()).into()));
+        }
+        let span = form.span();
+        Number::exactly(form, span)
+    }
+
+    /// A number's bits in a type, read as a number that is not negative.
+    pub fn unsigned(&mut self, number: &Digits, ty: Type) -> Digits {
+        Digits::new(self.extend(number, ty.samples()), Span::new(0, Span::of(ty).width()))
     }
 
     /// Any function of two numbers, if at most two of all their blocks vary. Each digit takes one bootstrap.

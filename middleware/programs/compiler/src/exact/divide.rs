@@ -2,10 +2,10 @@
 
 use torusdrive_crypto::Type;
 
-use super::bits::Shift;
 use super::blocks::{Block, Builder};
 use super::digits::Digits;
 use super::number::Number;
+use super::shifts::Shift;
 use super::span::Span;
 
 impl Builder<'_> {

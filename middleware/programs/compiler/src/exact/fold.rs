@@ -114,7 +114,7 @@ impl Folding<'_> {
             }
         }
         let work = builder.work();
-        let loops = vec![(step, Stage { netlist: builder.netlist, results })];
+        let loops = vec![(step, builder.finish(results))];
         Ok((Fold { loops, totals, accumulators }, work))
     }
 

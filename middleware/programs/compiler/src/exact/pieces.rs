@@ -15,15 +15,22 @@ type Cut = Vec<(usize, Vec<i128>)>;
 
 impl Builder<'_> {
     /// Pieces with their columns, whose sum is the term modulo 4^`columns`: multiples of the block, or functions of it.
-    pub fn pieces(&mut self, block: Block, values: &[i128], columns: usize) -> Vec<(usize, Block)> {
+    /// None is wider than `widest`.
+    pub fn pieces(
+        &mut self,
+        block: Block,
+        values: &[i128],
+        columns: usize,
+        widest: i128,
+    ) -> Vec<(usize, Block)> {
         let noise = self.noise(&[(block, 1)]);
-        let (cost, cut) = cheapest_cut(values, columns, noise <= QUIET);
+        let (cost, cut) = cheapest_cut(values, columns, widest, noise <= QUIET);
         if let Some(factors) = factors(values, columns) {
             let largest = factors.iter().map(|factor| factor.abs()).max().unwrap_or(0);
             let noisy = noise * (largest * largest) as i64 > QUIET;
             let width = block.span.width();
             let total = factors.iter().map(|factor| factor.abs() * width).sum::<i128>();
-            if largest * width <= MAX_PIECE && total + BOOTSTRAP * i128::from(noisy) <= cost {
+            if largest * width <= widest && total + BOOTSTRAP * i128::from(noisy) <= cost {
                 let base = if noisy { self.clean(block) } else { block };
                 let used = factors.into_iter().enumerate().filter(|&(_, factor)| factor != 0);
                 return used
@@ -61,7 +68,7 @@ fn factors(values: &[i128], columns: usize) -> Option<Vec<i128>> {
 }
 
 /// Takes off digits, from the lowest, until it is cheapest to leave the rest in one piece.
-fn cheapest_cut(values: &[i128], columns: usize, quiet: bool) -> (i128, Cut) {
+fn cheapest_cut(values: &[i128], columns: usize, widest: i128, quiet: bool) -> (i128, Cut) {
     let width = |values: &Vec<i128>| Span::hull(values.iter().copied()).width();
     let cost = |values: &Vec<i128>| match width(values) {
         0 => 0,
@@ -73,7 +80,7 @@ fn cheapest_cut(values: &[i128], columns: usize, quiet: bool) -> (i128, Cut) {
     for column in 0..columns {
         let reduced = rest.iter().map(|&value| residue(value, columns - column)).collect();
         rest = if width(&reduced) < width(&rest) { reduced } else { rest };
-        if width(&rest) <= MAX_PIECE {
+        if width(&rest) <= widest {
             endings.push((spent + cost(&rest), cut.len(), Some((column, rest.clone()))));
         }
         if width(&rest) == 0 {

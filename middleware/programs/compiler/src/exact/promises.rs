@@ -5,20 +5,20 @@ use std::collections::BTreeMap;
 use torusdrive_crypto::Plain;
 use torusdrive_protocol::KeySet;
 
-use super::Stop;
 use super::blocks::Builder;
 use super::fold::sums_in;
 use super::number::Number;
 use super::source::Source;
 use super::tables::Library;
 use super::walk::{Typed, Walk, arithmetic};
+use super::{Aim, Stop};
 use crate::Error;
 use crate::graph::{Graph, Level, Node};
 
 /// Walks the circuit with its inputs as constants. Every node is then a constant too, and a walk refuses a promise
 /// that its operand cannot keep.
 pub(crate) fn check_promises(graph: &Graph, key_set: KeySet, columns: &[Vec<Plain>]) -> Result<(), Error> {
-    match walk_all(&Source::new(graph)?, &mut Library::new(key_set), columns) {
+    match walk_all(&Source::new(graph)?, &mut Library::new(key_set, Aim::FewBootstraps), columns) {
         Err(Stop::Refused(error)) => Err(error),
         Err(Stop::NeedsLookups) => unreachable!("a function of a constant needs no table"),
         Ok(()) => Ok(()),

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use torusdrive_protocol::KeySet;
 
+use super::Aim;
 use crate::netlist::{TableId, Tables};
 
 /// log2 of the word that stands for 1 in a block.
@@ -11,17 +12,18 @@ pub(super) const UNIT_LOG: u32 = 59;
 /// The same in a look-up's result, which is too noisy to have room for carries.
 pub(super) const LOOKUP_UNIT_LOG: u32 = 61;
 
-/// The tables of all of a program's stages.
+/// What all of a program's stages share.
 pub(super) struct Library {
     pub key_set: KeySet,
+    pub aim: Aim,
     pub tables: Tables,
     /// Spares building a test vector again.
     known: HashMap<Vec<u64>, TableId>,
 }
 
 impl Library {
-    pub fn new(key_set: KeySet) -> Self {
-        Self { key_set, tables: Tables::default(), known: HashMap::new() }
+    pub fn new(key_set: KeySet, aim: Aim) -> Self {
+        Self { key_set, aim, tables: Tables::default(), known: HashMap::new() }
     }
 
     /// Takes each multiple of an argument's unit, from 0, to a block's value.

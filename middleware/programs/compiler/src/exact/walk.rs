@@ -134,6 +134,8 @@ impl<'w, 'l> Walk<'w, 'l> {
                 (self.builder.subtract(from, number), arithmetic(ty))
             }
             Node::Binary(operator, a, b) => self.binary(id, operator, a, b)?,
+            Node::Rotate { left, value, amount } => self.rotate(id, left, value, amount)?,
+            Node::CountOnes(a) => self.count_ones(id, a)?,
             Node::Abs(a) => {
                 let digits = self.digits(a);
                 (self.builder.abs(&digits), self.value(a).ty)

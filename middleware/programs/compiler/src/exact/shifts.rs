@@ -1,0 +1,130 @@
+//! Shifts and rotations.
+
+use torusdrive_crypto::Type;
+
+use super::blocks::{Block, Builder, MAX_WIDTH};
+use super::digits::Digits;
+use super::number::Number;
+use super::span::{Span, bit_length};
+
+/// A shift by more than this does the same to any number.
+pub(super) const MAX_SHIFT: i128 = 126;
+
+#[derive(Clone, Copy)]
+pub(super) enum Shift {
+    /// It wraps in the type. Without one, the result must be known to fit 64 bits.
+    Left(Option<Type>),
+    /// It rounds down.
+    Right,
+    /// Of a type's bits, which it takes and gives as a number that is not negative.
+    Rotate { ty: Type, left: bool },
+}
+
+/// What the last stage of a shift does. A block's argument has four times this, so that it fits above the digit. A bit
+/// that comes in from a neighbour turns `MOVE` into the value after it.
+const KEEP: i128 = 0;
+const MOVE: i128 = 1;
+const EMPTY: i128 = 3;
+
+impl Builder<'_> {
+    /// A shift's amount is not negative, and bits that leave are lost, however large it is. A rotation's counts modulo the
+    /// type's bits.
+    pub fn shift(&mut self, number: &Digits, shift: Shift, amount: &Digits) -> Digits {
+        let bits = match shift {
+            Shift::Left(ty) => ty.map_or(64, |ty| 2 * ty.samples()),
+            Shift::Right => 2 * number.blocks.len(),
+            Shift::Rotate { ty, .. } => 2 * ty.samples(),
+        };
+        let most = if amount.span.is_signed() { i128::MAX } else { amount.span.most };
+        let (stages, rotates) =
+            (bit_length(most.min(bits as i128 - 1)), matches!(shift, Shift::Rotate { .. }));
+        if let Some(by) = amount.span.constant() {
+            return self.shift_by(number, shift, if rotates { by.rem_euclid(bits as i128) } else { by });
+        }
+        let too_far = match rotates {
+            true => Block::constant(0),
+            false => self.less(Number::constant((1 << stages) - 1), amount.clone().into()),
+        };
+        // Going as far as the stages can leaves only the sign, which is what is wanted of a signed number.
+        let fills = matches!(shift, Shift::Right) && number.span.is_signed();
+        let (goes_furthest, empties) =
+            if fills { (too_far, Block::constant(0)) } else { (Block::constant(0), too_far) };
+
+        let (digits, mut result) = (self.extend(amount, stages.div_ceil(2)), number.clone());
+        for stage in 1..stages {
+            let bit = self
+                .apply_to_both(digits[stage / 2], goes_furthest, |digit, all| digit >> (stage % 2) & 1 | all);
+            let moved = self.shift_by(&result, shift, 1 << stage);
+            result = self.select(bit, &moved, &result);
+        }
+        let control = self.apply_to_both(digits[0], too_far, |digit, too_far| match too_far {
+            1 if !fills => 4 * EMPTY,
+            _ if digit & 1 | too_far == 1 => 4 * MOVE,
+            _ => 4 * KEEP,
+        });
+        let control = self.clean(control);
+        self.shift_by_bit(&result, shift, control, empties)
+    }
+
+    pub fn shift_by(&mut self, number: &Digits, shift: Shift, by: i128) -> Digits {
+        let (span, source, is_odd) = self.source(number, shift, by.min(MAX_SHIFT) as usize);
+        let blocks = source.windows(2).map(|two| match is_odd {
+            false => two[0],
+            true => self.apply_to_both(two[0], two[1], |low, high| (low >> 1) + 2 * (high & 1)),
+        });
+        Digits::new(blocks.collect(), span)
+    }
+
+    /// The span of a shift's result, one more block than that needs, and whether the result starts in the middle of the
+    /// first.
+    fn source(&mut self, number: &Digits, shift: Shift, by: usize) -> (Span, Vec<Block>, bool) {
+        let span = match shift {
+            Shift::Left(ty) => {
+                let span = number.span.times(Span::point(1 << by));
+                ty.map_or(span, |ty| span.wrapped(ty))
+            }
+            Shift::Right => Span::new(number.span.least >> by, number.span.most >> by),
+            Shift::Rotate { ty, .. } => Span::new(0, Span::of(ty).width()),
+        };
+        let first = if moves_up(shift) { -(by as isize) } else { by as isize }.div_euclid(2);
+        (span, self.blocks_from(number, shift, first, span.blocks() + 1), by % 2 == 1)
+    }
+
+    /// So many blocks of a number, from a place that may be beyond either of its ends.
+    fn blocks_from(&mut self, number: &Digits, shift: Shift, first: isize, count: usize) -> Vec<Block> {
+        let places = first..first + count as isize;
+        if let Shift::Rotate { ty, .. } = shift {
+            let all = self.extend(number, ty.samples());
+            return places.map(|place| all[place.rem_euclid(all.len() as isize) as usize]).collect();
+        }
+        let all = self.extend(number, places.end.max(0) as usize);
+        places.map(|place| usize::try_from(place).map_or(Block::constant(0), |place| all[place])).collect()
+    }
+
+    /// The last stage. It takes two bootstraps for each block, and leaves the blocks clean.
+    fn shift_by_bit(&mut self, number: &Digits, shift: Shift, control: Block, empties: Block) -> Digits {
+        let span = self.source(number, shift, 1).0.union(number.span);
+        let span = if empties.span.most == 1 { span.union(Span::point(0)) } else { span };
+        let up = moves_up(shift);
+        let source = self.blocks_from(number, shift, -isize::from(up), span.blocks() + 1);
+        let blocks = source.windows(2).map(|two| {
+            let (own, neighbour) = if up { (two[1], two[0]) } else { (two[0], two[1]) };
+            let leaving = self.sum(&[(neighbour, 1), (control, 1)], 0);
+            let bit = self.bootstrap(leaving, |both| {
+                if both >> 2 == MOVE { 4 * (both >> usize::from(up) & 1) } else { 0 }
+            });
+            let all = self.sum(&[(own, 1), (control, 1), (bit, 1)], 0).narrow(Span::new(0, MAX_WIDTH));
+            self.apply(all, |all| match (all >> 2, all & 3) {
+                (KEEP, digit) => digit,
+                (EMPTY, _) => 0,
+                (moving, digit) if up => (2 * digit + moving - MOVE) & 3,
+                (moving, digit) => digit / 2 + 2 * (moving - MOVE),
+            })
+        });
+        Digits::new(blocks.collect(), span)
+    }
+}
+
+fn moves_up(shift: Shift) -> bool {
+    matches!(shift, Shift::Left(_) | Shift::Rotate { left: true, .. })
+}

@@ -1,0 +1,41 @@
+//! Runs `blindrotate` and `extract` on a board that has only `bootstrap`, with the same words as the result.
+
+use std::collections::HashSet;
+
+use torusdrive_protocol::{Capabilities, DataId, Instruction, Opcode};
+
+use crate::{Program, Scheme};
+
+impl Program {
+    /// Some of this program's [code](Program::code), as a board can run it.
+    ///
+    /// Adding c·2⁶³/N to a sample's body adds exactly c to its last rotation, which brings coefficient c to the front.
+    /// So each `extract` can be a bootstrap of its own.
+    pub fn fit(&self, code: Vec<Instruction>, board: &Capabilities) -> Vec<Instruction> {
+        use Instruction::{BlindRotate, Bootstrap, Extract, HomAddConst, Move};
+        let has_both = [Opcode::BlindRotate, Opcode::Extract].iter().all(|&opcode| board.runs(opcode as u16));
+        let (false, Scheme::Tfhe(key_set)) = (has_both, &self.scheme) else { return code };
+        let inputs = self.inputs.iter().flat_map(|input| input.registers());
+        let used: HashSet<_> = code.iter().flat_map(|one| one.writes()).chain(inputs).collect();
+        let kept =
+            (1..).map(DataId).find(|register| !used.contains(register)).expect("a program leaves some free");
+
+        let (mut fitted, mut table) = (Vec::new(), DataId(0));
+        for instruction in code {
+            match instruction {
+                BlindRotate(own, sample) => {
+                    table = own;
+                    fitted.push(Move(kept, sample));
+                }
+                Extract(to, coefficient) => {
+                    let turn = u64::from(coefficient) << (63 - key_set.log_polynomial_size);
+                    fitted.push(Move(to, kept));
+                    fitted.extend((turn != 0).then_some(HomAddConst(to, turn)));
+                    fitted.push(Bootstrap(table, to));
+                }
+                other => fitted.push(other),
+            }
+        }
+        fitted
+    }
+}
