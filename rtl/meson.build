@@ -86,6 +86,7 @@ models = {
     'top': 'ntt_core',
     'sources': shared_code + ntt_sources,
     'parameters': {'Butterflies': 32, 'StreamWords': 16, 'MaxLogN': max_log_n},
+    'arguments': ['-fno-dfg'],
     'optimization': sanitized ? '1' : '3',
   },
   'Vcmux_core': {
@@ -108,9 +109,13 @@ models = {
   },
   'Varith': {'top': 'arith_harness', 'sources': arith_sources + files('tests/arith_harness.sv'), 'parameters': {}},
 }
-# The product has Vntt_core, and one of these for each size that a board may name. They can write waveforms, which makes
+# Profile-guided optimization gains nothing on these models, whose code has hardly any branches.
+models += {
+  'Vntt_avx2': models['Vntt_core'] + {'cpp_args': ['-include', meson.current_source_dir() / 'sim/for_avx2.h']},
+}
+# The product has Vntt_core, Vntt_avx2, and one of these for each size that a board may name. They can write waveforms, which makes
 # them slower.
-product_models = ['Vntt_core']
+product_models = ['Vntt_core', 'Vntt_avx2']
 foreach butterflies : [16, 32, 64]
   product_models += f'Vntt_traced@butterflies@'
   models += {
@@ -142,7 +147,7 @@ foreach class, model : models
     parts += static_library(
       class + '_' + part[0],
       part[1],
-      cpp_args: verilated_args,
+      cpp_args: verilated_args + (part[0] == 'fast' ? model.get('cpp_args', []) : []),
       dependencies: verilator_headers_dep,
       override_options: ['optimization=' + part[2], 'warning_level=0'],
       build_by_default: false,

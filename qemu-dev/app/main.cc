@@ -66,7 +66,8 @@ void ServeCard(const Settings& settings, card::Simulator& simulator) {
 
 // A drive on the network serves other users, and faults and pacing must see each command of an upload.
 std::filesystem::path KeyCacheOf(const Settings& settings) {
-  const bool suits = !settings.listen && !settings.remote && settings.faults.empty() && !settings.engine.paced;
+  const bool suits =
+      !settings.listen && !settings.remote && settings.faults.empty() && !settings.engine.paced;
   return suits && !rtl::CacheFolder().empty() ? rtl::CacheFolder() / "prepared-keys" : "";
 }
 

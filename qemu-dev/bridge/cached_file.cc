@@ -35,9 +35,11 @@ std::shared_ptr<const CachedFile> CachedFile::Open(const std::filesystem::path& 
   UniqueFd fd(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status {};
   if (fstat(fd.get(), &status) != 0 || status.st_size % wire::kBlockBytes != sizeof(Trailer)) return nullptr;
-  std::shared_ptr<const CachedFile> file(new CachedFile(std::move(fd), status.st_size - sizeof(Trailer), PROT_READ));
+  std::shared_ptr<const CachedFile> file(
+      new CachedFile(std::move(fd), status.st_size - sizeof(Trailer), PROT_READ));
   // This reports a disk's error, where a plain read would raise SIGBUS. Kernels before 5.14 lack it.
-  if (file->data_ == nullptr || (madvise(file->data_, status.st_size, MADV_POPULATE_READ) != 0 && errno != EINVAL))
+  if (file->data_ == nullptr ||
+      (madvise(file->data_, status.st_size, MADV_POPULATE_READ) != 0 && errno != EINVAL))
     return nullptr;
   const Trailer expected = file->ExpectedTrailer();
   return std::memcmp(file->data_ + file->bytes_, &expected, sizeof(expected)) == 0 ? file : nullptr;
@@ -55,8 +57,10 @@ std::shared_ptr<const CachedFile> CachedFile::Make(const std::filesystem::path& 
   fill(file->data_);
   const Trailer trailer = file->ExpectedTrailer();
   std::memcpy(file->data_ + bytes, &trailer, sizeof(trailer));
-  // It fails if another emulator was first, or the cache was cleared meanwhile. This copy is good all the same.
-  linkat(AT_FDCWD, ("/proc/self/fd/" + std::to_string(file->fd())).c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW);
+  // It fails if another emulator was first, or the cache was cleared meanwhile. This copy is good all the
+  // same.
+  linkat(AT_FDCWD, ("/proc/self/fd/" + std::to_string(file->fd())).c_str(), AT_FDCWD, path.c_str(),
+         AT_SYMLINK_FOLLOW);
   return file;
 }
 

@@ -61,9 +61,8 @@ class EngineThread::Platform : public sc_core::sc_module, public engine::Command
     std::optional<Work> job = next_ ? std::exchange(next_, std::nullopt) : jobs_.TryPop();
     if (!job) return nullptr;
     const nvme::EngineRequest& request = job->request;
-    engine::Command command{request.Fields(), job->host,        request.command.id,
-                                  request.data,     request.bytes,    ssd_.HasMetadata(),
-                                  request.metadata, request.cancelled};
+    engine::Command command{request.Fields(), job->host,          request.command.id, request.data,
+                            request.bytes,    ssd_.HasMetadata(), request.metadata,   request.cancelled};
     if (job->file) {
       command.file = job->file->fd();
       command.file_offset = request.data - job->file->data();
@@ -103,13 +102,15 @@ class EngineThread::Platform : public sc_core::sc_module, public engine::Command
         {payload.get_address() / wire::kBlockBytes, payload.get_data_length() / wire::kBlockBytes}};
     request.data = payload.get_data_ptr();
     request.metadata = access.metadata;
+    std::shared_ptr<const uint8_t> lasting;
     if (access.swap) {
       request.area = ssd::Area::kSwap;
       swap_written_ = true;
     } else {
       const Work& job = static_cast<const Fetched*>(access.command)->job;
       request.durable = job.request.MustBeDurable(payload.is_write(), request.ranges[0].lba);
-      if (access.from_file) request.lasting = {job.file, job.request.data};
+      lasting = {job.file, job.request.data};
+      if (access.from_file) request.lasting = &lasting;
     }
     access.status = ssd_.Perform(request);
     payload.set_response_status(access.status == wire::Status::kSuccess ? tlm::TLM_OK_RESPONSE

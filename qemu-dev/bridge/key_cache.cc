@@ -43,7 +43,8 @@ void KeyCache::Stop() {
 bool KeyCache::Serve(HostId host, const nvme::EngineRequest& request, const nvme::Backend::Done& done) {
   const wire::Opcode opcode = request.Fields().opcode;
   if (opcode == wire::Opcode::kFindCached) jobs_.Push([this, request, done] { done({Find(request)}); });
-  if (opcode == wire::Opcode::kWriteCached) jobs_.Push([this, host, request, done] { Write(host, request, done); });
+  if (opcode == wire::Opcode::kWriteCached)
+    jobs_.Push([this, host, request, done] { Write(host, request, done); });
   return opcode == wire::Opcode::kFindCached || opcode == wire::Opcode::kWriteCached;
 }
 
@@ -70,7 +71,8 @@ Status KeyCache::Find(const nvme::EngineRequest& request) {
 void KeyCache::Write(HostId host, const nvme::EngineRequest& request, const nvme::Backend::Done& done) {
   if (!latest_.file || latest_.path != PathOf(request.command))
     return done({static_cast<Status>(wire::Status::kMissingRegister)});
-  if (request.bytes == 0 || request.bytes % sizeof(wire::CachedExtent) != 0) return done({Status::kInvalidField});
+  if (request.bytes == 0 || request.bytes % sizeof(wire::CachedExtent) != 0)
+    return done({Status::kInvalidField});
   std::vector<wire::CachedExtent> extents(request.bytes / sizeof(wire::CachedExtent));
   std::memcpy(extents.data(), request.data, request.bytes);
   for (const wire::CachedExtent& extent : extents) {
@@ -84,8 +86,8 @@ void KeyCache::Write(HostId host, const nvme::EngineRequest& request, const nvme
   Continue(std::make_shared<Upload>(Upload{host, request, done, latest_.file, std::move(extents)}));
 }
 
-// Sends the commands that a host would send for the next extent, so device time is the same. All but the first
-// extent go from the engine's own thread, when the one before has completed.
+// Sends the commands that a host would send for the next extent, so device time is the same. All but the
+// first extent go from the engine's own thread, when the one before has completed.
 void KeyCache::Continue(const std::shared_ptr<Upload>& upload) {
   if (upload->next == upload->extents.size()) return upload->done({Status::kSuccess, upload->cycles});
   const auto& [lba, descriptor_lba, descriptor] = upload->extents[upload->next++];
@@ -98,8 +100,12 @@ void KeyCache::Continue(const std::shared_ptr<Upload>& upload) {
   } else {
     std::array<uint8_t, kBlockBytes> block{};
     std::memcpy(block.data(), &descriptor, sizeof(descriptor));
-    const wire::Status status = ssd_.Perform(
-        {ssd::Operation::kWrite, {{descriptor_lba, 1}}, block.data(), write.durable, write.cancelled, write.metadata});
+    const wire::Status status = ssd_.Perform({ssd::Operation::kWrite,
+                                              {{descriptor_lba, 1}},
+                                              block.data(),
+                                              write.durable,
+                                              write.cancelled,
+                                              write.metadata});
     if (status != wire::Status::kSuccess) return upload->done({static_cast<Status>(status)});
     engine_.AccountOrdinaryIo(upload->host, kBlockBytes, "Write");
   }

@@ -15,7 +15,8 @@
 
 namespace torusdrive::bridge {
 
-// Only the middleware on this machine writes registers into the cache, so a guest cannot change another's keys.
+// Only the middleware on this machine writes registers into the cache, so a guest cannot change another's
+// keys.
 class KeyCache final : public engine::KeyCopies {
  public:
   // Gives the engine a command whose data is part of a cached file.

@@ -29,8 +29,8 @@ void BorrowedBlocks::Overlay(const BlockRange& range, uint8_t* data) const {
   for (auto next = runs_.upper_bound(range.lba); next != runs_.end() && next->second.lba < end; ++next) {
     const auto& [run_end, run] = *next;
     const uint64_t first = std::max(run.lba, range.lba);
-    std::copy_n(run.bytes.get() + (first - run.lba) * kBlockBytes, (std::min(run_end, end) - first) * kBlockBytes,
-                data + (first - range.lba) * kBlockBytes);
+    std::copy_n(run.bytes.get() + (first - run.lba) * kBlockBytes,
+                (std::min(run_end, end) - first) * kBlockBytes, data + (first - range.lba) * kBlockBytes);
   }
 }
 

@@ -113,9 +113,10 @@ int ImageSsd::Access(const Request& request, const BlockRange& range, uint8_t* d
   std::unique_lock lock(whole_block_, std::defer_lock);
   if (ImageSsd::HasMetadata()) lock.lock();
   const int fd = image_.fd();
-  if (request.lasting && image_.temporary()) {
-    borrowed_.Add(range, request.lasting);
-  } else if (const int error = AccessBytes(operation, fd, data, range.lba * kBlockBytes, range.blocks * kBlockBytes)) {
+  if (request.lasting != nullptr && image_.temporary()) {
+    borrowed_.Add(range, *request.lasting);
+  } else if (const int error =
+                 AccessBytes(operation, fd, data, range.lba * kBlockBytes, range.blocks * kBlockBytes)) {
     return error;
   } else if (operation == Operation::kRead) {
     borrowed_.Overlay(range, data);

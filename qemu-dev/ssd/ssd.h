@@ -36,8 +36,9 @@ struct Request {
   // is.
   uint8_t* metadata = nullptr;
   Area area = Area::kNamespace;
-  // For a Write of one range, if not null: the same bytes as `data`, which stay as they are while this is held.
-  std::shared_ptr<const uint8_t> lasting{};
+  // For a Write of one range, if not null: the same bytes as `data`, which stay as they are while a copy of
+  // this pointer is held.
+  const std::shared_ptr<const uint8_t>* lasting = nullptr;
 };
 
 // A Read or Write of the namespace that need not be durable, with the host's own memory as its buffers.

@@ -159,6 +159,9 @@ TEST(Faults, ATimeoutWithALimitEndsByItself) {
 TEST(Faults, EveryIoCommandCanBeNamed) {
   nvme_cmd_effects_log log{};
   nvme::ListIoCommands(log);
+  // A drive with faults has no key cache.
+  for (const auto opcode : {wire::Opcode::kWriteCached, wire::Opcode::kFindCached})
+    log.iocs[static_cast<uint8_t>(opcode)] = 0;
   for (unsigned opcode = 0; opcode <= UINT8_MAX; ++opcode) {
     EXPECT_EQ(faults::FindCommand(static_cast<uint8_t>(opcode)) != nullptr, log.iocs[opcode] != 0) << opcode;
   }

@@ -7,6 +7,7 @@
 #include <future>
 #include <random>
 
+#include "qemu-dev/ssd/borrowed_blocks.h"
 #include "qemu-dev/ssd/file_io.h"
 #include "qemu-dev/ssd/image_ssd.h"
 #include "qemu-dev/tests/blocks.h"
@@ -45,6 +46,34 @@ Status SubmitAndWait(ssd::Ssd& ssd, ssd::Request request) {
   const auto done = std::make_shared<std::promise<Status>>();
   ssd.Submit(std::move(request), [done](Status status) { done->set_value(status); });
   return done->get_future().get();
+}
+
+TEST(BorrowedBlocks, ReadAsAPlainArrayOfBlocksWould) {
+  constexpr uint64_t kBlocks = 24, kBlock = wire::kBlockBytes;
+  std::mt19937 random(1);
+  ssd::BorrowedBlocks borrowed;
+  std::vector<uint8_t> expected(kBlocks * kBlock);  // Zero where nothing is borrowed.
+  const auto any_range = [&] {
+    const uint64_t lba = random() % kBlocks;
+    return ssd::BlockRange{lba, 1 + random() % (kBlocks - lba)};
+  };
+  for (int step = 0; step < 500; ++step) {
+    const ssd::BlockRange changed = any_range(), read = any_range();
+    const auto bytes = std::make_shared<std::vector<uint8_t>>(changed.blocks * kBlock);
+    if (random() % 2 == 0) {
+      for (uint64_t i = 0; i < changed.blocks; ++i)
+        std::fill_n(&(*bytes)[i * kBlock], kBlock, 1 + random() % 255);
+      borrowed.Add(changed, {bytes, bytes->data()});
+    } else {
+      borrowed.Remove(changed);
+    }
+    std::copy(bytes->begin(), bytes->end(), &expected[changed.lba * kBlock]);
+    std::vector<uint8_t> found(read.blocks * kBlock);
+    borrowed.Overlay(read, found.data());
+    ASSERT_TRUE(std::equal(found.begin(), found.end(), &expected[read.lba * kBlock])) << step;
+    ASSERT_EQ(borrowed.Overlaps(read), found != std::vector<uint8_t>(found.size())) << step;
+    ASSERT_EQ(borrowed.Count(), kBlocks - std::count(expected.begin(), expected.end(), 0) / kBlock) << step;
+  }
 }
 
 TEST(Size, TakesBinaryUnitsAndRefusesTheRest) {

@@ -26,7 +26,8 @@ CacheEntry::CacheEntry(const std::vector<std::string>& recipe) {
   for (const std::string& line : recipe) recipe_ += line + "\n";
   std::ostringstream name;
   name << std::hex << std::hash<std::string>()(recipe_);
-  if (CacheFolder().empty()) throw std::runtime_error("there is nowhere to keep it; set XDG_CACHE_HOME or HOME");
+  if (CacheFolder().empty())
+    throw std::runtime_error("there is nowhere to keep it; set XDG_CACHE_HOME or HOME");
   folder_ = CacheFolder() / "cores" / name.str();
   fs::create_directories(folder_);
   lock_ = open(folder_.c_str(), O_RDONLY | O_CLOEXEC);

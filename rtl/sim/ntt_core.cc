@@ -6,6 +6,7 @@
 #include <string>
 #include <type_traits>
 
+#include "rtl/Vntt_avx2.h"
 #include "rtl/Vntt_core.h"
 #include "rtl/Vntt_traced16.h"
 #include "rtl/Vntt_traced32.h"
@@ -21,6 +22,14 @@ constexpr uint64_t kModulus = 0xffff'ffff'0000'0001;
 
 constexpr unsigned kMinLogN = 9;
 constexpr unsigned kMaxLogN = NTT_MAX_LOG_N;  // rtl/meson.build gives the same to Verilator.
+
+bool HasAvx2() {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
+#else
+  return false;
+#endif
+}
 
 [[noreturn]] void Refuse(size_t index, const std::string& reason) {
   throw std::invalid_argument("NTT pair " + std::to_string(index) + ": " + reason);
@@ -63,7 +72,7 @@ class NttCore::ImplOf : public Impl {
 
  public:
   explicit ImplOf([[maybe_unused]] const NttSetup& setup) {
-    if constexpr (!std::is_same_v<Model, Vntt_core>) {
+    if constexpr (!std::is_same_v<Model, Vntt_core> && !std::is_same_v<Model, Vntt_avx2>) {
       if (!setup.waves.empty()) {
         context_.traceEverOn(true);
         waves_.emplace(setup.waves, setup.wave_start, setup.wave_cycles,
@@ -126,10 +135,12 @@ NttCore::NttCore(const NttSetup& setup) {
   } else if (setup.butterflies != 32) {
     throw std::invalid_argument("no NTT core of " + std::to_string(setup.butterflies) +
                                 " butterflies is built");
-  } else if (setup.waves.empty()) {
-    impl_ = std::make_unique<ImplOf<Vntt_core>>(setup);
-  } else {
+  } else if (!setup.waves.empty()) {
     impl_ = std::make_unique<ImplOf<Vntt_traced32>>(setup);
+  } else if (HasAvx2()) {
+    impl_ = std::make_unique<ImplOf<Vntt_avx2>>(setup);
+  } else {
+    impl_ = std::make_unique<ImplOf<Vntt_core>>(setup);
   }
 }
 

@@ -103,9 +103,9 @@ void AnchorCore(toml::table& document, const std::filesystem::path& folder) {
 void Change(toml::table& document, const std::string& line) {
   const toml::table change = Parse(line);
   if (document["version"] == 2 || document["version"] == 3) document.insert_or_assign("version", 4);
-  const bool needs_5 = KeyOfVersion5(change) != nullptr || change["module_processor"]["queue_depth"] || change["module_processor"]["batch"] ||
-                       change.contains("more_instructions") || change.contains("firmware") ||
-                       change.contains("card");
+  const bool needs_5 = KeyOfVersion5(change) != nullptr || change["module_processor"]["queue_depth"] ||
+                       change["module_processor"]["batch"] || change.contains("more_instructions") ||
+                       change.contains("firmware") || change.contains("card");
   if (document["version"] == 4 && needs_5) document.insert_or_assign("version", 5);
   const toml::table whole = Whole(document);
   if (change.contains("core") && !whole.contains("core") && whole.contains("module_processor")) {
@@ -153,7 +153,8 @@ toml::table Whole(const toml::table& document) {
     if (version < 5 && top.Has(key)) Refuse("{} needs version = 5", key);
   }
   for (const char* key : {"batch", "queue_depth"}) {
-    if (version < 5 && document["module_processor"][key]) Refuse("module_processor.{} needs version = 5", key);
+    if (version < 5 && document["module_processor"][key])
+      Refuse("module_processor.{} needs version = 5", key);
   }
   if (!top.Has("base")) return document;
   const std::optional<std::string_view> text = BuiltIn(top.Get("base").value_or(std::string()));

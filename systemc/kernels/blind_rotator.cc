@@ -44,8 +44,8 @@ class BlindRotatorOf<Word>::Impl {
     if (ggsw_doubles_ != 0) fft_.emplace(shape, pool);
   }
 
-  // Cutting up a lane makes cores exchange their sums, so it is only for the few lanes that are left over when
-  // every thread has the same number.
+  // Cutting up a lane makes cores exchange their sums, so it is only for the few lanes that are left over
+  // when every thread has the same number.
   void Run(const Lane* lanes, size_t count, size_t first, size_t last) {
     if (first > last || last > shape_.n) {
       throw std::invalid_argument("CMuxes [" + std::to_string(first) + ", " + std::to_string(last) +
@@ -96,7 +96,8 @@ class BlindRotatorOf<Word>::Impl {
   }
 
   static void Bind(Operands& operands, const Lane* lanes, size_t index) {
-    for (size_t i = 0; i < operands.size(); ++i) operands[i] = {lanes[i].accumulator, lanes[i].rotations[index]};
+    for (size_t i = 0; i < operands.size(); ++i)
+      operands[i] = {lanes[i].accumulator, lanes[i].rotations[index]};
   }
 
   void FallBack(const Operands& operands, size_t index, IntegerCmux<Word>& integer) {

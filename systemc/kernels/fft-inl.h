@@ -28,7 +28,8 @@ constexpr size_t kVectorDoubles = 2 * kLanes;
 // How far ahead the products pull their operands into the first-level cache: 4 KiB.
 constexpr size_t kLookAheadVectors = 512 / kVectorDoubles;
 
-// Code for one N has constant offsets, which frees registers and saves a tenth of its time. 0 stands for any N.
+// Code for one N has constant offsets, which frees registers and saves a tenth of its time. 0 stands for any
+// N.
 template <size_t kN>
 HWY_INLINE size_t RingDegree(const Shape& shape) {
   return kN != 0 ? kN : shape.N;
@@ -126,14 +127,16 @@ HWY_INLINE void PlainButterfly(Points& a, Points& b) {
   }
 }
 
-// The stages from kNode down, in a tree of up to three stages whose node 1 has w = 1. They take kSize vectors.
+// The stages from kNode down, in a tree of up to three stages whose node 1 has w = 1. They take kSize
+// vectors.
 template <bool kForward, size_t kSize, size_t kNode = 1>
 HWY_INLINE void PlainStages(Points* points) {
   if constexpr (kSize > 1) {
     const auto stage = [&]() HWY_ATTR {
 #pragma GCC unroll 4
       for (size_t i = 0; i < kSize / 2; ++i)
-        PlainButterfly<kForward, (kNode > 1 && kNode % 2 == 1), (kNode >= 6)>(points[i], points[i + kSize / 2]);
+        PlainButterfly<kForward, (kNode > 1 && kNode % 2 == 1), (kNode >= 6)>(points[i],
+                                                                              points[i + kSize / 2]);
     };
     if (kForward) stage();
     PlainStages<kForward, kSize / 2, 2 * kNode>(points);
@@ -146,8 +149,8 @@ HWY_INLINE Points Broadcast(const RootPowers& roots, size_t index, size_t power 
   return {hn::Set(kTag, roots.re[power][index]), hn::Set(kTag, roots.im[power][index])};
 }
 
-// Up to three stages below one node, on 2^kStages vectors in registers. Each vector is multiplied once, and the
-// rest is mostly additions, for which recent processors have units beside their multipliers.
+// Up to three stages below one node, on 2^kStages vectors in registers. Each vector is multiplied once, and
+// the rest is mostly additions, for which recent processors have units beside their multipliers.
 template <int kStages>
 class Radix {
  public:
@@ -160,8 +163,9 @@ class Radix {
 #pragma GCC unroll 8
     for (size_t i = 1; i < kSize; ++i) {
       const size_t power = i * 8 / kSize;
-      radix.w_[i] = kEachLane ? Points{hn::Load(kTag, roots.re[power] + index), hn::Load(kTag, roots.im[power] + index)}
-                              : Broadcast(roots, index, power);
+      radix.w_[i] =
+          kEachLane ? Points{hn::Load(kTag, roots.re[power] + index), hn::Load(kTag, roots.im[power] + index)}
+                    : Broadcast(roots, index, power);
     }
     return radix;
   }

@@ -64,7 +64,8 @@ void FftCmux::TryWhole(std::vector<Operand>& operands, const double* ggsw, size_
   if (ggsw[0] == kUnfit) return;
   const FftWorkspace& workspace = workspaces_[thread];
   for (Operand& operand : operands) {
-    kernels_.multiply_rows(workspace, ggsw, 0, shape_.GgswRows(), operand.accumulator, operand.rotation, shape_);
+    kernels_.multiply_rows(workspace, ggsw, 0, shape_.GgswRows(), operand.accumulator, operand.rotation,
+                           shape_);
     bool passed = true;
     for (size_t column = 0; column <= shape_.k; ++column) {
       passed &= kernels_.add_column(operand.accumulator, column, &workspace, 1, workspace.spectrum, shape_);

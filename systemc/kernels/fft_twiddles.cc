@@ -9,7 +9,9 @@ namespace {
 
 constexpr long double kPi = 3.141592653589793238462643383279502884L;
 
-double TreeAngle(size_t node) { return node == 1 ? 0.25 : (TreeAngle(node / 2) + static_cast<double>(node % 2)) / 2; }
+double TreeAngle(size_t node) {
+  return node == 1 ? 0.25 : (TreeAngle(node / 2) + static_cast<double>(node % 2)) / 2;
+}
 
 double CyclicAngle(size_t index) { return std::ldexp(index, -std::ilogb(index)) - 1; }
 

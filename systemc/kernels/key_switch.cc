@@ -23,7 +23,8 @@ constexpr size_t kBlockRows = 8;
 
 // `digits` has kBlockRows for each lane, `stride` apart. The sums are adjacent samples.
 template <typename Word>
-void SubtractBlock(Word* sums, size_t lanes, const Word* digits, size_t stride, const Word* rows, size_t words) {
+void SubtractBlock(Word* sums, size_t lanes, const Word* digits, size_t stride, const Word* rows,
+                   size_t words) {
   ForEachVector<Word>(words, [=](auto d, size_t i) HWY_ATTR {
     hn::Vec<decltype(d)> key[kBlockRows];
 #pragma GCC unroll 8

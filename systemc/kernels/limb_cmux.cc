@@ -37,7 +37,8 @@ void LimbCmux::Transform(double* out, const uint64_t* ggsw, uint64_t* residues, 
   for (size_t i = 0; i < shape.GgswRows() * columns; ++i) {
     std::copy_n(ggsw + i * shape.N, shape.N, residues);
     InverseNtt(residues, shape.N);
-    kernels.transform_key(out + i % columns * GgswDoubles(shape) / columns, i / columns, residues, scratch, shape);
+    kernels.transform_key(out + i % columns * GgswDoubles(shape) / columns, i / columns, residues, scratch,
+                          shape);
   }
 }
 
@@ -97,8 +98,8 @@ void LimbCmux::TransformDigits(const Operand& operand, size_t polynomial, size_t
                             Scratch(thread), shape_, prefetcher);
 }
 
-bool LimbCmux::AddColumn(const Operand& operand, const double* ggsw, size_t column, size_t owner, size_t thread,
-                         Prefetcher& prefetcher) const {
+bool LimbCmux::AddColumn(const Operand& operand, const double* ggsw, size_t column, size_t owner,
+                         size_t thread, Prefetcher& prefetcher) const {
   return kernels_.add_column(operand.accumulator + column * shape_.N, Spectra(owner),
                              ggsw + column * ColumnDoubles(), Scratch(thread), shape_, prefetcher);
 }

@@ -37,9 +37,13 @@ class LimbCmux {
   void Settle(Operand& operand, bool passed, const double* ggsw, size_t owner) const;
 
   // Each thread has a spectrum for every row, and scratch.
-  size_t ThreadDoubles() const { return shape_.GgswRows() * shape_.N + limbs_ * (shape_.N + kLimbGapDoubles); }
+  size_t ThreadDoubles() const {
+    return shape_.GgswRows() * shape_.N + limbs_ * (shape_.N + kLimbGapDoubles);
+  }
   size_t ColumnDoubles() const { return limbs_ * shape_.GgswRows() * shape_.N; }
-  double* Spectra(size_t thread) const { return workspaces_.FromHugePage<double>() + thread * ThreadDoubles(); }
+  double* Spectra(size_t thread) const {
+    return workspaces_.FromHugePage<double>() + thread * ThreadDoubles();
+  }
   double* Scratch(size_t thread) const { return Spectra(thread) + shape_.GgswRows() * shape_.N; }
 
   Shape shape_;

@@ -45,7 +45,8 @@ HWY_INLINE void Transpose(Tile& tile) {
 }
 
 // All the stages below `node`, whose kLanes vectors are in `tile`.
-HWY_INLINE void ForwardTile([[maybe_unused]] Tile& tile, [[maybe_unused]] const FftTwiddles& twiddles, [[maybe_unused]] size_t node) {
+HWY_INLINE void ForwardTile([[maybe_unused]] Tile& tile, [[maybe_unused]] const FftTwiddles& twiddles,
+                            [[maybe_unused]] size_t node) {
 #if HWY_TARGET != HWY_SCALAR
   Radix<kTileStages>::At(twiddles, node).Apply<true>(tile);
   Transpose(tile);

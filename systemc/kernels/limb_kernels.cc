@@ -20,7 +20,8 @@ HWY_INLINE size_t QuarterVectors(size_t N) { return N / kVectorDoubles / kQuarte
 
 // The spectrum of N signed numbers.
 template <size_t kN>
-HWY_NOINLINE void Transform(double* out, const int32_t* numbers, const Shape& shape, Prefetcher& shared_prefetcher) {
+HWY_NOINLINE void Transform(double* out, const int32_t* numbers, const Shape& shape,
+                            Prefetcher& shared_prefetcher) {
   const size_t N = RingDegree<kN>(shape);
   const hn::Rebind<int32_t, Tag> narrow;
   const FftTwiddles& twiddles = FftTwiddles::Get();
@@ -217,8 +218,8 @@ bool AddColumn(uint64_t* polynomial, const double* spectra, const double* column
   const size_t N = shape.N;
   for (size_t q = 0; q < kQuarters; ++q) {
     for (size_t limb = 0; limb < kLimbs; ++limb, column += shape.GgswRows() * N / kQuarters) {
-      MultiplyAndInvert<kN>(scratch + SumsPlace<kLimbs>(q, limb, N), spectra + q * N / kQuarters, column, shape,
-                        prefetcher);
+      MultiplyAndInvert<kN>(scratch + SumsPlace<kLimbs>(q, limb, N), spectra + q * N / kQuarters, column,
+                            shape, prefetcher);
     }
   }
   return AddSums<kLimbs, kN>(polynomial, scratch, shape, prefetcher);
@@ -241,7 +242,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace torusdrive::kernels {
 
-LimbKernels LimbKernelsAt(SimdLevel level, size_t limbs, size_t N) { return KERNEL_AT(level, Kernels)(limbs, N); }
+LimbKernels LimbKernelsAt(SimdLevel level, size_t limbs, size_t N) {
+  return KERNEL_AT(level, Kernels)(limbs, N);
+}
 
 }  // namespace torusdrive::kernels
 #endif

@@ -23,10 +23,10 @@ class ThreadPool {
 
   unsigned threads() const;
 
-  // Calls task(0) ... task(tasks - 1), and returns when all have ended. Thread i starts with task i, whose
-  // data its cache may still hold. The caller runs whatever no worker has started, so a worker that gets no
-  // CPU holds nothing up. If tasks throw, one of the exceptions is rethrown. Callers on several threads take
-  // turns; a task must not call Run.
+  // Calls task(0) ... task(tasks - 1), and returns when all have ended. The caller is thread 0. Thread i
+  // starts with task i, whose data its cache may still hold. The caller runs whatever no worker has started,
+  // so a worker that gets no CPU holds nothing up. If tasks throw, one of the exceptions is rethrown. Callers
+  // on several threads take turns; a task must not call Run.
   void Run(unsigned tasks, const std::function<void(unsigned)>& task);
 
  private:

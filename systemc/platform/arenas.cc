@@ -17,8 +17,8 @@ constexpr unsigned kSlots = 16;
 
 // Null if it fails. `place` is a wish, which the kernel grants if nothing else is there.
 uint8_t* Map(uint8_t* place, uint64_t bytes, int more_flags = 0) {
-  void* start =
-      mmap(place, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | more_flags, -1, 0);
+  void* start = mmap(place, bytes, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | more_flags, -1, 0);
   return start == MAP_FAILED ? nullptr : static_cast<uint8_t*>(start);
 }
 

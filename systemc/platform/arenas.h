@@ -21,8 +21,8 @@ class Arenas {
   uint8_t* data() const { return data_; }
   // Makes a range of one arena usable. False if the process may map no more.
   bool Cover(uint64_t offset, uint64_t bytes);
-  // Puts a private copy of part of a file in a covered range of huge pages, if it can. Pages are shared with the
-  // file until they are written.
+  // Puts a private copy of part of a file in a covered range of huge pages, if it can. Pages are shared with
+  // the file until they are written.
   bool Borrow(uint64_t offset, uint64_t bytes, int file, uint64_t file_offset);
   // Gives a covered range's pages back to the system.
   void Clear(uint64_t offset, uint64_t bytes);

@@ -67,7 +67,8 @@ class Batch {
       const uint64_t count = lanes_[i].selectors;
       for (uint64_t level = 0; level < count * shape_.circuit_levels; ++level) {
         Word* sample = extracted.emplace_back(shape_.ExtractedWords()).data();
-        kernels::SampleExtract(sample, accumulators[i].data(), shape_, level * shape_.ExtractionStride(count));
+        kernels::SampleExtract(sample, accumulators[i].data(), shape_,
+                               level * shape_.ExtractionStride(count));
         levels.push_back({Out(i) + level * shape_.SelectorLevelBytes() / sizeof(Word), sample});
       }
     }

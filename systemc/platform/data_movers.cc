@@ -39,7 +39,11 @@ uint64_t MetadataBytes(const hal::Transfer& transfer) {
 
 DataMovers::DataMovers(const sc_core::sc_module_name& name, const Board& board, Monitor& monitor,
                        const HostPort& host, MainMemory& main_memory)
-    : Block(name), monitor_(monitor), host_(host), main_memory_(main_memory), queue_(hal::kTransfers, registers, monitor) {
+    : Block(name),
+      monitor_(monitor),
+      host_(host),
+      main_memory_(main_memory),
+      queue_(hal::kTransfers, registers, monitor) {
   for (unsigned number = 0; number < board.movers; ++number) {
     movers_.push_back(std::make_unique<Mover>(sc_core::sc_gen_unique_name("mover"), board));
     Spawn("fetch", [this, number] { ServeFetches(number); });
@@ -70,7 +74,8 @@ uint32_t DataMovers::MoveData(const hal::Transfer& transfer, const Command& comm
   const uint64_t bytes = transfer.bytes, read = bytes - transfer.padding;
   uint8_t* data = nullptr;  // Where all the bytes are, once they have moved.
   const bool lends = command.file >= 0 && SpaceOf(transfer.from) == Space::kHost;
-  if (lends) borrowed_ = main_memory_.Borrow(transfer.to, bytes, command.file, command.file_offset) ? transfer.to : 0;
+  if (lends)
+    borrowed_ = main_memory_.Borrow(transfer.to, bytes, command.file, command.file_offset) ? transfer.to : 0;
   if (lends && borrowed_ != 0) {
     data = bus.Map<uint8_t>(transfer.to, bytes);
   } else if (IsOnSsd(transfer.from)) {

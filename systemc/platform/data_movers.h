@@ -24,7 +24,8 @@ class DataMovers : public Block {
     bool done = false;
   };
 
-  DataMovers(const sc_core::sc_module_name& name, const Board& board, Monitor& monitor, const HostPort& host, MainMemory& main_memory);
+  DataMovers(const sc_core::sc_module_name& name, const Board& board, Monitor& monitor, const HostPort& host,
+             MainMemory& main_memory);
 
   void Bind(Router& router);
   bool HasWork() const override { return !queue_.entries.empty(); }

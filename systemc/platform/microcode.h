@@ -7,8 +7,9 @@
 namespace torusdrive::engine {
 
 // Takes the time of one operation. `ring` is any of the tower's, for a stream of residues.
-// A bootstrap that `shares_time` runs beside an earlier one of its batch, and so takes only the firmware's time.
-void TakeTime(const hal::Operation& operation, bool shares_time, const Ring& ring, const Board& board, Calibration& calibration,
-              DataMovers& movers, Meter& meter);
+// A bootstrap that `shares_time` runs beside an earlier one of its batch, and so takes only the firmware's
+// time.
+void TakeTime(const hal::Operation& operation, bool shares_time, const Ring& ring, const Board& board,
+              Calibration& calibration, DataMovers& movers, Meter& meter);
 
 }  // namespace torusdrive::engine

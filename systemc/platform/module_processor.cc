@@ -88,7 +88,8 @@ void ModuleProcessor::ComputeBatch(const std::vector<Entry*>& batch) {
     const uint64_t bytes = makes_selectors ? operation.count * shape.SelectorBytes()
                            : whole         ? shape.RingBytes()
                                            : shape.SampleBytes();
-    lanes.push_back({bus.Map<uint8_t>(operation.out, bytes), bus.Map<uint8_t>(operation.a, shape.SampleBytes()),
+    lanes.push_back({bus.Map<uint8_t>(operation.out, bytes),
+                     bus.Map<uint8_t>(operation.a, shape.SampleBytes()),
                      bus.Map<uint8_t>(operation.table, shape.RingBytes()), operation.count, whole});
   }
   const BootstrapKeys keys{
@@ -105,8 +106,8 @@ uint64_t ModuleProcessor::Compute(Entry& entry) {
       break;
     case Code::kExtract:
       kernels::SampleExtract(bus.Map<uint64_t>(operation.out, operation.shape.RegisterWords()),
-                             bus.Map<uint64_t>(operation.a, operation.shape.AccumulatorWords()), operation.shape,
-                             operation.scalar);
+                             bus.Map<uint64_t>(operation.a, operation.shape.AccumulatorWords()),
+                             operation.shape, operation.scalar);
       break;
     case Code::kLookUp:
       ComputeLookUp(entry);

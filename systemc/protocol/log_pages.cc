@@ -36,7 +36,8 @@ void AddCounters(wire::Counters& counters, const wire::Counters& more, uint64_t 
                            &C::shared_bootstraps,
                            &C::fallback_cmuxes,
                            &C::cmux_cycles,
-                           &C::rtl_cycles, &C::serial_cmuxes}) {
+                           &C::rtl_cycles,
+                           &C::serial_cmuxes}) {
     counters.*field += more.*field * times;
   }
 }

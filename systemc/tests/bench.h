@@ -73,11 +73,11 @@ enum class Model {
   kStarved,  // On a machine that can spare 1 MiB.
   kPaced,
   // That board with other limits.
-  kTiny,     // 1 MiB, 8 registers, a stack of 2, no homintmult and no paging.
-  kPaged,    // 128 MiB, of which the paged area takes at most 6 pages, and 256 MiB of swap.
-  kCramped,  // 80 pages for both areas, and 32 of swap.
-  kShallow,  // A queue of 2 bootstraps.
-  kBatching,  // It runs 4 bootstraps at once.
+  kTiny,         // 1 MiB, 8 registers, a stack of 2, no homintmult and no paging.
+  kPaged,        // 128 MiB, of which the paged area takes at most 6 pages, and 256 MiB of swap.
+  kCramped,      // 80 pages for both areas, and 32 of swap.
+  kShallow,      // A queue of 2 bootstraps.
+  kBatching,     // It runs 4 bootstraps at once.
   kManyThreads,  // The emulator has 64.
   // With a key switch of 1024 lanes, which the movers cannot feed.
   kOneMover,

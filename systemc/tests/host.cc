@@ -82,6 +82,7 @@ void Interpret(const Line& line, const Words& tv, std::map<uint64_t, Words>& sam
 std::map<Model, wire::Counters> AtEveryFidelity(const std::function<wire::Counters(Model)>& work) {
   const auto boards_part = [](wire::Counters page) {
     page.rtl_transforms = page.lockstep_checks = page.fallback_cmuxes = page.shared_bootstraps = 0;
+    page.serial_cmuxes = 0;
     return BytesOf(&page, 1);
   };
   std::map<Model, wire::Counters> counters;

@@ -72,7 +72,7 @@ TEST(BoardFile, IsThePapersWhileOnlyItsNameAndLayoutDiffer) {
     return LoadBoard(TemporaryFile(PaperBoardWith({{key, line}})).path());
   };
   EXPECT_TRUE(board("name", "name = 'mine'").is_paper);
-  const TemporaryFile third(ModelledBoardWith({{"version", "version = 3"}}));
+  const TemporaryFile third(ModelledBoardWith({{"version", "version = 3"}, {R"(  "blindrotate",)", ""}}));
   EXPECT_TRUE(LoadBoard(third.path()).is_paper);
   EXPECT_TRUE(board("clock_hz", "\nclock_hz=200000000 # The same.").is_paper);
   EXPECT_FALSE(board("clock_hz", "clock_hz = 200000001").is_paper);
@@ -154,7 +154,7 @@ TEST(Options, AnErrorNamesTheOption) {
   EXPECT_THAT(error([](Options& o) { o = {"paper", wire::Fidelity::kNative, "", 1, 2, 0, "", 0, "waves"}; }),
               HasSubstr("no waveform"));
   EXPECT_THAT(error([](Options& o) { o.simd = "mmx"; }), HasSubstr("mmx"));
-  EXPECT_THAT(error([](Options& o) { o.threads = 1000; }), HasSubstr("1000"));
+  EXPECT_THAT(error([](Options& o) { o.threads = 2000; }), HasSubstr("2000"));
   EXPECT_THAT(error([](Options& o) { o.board = "none"; }), HasSubstr("\"none\""));
 }
 

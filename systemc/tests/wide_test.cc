@@ -74,15 +74,16 @@ TEST(WideTorus, ExtractsSeveralSamplesFromEachBlindRotation) {
 TEST(WideTorus, AnExtractNeedsABlindRotationAndACoefficient) {
   WideHost host(Model::kNative);
   const Line rotate{Op::kBlindRotate, {0, 0}}, extract{Op::kExtract, {1, 0}}, end{Op::kReturn, {1}};
-  EXPECT_TRUE(host.Failed(host.Try({rotate, {Op::kExtract, {1, 512}}, end}), Status::kSizeMismatch, "no coefficient 512"));
-  for (const auto& program : {std::vector{extract, rotate, end},
-                              std::vector{rotate, {Op::kWhile, {0, 1}}, {Op::kFetch, {2, 0}}, extract, {Op::kEnd, {}}, end}}) {
-    const Bytes code = Assemble(program);
-    const Reply reply = host.Load(host.Stage(Describe(Type::kProgram, 0, 9, code.size()), code));
-    EXPECT_TRUE(host.Failed(reply, Status::kBadProgram, "an extract with no blindrotate"));
+  EXPECT_TRUE(host.Failed(host.Try({rotate, {Op::kExtract, {1, 512}}, end}), Status::kSizeMismatch,
+                          "no coefficient 512"));
+  for (const auto& program :
+       {std::vector{extract, rotate, end},
+        std::vector{rotate, {Op::kWhile, {0, 1}}, {Op::kFetch, {2, 0}}, extract, {Op::kEnd, {}}, end}}) {
+    EXPECT_TRUE(host.Failed(host.Try(program), Status::kBadProgram, "an extract with no blindrotate"));
   }
   ReadyHost narrow(Model::kNative);
-  EXPECT_TRUE(narrow.Failed(narrow.Try({rotate, extract, end}), Status::kUnsupportedKeySet, "not on the 64-bit torus"));
+  EXPECT_TRUE(narrow.Failed(narrow.Try({rotate, extract, end}), Status::kUnsupportedKeySet,
+                            "not on the 64-bit torus"));
 }
 
 TEST(WideTorus, AKeyCraftedAgainstTheFftGivesTheSameWordsAtEveryFidelity) {

@@ -150,6 +150,7 @@ impl Info {
             "board_digest": format!("{:08x}", board.board_digest),
             "paper_board": board.paper_board,
             "butterflies": board.butterflies,
+            "batch": board.batch,
             "busy_watts": busy,
             "idle_watts": idle,
             "paced": board.paced,
@@ -178,6 +179,9 @@ fn describe_board(board: &Capabilities) -> String {
         text += " (assumed)";
     } else if board.vendor_clock {
         text += " (from the vendor's tools)";
+    }
+    if board.batch > 1 {
+        text += &format!(", batches of {}", board.batch);
     }
     if board.butterflies > 0 {
         text += &format!(", {} butterflies", board.butterflies);

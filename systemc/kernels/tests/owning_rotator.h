@@ -6,7 +6,8 @@
 
 namespace torusdrive::kernels {
 
-// More than twice as many as share a pass over the key, and a multiple of none of the tests' numbers of threads.
+// More than twice as many as share a pass over the key, and a multiple of none of the tests' numbers of
+// threads.
 inline constexpr size_t kManyLanes = 17;
 
 struct KeyCopy {

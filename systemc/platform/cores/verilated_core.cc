@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <stdexcept>
+#include <utility>
 
 #include "rtl/sim/ntt_core.h"
 #include "systemc/kernels/integer_cmux.h"
@@ -17,7 +19,7 @@ namespace {
 using Op = rtl::CoreOperation;
 
 // The CMuxes whose transforms one thread streams back to back, so that the circuit seldom fills and drains.
-constexpr size_t kStreamedCmuxes = 4;
+constexpr size_t kStreamedCmuxes = 8;
 
 // The other choice is `other` or, if that is null, the accumulator times X^rotation.
 struct CmuxOperands {
@@ -66,15 +68,16 @@ class VerilatedCore final : public Core {
     for (size_t step = first; step < last; ++step) {
       for (const auto& [accumulator, rotations] : lanes) {
         progress.check();
-        Cmux(key.shape, {accumulator, nullptr, key.StepWords(step, rotations[step]), rotations[step]}, progress);
+        Cmux(key.shape, {accumulator, nullptr, key.StepWords(step, rotations[step]), rotations[step]},
+             progress);
       }
       progress.advance(1);
     }
   }
 
   void Select(const Key& key, const Selection& selection, const Progress& progress) override {
-    Cmux(key.shape.ForSelectors(), {selection.accumulator, selection.other, selection.selector, selection.rotation},
-         progress);
+    Cmux(key.shape.ForSelectors(),
+         {selection.accumulator, selection.other, selection.selector, selection.rotation}, progress);
   }
 
   void Stream(const ResidueStream& stream, const Progress& progress) override {
@@ -102,16 +105,23 @@ class VerilatedCore final : public Core {
  private:
   Driver& driver() { return traced_ ? *traced_ : plain_; }
 
-  // The integer kernel runs ahead, and leaves each CMux's accumulator as a checkpoint. The threads then run
-  // whole CMuxes on circuits of their own, and each must arrive at the next checkpoint.
+  // Each thread in turn takes the next few CMuxes, and runs the integer kernel through them, which leaves a
+  // checkpoint after each. It then runs them whole on its own circuit, and each must arrive at its
+  // checkpoint.
   template <typename Word>
-  void RotateInParallel(const Key& key, const Lanes& lanes, size_t first, size_t last, const Progress& progress) {
+  void RotateInParallel(const Key& key, const Lanes& lanes, size_t first, size_t last,
+                        const Progress& progress) {
     const Shape& shape = key.shape;
-    kernels::IntegerCmux<Word> ahead(shape, pool_);
-    const size_t width = lanes.size(), end = last * width, round = kStreamedCmuxes * circuits_.size();
-    for (size_t start = first * width; start < end; start += round) {
+    const size_t width = lanes.size(), end = last * width;
+    kernels::ThreadPool alone(1);
+    kernels::IntegerCmux<Word> ahead(shape, alone);
+    std::mutex turn;
+    std::atomic<size_t> next{first * width}, done{0};
+    std::vector<size_t> shares(circuits_.size());
+    const auto run_some = [&](unsigned thread) {
+      std::unique_lock lock(turn);
       progress.check();
-      const size_t count = std::min(round, end - start);
+      const size_t start = next, count = std::min(kStreamedCmuxes, end - start);
       std::vector<std::vector<uint64_t>> replayed(count), expected(count);
       std::vector<CmuxOperands> cmuxes(count);
       for (size_t i = 0; i < count; ++i) {
@@ -119,22 +129,38 @@ class VerilatedCore final : public Core {
         const auto& [accumulator, rotations] = lanes[(start + i) % width];
         replayed[i] = CopyOf(accumulator, shape.RingBytes());
         cmuxes[i] = {replayed[i].data(), nullptr, key.StepWords(step, 0), rotations[step]};
-        ahead.Rotate(static_cast<Word*>(accumulator), static_cast<const uint64_t*>(cmuxes[i].key), rotations[step]);
+        ahead.Rotate(static_cast<Word*>(accumulator), static_cast<const uint64_t*>(cmuxes[i].key),
+                     rotations[step]);
         expected[i] = CopyOf(accumulator, shape.RingBytes());
       }
-      const size_t tasks = std::min(count, circuits_.size());
-      pool_.Run(tasks, [&](unsigned task) {
-        const size_t from = count * task / tasks;
-        InParts<Word>(shape, &cmuxes[from], count * (task + 1) / tasks - from, task);
-      });
-      progress.tally.rtl_transforms += count * (shape.GgswRows() + shape.k + 1);
-      progress.tally.serial_cmuxes += DivideUp(count, tasks);
+      next += count;
+      lock.unlock();
+      if (count != 0) InParts<Word>(shape, cmuxes.data(), count, thread);
       for (size_t i = 0; i < count; ++i) {
-        const std::string where = fmt::format("CMux {} with BKNTT of key set {}", (start + i) / width, key.id);
+        const std::string where =
+            fmt::format("CMux {} with BKNTT of key set {}", (start + i) / width, key.id);
         ExpectSameWords(replayed[i], expected[i].data(), {sizeof(Word), "accumulator word", where, false});
       }
-      progress.advance((start + count) / width - start / width);
-    }
+      shares[thread] += count;
+      done += count;
+    };
+    size_t shown = 0;
+    const auto show = [&](size_t steps) { progress.advance(steps - std::exchange(shown, steps)); };
+    pool_.Run(circuits_.size(), [&](unsigned thread) {
+      try {
+        while (next < end) {
+          run_some(thread);
+          if (thread == 0) show(done / width);
+        }
+      } catch (...) {
+        const std::lock_guard lock(turn);
+        next = end;
+        throw;
+      }
+    });
+    show(last - first);
+    progress.tally.rtl_transforms += done * (shape.GgswRows() + shape.k + 1);
+    progress.tally.serial_cmuxes += *std::max_element(shares.begin(), shares.end());
   }
 
   void Cmux(const Shape& shape, const CmuxOperands& operands, const Progress& progress) {
@@ -206,7 +232,8 @@ class VerilatedCore final : public Core {
   void Transform(Op operation, const Shape& shape, uint64_t* words, size_t count, size_t number) {
     if (board_.CoreHas(operation)) return OnCore(operation, shape, count, words, words, nullptr);
     const size_t pairs = DivideUp<size_t>(count, 2);
-    rtl::NttCore& circuit = circuits_[number] ? *circuits_[number] : circuits_[number].emplace(circuit_setup_);
+    rtl::NttCore& circuit =
+        circuits_[number] ? *circuits_[number] : circuits_[number].emplace(circuit_setup_);
     const Cycles cycles = circuit.Run(PairsOf(operation, shape.LogN(), words, pairs)).back();
     const std::lock_guard lock(calibrating_);
     ExpectCycles(cycles, calibration_.Circuit(operation, shape.LogN(), pairs));

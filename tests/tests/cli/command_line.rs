@@ -104,6 +104,10 @@ fn the_drives_machine_needs_no_secret_key() {
         fs::rename(server.path("z.ct"), owner.path("z.ct")).unwrap();
         assert_result(&owner.json("decrypt z.ct --keys keys"), -6.0);
     }
+    server.json("cache --clear");
+    [".cache/torusdrive/prepared-keys", ".cache/torusdrive", ".cache"]
+        .iter()
+        .for_each(|path| fs::remove_dir(server.path(path)).unwrap());
     assert_eq!(fs::read_dir(server.path("")).unwrap().count(), 4, "the server made files of its own");
     server.fails("decrypt x.ct", "there is no key");
 }

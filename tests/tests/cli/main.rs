@@ -1,6 +1,7 @@
 //! The `torusdrive` command and the examples, as users run them.
 
 mod attaching;
+mod batches;
 mod card_projects;
 mod command_line;
 mod cores;
@@ -9,6 +10,7 @@ mod examples;
 mod expressions;
 mod faults;
 mod growth;
+mod key_cache;
 mod messages;
 mod regress;
 mod release;

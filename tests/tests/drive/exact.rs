@@ -95,6 +95,36 @@ fn a_64_bit_bootstrap_equals_its_oracle_in_every_word_at_every_fidelity_and_simd
     }
 }
 
+#[test]
+fn a_board_without_blindrotate_gives_the_same_words_from_more_bootstraps() {
+    use Instruction::{BlindRotate, Emit, Extract, Stop};
+    let Bootstraps { evaluation, program, input, .. } = on_64_bits(Parameters::TFHE_RS_SMALL, 2);
+    let (key_set, x, tables) = (evaluation.key_set(), DataId(0), program.tables().to_vec());
+    let coefficients = [0, 77, key_set.polynomial_size() - 1];
+    let each = coefficients.map(|at| [Extract(x, at as u32), Emit(x)]).concat();
+    let instructions = [&[BlindRotate(DataId(0), x)], &each[..], &[Stop]].concat();
+    let outputs = ["a", "b", "c"].map(|name| Output::new(name, Type::Shortint)).into();
+    let words =
+        |bytes: &[u8]| bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect::<Vec<_>>();
+    let (oracle, table) = (Reference64::new(&evaluation).unwrap(), words(&tables[0]));
+    let parts =
+        Parts { key_set, inputs: program.inputs().to_vec(), outputs, tables, instructions, folds: None };
+    let (program, input) = (Program::from_parts(parts).unwrap(), [input]);
+    for (board, bootstraps) in [("paper", 3), ("card", 9)] {
+        let emulator = Emulator::start(&["--board", board, "--fidelity", "native"]);
+        let mut session = emulator.session();
+        let keys = session.load_keys(&evaluation, |_, _| ()).unwrap();
+        let outcome = session.job(keys, &program).unwrap().run_columns(&input).unwrap();
+        assert_eq!(outcome.counters.bootstraps, bootstraps);
+        for (result, coefficient) in outcome.results.iter().zip(coefficients) {
+            let samples = input[0].bytes().chunks(key_set.sample_bytes() as usize);
+            let expected =
+                samples.flat_map(|sample| oracle.extract(&words(sample), &table, coefficient).unwrap());
+            assert!(words(result.bytes()).into_iter().eq(expected), "{board}, coefficient {coefficient}");
+        }
+    }
+}
+
 /// Each run must give the expected bytes, and all one device time.
 fn assert_same_everywhere(Bootstraps { evaluation, program, input, expected }: Bootstraps) {
     let (key_set, rows, input) = (evaluation.key_set(), input.rows() as u64, [input]);

@@ -7,6 +7,7 @@ mod random;
 
 use tfhe::prelude::*;
 use tfhe::{CompressedServerKey, FheInt8, FheUint8};
+use torusdrive::assembly::assemble;
 use torusdrive::compiler::{BlockNoise, Options, Value};
 use torusdrive::{Circuit, Domain, Parameters, SecretKey, Type};
 
@@ -95,4 +96,18 @@ fn a_bootstraps_noise_is_as_predicted() {
     let columns = [(); 2].map(|()| (0..by_size(2, 8)).map(|_| random.u64(..).into()).collect());
     let errors = rigs(parameters()).flat_map(|mut rig| rig.errors(compiled.program(), &columns, 1.0 / 32.0));
     assert_deviation("a bootstrap", BlockNoise::new(parameters()).bootstrap(), &errors.collect::<Vec<_>>());
+}
+
+#[test]
+fn two_results_of_one_blind_rotation_have_uncorrelated_noise() {
+    let set = parameters().key_set();
+    let text = format!(
+        ".input x\n.table same(z) = z\nblindrotate same, x\nextract r1, 0\nextract r2, {}\nhomadd r1, r2\nreturn r1",
+        set.polynomial_size() / 2
+    );
+    let program = assemble(&text, parameters()).unwrap().program;
+    let column = [(0..by_size(64, 256)).map(|row| row % 4).collect()];
+    let errors = rigs(parameters()).flat_map(|mut rig| rig.errors(&program, &column, 1.0 / 32.0));
+    let predicted = BlockNoise::new(parameters()).bootstrap() * 2f64.sqrt();
+    assert_deviation("the sum of two extractions", predicted, &errors.collect::<Vec<_>>());
 }

@@ -61,6 +61,7 @@ fn stored_keys_survive_a_killed_emulator_and_are_not_uploaded_again() {
 fn after_a_restart_only_extent_lists_cross_to_load_keys_and_a_kept_program() {
     const LOAD: u8 = 0x81;
     const QUERY: u8 = 0x8A;
+    const FIND_CACHED: u8 = 0x96;
     let (secret, evaluation) = small_keys();
     let program = Program::multiply(secret.key_set(), Encoding::PAPER).unwrap();
     for layout in [&[][..], &["--metadata"]] {
@@ -84,11 +85,11 @@ fn after_a_restart_only_extent_lists_cross_to_load_keys_and_a_kept_program() {
         let blobs: Vec<_> = session.stored_registers().unwrap().iter().map(|blob| blob.id).collect();
         let extents: usize = blobs.iter().map(|&blob| session.store().extents(blob).unwrap().len()).sum();
         assert_eq!((blobs.len(), session.store().list().unwrap().len()), (4, 4));
-        // The bytes in extent lists, and those in any command but Load and Query, which returns a descriptor.
+        // The bytes in extent lists, and those in any command but Load and the two that return a few bytes.
         let crossed = || {
             let log = mem::take(&mut *log.lock().unwrap());
             let sum = |wanted: fn(u8) -> bool| log.iter().filter(|c| wanted(c.0)).map(|c| c.1).sum::<usize>();
-            (sum(|opcode| opcode == LOAD), sum(|opcode| opcode != LOAD && opcode != QUERY))
+            (sum(|opcode| opcode == LOAD), sum(|opcode| ![LOAD, QUERY, FIND_CACHED].contains(&opcode)))
         };
 
         crossed();

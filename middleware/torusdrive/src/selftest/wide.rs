@@ -10,6 +10,8 @@ use crate::program::{Input, Output, Parts};
 use crate::protocol::{Capabilities, DataId, Feature, Instruction};
 use crate::{Column, EvaluationKey, LoadedKeys, Parameters, Plain, Program, SecretKey, Session, Type};
 
+const R0: DataId = DataId(0);
+
 pub struct Check {
     pub name: &'static str,
     /// The set to test with, from a 64-bit one.
@@ -23,6 +25,7 @@ pub const BOOTSTRAP: Check =
 
 pub const CHECKS: &[Check] = &[
     BOOTSTRAP,
+    Check { name: "blindrotate and extract", variant: |set| set, opcodes: &[35, 36], run: extract },
     Check {
         name: "circuitbootstrap and lookup",
         variant: |set| set.with_lookups().unwrap_or(set),
@@ -45,10 +48,26 @@ fn bootstrap(
     secret: &SecretKey,
     evaluation: &EvaluationKey,
 ) -> Result<()> {
-    let table: Vec<_> =
-        (0..keys.key_set.test_vector_bytes() / 8).map(|i| i.wrapping_mul(0x9E37_79B9_7F4A_7C15)).collect();
     let input = secret.encrypt_column(Type::Shortint, &[Plain::Integer(2)])?;
-    compare_bootstrap(session, keys, &Reference64::new(evaluation)?, input, &table)
+    compare_bootstrap(session, keys, &Reference64::new(evaluation)?, input, &mixed_table(keys))
+}
+
+fn extract(
+    session: &mut Session,
+    keys: LoadedKeys,
+    secret: &SecretKey,
+    evaluation: &EvaluationKey,
+) -> Result<()> {
+    use Instruction::{BlindRotate, Extract, Return};
+    let (table, input) = (mixed_table(keys), secret.encrypt_column(Type::Shortint, &[Plain::Integer(2)])?);
+    let last = keys.key_set.polynomial_size() - 1;
+    let expected = Reference64::new(evaluation)?.extract(&words(&input), &table, last)?;
+    let code = vec![BlindRotate(R0, R0), Extract(R0, 1), Extract(R0, last as u32), Return(R0)];
+    same("the extracted sample", run(session, keys, code, &table, input)?.bytes(), expected.as_bytes())
+}
+
+fn mixed_table(keys: LoadedKeys) -> Vec<u64> {
+    (0..keys.key_set.test_vector_bytes() / 8).map(|i| i.wrapping_mul(0x9E37_79B9_7F4A_7C15)).collect()
 }
 
 /// `input` is one sample.
@@ -59,19 +78,32 @@ pub fn compare_bootstrap(
     input: Column,
     table: &[u64],
 ) -> Result<()> {
-    let (key_set, r0) = (keys.key_set, DataId(0));
+    let expected = reference.bootstrap(&words(&input), table)?;
+    let code = vec![Instruction::Bootstrap(R0, R0), Instruction::Return(R0)];
+    same("the bootstrap", run(session, keys, code, table, input)?.bytes(), expected.as_bytes())
+}
+
+fn words(column: &Column) -> Vec<u64> {
+    column.bytes().as_chunks().0.iter().copied().map(u64::from_le_bytes).collect()
+}
+
+/// Runs code that has one table, and takes and gives one sample.
+fn run(
+    session: &mut Session,
+    keys: LoadedKeys,
+    instructions: Vec<Instruction>,
+    table: &[u64],
+    input: Column,
+) -> Result<Column> {
     let program = Program::from_parts(Parts {
-        key_set,
-        inputs: vec![Input::new("x", Type::Shortint, r0)],
+        key_set: keys.key_set,
+        inputs: vec![Input::new("x", Type::Shortint, R0)],
         outputs: vec![Output::new("y", Type::Shortint)],
         tables: vec![table.as_bytes().to_vec()],
-        instructions: vec![Instruction::Bootstrap(r0, r0), Instruction::Return(r0)],
+        instructions,
         folds: None,
     })?;
-    let words: Vec<_> = input.bytes().as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
-    let expected = reference.bootstrap(&words, table)?;
-    let outcome = session.job(keys, &program)?.run_columns(&[input])?;
-    same("the bootstrap", outcome.results[0].bytes(), expected.as_bytes())
+    Ok(session.job(keys, &program)?.run_columns(&[input])?.results.remove(0))
 }
 
 fn lookup(session: &mut Session, keys: LoadedKeys, secret: &SecretKey, _: &EvaluationKey) -> Result<()> {

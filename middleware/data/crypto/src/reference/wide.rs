@@ -35,6 +35,16 @@ impl Reference64 {
     ///
     /// tfhe-rs's `programmable_bootstrap_ntt64_bnf_lwe_ciphertext` will not do: its modulus switch is not centred.
     pub fn bootstrap(&self, sample: &[u64], test_vector: &[u64]) -> Result<Vec<u64>, Error> {
+        self.extract(sample, test_vector, 0)
+    }
+
+    /// The same, with the sample extracted at any coefficient below N.
+    pub fn extract(
+        &self,
+        sample: &[u64],
+        test_vector: &[u64],
+        coefficient: usize,
+    ) -> Result<Vec<u64>, Error> {
         for (words, bytes) in
             [(sample, self.key_set.sample_bytes()), (test_vector, self.key_set.test_vector_bytes())]
         {
@@ -50,7 +60,7 @@ impl Reference64 {
         let mut accumulator = GlweCiphertext::from_container(test_vector.to_vec(), sizes.polynomial, MODULUS);
         blind_rotate_ntt64_bnf_assign(&switched, &mut accumulator, &self.bootstrap);
         let mut output = LweCiphertext::new(0, sizes.extracted.to_lwe_size(), MODULUS);
-        extract_lwe_sample_from_glwe_ciphertext(&accumulator, &mut output, MonomialDegree(0));
+        extract_lwe_sample_from_glwe_ciphertext(&accumulator, &mut output, MonomialDegree(coefficient));
         Ok(output.into_container())
     }
 }

@@ -85,6 +85,10 @@ pub fn program(random: &mut Rng) -> Program {
             Pop(b),
         ]);
     }
+    if key_set.torus == Torus::Bits64 {
+        let coefficient = random.u32(..key_set.polynomial_size() as u32);
+        body.extend([BlindRotate(DataId(1), filled[0]), Extract(filled[0], coefficient)]);
+    }
     if key_set.has_circuit_bootstrap() {
         let (table_id, sample) = (DataId(0), filled[0]);
         body.extend([0, 4, 8, 12].map(|first| CircuitBootstrap { table: table_id, sample, first, count: 4 }));

@@ -67,9 +67,16 @@ impl Builder<'_> {
     }
 
     pub fn shift_by(&mut self, number: &Digits, shift: Shift, by: i128) -> Digits {
-        let (span, source, is_odd) = self.source(number, shift, by.min(MAX_SHIFT) as usize);
-        let blocks = source.windows(2).map(|two| match is_odd {
+        let by = by.min(MAX_SHIFT) as usize;
+        let (span, source, is_odd) = self.source(number, shift, by);
+        // The top digit of a signed number has the sign that comes in above it.
+        let keeps_sign = matches!(shift, Shift::Right) && number.span.is_signed();
+        let top = number.blocks.len() - 1;
+        let blocks = source.windows(2).zip(by / 2..).map(|(two, place)| match is_odd {
             false => two[0],
+            true if keeps_sign && place == top => {
+                self.apply(two[0], |digit| (number.worth(top, digit) >> 1) & 3)
+            }
             true => self.apply_to_both(two[0], two[1], |low, high| (low >> 1) + 2 * (high & 1)),
         });
         Digits::new(blocks.collect(), span)

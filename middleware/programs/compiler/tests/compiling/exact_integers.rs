@@ -6,6 +6,7 @@ mod machine;
 mod oracle;
 mod random;
 mod refusals;
+mod shallow;
 
 use std::slice;
 
@@ -127,6 +128,25 @@ fn every_operator_is_right_for_all_values_of_the_narrow_types() {
             assert_eq!(found, [expected], "{left:?} {} {right:?} in {ty}", operator.name);
         }
     }
+}
+
+#[test]
+fn rotations_shifts_and_bit_counts_agree_with_rusts() {
+    macro_rules! check {
+        ($($native:ty: $ty:expr),*) => {$({
+            let formulas = ["rotate_left(x, y)", "rotate_right(x, y)", "rotate_left(x, 1)", "rotate_right(x, 70)", "count_ones(x)", "x << y", "x >> y"];
+            let compiled = circuit(&[$ty.into(), Type::Uint(8).into()], &formulas).compile(PARAMETERS).unwrap();
+            let mut random = Rng::with_seed(5);
+            for y in (0..=66).chain([128, 255]) {
+                let x = sample(&mut random, <$native>::MIN.into(), <$native>::MAX.into()) as $native;
+                let rotated = [x.rotate_left(y), x.rotate_right(y), x.rotate_left(1), x.rotate_right(70)].map(i128::from);
+                let others = [x.count_ones().into(), x.unbounded_shl(y).into(), x.unbounded_shr(y).into()];
+                let found = run(&compiled, &[vec![x.into()], vec![y.into()]]).concat();
+                assert_eq!(found, [&rotated[..], &others].concat(), "{x} and {y} in {}", $ty);
+            }
+        })*};
+    }
+    check!(u8: Type::Uint(8), i8: Type::Int(8), u32: Type::Uint(32), i32: Type::Int(32), u64: Type::Uint(64));
 }
 
 #[test]

@@ -34,6 +34,8 @@ struct Machine<'p> {
     program: &'p Program,
     registers: HashMap<DataId, Sample>,
     selectors: usize,
+    /// The test vector and the argument of the last `blindrotate`.
+    accumulator: Option<(DataId, Sample)>,
     sources: usize,
 }
 
@@ -78,6 +80,11 @@ impl Machine<'_> {
             Const(to, phase) => (to, Sample { phase, ..Sample::default() }),
             HomAddConst(to, phase) => (to, at(to).plus(&Sample { phase, ..Sample::default() }, 1)),
             Bootstrap(table, to) => (to, self.fresh(self.rotate(table, at(to), 0))),
+            BlindRotate(table, sample) => return self.accumulator = Some((table, at(sample).clone())),
+            Extract(to, coefficient) => {
+                let (table, argument) = self.accumulator.as_ref().unwrap();
+                (to, self.fresh(self.rotate(*table, argument, coefficient as usize)))
+            }
             Lookup { table, sample, bits } => {
                 let phase = self.word(table, self.selectors % (1 << bits));
                 (sample, Sample { phase, noise: BTreeMap::new(), from_lookup: true })
@@ -110,7 +117,8 @@ pub fn run(program: &Program, columns: &[Vec<i128>]) -> Vec<Vec<i128>> {
         column.iter().flat_map(|&value| of(value)).collect::<Vec<_>>().into_iter()
     };
     let mut columns: Vec<_> = program.inputs().iter().zip(columns).map(blocks).collect();
-    let mut machine = Machine { program, registers: HashMap::new(), selectors: 0, sources: 0 };
+    let mut machine =
+        Machine { program, registers: HashMap::new(), selectors: 0, accumulator: None, sources: 0 };
     let (code, mut results) = (program.code(true), Vec::new());
     let (mut next, mut top) = (0, 0);
     while let Some(&instruction) = code.get(next) {

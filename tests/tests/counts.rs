@@ -1,0 +1,79 @@
+//! Our bootstraps beside tfhe-rs's. Its counter serves the whole process, so this test has a process of its own.
+
+use tfhe::prelude::*;
+use tfhe::{CompressedServerKey, FheInt32, FheUint8, FheUint32, FheUint64};
+use torusdrive::{Circuit, Parameters, SecretKey, Type};
+
+const PARAMETERS: Parameters = Parameters::TFHE_RS_SMALL;
+
+fn ours(ty: Type, formulas: &str) -> u64 {
+    let circuit = Circuit::new();
+    circuit.input("x", ty);
+    circuit.input("y", ty);
+    circuit.input("by", Type::Uint(2 * ty.samples() as u8));
+    formulas.split(';').for_each(|formula| circuit.output(formula, circuit.parse(formula).unwrap()));
+    circuit.compile(PARAMETERS).unwrap().bootstraps(1)
+}
+
+fn theirs<T>(operation: impl FnOnce() -> T) -> u64 {
+    tfhe::reset_pbs_count();
+    operation();
+    tfhe::get_pbs_count()
+}
+
+#[test]
+fn no_operation_takes_more_bootstraps_than_tfhe_rss() {
+    // With one thread, tfhe-rs chooses the circuits that have the fewest bootstraps.
+    rayon::ThreadPoolBuilder::new().num_threads(1).build_global().unwrap();
+    let secret = SecretKey::generate(PARAMETERS);
+    let client = secret.client_key().unwrap();
+    tfhe::set_server_key(CompressedServerKey::new(client).decompress());
+    let mut worse = Vec::new();
+    let mut compare = |ty, formula, theirs| {
+        let ours = ours(ty, formula);
+        println!("{ty}  {formula}: ours {ours}, tfhe-rs's {theirs}");
+        worse.extend((ours > theirs).then(|| format!("{formula} on {ty}: {ours} against {theirs}")));
+    };
+    macro_rules! compare_all {
+        ($($ty:expr, $fhe:ty, $native:ty, $amount:ty;)*) => {$({
+            let ([x, y], by) = ([100, 7].map(|value: $native| <$fhe>::encrypt(value, client)), <$amount>::encrypt(3u8, client));
+            for (formula, count) in [
+                ("x + y", theirs(|| &x + &y)),
+                ("x - y", theirs(|| &x - &y)),
+                ("-x", theirs(|| -&x)),
+                ("x + 5", theirs(|| &x + 5 as $native)),
+                ("x * y", theirs(|| &x * &y)),
+                ("x * 100", theirs(|| &x * 100 as $native)),
+                ("x / y", theirs(|| &x / &y)),
+                ("x / 10", theirs(|| &x / 10 as $native)),
+                ("x < y", theirs(|| x.lt(&y))),
+                ("x < 100", theirs(|| x.lt(100 as $native))),
+                ("x == y", theirs(|| x.eq(&y))),
+                ("x == 100", theirs(|| x.eq(100 as $native))),
+                ("max(x, y)", theirs(|| x.max(&y))),
+                ("x & y", theirs(|| &x & &y)),
+                ("x >> 3", theirs(|| &x >> 3u8)),
+                ("x << 3", theirs(|| &x << 3u8)),
+                ("x << by", theirs(|| &x << &by)),
+                ("x >> by", theirs(|| &x >> &by)),
+                ("rotate_left(x, 1)", theirs(|| (&x).rotate_left(1u8))),
+                ("rotate_left(x, by)", theirs(|| (&x).rotate_left(&by))),
+                ("count_ones(x)", theirs(|| x.count_ones())),
+                ("select(by == 0, x, y)", theirs(|| by.eq(0u8).select(&x, &y))),
+            ] {
+                compare($ty, formula, count);
+            }
+            if matches!($ty, Type::Uint(_)) {
+                compare($ty, "x + y;x + y < x", theirs(|| (&x).overflowing_add(&y)));
+                compare($ty, "x - y;x < y", theirs(|| (&x).overflowing_sub(&y)));
+            }
+        })*};
+    }
+    compare_all! {
+        Type::Uint(8), FheUint8, u8, FheUint8;
+        Type::Uint(32), FheUint32, u32, FheUint32;
+        Type::Int(32), FheInt32, i32, FheUint32;
+        Type::Uint(64), FheUint64, u64, FheUint64;
+    }
+    assert!(worse.is_empty(), "{worse:#?}");
+}
