@@ -4,6 +4,7 @@
 mod commands;
 mod floor;
 mod peer;
+mod ported;
 mod rig;
 mod rounds;
 mod rows;
@@ -44,7 +45,7 @@ impl Bench<'_> {
 
 type Measure = fn(&Bench) -> Result<Vec<Row>>;
 
-const ROWS: [(&str, Measure); 14] = [
+const ROWS: [(&str, Measure); 15] = [
     ("keygen", rows::key_generation),
     ("latency", rows::latency),
     ("one-thread", rows::one_thread),
@@ -59,6 +60,8 @@ const ROWS: [(&str, Measure); 14] = [
     ("demo", commands::demo),
     ("demo-guest", commands::demo_in_the_guest),
     ("eval", commands::eval),
+    // Last, since its emulator lasts as long as the threads that have its key.
+    ("on-drive", ported::rows),
 ];
 
 /// Measures the rows whose names match `filter`, prints them, and writes them as JSON in `folder`.

@@ -32,9 +32,10 @@ void RequireNewEnough(const std::string& version_line) {
 
 std::vector<std::string> VerilatorCommand(const CoreSpec& spec) {
   // The optimizer of data flow joins a wide port's words by a chain of copies, which is slow to build and to
-  // run.
+  // run. Verilator 5.006 may split a function between a loop that it has made and that loop's variable.
   std::istringstream options(
-      "verilator --cc -O3 -fno-dfg --x-assign fast --assert --no-timing --no-MMD -Wno-fatal -Wno-lint "
+      "verilator --cc -O3 -fno-dfg -fno-reloop --x-assign fast --assert --no-timing --no-MMD -Wno-fatal "
+      "-Wno-lint "
       "-Wno-style "
       "-Werror-USERERROR -Werror-USERFATAL +1364-2005ext+v "
       "--unroll-count 256 --output-split-cfuncs 500 --prefix Vcore --Mdir model --top-module");

@@ -145,11 +145,16 @@ impl Emulator {
         self.greeting[2].split('/').nth(2).unwrap()
     }
 
-    /// Connects.
-    pub fn drive(&self) -> Drive {
+    /// The options that reach it.
+    pub fn options(&self) -> Options {
         let mut options = Options::default();
         options.address = self.address().parse().unwrap();
-        connect(&options).unwrap()
+        options
+    }
+
+    /// Connects.
+    pub fn drive(&self) -> Drive {
+        connect(&self.options()).unwrap()
     }
 
     /// Connects, and opens the store.

@@ -1,10 +1,16 @@
-//! Our bootstraps beside tfhe-rs's. Its counter serves the whole process, so this test has a process of its own.
+//! Our bootstraps beside tfhe-rs's. Its counter serves the whole process, so these tests have a process of their own, and take turns.
 
+use std::sync::Mutex;
+
+use rayon::ThreadPoolBuilder;
 use tfhe::prelude::*;
 use tfhe::{CompressedServerKey, FheInt32, FheUint8, FheUint32, FheUint64};
-use torusdrive::{Circuit, Parameters, SecretKey, Type};
+use torusdrive::{Circuit, OnDrive, Parameters, SecretKey, Type};
+use torusdrive_peer::{PROGRAMS, set_everywhere};
+use torusdrive_tests::{Emulator, parameters_on_64_bits};
 
 const PARAMETERS: Parameters = Parameters::TFHE_RS_SMALL;
+static TURN: Mutex<()> = Mutex::new(());
 
 fn ours(ty: Type, formulas: &str) -> u64 {
     let circuit = Circuit::new();
@@ -23,8 +29,12 @@ fn theirs<T>(operation: impl FnOnce() -> T) -> u64 {
 
 #[test]
 fn no_operation_takes_more_bootstraps_than_tfhe_rss() {
+    let _turn = TURN.lock();
     // With one thread, tfhe-rs chooses the circuits that have the fewest bootstraps.
-    rayon::ThreadPoolBuilder::new().num_threads(1).build_global().unwrap();
+    ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(compare_operations);
+}
+
+fn compare_operations() {
     let secret = SecretKey::generate(PARAMETERS);
     let client = secret.client_key().unwrap();
     tfhe::set_server_key(CompressedServerKey::new(client).decompress());
@@ -76,4 +86,32 @@ fn no_operation_takes_more_bootstraps_than_tfhe_rss() {
         Type::Uint(64), FheUint64, u64, FheUint64;
     }
     assert!(worse.is_empty(), "{worse:#?}");
+}
+
+#[test]
+fn unchanged_programs_are_right_on_the_drive_with_no_more_blind_rotations() {
+    let _turn = TURN.lock();
+    let secret = SecretKey::generate(parameters_on_64_bits());
+    let (client, emulator) = (secret.client_key().unwrap(), Emulator::start(&[]));
+    let key = CompressedServerKey::new(client);
+    let (on_drive, on_cpu) = (OnDrive::open(&key, &emulator.options()).unwrap(), key.decompress());
+    // tfhe-rs takes other circuits when it has many threads.
+    for threads in if parameters_on_64_bits().is_secure() { &[2][..] } else { &[2, 32] } {
+        ThreadPoolBuilder::new().num_threads(*threads).build().unwrap().install(|| {
+            for (name, run) in PROGRAMS {
+                set_everywhere(&on_cpu);
+                let own = theirs(|| run(client).unwrap());
+                set_everywhere(&on_drive.server_key());
+                let before = on_drive.counters().unwrap();
+                let left_on_cpu = theirs(|| run(client).unwrap());
+                let counters = on_drive.counters().unwrap().since(&before);
+                let batch = counters.mean_batch().unwrap();
+                println!(
+                    "{name}, {threads} threads: {} in batches of {batch:.1}, tfhe-rs's {own}",
+                    counters.bootstraps
+                );
+                assert!(left_on_cpu == 0 && counters.bootstraps > 0 && counters.bootstraps <= own, "{name}");
+            }
+        });
+    }
 }

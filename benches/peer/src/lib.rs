@@ -1,12 +1,14 @@
 //! Times tfhe-rs for the speed table. It runs in a process of its own, so that it can be built for one CPU and with
 //! link-time optimization, which the programs that we install cannot.
 
+mod programs;
 mod timing;
 mod work;
 
 use std::io;
 
 use anyhow::{Result, bail};
+pub use programs::{PROGRAMS, Program, set_everywhere};
 use rayon::ThreadPoolBuilder;
 pub use timing::{timed, timed_on_threads};
 pub use work::OPERANDS;

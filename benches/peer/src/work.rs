@@ -7,7 +7,7 @@ use torusdrive_crypto::tfhe::shortint::ClassicPBSParameters;
 use torusdrive_crypto::tfhe::{self, ClientKey, ConfigBuilder, FheUint64, shortint};
 use torusdrive_crypto::{Encoding, KeyFolder, Parameters, SecretKey, TestVector};
 
-use crate::{timed, timed_on_threads};
+use crate::{PROGRAMS, Program, set_everywhere, timed, timed_on_threads};
 
 /// The operands of the rows on whole integers.
 pub const OPERANDS: [u64; 2] = [0x9E37_79B9_7F4A_7C15, 0xD1B5_4A32_D192_ED03];
@@ -27,7 +27,10 @@ pub fn prepare(work: &str, parameters: Parameters) -> Result<Timer> {
             operation(stock()?, |a, b| a * b, |product, key| product.decrypt(key), a.wrapping_mul(b))
         }
         "compare" => operation(stock()?, |a, b| a.lt(b), |less, key| less.decrypt(key), a < b),
-        _ => bail!("there is no work \"{work}\""),
+        _ => match PROGRAMS.into_iter().find(|(name, _)| *name == work) {
+            Some(found) => program(stock()?, found),
+            None => bail!("there is no work \"{work}\""),
+        },
     };
     // The first time has costs that no later one has.
     timer(1, 1).map(|_| timer)
@@ -71,6 +74,12 @@ fn bootstrap_on_64_bits(parameters: ClassicPBSParameters) -> Timer {
         );
         Ok(seconds)
     })
+}
+
+fn program(parameters: ClassicPBSParameters, (_, run): Program) -> Timer {
+    let (client, server) = tfhe::generate_keys(ConfigBuilder::with_custom_parameters(parameters));
+    set_everywhere(&server);
+    Box::new(move |_, each| Ok(timed_on_threads(1, each, |_| run(&client))?.1))
 }
 
 /// Through the high-level API, which chooses its circuit by the size of the rayon pool.

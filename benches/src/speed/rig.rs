@@ -81,8 +81,12 @@ impl Rig {
 }
 
 pub fn private_emulator(threads: usize, fidelity: Option<&str>) -> Result<Session> {
+    Ok(Session::open(&private_options(threads, fidelity)?)?)
+}
+
+pub fn private_options(threads: usize, fidelity: Option<&str>) -> Result<Options> {
     let mut options = Options::default();
     options.emulator.threads = Some(threads.try_into()?);
     options.emulator.fidelity = fidelity.map(str::to_owned);
-    Ok(Session::open(&options)?)
+    Ok(options)
 }

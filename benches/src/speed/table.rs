@@ -62,7 +62,7 @@ impl Unit {
 }
 
 pub struct Row {
-    name: &'static str,
+    name: String,
     work: &'static str,
     against: &'static str,
     rounds: Vec<Round>,
@@ -72,8 +72,13 @@ pub struct Row {
 }
 
 impl Row {
-    pub fn new(name: &'static str, work: &'static str, against: &'static str, rounds: Vec<Round>) -> Self {
-        Self { name, work, against, rounds, unit: Unit::Seconds, target: None, note: None }
+    pub fn new(
+        name: impl Into<String>,
+        work: &'static str,
+        against: &'static str,
+        rounds: Vec<Round>,
+    ) -> Self {
+        Self { name: name.into(), work, against, rounds, unit: Unit::Seconds, target: None, note: None }
     }
 
     pub fn unit(self, unit: Unit) -> Self {
@@ -107,7 +112,7 @@ impl Row {
         let digits = if ratio < 10.0 { 3 } else { 1 };
         let verdict = self.target.map(|target| if target.is_met(ratio) { "yes" } else { "NO" });
         [
-            self.name.to_owned(),
+            self.name.clone(),
             self.work.to_owned(),
             self.unit.show(ours),
             self.against.to_owned(),
@@ -182,7 +187,7 @@ impl Table {
             println!("{}", cells.collect::<String>().trim_end());
         }
         println!();
-        for (name, note) in self.rows.iter().filter_map(|row| Some((row.name, row.note.as_ref()?))) {
+        for (name, note) in self.rows.iter().filter_map(|row| Some((&row.name, row.note.as_ref()?))) {
             println!("{name}: {note}.");
         }
         if !self.fair_peer {

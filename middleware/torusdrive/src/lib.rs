@@ -39,6 +39,7 @@
 //!
 //! | To do this | Start with |
 //! |---|---|
+//! | Run a tfhe-rs program, with one line changed | [`on_drive()`], [`OnDrive`] |
 //! | Make keys, encrypt and decrypt | [`KeyFolder`], [`SecretKey`] |
 //! | Use your own tfhe-rs keys and ciphertexts | [`EvaluationKey`], [`Column`] |
 //! | Save and load encrypted tables | [`EncryptedTable`], [`TableFile`] |
@@ -77,6 +78,8 @@ mod job;
 #[cfg(feature = "spdk")]
 mod network;
 #[cfg(feature = "spdk")]
+mod on_drive;
+#[cfg(feature = "spdk")]
 mod pool;
 #[cfg(feature = "spdk")]
 mod requirements;
@@ -111,6 +114,7 @@ pub use {
     estimate::Estimate,
     job::{Job, Outcome, Source, TableOutcome, Trigger, check_inputs},
     network::Network,
+    on_drive::{OnDrive, on_drive},
     pool::{Event, Pool, PoolEstimate, PoolOutcome},
     rings::{RingSource, Rings},
     session::{KeyLifetime, LoadedKeys, Session},

@@ -63,7 +63,7 @@ pub enum KeyLifetime {
     /// Until it is removed.
     #[default]
     Stored,
-    /// Until the store is next opened: its blobs are [`Session::SCRATCH`], and the key cache does not keep it.
+    /// Until the store is next opened: its blobs are [`Session::SCRATCH`], and the key cache gets none of its registers.
     Scratch,
 }
 
@@ -79,11 +79,12 @@ impl Session {
 
     /// Opens the store of a drive that is already connected, and removes what a killed job left in it.
     pub fn on(drive: Drive, format: Format) -> Result<Self, Error> {
-        let store = Self::open_store(drive, format)?;
-        for blob in store.find_all(Self::SCRATCH)? {
-            store.delete(blob.id)?;
-        }
-        Ok(Self { store })
+        let session = Self { store: Self::open_store(drive, format)? };
+        session.remove_scratch().map(|()| session)
+    }
+
+    pub(crate) fn remove_scratch(&self) -> Result<(), Error> {
+        self.store.find_all(Self::SCRATCH)?.iter().try_for_each(|blob| Ok(self.store.delete(blob.id)?))
     }
 
     /// Opens just the store. Each repair and each dropped blob is a warning of the `log` crate, as in any session.

@@ -25,9 +25,7 @@ pub fn run_disk(machine: &Machine, disk: &Disk, host: &dyn Host) -> Result<(), E
     let mut qemu = qemu::Arguments::new(&runtime, machine, processes.folder(), &shares);
     qemu.own_guest(disk, io::stdin().is_terminal())?;
     let qemu = qemu.finish();
-    // A folder that this user cannot make has no keys, and the guest cannot make it either.
-    let keys = Share::keys(&machine.key_cache).map_or_else(|_| machine.key_cache.clone(), |share| share.path);
-    let [monitor] = processes.start(&runtime, &shares, &keys, qemu, [qemu::MONITOR])?;
+    let [monitor] = processes.start(&runtime, &shares, &machine.key_folders(), qemu, [qemu::MONITOR])?;
     await_machine(&monitor).map_err(|_| processes.stopped("did not start"))?;
     processes.remove_files();
     host.booted();

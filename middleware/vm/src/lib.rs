@@ -79,6 +79,12 @@ impl Machine {
         }
     }
 
+    /// The folders that no guest may change. One that this user cannot make has no keys, and a guest cannot make it either.
+    fn key_folders(&self) -> Vec<PathBuf> {
+        let folders = [&self.key_cache].into_iter().chain(self.prepared_keys.iter().map(|(path, _)| path));
+        folders.filter_map(|path| Some(Share::keys(path).ok()?.path)).collect()
+    }
+
     fn runs_share(&self) -> Result<Option<Share>, Error> {
         self.runs.as_ref().map(|path| Share::made("runs", path, 0o777)).transpose()
     }

@@ -87,7 +87,6 @@ fn start(processes: &mut Processes, machine: &Machine, terminal: bool) -> Result
     fs::write(processes.folder().join(qemu::INITRD), archive).map_err(failed("write the initrd"))?;
 
     let keys = Share::keys(&machine.key_cache)?;
-    let protected = keys.path.clone();
     let mut shares =
         vec![Share { tag: "system", path: runtime.path(""), access: Access::Fixed }, Share::program()?, keys];
     shares.extend(results);
@@ -97,7 +96,7 @@ fn start(processes: &mut Processes, machine: &Machine, terminal: bool) -> Result
     if !terminal {
         qemu.stdin(Stdio::null()).stdout(processes.log()?);
     }
-    processes.start(&runtime, &shares, &protected, qemu, Port::ALL.map(Port::name))
+    processes.start(&runtime, &shares, &machine.key_folders(), qemu, Port::ALL.map(Port::name))
 }
 
 /// This process's `TORUSDRIVE_` variables, less those that the host has acted on, or that name its own programs.

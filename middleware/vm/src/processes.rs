@@ -61,7 +61,7 @@ impl Processes {
         &mut self,
         runtime: &Runtime,
         shares: &[Share],
-        keys: &Path,
+        keys: &[PathBuf],
         mut qemu: Command,
         sockets: [&str; N],
     ) -> Result<[UnixStream; N], Error> {
@@ -81,7 +81,7 @@ impl Processes {
         Ok(streams.try_into().expect("there is one for each socket"))
     }
 
-    fn share(&mut self, runtime: &Runtime, share: &Share, keys: &Path) -> Result<(), Error> {
+    fn share(&mut self, runtime: &Runtime, share: &Share, keys: &[PathBuf]) -> Result<(), Error> {
         let read_only = |why: String| {
             let _ = writeln!(
                 io::stderr(),
@@ -91,9 +91,10 @@ impl Processes {
             self.server(runtime, share, Access::Read)
         };
         let mut server = self.server(runtime, share, share.access)?;
+        let inside: Vec<_> = keys.iter().filter(|folder| folder.starts_with(&share.path)).collect();
         let started = match share.access {
-            Access::Write if share.path.starts_with(keys) => read_only("your keys are there".to_owned())?.spawn(),
-            Access::Write if keys.starts_with(&share.path) => match protect::spawn(server, &share.path, keys) {
+            Access::Write if keys.iter().any(|folder| share.path.starts_with(folder)) => read_only("your keys are there".to_owned())?.spawn(),
+            Access::Write if !inside.is_empty() => match protect::spawn(server, &share.path, &inside) {
                 Err(cause) => read_only(format!(
                     "it holds your keys, and this system allows no mount namespace to protect just those ({cause}); \
                      start in another folder to write there"

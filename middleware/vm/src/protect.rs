@@ -1,10 +1,11 @@
-//! Keeps one folder inside a writable share from the guest. virtiofsd can only make a whole share read-only, so it
-//! runs in a mount namespace of its own, where that folder is a read-only mount.
+//! Keeps some folders inside a writable share from the guest. virtiofsd can only make a whole share read-only, so it
+//! runs in a mount namespace of its own, where each is a read-only mount.
 
+use std::collections::BTreeSet;
 use std::ffi::{CStr, CString, c_ulong};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::{io, ptr};
 
@@ -13,15 +14,19 @@ use rustix::fs::{Mode, OFlags, open, statvfs};
 use rustix::process::{getegid, geteuid};
 use rustix::thread::{UnshareFlags, unshare_unsafe};
 
-/// Starts the server of `share`, unable to change or move `folder`, which lies inside that. It fails where the system
+/// Starts the server of `share`, unable to change or move `folders`, which lie inside that. It fails where the system
 /// gives this user no namespaces.
-pub fn spawn(mut server: Command, share: &Path, folder: &Path) -> io::Result<Child> {
+pub fn spawn(mut server: Command, share: &Path, folders: &[&PathBuf]) -> io::Result<Child> {
     let text = |path: &Path| CString::new(path.as_os_str().as_bytes());
-    // A mount point cannot be renamed or removed, so each folder on the way becomes one.
-    let way = folder.ancestors().take_while(|&path| path != share);
-    let (way, folder) = (way.map(text).collect::<Result<Vec<_>, _>>()?, text(folder)?);
+    // A mount point cannot be renamed or removed, so each folder on the way becomes one, outermost first.
+    let way: BTreeSet<_> =
+        folders.iter().flat_map(|folder| folder.ancestors().take_while(|&path| path != share)).collect();
+    let way = way.into_iter().map(text).collect::<Result<Vec<_>, _>>()?;
     // In a user namespace a mount may not lose these flags.
-    let kept = statvfs(&folder)?.f_flag.bits() & (MS_NOSUID | MS_NODEV | MS_NOEXEC);
+    let with_flags = |folder: &&PathBuf| {
+        Ok((text(folder)?, statvfs(*folder)?.f_flag.bits() & (MS_NOSUID | MS_NODEV | MS_NOEXEC)))
+    };
+    let folders = folders.iter().map(with_flags).collect::<io::Result<Vec<_>>>()?;
     let [user, group] = [geteuid().as_raw(), getegid().as_raw()].map(|id| format!("{id} {id} 1"));
 
     let enter = move || {
@@ -32,8 +37,8 @@ pub fn spawn(mut server: Command, share: &Path, folder: &Path) -> io::Result<Chi
             write(c"/proc/self/gid_map", &group)?;
         }
         mount(c"/", MS_SLAVE | MS_REC)?;
-        way.iter().rev().try_for_each(|path| mount(path, MS_BIND | MS_REC))?;
-        mount(&folder, MS_REMOUNT | MS_BIND | MS_RDONLY | kept)
+        way.iter().try_for_each(|path| mount(path, MS_BIND | MS_REC))?;
+        folders.iter().try_for_each(|(folder, kept)| mount(folder, MS_REMOUNT | MS_BIND | MS_RDONLY | kept))
     };
     // SAFETY: the closure makes only system calls, and allocates nothing.
     unsafe { server.pre_exec(enter) }.spawn()

@@ -5,6 +5,7 @@ use std::path::Path;
 use torusdrive_tests::{User, architect, assert_result, example, program, python};
 
 const BEFORE: &str = include_str!("../../../examples/port_before.rs");
+const LINE: &str = include_str!("../../../examples/port_line.rs");
 const AFTER: &str = include_str!("../../../examples/port_after.rs");
 
 /// An example's standard output.
@@ -25,7 +26,7 @@ fn numbers(line: &str) -> Vec<f64> {
 #[test]
 fn the_ported_program_prints_what_the_original_does() {
     let due = format!("due: {}", 17 * 12 - 17 * 12 / 8);
-    for name in ["port_before", "port_after"] {
+    for name in ["port_before", "port_line", "port_after"] {
         assert_eq!(run(&User::default(), name, &[]).lines().last(), Some(&*due), "{name}");
     }
 }
@@ -37,12 +38,17 @@ fn the_port_keeps_its_operators_and_the_tutorial_quotes_it() {
         function.take_while(|line| *line != "}").collect::<Vec<_>>()
     };
     assert!(!body(BEFORE).is_empty() && body(BEFORE) == body(AFTER));
+    // The first line is a comment.
+    assert_eq!(BEFORE.lines().zip(LINE.lines()).skip(1).filter(|(a, b)| a != b).count(), 1);
 
     let blocks = include_str!("../../../docs/guides/porting.md").split("```rust\n").skip(1);
     let quoted: Vec<_> = blocks.flat_map(|block| block.lines().take_while(|line| *line != "```")).collect();
     assert!(!quoted.is_empty());
     for line in quoted {
-        assert!(BEFORE.contains(line.trim()) || AFTER.contains(line.trim()), "no example has: {line}");
+        assert!(
+            [BEFORE, LINE, AFTER].iter().any(|example| example.contains(line.trim())),
+            "no example has: {line}"
+        );
     }
 }
 

@@ -99,6 +99,8 @@ fn an_image_has_the_whole_key_after_the_cache_is_cleared() {
     let blobs = user.json("blob ls --image drive.img");
     assert_result(&with(&user, "TORUSDRIVE_CACHE_MIB=0", &line), -6.0);
     assert_eq!(user.json("blob ls --image drive.img"), blobs);
+    assert_result(&user.json(&line), -6.0);
+    assert_eq!(names(&user), ["1", "spectra"]);
 }
 
 #[test]
@@ -113,6 +115,7 @@ fn the_keys_used_longest_ago_leave_at_the_limit_and_other_files_stay() {
     ["b", "a", "c"]
         .iter()
         .for_each(|name| assert_result(&with(&user, &limit, &format!("demo --keys {name}")), -6.0));
+    with(&user, "TORUSDRIVE_CACHE_MIB=1", "keygen --params tfhe-rs-small -o d");
     assert_eq!(user.json("cache")["keys"], 2);
     assert!(first.iter().all(|file| files(&user).contains(file)));
     user.json("cache --clear");

@@ -119,7 +119,10 @@ fn selftest_and_demo(options: &str) {
     let user = architect();
     let json = user.json(&format!("selftest {options}"));
     assert!(json["passed"] == true && json["checks"].as_array().unwrap().len() > 30, "{json}");
-    assert_eq!(json["not_listed"], serde_json::json!(["Prices", "circuitbootstrap and lookup"]));
+    assert_eq!(
+        json["not_listed"],
+        serde_json::json!(["Prices", "blindrotate and extract", "circuitbootstrap and lookup"])
+    );
     let json = user.json(&format!("demo 3 -2 --params small --explain {options}"));
     assert_result(&json, -6.0);
     assert!(json["fidelity"] == "soc" && json["clock_assumed"] == true, "{json}");

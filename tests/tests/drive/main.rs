@@ -13,6 +13,7 @@ mod known_answers;
 mod layouts;
 mod leaks;
 mod lookups;
+mod on_drive;
 mod paging;
 mod scans;
 mod sessions;

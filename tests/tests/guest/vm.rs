@@ -109,6 +109,7 @@ fn spare_keys(user: &User, launch: &str, keys: &str) -> String {
         done
         for folder in "$0" "${0%/*}" "${0%%/*}"; do mv "$folder" moved 2>/dev/null && exit 4; done
         torusdrive keygen --params small --force 2>/dev/null && exit 5
+        touch .cache/torusdrive/prepared-keys/new 2>/dev/null && exit 6
         cp /tmp/x.ct . 2>/dev/null && echo copied
         sha256sum </tmp/before"#;
     let torusdrive = program("torusdrive");

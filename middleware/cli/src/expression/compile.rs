@@ -226,7 +226,7 @@ fn costs(estimate: &Estimate, rows: u64, capabilities: &Capabilities) -> (Lines,
     let energy = |joules: f64| format!("{} J, modelled{validity}", within(joules, joules / 100.0));
     let lines = vec![
         ("bootstraps", format!("{bootstraps}, for {rows} {}", if rows == 1 { "row" } else { "rows" })),
-        ("layers", format!("{layers} of bootstraps that wait for one another")),
+        ("layers", format!("{layers}, the longest chain of dependent bootstraps")),
         (
             "device time",
             format!("{device_seconds:.4} s, modelled for the board \"{board}\"{clock}{beyond}{paging}"),

@@ -180,6 +180,10 @@ impl EvaluationKey {
         self.cache_name
     }
 
+    pub(crate) fn is_compressed(&self) -> bool {
+        matches!(self.contents, Contents::Stock(_))
+    }
+
     /// Draws a `CompressedServerKey`'s masks now, which the first read would otherwise do.
     pub(crate) fn expand(&self) -> Result<(), Error> {
         if let Contents::Stock(key) = &self.contents {

@@ -13,6 +13,7 @@ use torusdrive_files::guest::in_guest;
 use zerocopy::{FromBytes, IntoBytes};
 
 pub use self::entry::CachedKey;
+pub(crate) use self::entry::room_for;
 use crate::{Error, EvaluationKey};
 
 const DEFAULT_MIB: u64 = 8192;

@@ -155,6 +155,12 @@ impl KeySet {
         self.ring_words() * self.word_bytes()
     }
 
+    /// On the 64-bit torus, what to add to a sample's body so that a bootstrap extracts this coefficient, and not the
+    /// first. It adds exactly that much to the last rotation.
+    pub fn turn_to(&self, coefficient: u32) -> u64 {
+        u64::from(coefficient) << (63 - self.log_polynomial_size)
+    }
+
     /// Bytes in the table of a `lookup` with this many bits.
     pub fn lookup_table_bytes(&self, bits: u8) -> u64 {
         8 << bits.max(self.log_polynomial_size)

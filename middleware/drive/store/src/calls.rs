@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use torusdrive_protocol::{Cycles, Extent, Mode, ProgramName};
+use torusdrive_protocol::{BLOCK_BYTES, Cycles, Extent, Mode, ProgramName, Register};
 
 use crate::area::Area;
 use crate::catalog::Catalog;
@@ -33,6 +33,21 @@ impl Catalog {
     pub fn write(&mut self, id: BlobId, data: &[u8], how: Transfer) -> Result<Cycles, Error> {
         self.check_size(id, data.len() as u64)?;
         self.write_from(id, data, how)
+    }
+
+    pub fn load_through(&self, id: BlobId, register: Register, data: &[u8]) -> Result<Cycles, Error> {
+        let (entry, size) = (self.get(id)?, register.size);
+        if entry.info().written || entry.info().register.is_none() || entry.info().size < size {
+            return Err(Error::NoPassage { id, size });
+        }
+        let mut record = entry.record.clone();
+        (record.info.size, record.info.register) = (size, Some(register));
+        let needed = pieces(&entry.extents, size).take_while(|piece| piece.bytes > 0);
+        let extents =
+            needed.map(|piece| Extent { lba: piece.lba, blocks: piece.bytes.div_ceil(BLOCK_BYTES) as u32 });
+        let passing = Entry { record, copy: entry.copy, extents: extents.collect() };
+        let program = ProgramName { key_id: register.name.key_id, ..ProgramName::default() };
+        Ok(Transfer::intercepted(program).write(&self.area, &passing, data)?.0)
     }
 
     pub fn write_file(&mut self, id: BlobId, path: &Path, how: Transfer) -> Result<Cycles, Error> {

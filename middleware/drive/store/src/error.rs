@@ -71,6 +71,10 @@ pub enum Error {
     Unwritten(BlobId),
     #[error("blob {0} belongs to no register: it is plain data, which the engine cannot load or compute on")]
     NoRegister(BlobId),
+    #[error(
+        "{size} bytes cannot pass through blob {id}: it must be unwritten, have a register, and be at least as large"
+    )]
+    NoPassage { id: BlobId, size: u64 },
     #[error("blob {0} has a size of 0, so it cannot take a result")]
     EmptyOutput(BlobId),
     #[error(

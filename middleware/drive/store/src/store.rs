@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use std::path::Path;
 use std::sync::Mutex;
 
-use torusdrive_protocol::{CachedName, Cycles, Extent, Layout, ProgramName};
+use torusdrive_protocol::{CachedName, Cycles, Extent, Layout, ProgramName, Register};
 use torusdrive_transport::Drive;
 
 use crate::area::Area;
@@ -153,6 +153,12 @@ impl Store {
     /// Loads a blob into its register, without moving it through the host.
     pub fn load(&self, id: BlobId) -> Result<Cycles, Error> {
         self.line.run(|catalog| catalog.load_register(id))
+    }
+
+    /// Loads any register from the host, through the room of a blob that is unwritten, has a register, and is at least
+    /// as large. The blob stays unwritten, so this takes few commands and no flush.
+    pub fn load_through(&self, id: BlobId, register: Register, data: &[u8]) -> Result<Cycles, Error> {
+        self.line.run(|catalog| catalog.load_through(id, register, data))
     }
 
     /// Loads `inputs`, runs a program, and replaces the contents of `output` with the result, padded with zeros.

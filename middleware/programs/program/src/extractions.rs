@@ -8,9 +8,7 @@ use crate::{Program, Scheme};
 
 impl Program {
     /// Some of this program's [code](Program::code), as a board can run it.
-    ///
-    /// Adding c·2⁶³/N to a sample's body adds exactly c to its last rotation, which brings coefficient c to the front.
-    /// So each `extract` can be a bootstrap of its own.
+    /// Each `extract` may become a bootstrap of its own.
     pub fn fit(&self, code: Vec<Instruction>, board: &Capabilities) -> Vec<Instruction> {
         use Instruction::{BlindRotate, Bootstrap, Extract, HomAddConst, Move};
         let has_both = [Opcode::BlindRotate, Opcode::Extract].iter().all(|&opcode| board.runs(opcode as u16));
@@ -28,7 +26,7 @@ impl Program {
                     fitted.push(Move(kept, sample));
                 }
                 Extract(to, coefficient) => {
-                    let turn = u64::from(coefficient) << (63 - key_set.log_polynomial_size);
+                    let turn = key_set.turn_to(coefficient);
                     fitted.push(Move(to, kept));
                     fitted.extend((turn != 0).then_some(HomAddConst(to, turn)));
                     fitted.push(Bootstrap(table, to));

@@ -43,8 +43,12 @@ impl<'a> Upload<'a> {
         if let Some(cached) =
             self.cached.as_ref().filter(|_| !copies.is_empty() && register.name.data_id == DataId::BKNTT)
         {
-            // This leads an emulator to its own copy of the key.
-            drive.find_cached(cached.name(DataId::BKNTT))?;
+            // Either leads an emulator to its own copy of the key. A key that the drive has is not worth expanding.
+            if cached.is_compressed() {
+                drive.find_cached(cached.name(DataId::BKNTT))?;
+            } else {
+                cached.obtain(DataId::BKNTT, |name| drive.find_cached(name), |_| ())?;
+            }
         }
         if load_from_copies(store, register, copies)? {
             return Ok(None);

@@ -12,6 +12,7 @@ use torusdrive_tfhe_io::Expanded;
 use xxhash_rust::xxh64::xxh64;
 use zerocopy::IntoBytes;
 
+use crate::key_cache::room_for;
 use crate::key_pair::{tested_samples, tested_words};
 use crate::{KeyCache, Parameters, tag};
 
@@ -54,10 +55,16 @@ impl Stock {
         Ok(key)
     }
 
-    /// Puts the summary in the cache, if it can.
+    /// Puts the summary in the cache, if the whole key would fit there.
     pub fn remember(&self, name: u128) {
-        if Summary::path(name).is_some_and(|path| self.summary.write(&path).is_ok()) {
-            KeyCache::of_user().into_iter().flatten().for_each(|cache| cache.trim(0));
+        let cache = KeyCache::of_user()
+            .ok()
+            .flatten()
+            .filter(|cache| room_for(self.summary.key_set) <= cache.limit());
+        if let Some((cache, path)) = cache.zip(Summary::path(name))
+            && self.summary.write(&path).is_ok()
+        {
+            cache.trim(0);
         }
     }
 

@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 use crc32fast::Hasher;
 use rayon::prelude::*;
 use torusdrive_files::guest::in_guest;
-use torusdrive_protocol::{BLOCK_BYTES, Cached, CachedName, DataId, Torus};
+use torusdrive_protocol::{BLOCK_BYTES, Cached, CachedName, DataId, KeySet, Torus};
 
 use super::KeyCache;
 use crate::key_folder::request_cached;
@@ -28,7 +28,7 @@ pub struct CachedKey<'a> {
 
 impl<'a> CachedKey<'a> {
     pub(super) fn new(cache: KeyCache, key: &'a EvaluationKey) -> Option<Self> {
-        let name = key.cache_name().filter(|_| room_for(key) <= cache.limit)?;
+        let name = key.cache_name().filter(|_| room_for(key.key_set()) <= cache.limit)?;
         Some(Self { cache, key, name })
     }
 
@@ -63,6 +63,11 @@ impl<'a> CachedKey<'a> {
         Ok(if let Cached::Found(checksum) = found { Some(checksum) } else { None })
     }
 
+    /// Whether making a register's file would first expand a compressed key.
+    pub fn is_compressed(&self) -> bool {
+        self.key.is_compressed()
+    }
+
     /// Makes or replaces a register's file, for a guest.
     pub fn make(&self, data_id: DataId) -> io::Result<()> {
         let folder = self.open_folder()?;
@@ -84,9 +89,9 @@ impl<'a> CachedKey<'a> {
     /// The folder must be locked. No file is synced, since the checksum shows whether one is whole.
     fn write(&self, data_id: DataId, progress: impl FnMut(u64) + Send) -> io::Result<()> {
         let bytes = self.key.register_bytes(data_id);
-        let room = if data_id == DataId::BKNTT { room_for(self.key) } else { bytes };
+        let room = if data_id == DataId::BKNTT { room_for(self.key.key_set()) } else { bytes };
         let own = fs::read_dir(self.path())?.flatten().filter_map(|file| Some(file.metadata().ok()?.len()));
-        self.cache.trim(room_for(self.key).saturating_sub(own.sum()));
+        self.cache.trim(room_for(self.key.key_set()).saturating_sub(own.sum()));
         let disk = rustix::fs::statvfs(self.path())?;
         // A cache must not be what fills a disk.
         if disk.f_bavail.saturating_mul(disk.f_frsize) < 2 * room {
@@ -143,14 +148,15 @@ impl<'a> CachedKey<'a> {
 impl Drop for CachedKey<'_> {
     fn drop(&mut self) {
         if !in_guest() {
+            // It is empty if the drive has another cache.
+            let _ = fs::remove_dir(self.path());
             self.cache.trim(0);
         }
     }
 }
 
 /// The most that a key's folder can come to, with the emulator's copy of BKNTT and the small files.
-fn room_for(key: &EvaluationKey) -> u64 {
-    let set = key.key_set();
+pub(crate) fn room_for(set: KeySet) -> u64 {
     let copies = if set.torus == Torus::Bits32 { 2 } else { 5 };
     copies * set.bkntt_bytes() + set.ksk_bytes() + set.prvkskntt_bytes() + (1 << 20)
 }
