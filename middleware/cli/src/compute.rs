@@ -93,7 +93,7 @@ impl Compute {
         fold_parts: u64,
     ) -> anyhow::Result<Computed> {
         let columns = Vec::from_iter(columns);
-        let rows = columns.first().map_or(0, |column| column.rows()) as u64;
+        let rows = columns.iter().map(|column| column.rows()).max().unwrap_or(0) as u64;
         let mut pool = match drives {
             Drives::One(session) => {
                 let sources: Vec<_> = columns.into_iter().map(Source::Host).collect();

@@ -4,6 +4,7 @@ mod compile;
 pub mod domain;
 mod eval;
 mod source;
+mod text;
 
 use serde_json::{Value, json};
 use torusdrive::compiler::CloseCall;
@@ -13,6 +14,7 @@ use torusdrive::transport::Drive;
 use torusdrive::{Compiled, Plain};
 
 pub use self::compile::Compile;
+pub use self::domain::number;
 pub use self::eval::Eval;
 use crate::rounding::within;
 

@@ -32,7 +32,7 @@ pub struct Run {
     program: PathBuf,
     /// The inputs: FILE (a ciphertext or an encrypted table), FILE:COLUMN, or stored:COLUMN for a column on the
     /// drive. They are matched to the program's inputs by name, or else in order. Write NAME=FILE to choose the
-    /// input yourself. A ring program takes text files and stored columns in order, as `ring run` does
+    /// input yourself, or NAME=NUMBER for a value that is not encrypted. A ring program takes text files and stored columns in order, as `ring run` does
     inputs: Vec<PathBuf>,
     /// Write the results to this file: a ciphertext for one value, or else an encrypted table. A ring program
     /// writes text
@@ -78,14 +78,20 @@ impl Run {
         if let Some(program) = file.as_ref().and_then(ProgramFile::ring) {
             return self.run_ring(program);
         }
-        ensure!(!self.inputs.is_empty(), "name the encrypted inputs after {}", self.program.display());
+        let plain: Vec<_> = self.inputs.iter().filter_map(|text| inputs::plain(text)).collect();
+        ensure!(
+            self.inputs.len() > plain.len(),
+            "name the encrypted inputs after {}",
+            self.program.display()
+        );
         if let Some(output) = &self.output {
             Output::Encrypted.check(output, self.overwrite)?;
         }
         // A mistake in the files should show before a drive is started, unless the drive has some of the inputs.
         let mut session = None;
-        let arguments = self.inputs.iter().map(|text| Argument::read(text, &device.device, &mut session));
-        let arguments = arguments.collect::<anyhow::Result<Vec<_>>>()?;
+        let encrypted = self.inputs.iter().filter(|text| inputs::plain(text).is_none());
+        let arguments = encrypted.map(|text| Argument::read(text, &device.device, &mut session));
+        let mut arguments = arguments.collect::<anyhow::Result<Vec<_>>>()?;
         if let Some(output) = &self.output {
             let is_input =
                 arguments.iter().flat_map(|argument| &argument.offers).any(|offer| offer.is_in(output));
@@ -93,11 +99,12 @@ impl Run {
             let spares = !is_input && !same_file(output, &self.program);
             ensure!(spares, "-o {} would overwrite {lost}; choose another name", output.display());
         }
-        let (program, offers) = programs::find(&self.program, file, &arguments)?;
+        let (program, offers) = programs::find(&self.program, file, &mut arguments, &plain)?;
         let input_names: Vec<_> = program.inputs().iter().map(|input| input.name.as_str()).collect();
         let is_compiled = kind_of(&self.program) == Some(Kind::Program);
         let inputs: Vec<_> = offers.iter().map(|offer| (offer.label.as_str(), offer.info())).collect();
-        let (key_set, rows) = (program.key_set()?, inputs[0].1.rows);
+        let (key_set, rows) =
+            (program.key_set()?, inputs.iter().map(|(_, info)| info.rows).max().unwrap_or(0));
         let infos: Vec<_> = inputs.iter().map(|&(_, info)| info).collect();
         // This needs no key, so it comes before the slow search for one.
         check_inputs(&program, KeyTag(0), &infos).map_err(|error| match error {
@@ -131,7 +138,9 @@ impl Run {
         if let Some(session) = &session {
             session.check_scan(&program, rows)?;
         }
-        let evaluation = self.how.keys.evaluation_for(key_set, &inputs, self.same_secret)?;
+        let keyed =
+            offers.iter().zip(&inputs).filter_map(|(offer, &input)| offer.is_encrypted().then_some(input));
+        let evaluation = self.how.keys.evaluation_for(key_set, &Vec::from_iter(keyed), self.same_secret)?;
 
         let pairs = || program.inputs().iter().zip(&offers);
         let each: Vec<_> =

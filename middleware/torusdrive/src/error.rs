@@ -63,7 +63,9 @@ pub enum Error {
     NoInputs,
     #[error("input {name} has the type {found}, but the program expects {expected}")]
     InputType { name: String, expected: Type, found: Type },
-    #[error("input {first} has {expected} rows, but input {name} has {found}; all need the same number")]
+    #[error(
+        "input {first} has {expected} rows, but input {name} has {found}; each needs the same number, or one row for all"
+    )]
     UnequalRows { first: String, expected: u64, name: String, found: u64 },
     #[error("a drive can estimate a ring program only after loading it; call Session::estimate instead")]
     NeedsSession,

@@ -11,7 +11,9 @@ use torusdrive_protocol::{
 };
 use torusdrive_transport::Drive;
 
-use crate::requirements::{Command, Requirements, check_code, check_feature, extents, in_blocks, total};
+use crate::requirements::{
+    Command, Requirements, check_code, check_feature, extents, in_blocks, room_for_result, total,
+};
 use crate::session::load_from_host;
 use crate::{Error, Session, rings};
 
@@ -37,7 +39,7 @@ pub struct Estimate {
     pub extrapolated: bool,
     /// Whether samples would be paged out, whose time is not counted.
     pub pages: bool,
-    /// The commands that compute: 1, unless the rows are too many for one scan.
+    /// The commands that compute: 1, unless the rows are too many for one scan, or the program is too long for one.
     pub commands: u64,
     /// The evaluation key, as it crosses to the drive once.
     pub key_upload_bytes: u64,
@@ -98,13 +100,15 @@ impl Estimate {
         let (board, plan, batch) = (drive.capabilities(), &needs.plan, needs.batch_rows()?);
         let (rows, mut bootstraps, mut device_seconds) = (plan.rows, 0u64, 0.0);
         for (rows, times) in [(batch, rows / batch), (rows % batch, u64::from(!rows.is_multiple_of(batch)))] {
-            let moving = match needs.command {
-                Command::ComputeOnRead => tariff.compute_on_read(program.scheme().sample_bytes()),
-                Command::ExecuteRead => tariff.execute_read(needs.result_bytes(rows)),
-                Command::Scan => tariff.scan(plan.column_bytes(rows), needs.result_bytes(rows)),
-            };
             bootstraps = bootstraps.saturating_add(plan.bootstraps(rows).saturating_mul(times));
-            device_seconds += times as f64 * (moving + tariff.program(plan, rows));
+            for piece in &needs.pieces {
+                let moving = match needs.command {
+                    Command::ComputeOnRead => tariff.compute_on_read(program.scheme().sample_bytes()),
+                    Command::ExecuteRead => tariff.execute_read(needs.result_bytes(rows)),
+                    Command::Scan => tariff.scan(piece.column_bytes(rows), room_for_result(piece, rows)),
+                };
+                device_seconds += times as f64 * (moving + tariff.program(piece, rows));
+            }
         }
 
         let keys = || program.scheme().keys().into_iter().map(|(_, bytes)| bytes);
@@ -120,7 +124,7 @@ impl Estimate {
             energy_valid: board.busy_milliwatts > 0 && board.power_is_valid(),
             extrapolated: tariff.prices.extrapolated || (emulated && (beyond_table_4 || pages)),
             pages,
-            commands: rows.div_ceil(batch),
+            commands: rows.div_ceil(batch) * needs.pieces.len() as u64,
             key_upload_bytes: total(keys()),
             key_upload_seconds: keys().map(|bytes| tariff.upload(bytes)).sum(),
             stored_key_bytes: stored(keys()),

@@ -20,6 +20,7 @@ pub(crate) use self::parts::Owner;
 use self::parts::{PROGRAM, Part, fixed_parts};
 pub(crate) use self::run::Place;
 pub use self::single::Trigger;
+pub(crate) use self::sources::rows_of;
 pub use self::sources::{Source, check_inputs};
 use crate::requirements::Requirements;
 use crate::session::load_stored;

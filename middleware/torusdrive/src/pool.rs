@@ -20,7 +20,7 @@ pub use self::estimate::PoolEstimate;
 use self::member::{Member, Shift, lose};
 use self::work::{Setup, Work};
 use crate::connect::expand;
-use crate::job::columns_of;
+use crate::job::{columns_of, rows_of};
 use crate::rings::{polynomials_of, residues_in};
 use crate::{Address, Error, KeyLifetime, Network, Options, Session, check_inputs};
 
@@ -135,7 +135,9 @@ impl Pool {
     ) -> Result<PoolOutcome, Error> {
         let infos: Vec<_> = columns.iter().map(|column| column.info()).collect();
         let outputs = check_inputs(program, key.key_tag(), &infos)?;
-        let (setup, plan) = (Setup::Key(key, self.key_lifetime), program.plan(infos[0].rows)?);
+        let (rows, single) = rows_of(infos);
+        let (setup, plan) =
+            (Setup::Key(key, self.key_lifetime), program.plan(rows)?.with_single_rows(single)?);
         let bytes = columns.iter().map(|column| column.bytes()).collect();
         self.run(&Work::new(program, setup, plan, bytes, parts))?.decode(|result| columns_of(outputs, result))
     }

@@ -25,6 +25,10 @@ pub(crate) fn check_code(board: &Capabilities, code: &[Instruction]) -> Result<(
     within(board, "bytes of instructions", code_bytes(code), board.max_program_bytes.into())
 }
 
+pub(crate) fn is_too_long(board: &Capabilities, code: &[Instruction]) -> bool {
+    code_bytes(code) > board.max_program_bytes.into()
+}
+
 fn code_bytes(code: &[Instruction]) -> u64 {
     code.iter().map(|instruction| instruction.bytes() as u64).sum()
 }
@@ -82,6 +86,10 @@ pub(crate) fn total(terms: impl IntoIterator<Item = u64>) -> u64 {
     terms.into_iter().fold(0, u64::saturating_add)
 }
 
+pub(crate) fn room_for_result(plan: &Plan, rows: u64) -> u64 {
+    plan.result_bytes(rows).max(LEAST_RESULT_BYTES)
+}
+
 /// The NVMe command that runs a plan.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Command {
@@ -97,6 +105,8 @@ pub(crate) enum Command {
 pub(crate) struct Requirements<'a> {
     drive: &'a Drive,
     pub plan: Plan,
+    /// The runs that carry it out, one after another: the plan itself, unless its code is too long for the board.
+    pub pieces: Vec<Plan>,
     pub command: Command,
     /// The program's instructions and tables.
     pub program_bytes: u64,
@@ -109,7 +119,10 @@ pub(crate) struct Requirements<'a> {
 impl<'a> Requirements<'a> {
     pub fn new(drive: &'a Drive, program: &Program, plan: Plan) -> Result<Self, Error> {
         let (board, scheme) = (drive.capabilities(), program.scheme());
-        let plan = plan.on(board, program);
+        let mut plan = plan.on(board, program);
+        if is_too_long(board, &plan.code) && !plan.scans && program.key_set().is_ok() {
+            plan = program.plan_scan(plan.rows)?.on(board, program);
+        }
         let allowed = program.folds().unwrap_or(1..=u64::MAX);
         if plan.rows == 0 {
             return Err(Error::NoRows);
@@ -125,7 +138,9 @@ impl<'a> Requirements<'a> {
             }
             _ => check_feature(board, Feature::Scan).map(|()| Command::Scan)?,
         };
-        check_code(board, &plan.code)?;
+        let cut = is_too_long(board, &plan.code).then(|| plan.cut(board.max_program_bytes as usize));
+        let pieces = cut.flatten().unwrap_or_else(|| vec![plan.clone()]);
+        pieces.iter().try_for_each(|piece| check_code(board, &piece.code))?;
         let deepest = deepest_stack(&plan.code);
         within(board, "samples on the stack", deepest, board.stack_depth.into())?;
 
@@ -144,12 +159,13 @@ impl<'a> Requirements<'a> {
             resident: total(registers.into_iter().chain([selectors, accumulator]).map(in_blocks)),
             working: register_bytes(program, &plan) + deepest * in_blocks(scheme.sample_bytes()),
             plan,
+            pieces,
         })
     }
 
     /// The room that a command gives the result.
     pub fn result_bytes(&self, rows: u64) -> u64 {
-        self.plan.result_bytes(rows).max(LEAST_RESULT_BYTES)
+        room_for_result(&self.plan, rows)
     }
 
     /// Whether some of the samples that the program writes must go to the swap area.
@@ -187,8 +203,8 @@ impl<'a> Requirements<'a> {
 
     fn check(&self, rows: u64) -> Result<(), Error> {
         let board = self.drive.capabilities();
-        if self.command == Command::Scan {
-            let listed = total(self.plan.column_bytes(rows).chain([self.result_bytes(rows)]).map(extents));
+        for piece in self.pieces.iter().filter(|_| self.command == Command::Scan) {
+            let listed = total(piece.column_bytes(rows).chain([room_for_result(piece, rows)]).map(extents));
             within(board, "extents in a scan", listed, self.drive.max_scan_extents().into())?;
         }
         let swap = if board.has(Feature::Paging) { board.swap_bytes } else { 0 };
@@ -198,9 +214,12 @@ impl<'a> Requirements<'a> {
 
     /// A scan holds its result, and an extent of each column.
     fn pinned(&self, rows: u64) -> u64 {
-        let buffers = self.plan.column_bytes(rows).map(|bytes| bytes.min(PORTABLE_EXTENT_BYTES as u64));
-        let scan = total(buffers.chain([self.result_bytes(rows)]).map(in_blocks));
-        self.resident.saturating_add(if self.command == Command::Scan { scan } else { 0 })
+        let held = |piece: &Plan| {
+            let buffers = piece.column_bytes(rows).map(|bytes| bytes.min(PORTABLE_EXTENT_BYTES as u64));
+            total(buffers.chain([room_for_result(piece, rows)]).map(in_blocks))
+        };
+        let scans = self.pieces.iter().filter(|_| self.command == Command::Scan);
+        self.resident.saturating_add(scans.map(held).max().unwrap_or(0))
     }
 }
 

@@ -11,6 +11,7 @@ mod expressions;
 mod faults;
 mod growth;
 mod key_cache;
+mod long_programs;
 mod messages;
 mod regress;
 mod release;

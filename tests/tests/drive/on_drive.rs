@@ -36,7 +36,7 @@ fn several_results_of_a_rotation_equal_the_oracles_words_on_any_drive() {
         let on_drive = OnDrive::open(&server, &emulator.options()).unwrap();
         let (client, key) = shortint_keys(&client, &on_drive);
         let (block, table) =
-            (client.encrypt(2), key.generate_many_lookup_table(&[&|x| x, &|x| 3 - x, &|x| x * x % 3]));
+            (client.encrypt(2), key.generate_many_lookup_table(&[&|x| x, &|x| x ^ 3, &|x| x * x % 3]));
         let results = key.apply_many_lookup_table(&block, &table);
         assert_eq!(results.iter().map(|result| client.decrypt(result)).collect::<Vec<_>>(), [2, 1, 1]);
         for (index, result) in results.iter().enumerate() {

@@ -8,17 +8,15 @@ use torusdrive::protocol::Torus;
 use torusdrive::{Circuit, Compiled, Domain, Parameters, Type};
 use torusdrive_formula::{Formula, Term};
 
-use super::domain::{is_name, split};
-
-/// The characters that an error shows on each side of its place.
-const CONTEXT: usize = 60;
+use super::domain::split;
+use super::text::{Statement, Text};
 
 #[derive(clap::Args)]
 pub struct Source {
     /// The expression, such as 'max(x*y, 0) + 1'. For several outputs, name each and separate them with semicolons:
-    /// 's = x + y; p = x * y'
+    /// 's = x + y; p = x * y'. 'let d = x - y' names a value that is no output. @FILE reads the expression from a file
     #[arg(allow_hyphen_values = true)]
-    expression: String,
+    expression: Text,
     /// Define a function of one argument that the expression can call, such as 'f(z) = 1000 * sin(z / 9000)'
     /// (repeatable)
     #[arg(long, value_name = "NAME(Z)=FORMULA")]
@@ -47,25 +45,6 @@ impl Source {
             parts.filter_map(|(_, before, after)| before.or(after)?.split(':').next()?.parse::<Type>().ok());
         let exact = named.chain(self.ty).any(|ty| ty.torus() != Torus::Bits32);
         if exact { Parameters::TFHE_RS } else { Parameters::PAPER }
-    }
-
-    /// Each output's name, the number of characters before its formula, and that formula.
-    fn statements(&self) -> Vec<(String, usize, &str)> {
-        let (mut statements, mut before) = (Vec::new(), 0);
-        for text in self.expression.split(';') {
-            let named = text.split_once('=').filter(|(name, rest)| is_name(name) && !rest.starts_with('='));
-            let (name, formula) =
-                named.map_or((None, text), |(name, rest)| (Some(name.trim().to_owned()), rest));
-            before += text.chars().count() + 1;
-            if !text.trim().is_empty() || self.expression.trim().is_empty() {
-                let number = statements.len() + 1;
-                let name = name.unwrap_or_else(|| {
-                    if number == 1 { "result".to_owned() } else { format!("result{number}") }
-                });
-                statements.push((name, before - 1 - formula.chars().count(), formula));
-            }
-        }
-        statements
     }
 
     /// The names that must be inputs, in the order of their first use, and the functions that are called. On integers
@@ -112,13 +91,13 @@ impl Source {
         Ok(lines)
     }
 
-    /// The names that no earlier output has, in the order of their first use, and the functions that are called.
+    /// The names that no earlier statement has, in the order of their first use, and the functions that are called.
     fn free_names(&self) -> anyhow::Result<(Vec<String>, Vec<String>)> {
         let (mut known, mut names, mut calls) = (HashSet::new(), Vec::new(), Vec::new());
-        for (output, before, text) in self.statements() {
-            let formula = Formula::parse(text).map_err(|mut error| {
+        for Statement { name: output, before, formula, .. } in self.expression.statements()? {
+            let formula = Formula::parse(formula).map_err(|mut error| {
                 error.column += before;
-                self.point(error.column, &error)
+                self.expression.point(error.column, &error)
             })?;
             let mut to_do = vec![&formula];
             while let Some(part) = to_do.pop() {
@@ -151,8 +130,9 @@ impl Source {
             };
         }
         let explain = |error| self.explain(error);
-        for (name, before, text) in self.statements() {
-            circuit.output(&name, circuit.parse_after(before, text).map_err(explain)?);
+        for Statement { name, is_local, before, formula } in self.expression.statements()? {
+            let value = circuit.parse_after(before, formula).map_err(explain)?;
+            if is_local { circuit.name(&name, value) } else { circuit.output(&name, value) }
         }
         circuit.compile(options).map_err(explain)
     }
@@ -160,17 +140,10 @@ impl Source {
     /// The error, with a pointer to its place in the expression.
     pub fn explain(&self, error: compiler::Error) -> anyhow::Error {
         match error.place() {
-            Some(Place::Formula { column, .. }) => self.point(column, &error),
+            Some(Place::Formula { column, .. }) => self.expression.point(column, &error),
             Some(place) => anyhow!("an input{}", error.to_string().trim_start_matches(&place.to_string())),
             None => error.into(),
         }
-    }
-
-    fn point(&self, column: usize, error: &dyn std::fmt::Display) -> anyhow::Error {
-        let skipped = column.saturating_sub(CONTEXT + 1);
-        let near = self.expression.chars().skip(skipped).take(2 * CONTEXT);
-        let near: String = near.map(|one| if one.is_control() { ' ' } else { one }).collect();
-        anyhow!("{error}\n  {near}\n  {:>1$}", "^", column - skipped)
     }
 }
 

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use torusdrive::crypto::EncryptedTable;
-use torusdrive::{Column, ColumnInfo, Session, Source, StoredColumn, same_file};
+use torusdrive::{Column, ColumnInfo, Plain, Program, Session, Source, StoredColumn, same_file};
 
 use crate::blob::printable;
 use crate::column;
 use crate::device::Device;
+use crate::expression::number;
 
 /// Marks a column that is on the drive.
 pub const STORED: &str = "stored:";
@@ -24,13 +25,15 @@ pub struct Offer {
 
 enum Place {
     Host(Column, PathBuf),
+    /// A number that was typed.
+    Plain(Column),
     Drive(StoredColumn),
 }
 
 impl Offer {
     pub fn source(&self) -> Source<'_> {
         match &self.place {
-            Place::Host(column, _) => Source::Host(column),
+            Place::Host(column, _) | Place::Plain(column) => Source::Host(column),
             Place::Drive(column) => Source::Stored(&column.name),
         }
     }
@@ -45,13 +48,17 @@ impl Offer {
         }
     }
 
+    pub fn is_encrypted(&self) -> bool {
+        !matches!(self.place, Place::Plain(_))
+    }
+
     pub fn is_in(&self, file: &Path) -> bool {
         matches!(&self.place, Place::Host(_, own) if same_file(own, file))
     }
 
     pub fn info(&self) -> &ColumnInfo {
         match &self.place {
-            Place::Host(column, _) => column.info(),
+            Place::Host(column, _) | Place::Plain(column) => column.info(),
             Place::Drive(column) => &column.info,
         }
     }
@@ -65,7 +72,22 @@ pub struct Argument {
     pub offers: Vec<Offer>,
 }
 
+/// The input and the value of an argument NAME=NUMBER, unless a file has either name.
+pub fn plain(argument: &Path) -> Option<(&str, Plain)> {
+    let (input, text) = argument.to_str()?.split_once('=')?;
+    number(text).ok().filter(|_| !argument.exists() && !Path::new(text).exists()).map(|value| (input, value))
+}
+
 impl Argument {
+    pub fn plain(program: &Program, name: &str, value: Plain) -> anyhow::Result<Self> {
+        let input = program.inputs().iter().find(|input| input.name == name);
+        let input = input.with_context(|| format!("the program has no input {}", printable(name)))?;
+        let column = Column::plain(program.key_set()?, input.ty, &input.domain, value);
+        let place = Place::Plain(column.with_context(|| format!("the input {}", printable(name)))?);
+        let offer = Offer { name: name.to_owned(), label: format!("{value}, not encrypted"), place };
+        Ok(Self { input: Some(name.to_owned()), offers: vec![offer] })
+    }
+
     /// A file that exists is that file, whatever is in its name. `session` is opened when it is first needed.
     pub fn read(argument: &Path, device: &Device, session: &mut Option<Session>) -> anyhow::Result<Self> {
         let Some(text) = argument.to_str().filter(|_| !argument.exists()) else {

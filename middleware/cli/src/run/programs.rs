@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, anyhow, bail, ensure};
 use torusdrive::crypto::{ErrorBound, Noise};
 use torusdrive::program::Gate;
-use torusdrive::{Circuit, ColumnInfo, Domain, Encoding, Program, Type};
+use torusdrive::{Circuit, ColumnInfo, Domain, Encoding, Plain, Program, Type};
 
 use super::inputs::{Argument, Offer};
 use super::matching;
@@ -39,20 +39,28 @@ pub fn declaration(names: &[&str], columns: &[&ColumnInfo]) -> String {
 }
 
 /// The program, with the column for each of its inputs. `file` is `None` for a built-in one. A program that has no
-/// parameters of its own takes those of the first column.
+/// parameters of its own takes those of the first column. The `plain` values join the arguments.
 pub fn find<'a>(
     path: &Path,
     file: Option<ProgramFile>,
-    arguments: &'a [Argument],
+    arguments: &'a mut Vec<Argument>,
+    plain: &[(&str, Plain)],
 ) -> anyhow::Result<(Program, Vec<&'a Offer>)> {
-    let first = &arguments[0].offers[0];
-    let &ColumnInfo { key_set, ty, .. } = first.info();
+    let &ColumnInfo { key_set, ty, .. } = arguments[0].offers[0].info();
     if let Some(file) = file {
         let program = file.program_for(key_set, ty)?;
+        for &(name, value) in plain {
+            arguments.push(Argument::plain(&program, name, value)?);
+        }
         let names: Vec<_> = program.inputs().iter().map(|input| input.name.as_str()).collect();
         let offers = matching::assign(&names, arguments, false)?;
         return Ok((program, offers));
     }
+    ensure!(
+        plain.is_empty(),
+        "a built-in program takes only encrypted inputs; compile one for a plain number"
+    );
+    let first = &arguments[0].offers[0];
     let (name, offers) = (path.to_string_lossy(), matching::assign(&["x", "y"], arguments, true)?);
     let program = match (&*name, Gate::named(&name), ty) {
         (_, Some(gate), _) => Program::gate(key_set, gate)?,

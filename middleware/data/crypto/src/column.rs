@@ -6,7 +6,9 @@ use std::slice::ChunksExact;
 use torusdrive_protocol::{KeySet, KeyTag};
 use zerocopy::{FromBytes, IntoBytes};
 
-use crate::{Ciphertext, ColumnInfo, Error, Type};
+use crate::domain::Extent;
+use crate::secret_key::columns::BLOCK_SHIFT;
+use crate::{Ciphertext, ColumnInfo, Domain, Error, Metadata, Noise, Plain, Type};
 
 /// One or more encrypted values of one type. A single value is a column of one row. Columns are equal if their keys,
 /// types and samples are.
@@ -32,6 +34,26 @@ impl Column {
     /// The same, with [unrecorded](crate::Metadata::unrecorded) metadata. The tag may be an evaluation key's.
     pub fn from_bytes(key_set: KeySet, key_tag: KeyTag, ty: Type, bytes: Vec<u8>) -> Result<Self, Error> {
         Self::new(ColumnInfo::new(key_set, key_tag, ty, 0)?, bytes)
+    }
+
+    /// One value that is **not encrypted**: its samples have masks of zeros, so they suit any key, and the drive can read it.
+    pub fn plain(key_set: KeySet, ty: Type, domain: &Domain, value: Plain) -> Result<Self, Error> {
+        let mut info = ColumnInfo::new(key_set, KeyTag(0), ty, 1)?;
+        info.metadata = Metadata::new(domain.clone().for_type(ty)?, Noise::Fresh);
+        info.metadata.domain.check(ty, value)?;
+        info.metadata.extent = Extent::of(&[value]);
+        let mut bytes = vec![0; info.row_bytes() as usize];
+        for (index, sample) in bytes.chunks_mut(key_set.sample_bytes() as usize).enumerate() {
+            let body = match ty {
+                Type::Real(encoding) => encoding.wrap(value.real()).as_bytes().to_vec(),
+                _ => (((value.integer().unwrap_or_default() >> (2 * index)) as u64 & 3) << BLOCK_SHIFT)
+                    .as_bytes()
+                    .to_vec(),
+            };
+            let start = sample.len() - body.len();
+            sample[start..].copy_from_slice(&body);
+        }
+        Self::new(info, bytes)
     }
 
     /// Reads the column that `info` describes into memory.

@@ -1,6 +1,6 @@
 //! The key that encrypts and decrypts. It never reaches a drive.
 
-mod columns;
+pub(crate) mod columns;
 
 use std::fmt;
 use std::io::BufReader;

@@ -22,6 +22,8 @@ pub struct Circuit {
     known: RefCell<HashMap<String, Id>>,
     /// The functions that formulas can call, as indices into the graph's.
     pub(crate) named_functions: RefCell<HashMap<String, usize>>,
+    /// The outputs and local names that formulas can use.
+    pub(crate) named_values: RefCell<HashMap<String, Id>>,
     pub(crate) formulas: Cell<usize>,
 }
 
@@ -76,7 +78,16 @@ impl Circuit {
     /// # Panics
     /// If the value belongs to another circuit.
     pub fn output(&self, name: &str, value: Value<'_>) {
-        self.graph.borrow_mut().outputs.push((name.to_owned(), value.id_in(self)));
+        self.name(name, value);
+        self.graph.borrow_mut().outputs.push((name.to_owned(), value.id));
+    }
+
+    /// Lets later formulas use a value by name, without making it an output. It hides an earlier value of that name.
+    ///
+    /// # Panics
+    /// If the value belongs to another circuit.
+    pub fn name(&self, name: &str, value: Value<'_>) {
+        self.named_values.borrow_mut().insert(name.to_owned(), value.id_in(self));
     }
 
     /// Makes the program, or says where it could overflow or drown in noise. It needs no keys.

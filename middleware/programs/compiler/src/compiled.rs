@@ -33,8 +33,9 @@ impl Compiled {
         let rows = options.rows.as_ref().map_or(1, |rows| *rows.end());
         let cycles = |compiled: &Self| {
             let plan = compiled.program.plan_scan(rows).ok()?.on(board, &compiled.program);
+            let limit = board.max_program_bytes as usize;
             let fits =
-                plan.code.iter().map(Instruction::bytes).sum::<usize>() <= board.max_program_bytes as usize;
+                plan.code.iter().map(Instruction::bytes).sum::<usize>() <= limit || plan.cut(limit).is_some();
             fits.then(|| plan.cycles(rows, board.batch, prices, 0..))
         };
         // It may be refused for its size alone.

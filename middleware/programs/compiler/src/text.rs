@@ -10,7 +10,7 @@ use crate::{Circuit, Error, Place, Value};
 const SPECIAL: &str = "min, max, xor, pow, clamp, select, within, sum, mean, rotate_left, rotate_right, count_ones, and types such as u8";
 
 impl Circuit {
-    /// The value of a formula in the inputs and outputs that are declared so far, such as `max(x*y, 0) + 1`.
+    /// The value of a formula in the inputs, outputs and names that are declared so far, such as `max(x*y, 0) + 1`.
     pub fn parse(&self, text: &str) -> Result<Value<'_>, Error> {
         self.parse_after(0, text)
     }
@@ -78,7 +78,7 @@ impl Reader<'_> {
 
     fn named(&self, name: &str, formula: &Formula) -> Result<Node, Error> {
         let graph = self.circuit.graph.borrow();
-        let output = graph.outputs.iter().rfind(|(own, _)| own == name).map(|&(_, id)| graph.nodes[id]);
+        let output = self.circuit.named_values.borrow().get(name).map(|&id| graph.nodes[id]);
         let input = graph.inputs.iter().position(|input| input.name == name).map(Node::Input);
         let constant = || formula.evaluate(&|_| None).ok().map(|value| Node::Constant(Plain::Real(value)));
         let unknown = || self.refuse(formula.column, format!("{name:.40} is not one of the inputs"));

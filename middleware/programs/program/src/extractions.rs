@@ -1,9 +1,8 @@
 //! Runs `blindrotate` and `extract` on a board that has only `bootstrap`, with the same words as the result.
 
-use std::collections::HashSet;
-
 use torusdrive_protocol::{Capabilities, DataId, Instruction, Opcode};
 
+use crate::single_rows::free_registers;
 use crate::{Program, Scheme};
 
 impl Program {
@@ -13,10 +12,7 @@ impl Program {
         use Instruction::{BlindRotate, Bootstrap, Extract, HomAddConst, Move};
         let has_both = [Opcode::BlindRotate, Opcode::Extract].iter().all(|&opcode| board.runs(opcode as u16));
         let (false, Scheme::Tfhe(key_set)) = (has_both, &self.scheme) else { return code };
-        let inputs = self.inputs.iter().flat_map(|input| input.registers());
-        let used: HashSet<_> = code.iter().flat_map(|one| one.writes()).chain(inputs).collect();
-        let kept =
-            (1..).map(DataId).find(|register| !used.contains(register)).expect("a program leaves some free");
+        let kept = free_registers(&code).next().expect("code leaves some registers free");
 
         let (mut fitted, mut table) = (Vec::new(), DataId(0));
         for instruction in code {

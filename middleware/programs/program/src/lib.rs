@@ -12,9 +12,11 @@ mod interface;
 mod layers;
 mod metadata;
 mod multiply;
+mod pieces;
 mod plan;
 pub mod ring;
 mod scheme;
+mod single_rows;
 mod stretch;
 
 use std::collections::BTreeMap;

@@ -1,13 +1,14 @@
 //! A run of a program as a drive sees it, in the same terms for every scheme.
 
 use std::iter;
+use std::ops::Range;
 
 use torusdrive_crypto::Type;
 use torusdrive_protocol::{Capabilities, Cycles, DataId, Instruction, Prices};
 
 use crate::ring::{Basis, Shape};
 use crate::stretch::{self, Stretch};
-use crate::{Error, Program, Scheme, layers};
+use crate::{Error, Program, Scheme, layers, pieces, single_rows};
 
 /// The instructions, the columns and the result of a run. Where a method takes a number of rows, it answers for a run
 /// on so many of the plan's rows.
@@ -24,6 +25,8 @@ pub struct Plan {
     pub splits: bool,
     /// The samples in one row of each column.
     row_samples: Vec<u64>,
+    /// Whether each column has one row that stands for all. It is empty if none has.
+    single: Vec<bool>,
     sample_bytes: u64,
     /// In a ring program, what each instruction writes or emits.
     shapes: Vec<Option<Shape>>,
@@ -151,6 +154,7 @@ impl Program {
             rows: 1,
             splits: self.folds.is_none(),
             row_samples: self.inputs.iter().map(|input| input.ty.samples() as u64).collect(),
+            single: Vec::new(),
             sample_bytes: self.scheme.sample_bytes(),
             shapes,
             stretches: stretch::stretches(&code),
@@ -191,11 +195,57 @@ impl Plan {
         Self { stretches: stretch::stretches(&code), code, ..self }
     }
 
+    /// The same for a TFHE scan in which these columns have one row, which stands for itself in every row.
+    pub fn with_single_rows(self, single: Vec<bool>) -> Result<Self, Error> {
+        if self.rows == 1 || !single.contains(&true) {
+            return Ok(self);
+        }
+        let uneven = || {
+            Error::Invalid("does not take its columns row by row, so all need the same number of rows".into())
+        };
+        let code = single_rows::fetch_once(&self.code, &self.row_samples, &single).ok_or_else(uneven)?;
+        Ok(Self { stretches: stretch::stretches(&code), code, single, ..self })
+    }
+
+    /// Whether each column has one row that stands for all. It is empty if none has.
+    pub fn single_rows(&self) -> &[bool] {
+        &self.single
+    }
+
+    /// Scans that together do this one's work, and whose code has at most so many bytes. Each after the first has the
+    /// result of the one before as its only column. Only a plain TFHE program's scan can be cut.
+    pub fn cut(&self, bytes: usize) -> Option<Vec<Self>> {
+        let pieces = (self.scans && self.splits && self.shapes.is_empty())
+            .then(|| pieces::cut(&self.code, bytes))??;
+        let plan = |(code, taken): pieces::Piece| {
+            let (row_samples, single) = match taken {
+                Some(samples) => (vec![samples], Vec::new()),
+                None => (self.row_samples.clone(), self.single.clone()),
+            };
+            Self {
+                stretches: stretch::stretches(&code),
+                code,
+                row_samples,
+                single,
+                shapes: Vec::new(),
+                ..*self
+            }
+        };
+        Some(pieces.into_iter().map(plan).collect())
+    }
+
     /// The bytes in each column. A TFHE program that does not scan has each input here, as a column of one row.
     pub fn column_bytes(&self, rows: u64) -> impl Iterator<Item = u64> {
-        self.row_samples
-            .iter()
-            .map(move |samples| samples.saturating_mul(self.sample_bytes).saturating_mul(rows))
+        self.column_parts(0..rows).map(|part| part.end)
+    }
+
+    /// Where each column has the bytes of these rows.
+    pub fn column_parts(&self, rows: Range<u64>) -> impl Iterator<Item = Range<u64>> {
+        self.row_samples.iter().enumerate().map(move |(column, samples)| {
+            let rows = if self.single.get(column) == Some(&true) { 0..1 } else { rows.clone() };
+            let bytes = samples.saturating_mul(self.sample_bytes);
+            bytes.saturating_mul(rows.start)..bytes.saturating_mul(rows.end)
+        })
     }
 
     /// The bytes of the result.

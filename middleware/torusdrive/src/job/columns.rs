@@ -7,14 +7,15 @@ use torusdrive_protocol::{DataId, Instruction};
 use torusdrive_store::BlobId;
 
 use super::Place;
-use super::parts::{Part, SCAN, SPLIT};
+use super::parts::{Part, SPLIT};
 use super::sources::Checked;
 use crate::requirements::total;
 use crate::session::Replacement;
 use crate::{Error, Job, Source, StoredColumn, TableOutcome};
 
 impl Job<'_> {
-    /// Runs a plain program on each row of these columns, one for each input, or a fold over all their rows.
+    /// Runs a plain program on each row of these columns, one for each input, or a fold over all their rows. A column
+    /// of one row stands for itself in every row.
     ///
     /// That is one scan, or for a plain program as many as the board's limits call for. One row of a program that
     /// [`Job::run`] takes is one Compute-on-Read, which needs only the platform paper's instructions.
@@ -25,12 +26,12 @@ impl Job<'_> {
     /// As [`Job::run_columns`], where any input may be a stored column, of which nothing crosses to the host.
     /// Stored columns must fit one scan.
     pub fn scan(&mut self, sources: &[Source<'_>]) -> Result<TableOutcome, Error> {
-        let Checked { places, rows, results } = self.check_sources(sources)?;
+        let Checked { places, rows, single, results } = self.check_sources(sources)?;
         let on_host = places.iter().all(|place| matches!(place, Place::Host(_)));
         let plan = if on_host { self.program.plan(rows) } else { self.program.plan_scan(rows) }?;
         self.discard_samples()?;
         self.result = results.first().cloned();
-        self.compute(plan, &places)?.decode(|result| columns_of(results, result))
+        self.compute(plan.with_single_rows(single)?, &places)?.decode(|result| columns_of(results, result))
     }
 
     /// As [`Job::scan`], but the results stay on the drive, as stored columns of these names. They replace others of
@@ -67,15 +68,17 @@ impl Job<'_> {
             return Err(Error::OutputCount { expected: outputs, found: names.len() });
         }
         StoredColumn::check_names(names)?;
-        let Checked { places, rows, results } = self.check_sources(sources)?;
-        let inputs = self.stage_whole(self.program.plan_scan(rows)?, &places)?;
+        let Checked { places, rows, single, results } = self.check_sources(sources)?;
+        let (mut outcome, plan) =
+            (TableOutcome::default(), self.program.plan_scan(rows)?.with_single_rows(single)?);
+        let (code, inputs) = self.stage_whole(&mut outcome, plan, &places)?;
 
-        let (mut outcome, mut made) = (TableOutcome::default(), Replacement::new(self.store));
+        let mut made = Replacement::new(self.store);
         match (names, &results[..]) {
             ([name], [info]) => {
-                made.add(name, info, |blob| self.scan_once(&mut outcome, SCAN, &inputs, blob))?
+                made.add(name, info, |blob| self.scan_once(&mut outcome, code, &inputs, blob))?
             }
-            _ => self.scan_and_split(&mut outcome, &inputs, names, &results, &mut made)?,
+            _ => self.scan_and_split(&mut outcome, (code, &inputs), names, &results, &mut made)?,
         }
         self.discard_samples()?;
         outcome.results = made.commit()?;
@@ -86,7 +89,7 @@ impl Job<'_> {
     fn scan_and_split<C>(
         &mut self,
         outcome: &mut TableOutcome<C>,
-        inputs: &[BlobId],
+        (code, inputs): (DataId, &[BlobId]),
         names: &[&str],
         results: &[ColumnInfo],
         made: &mut Replacement<'_>,
@@ -94,7 +97,7 @@ impl Job<'_> {
         // Finding the drive full afterwards would waste the whole computation.
         let bytes = total(results.iter().map(ColumnInfo::bytes));
         made.check_room(results.iter().map(ColumnInfo::bytes).chain([bytes]))?;
-        let joined = self.scan_once(outcome, SCAN, inputs, self.scratch(bytes))?;
+        let joined = self.scan_once(outcome, code, inputs, self.scratch(bytes))?;
         self.blobs.push((joined, None));
 
         let (width, mut start) = (results.iter().map(|info| info.ty.samples()).sum(), 0);

@@ -6,14 +6,16 @@ use torusdrive_protocol::{DataId, Feature, Instruction, KeyId, KeyTag, Register,
 use torusdrive_store::{BlobId, NewBlob, Store, serial_of};
 use torusdrive_transport::Drive;
 
-use crate::requirements::{check_code, check_feature};
+use crate::requirements::{Requirements, check_code, check_feature};
 use crate::session::KEPT;
 use crate::{Error, LoadedKeys};
 
-/// The program registers: for a run on registers, for a scan, and for picking one output from a scan's result.
+/// The program registers: for a run on registers, for a scan, for picking one output from a scan's result, and for code
+/// that serves only one run.
 pub(super) const PROGRAM: DataId = DataId(0);
-pub(super) const SCAN: DataId = DataId(1);
+const SCAN: DataId = DataId(1);
 pub(super) const SPLIT: DataId = DataId(2);
+pub(super) const PASSING: DataId = DataId(3);
 
 pub(super) fn code_register(scans: bool) -> DataId {
     if scans { SCAN } else { PROGRAM }
@@ -83,11 +85,17 @@ impl Part {
     }
 }
 
-/// The tables and the usual instructions of a program, if this drive can run them.
+/// The tables and the usual instructions of a program, if this drive can run them. Instructions that must be cut into
+/// pieces are loaded for each run.
 pub(super) fn fixed_parts(drive: &Drive, owner: Owner, program: &Program) -> Result<Vec<Part>, Error> {
-    let code = Part::program(drive, owner, program, !program.runs_on_registers())?;
+    let code =
+        Part::program(drive, owner, program, !program.runs_on_registers()).map(Some).or_else(|refusal| {
+            let needs =
+                program.plan_scan(1).ok().and_then(|plan| Requirements::new(drive, program, plan).ok());
+            needs.filter(|needs| needs.pieces.len() > 1).map(|_| None).ok_or(refusal)
+        })?;
     let tables = (0..).zip(program.tables());
     let tables =
         tables.map(|(id, table)| Part::new(owner, RegisterType::TestVector, DataId(id), table.clone()));
-    Ok(tables.chain([code]).collect())
+    Ok(tables.chain(code).collect())
 }

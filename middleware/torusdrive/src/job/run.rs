@@ -6,8 +6,8 @@ use torusdrive_program::Plan;
 use torusdrive_protocol::DataId;
 use torusdrive_store::{self as store, BlobId, NewBlob, Transfer};
 
-use super::parts::{PROGRAM, code_register};
-use crate::requirements::{Command, Requirements};
+use super::parts::{PASSING, PROGRAM, Part, code_register};
+use crate::requirements::{Command, Requirements, room_for_result};
 use crate::stored_column::column_blob;
 use crate::{Error, Job, Session, TableOutcome, Trigger};
 
@@ -43,8 +43,8 @@ impl Job<'_> {
         places: &[Place<'_>],
         output: NewBlob,
     ) -> Result<TableOutcome<BlobId>, Error> {
-        let (mut outcome, code) = (TableOutcome::default(), code_register(plan.scans));
-        let inputs = self.stage_whole(plan, places)?;
+        let mut outcome = TableOutcome::default();
+        let (code, inputs) = self.stage_whole(&mut outcome, plan, places)?;
         let blob = self.scan_once(&mut outcome, code, &inputs, output)?;
         outcome.results.push(blob);
         self.discard_samples().map(|()| outcome)
@@ -69,9 +69,9 @@ impl Job<'_> {
         let (plan, mut outcome) = (&needs.plan, TableOutcome::default());
         for first in (0..plan.rows).step_by(batch as usize) {
             let rows = batch.min(plan.rows - first);
-            let inputs = self.stage(plan, places, first..first + rows)?;
+            let (code, inputs) = self.stage(&mut outcome, needs, places, first..first + rows)?;
             let output = self.scratch(needs.result_bytes(rows));
-            let blob = self.scan_once(&mut outcome, code_register(plan.scans), &inputs, output)?;
+            let blob = self.scan_once(&mut outcome, code, &inputs, output)?;
             self.blobs.push((blob, None));
             outcome.results.reserve(needs.result_bytes(rows) as usize);
             self.store.read_to(blob, &mut outcome.results, Transfer::ordinary())?;
@@ -85,24 +85,38 @@ impl Job<'_> {
         column_blob(Session::SCRATCH, self.owner.key_tag, bytes)
     }
 
-    /// Readies the drive for one scan of all the plan's rows, and gives the columns' blobs.
-    pub(super) fn stage_whole(&mut self, plan: Plan, places: &[Place<'_>]) -> Result<Vec<BlobId>, Error> {
+    /// Readies the drive for the last scan of all the plan's rows, and gives that scan's program and columns.
+    pub(super) fn stage_whole<C>(
+        &mut self,
+        outcome: &mut TableOutcome<C>,
+        plan: Plan,
+        places: &[Place<'_>],
+    ) -> Result<(DataId, Vec<BlobId>), Error> {
         let needs = Requirements::new(self.store.drive(), &self.program, plan)?;
         needs.check_at_once()?;
-        self.stage(&needs.plan, places, 0..needs.plan.rows)
+        self.stage(outcome, &needs, places, 0..needs.plan.rows)
     }
 
-    fn stage(&mut self, plan: &Plan, places: &[Place<'_>], rows: Range<u64>) -> Result<Vec<BlobId>, Error> {
+    /// The same for some of the rows. It runs all the plan's pieces but the last.
+    fn stage<C>(
+        &mut self,
+        outcome: &mut TableOutcome<C>,
+        needs: &Requirements<'_>,
+        places: &[Place<'_>],
+        rows: Range<u64>,
+    ) -> Result<(DataId, Vec<BlobId>), Error> {
         self.discard_samples()?;
-        if plan.scans {
+        let plan = &needs.plan;
+        let is_usual = needs.pieces.len() == 1 && plan.single_rows().is_empty();
+        if is_usual && plan.scans {
             self.load_scan()?;
         }
         let mut blobs = Vec::new();
-        for (row_bytes, place) in plan.column_bytes(1).zip(places) {
+        for (part, place) in plan.column_parts(rows.clone()).zip(places) {
             blobs.push(match *place {
                 Place::Stored(blob) => blob,
                 Place::Host(bytes) => {
-                    let bytes = &bytes[(rows.start * row_bytes) as usize..(rows.end * row_bytes) as usize];
+                    let bytes = &bytes[part.start as usize..part.end as usize];
                     let (blob, _) =
                         self.store.put(self.scratch(bytes.len() as u64), bytes, Transfer::ordinary())?;
                     self.blobs.push((blob, None));
@@ -110,7 +124,21 @@ impl Job<'_> {
                 }
             });
         }
-        Ok(blobs)
+        if is_usual {
+            return Ok((code_register(plan.scans), blobs));
+        }
+        for (number, piece) in (1..).zip(&needs.pieces) {
+            let code = Part::code(self.owner, PASSING, &piece.code);
+            self.put_register(code.register, &code.bytes, self.intercepted())?;
+            if number < needs.pieces.len() {
+                let output = self.scratch(room_for_result(piece, rows.end - rows.start));
+                blobs = vec![self.scan_once(outcome, PASSING, &blobs, output)?];
+                let discarded = self.discard_samples();
+                self.blobs.push((blobs[0], None));
+                discarded?;
+            }
+        }
+        Ok((PASSING, blobs))
     }
 
     /// Makes a blob from a scan by the program in this register, and adds the scan's cost to `outcome`.

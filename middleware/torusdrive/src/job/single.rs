@@ -6,6 +6,7 @@ use torusdrive_store::{BlobId, NewBlob, Transfer};
 use zerocopy::IntoBytes;
 
 use super::parts::PROGRAM;
+use crate::requirements::check_code;
 use crate::{Error, Job, Outcome, Session, TableOutcome, check_inputs};
 
 /// The command that runs a program.
@@ -98,6 +99,7 @@ impl Job<'_> {
         if !self.program.runs_on_registers() {
             return Err(Error::NeedsColumns);
         }
+        check_code(self.store.drive().capabilities(), self.program.instructions())?;
         let infos: Vec<_> = inputs.iter().map(Ciphertext::info).collect();
         let result = check_inputs(&self.program, self.owner.fingerprint, &infos)?.remove(0);
         self.discard_samples()?;

@@ -22,6 +22,8 @@ pub enum Source<'a> {
 pub(super) struct Checked<'a> {
     pub places: Vec<Place<'a>>,
     pub rows: u64,
+    /// Whether each has one row.
+    pub single: Vec<bool>,
     pub results: Vec<ColumnInfo>,
 }
 
@@ -40,8 +42,15 @@ impl Job<'_> {
         };
         let (places, infos): (_, Vec<_>) = sources.iter().map(resolve).unzip();
         let results = check_inputs(&self.program, self.owner.fingerprint, &Vec::from_iter(&infos))?;
-        Ok(Checked { places, rows: infos[0].rows, results })
+        let (rows, single) = rows_of(&infos);
+        Ok(Checked { places, rows, single, results })
     }
+}
+
+/// The rows of a run on these columns, and whether each column has only one.
+pub(crate) fn rows_of<'a>(columns: impl IntoIterator<Item = &'a ColumnInfo>) -> (u64, Vec<bool>) {
+    let rows: Vec<_> = columns.into_iter().map(|column| column.rows).collect();
+    (rows.iter().copied().find(|&rows| rows != 1).unwrap_or(1), rows.iter().map(|&rows| rows == 1).collect())
 }
 
 /// Checks columns against a TFHE program's inputs, as every job does: their keys, types, rows, domains and noise. `key` is
@@ -57,7 +66,8 @@ pub fn check_inputs(
     }
     // It gathers what the key and the inputs say of the secret key.
     let mut owner = ColumnInfo::new(key_set, key, inputs[0].ty, 0)?;
-    let expected = columns[0].rows;
+    let first = columns.iter().position(|column| column.rows != 1).unwrap_or(0);
+    let expected = columns[first].rows;
     for (input, column) in iter::zip(inputs, columns) {
         let name = input.name.clone();
         let keyed =
@@ -66,9 +76,9 @@ pub fn check_inputs(
             return Err(Error::InputKey { name, cause });
         }
         check_type(&name, input.ty, column.ty)?;
-        if column.rows != expected {
+        if column.rows != expected && column.rows != 1 {
             return Err(Error::UnequalRows {
-                first: inputs[0].name.clone(),
+                first: inputs[first].name.clone(),
                 expected,
                 name,
                 found: column.rows,

@@ -44,17 +44,16 @@ impl<'a> Work<'a> {
         let rows = self.parts[part].end - self.parts[part].start;
         Ok(match self.setup {
             _ if rows == self.plan.rows => self.plan.clone(),
-            Setup::Key(..) => self.program.plan(rows)?,
+            Setup::Key(..) => self.program.plan(rows)?.with_single_rows(self.plan.single_rows().into())?,
             Setup::Registers(_) => self.program.plan_scan(rows)?,
         })
     }
 
     pub fn columns_of(&self, part: usize) -> Vec<Place<'a>> {
-        let Range { start, end } = self.parts[part];
-        let cut = |(column, row_bytes): (&&'a [u8], u64)| {
-            Place::Host(&column[(start * row_bytes) as usize..(end * row_bytes) as usize])
+        let cut = |(column, bytes): (&&'a [u8], Range<u64>)| {
+            Place::Host(&column[bytes.start as usize..bytes.end as usize])
         };
-        self.columns.iter().zip(self.plan.column_bytes(1)).map(cut).collect()
+        self.columns.iter().zip(self.plan.column_parts(self.parts[part].clone())).map(cut).collect()
     }
 
     /// Counts a finished part, and gives how many there are now.

@@ -13,7 +13,7 @@ use crate::parameters::{MODULUS, gaussian};
 use crate::{Column, ColumnInfo, Domain, Error, ErrorBound, Metadata, Noise, Plain, SecretKey, Type};
 
 /// A block's value starts at this bit. Its two bits are followed by two of carry and one of padding.
-const BLOCK_SHIFT: u32 = 59;
+pub(crate) const BLOCK_SHIFT: u32 = 59;
 /// A column streams in pieces of about this size, whose rows are encrypted in parallel.
 const PIECE_BYTES: u64 = 16 << 20;
 
