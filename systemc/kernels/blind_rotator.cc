@@ -16,8 +16,10 @@
 namespace torusdrive::kernels {
 namespace {
 
-// With so many lanes for each thread, an uneven share costs less than a barrier at each CMux.
-constexpr size_t kEnoughLanes = 4;
+// With so many lanes for each thread, an uneven share costs less than a barrier at each CMux. The usual
+// 64-bit CMux is a tenth as long as the paper's, so its barriers weigh more.
+template <typename Word>
+constexpr size_t kEnoughLanes = kBitsOf<Word> == 64 ? 1 : 4;
 
 void CheckCmuxShape(const Shape& shape, uint32_t torus_bits) {
   CheckShape(shape, torus_bits);
@@ -52,7 +54,7 @@ class BlindRotatorOf<Word>::Impl {
                                   ") are not a range within the key's " + std::to_string(shape_.n));
     }
     const size_t threads = pool_.threads(), left_over = count % threads;
-    const bool cuts = left_over != 0 && count < kEnoughLanes * threads;
+    const bool cuts = left_over != 0 && count < kEnoughLanes<Word> * threads;
     const size_t parts = cuts ? std::min(threads / left_over, fft_ ? fft_->max_parts() : threads) : 1;
     if (parts == 1) return RunWhole(lanes, count, first, last);
     for (size_t index = first; index < last; ++index) {
