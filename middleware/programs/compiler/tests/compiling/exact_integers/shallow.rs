@@ -43,7 +43,8 @@ fn u64_arithmetic_has_few_layers_and_carries_from_end_to_end() {
     let pairs: Vec<_> = runs.chain(others).collect();
     let (xs, ys) = pairs.iter().map(|&(x, y)| (i128::from(x), i128::from(y))).unzip();
     let columns = [xs, ys];
-    let cases: [(_, fn(u64, u64) -> u64, _); 6] = [
+    type Clear = fn(u64, u64) -> u64;
+    let cases: [(_, Clear, _); 6] = [
         ("x + y", u64::wrapping_add, 8),
         ("x - y", u64::wrapping_sub, 8),
         ("x + y < x", |x, y| x.overflowing_add(y).1.into(), 8),
