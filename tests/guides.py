@@ -93,7 +93,8 @@ def run(steps: list[Step], scratch: Path) -> int:
             os.killpg(shell.pid, signal.SIGKILL)
 
 
-def follow(page: Path, verbose: bool) -> None:
+def follow(page: Path, verbose: bool) -> bool:
+    """Prints every block that differs from the page, and says whether all agree."""
     steps, start = steps_of(page), time.monotonic()
     with tempfile.TemporaryDirectory() as folder:
         status = run(steps, Path(folder))
@@ -101,13 +102,15 @@ def follow(page: Path, verbose: bool) -> None:
         outputs = [(step, log.read_text(errors="replace")) for step, log in logs if log.exists()]
     for step, printed in outputs if verbose else []:
         print(f"--- {page}:{step.line}\n{step.commands}--- prints\n{printed}")
+    faults = []
     if status != 0 or len(outputs) != len(steps):
-        step, printed = outputs[-1]
-        sys.exit(f"{page}:{step.line}: this block stopped with status {status}:\n{step.commands}\n{printed}")
+        step, printed = outputs.pop()
+        faults.append(f"{page}:{step.line}: this block stopped with status {status}:\n{step.commands}\n{printed}")
     for step, printed in outputs:
         if (line := first_missing_line(step, printed)) is not None:
-            sys.exit(f"{page}:{step.line}: the page shows\n{line}\nbut the block printed\n{printed}")
-    print(f"ok: {page}, {len(steps)} blocks ({time.monotonic() - start:.0f} s)")
+            faults.append(f"{page}:{step.line}: the page shows\n{line}\nbut the block printed\n{printed}")
+    print("\n".join(faults) or f"ok: {page}, {len(steps)} blocks ({time.monotonic() - start:.0f} s)", flush=True)
+    return not faults
 
 
 def main() -> None:
@@ -115,8 +118,8 @@ def main() -> None:
     parser.add_argument("pages", type=Path, nargs="+")
     parser.add_argument("-v", "--verbose", action="store_true", help="show what each block prints")
     arguments = parser.parse_args()
-    for page in arguments.pages:
-        follow(page, arguments.verbose)
+    agreed = [follow(page, arguments.verbose) for page in arguments.pages]
+    sys.exit(0 if all(agreed) else 1)
 
 
 if __name__ == "__main__":

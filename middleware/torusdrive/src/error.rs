@@ -49,6 +49,11 @@ pub enum Error {
     )]
     BeyondBoard { board: String, what: &'static str, needed: u64, limit: u64 },
     #[error(
+        "the program has {needed} bytes of instructions, and the board \"{board}\" has room for {limit}. It has too many \
+         values in use at once to be cut into pieces of that size; use a smaller program or a larger board"
+    )]
+    CannotCut { board: String, needed: u64, limit: u64 },
+    #[error(
         "one scan on this board can take {most} rows of this program, not {rows}, because its memory and \
          its extent lists are limited; split the table"
     )]
@@ -64,7 +69,7 @@ pub enum Error {
     #[error("input {name} has the type {found}, but the program expects {expected}")]
     InputType { name: String, expected: Type, found: Type },
     #[error(
-        "input {first} has {expected} rows, but input {name} has {found}; each needs the same number, or one row for all"
+        "input {first} has {expected} rows, but input {name} has {found}; all need the same number. One row can serve for all only with exact integers, in a program without sum or mean"
     )]
     UnequalRows { first: String, expected: u64, name: String, found: u64 },
     #[error("a drive can estimate a ring program only after loading it; call Session::estimate instead")]

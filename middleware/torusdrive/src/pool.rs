@@ -137,7 +137,7 @@ impl Pool {
         let outputs = check_inputs(program, key.key_tag(), &infos)?;
         let (rows, single) = rows_of(infos);
         let (setup, plan) =
-            (Setup::Key(key, self.key_lifetime), program.plan(rows)?.with_single_rows(single)?);
+            (Setup::Key(key, self.key_lifetime), program.plan(rows)?.with_single_rows(program, single)?);
         let bytes = columns.iter().map(|column| column.bytes()).collect();
         self.run(&Work::new(program, setup, plan, bytes, parts))?.decode(|result| columns_of(outputs, result))
     }

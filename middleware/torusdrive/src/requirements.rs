@@ -25,7 +25,7 @@ pub(crate) fn check_code(board: &Capabilities, code: &[Instruction]) -> Result<(
     within(board, "bytes of instructions", code_bytes(code), board.max_program_bytes.into())
 }
 
-pub(crate) fn is_too_long(board: &Capabilities, code: &[Instruction]) -> bool {
+fn is_too_long(board: &Capabilities, code: &[Instruction]) -> bool {
     code_bytes(code) > board.max_program_bytes.into()
 }
 
@@ -139,6 +139,10 @@ impl<'a> Requirements<'a> {
             _ => check_feature(board, Feature::Scan).map(|()| Command::Scan)?,
         };
         let cut = is_too_long(board, &plan.code).then(|| plan.cut(board.max_program_bytes as usize));
+        if matches!(cut, Some(None)) && plan.splits && program.key_set().is_ok() {
+            let (needed, limit) = (code_bytes(&plan.code), board.max_program_bytes.into());
+            return Err(Error::CannotCut { board: board.board.clone(), needed, limit });
+        }
         let pieces = cut.flatten().unwrap_or_else(|| vec![plan.clone()]);
         pieces.iter().try_for_each(|piece| check_code(board, &piece.code))?;
         let deepest = deepest_stack(&plan.code);

@@ -96,10 +96,13 @@ fn a_program_gives_the_same_words_in_any_number_of_pieces() {
         );
     }
     assert!(results.iter().all(|result| *result == results[0]));
+    fs::write(user.path("b.toml"), "version = 5\nbase = 'paper'\nname = 'b'\nlimits.max_program_bytes = 400")
+        .unwrap();
+    user.fails("run f.program t.table -o r.table --board b.toml", "too many values in use at once");
 }
 
 #[test]
-fn an_input_of_one_row_or_a_plain_number_stands_for_every_row() {
+fn an_input_of_one_row_or_a_plain_number_is_used_for_every_row() {
     let (user, drives) = (User::default(), [(); 2].map(|()| Emulator::start(&[])));
     fs::write(user.path("t.csv"), "age,pay\n30,10\n50,20\n41,40\n40,80\n90,160\n").unwrap();
     user.json(&format!("encrypt t.csv {SMALL} -o t.table"));
@@ -107,17 +110,24 @@ fn an_input_of_one_row_or_a_plain_number_stands_for_every_row() {
     user.json(&format!("compile k<age?pay:k --type u8 {SMALL} -o map.program"));
     user.json(&format!("compile sum(k<age?pay:0) --type u8 --rows 9 {SMALL} -o fold.program"));
     let pool = format!(" --device {},{}", drives[0].address(), drives[1].address());
-    for (program, expected) in [("map", json!({"result": [40, 20, 40, 40, 160]})), ("fold", json!(220))] {
-        for (k, drive) in [("k.bin", ""), ("k=40", ""), ("k.bin", &pool)] {
-            assert_eq!(user.json(&format!("run {program}.program t.table {k} -o r.out{drive}"))["rows"], 5);
-            assert_eq!(user.json("decrypt r.out")["result"], expected, "{program} {k}{drive}");
-        }
+    for (k, drive) in [("k.bin", ""), ("k=40", ""), ("k.bin", &pool)] {
+        assert_eq!(user.json(&format!("run map.program t.table {k} -o r.table{drive}"))["rows"], 5);
+        assert_eq!(
+            user.json("decrypt r.table")["result"],
+            json!({"result": [40, 20, 40, 40, 160]}),
+            "{k}{drive}"
+        );
     }
+    // Its noise would add up over the rows faster than the bounds allow for.
+    user.fails("run fold.program t.table k.bin -o r.out", "without sum or mean");
     user.fails("run map.program t.table k=256 -o r.out", "the input k");
     user.fails("run map.program t.table j=1 -o r.out", "no input j");
 
     user.json("encrypt 2.5 --params small -o x.ct");
     user.json("compile x-k --params small -o real.program");
+    fs::write(user.path("x.csv"), "x\n1\n2\n").unwrap();
+    user.json("encrypt x.csv --params small -o x.table");
+    user.fails("run real.program x.table k=-4 -o r.ct", "only with exact integers");
     user.json("run real.program x.ct k=-4 -o r.ct");
     assert!((user.json("decrypt r.ct")["result"].as_f64().unwrap() - 6.5).abs() < 0.5);
 }
@@ -134,6 +144,7 @@ fn a_file_may_be_saved_in_any_usual_way_and_its_faults_have_lines() {
     for (text, cause) in [
         ("let d = x\n- y\nz = d", "f.txt, line 2, column 1: this needs a name"),
         ("let d = x\nz = d + f(y)", "f.txt, line 2, column 9: there is no function f"),
+        ("let d = x\nlet e = (d + 1\nz = e", "f.txt, line 2, column 9: this bracket is never closed"),
         ("let d = x + y", "no output"),
         ("# nothing", "no output"),
     ] {

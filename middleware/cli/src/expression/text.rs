@@ -44,19 +44,23 @@ impl FromStr for Text {
             "an expression's file may have up to {} MiB",
             MAX_FILE_BYTES >> 20
         );
-        let (mut depth, mut in_comment) = (0u32, false);
-        let bare = written.chars().map(|one| {
+        let (mut open, mut in_comment) = (Vec::new(), false);
+        let bare = written.chars().zip(1..).map(|(one, column)| {
             in_comment = one != '\n' && (in_comment || one == '#');
             match one {
                 _ if in_comment => return ' ',
-                '\n' if depth == 0 => return ';',
-                '(' => depth += 1,
-                ')' => depth = depth.saturating_sub(1),
+                '\n' if open.is_empty() => return ';',
+                '(' => open.push(column),
+                ')' => _ = open.pop(),
                 _ => {}
             }
             one
         });
-        Ok(Self { bare: bare.collect(), written, file: Some(path.into()) })
+        let text = Self { bare: bare.collect(), written, file: Some(path.into()) };
+        match open.first() {
+            Some(&column) => Err(text.point(column, &"this bracket is never closed")),
+            None => Ok(text),
+        }
     }
 }
 

@@ -72,10 +72,10 @@ pub struct Argument {
     pub offers: Vec<Offer>,
 }
 
-/// The input and the value of an argument NAME=NUMBER, unless a file has either name.
+/// The input and the value of an argument NAME=NUMBER, unless a file has that whole name. A file named 1 is `./1`.
 pub fn plain(argument: &Path) -> Option<(&str, Plain)> {
     let (input, text) = argument.to_str()?.split_once('=')?;
-    number(text).ok().filter(|_| !argument.exists() && !Path::new(text).exists()).map(|value| (input, value))
+    number(text).ok().filter(|_| !argument.exists()).map(|value| (input, value))
 }
 
 impl Argument {

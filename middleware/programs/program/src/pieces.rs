@@ -9,7 +9,7 @@ use crate::single_rows::free_registers;
 /// A piece's code, and the samples in a row of the one column that it takes. The first piece takes the scan's own.
 pub(crate) type Piece = (Vec<Instruction>, Option<u64>);
 
-/// For TFHE code that ends in its only loop. It is None if no cuts bring every piece within `limit` bytes.
+/// For TFHE code that ends in its only loop. It is None if it finds no cuts that bring every piece within `limit` bytes.
 pub(crate) fn cut(code: &[Instruction], limit: usize) -> Option<Vec<Piece>> {
     use Instruction::{Emit, End, Fetch, Stop, While};
     let [code @ .., End, Stop] = code else { return None };

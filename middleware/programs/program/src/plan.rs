@@ -4,7 +4,7 @@ use std::iter;
 use std::ops::Range;
 
 use torusdrive_crypto::Type;
-use torusdrive_protocol::{Capabilities, Cycles, DataId, Instruction, Prices};
+use torusdrive_protocol::{Capabilities, Cycles, DataId, Instruction, Prices, Torus};
 
 use crate::ring::{Basis, Shape};
 use crate::stretch::{self, Stretch};
@@ -25,7 +25,7 @@ pub struct Plan {
     pub splits: bool,
     /// The samples in one row of each column.
     row_samples: Vec<u64>,
-    /// Whether each column has one row that stands for all. It is empty if none has.
+    /// Whether each column has one row that is used for all. It is empty if none has.
     single: Vec<bool>,
     sample_bytes: u64,
     /// In a ring program, what each instruction writes or emits.
@@ -43,6 +43,12 @@ impl Program {
             }
             Scheme::Ring(_) => self.columns() == 0,
         }
+    }
+
+    /// Whether an input of one row can be used for every row. Its noise is then the same in each, while the bounds of a
+    /// sum over rows, and of all real numbers, take the rows' noise to be independent.
+    pub fn takes_single_rows(&self) -> bool {
+        self.folds.is_none() && matches!(self.scheme, Scheme::Tfhe(key_set) if key_set.torus == Torus::Bits64)
     }
 
     /// The contents of the program register. For a scan, a plain program runs on each row, and column `i` holds its
@@ -195,19 +201,20 @@ impl Plan {
         Self { stretches: stretch::stretches(&code), code, ..self }
     }
 
-    /// The same for a TFHE scan in which these columns have one row, which stands for itself in every row.
-    pub fn with_single_rows(self, single: Vec<bool>) -> Result<Self, Error> {
-        if self.rows == 1 || !single.contains(&true) {
-            return Ok(self);
+    /// The same for a scan in which these columns have one row, which is used for every row.
+    pub fn with_single_rows(self, program: &Program, single: Vec<bool>) -> Result<Self, Error> {
+        let other =
+            single.iter().position(|single| !single).filter(|_| self.rows > 1 && single.contains(&true));
+        let Some(other) = other else { return Ok(self) };
+        if !program.takes_single_rows() || single.len() != self.row_samples.len() {
+            return Err(Error::Invalid("needs the same number of rows in each of its inputs".into()));
         }
-        let uneven = || {
-            Error::Invalid("does not take its columns row by row, so all need the same number of rows".into())
-        };
-        let code = single_rows::fetch_once(&self.code, &self.row_samples, &single).ok_or_else(uneven)?;
+        let code =
+            single_rows::fetch_once(&self.code, &single, (other as u32, self.row_samples[other] as u32));
         Ok(Self { stretches: stretch::stretches(&code), code, single, ..self })
     }
 
-    /// Whether each column has one row that stands for all. It is empty if none has.
+    /// Whether each column has one row that is used for all. It is empty if none has.
     pub fn single_rows(&self) -> &[bool] {
         &self.single
     }

@@ -14,8 +14,8 @@ use crate::session::Replacement;
 use crate::{Error, Job, Source, StoredColumn, TableOutcome};
 
 impl Job<'_> {
-    /// Runs a plain program on each row of these columns, one for each input, or a fold over all their rows. A column
-    /// of one row stands for itself in every row.
+    /// Runs a plain program on each row of these columns, one for each input, or a fold over all their rows. Some programs
+    /// [take a column of one row](crate::Program::takes_single_rows) for every row.
     ///
     /// That is one scan, or for a plain program as many as the board's limits call for. One row of a program that
     /// [`Job::run`] takes is one Compute-on-Read, which needs only the platform paper's instructions.
@@ -31,7 +31,8 @@ impl Job<'_> {
         let plan = if on_host { self.program.plan(rows) } else { self.program.plan_scan(rows) }?;
         self.discard_samples()?;
         self.result = results.first().cloned();
-        self.compute(plan.with_single_rows(single)?, &places)?.decode(|result| columns_of(results, result))
+        self.compute(plan.with_single_rows(&self.program, single)?, &places)?
+            .decode(|result| columns_of(results, result))
     }
 
     /// As [`Job::scan`], but the results stay on the drive, as stored columns of these names. They replace others of
@@ -70,7 +71,7 @@ impl Job<'_> {
         StoredColumn::check_names(names)?;
         let Checked { places, rows, single, results } = self.check_sources(sources)?;
         let (mut outcome, plan) =
-            (TableOutcome::default(), self.program.plan_scan(rows)?.with_single_rows(single)?);
+            (TableOutcome::default(), self.program.plan_scan(rows)?.with_single_rows(&self.program, single)?);
         let (code, inputs) = self.stage_whole(&mut outcome, plan, &places)?;
 
         let mut made = Replacement::new(self.store);

@@ -76,7 +76,7 @@ pub fn check_inputs(
             return Err(Error::InputKey { name, cause });
         }
         check_type(&name, input.ty, column.ty)?;
-        if column.rows != expected && column.rows != 1 {
+        if column.rows != expected && !(column.rows == 1 && program.takes_single_rows()) {
             return Err(Error::UnequalRows {
                 first: inputs[first].name.clone(),
                 expected,

@@ -44,7 +44,9 @@ impl<'a> Work<'a> {
         let rows = self.parts[part].end - self.parts[part].start;
         Ok(match self.setup {
             _ if rows == self.plan.rows => self.plan.clone(),
-            Setup::Key(..) => self.program.plan(rows)?.with_single_rows(self.plan.single_rows().into())?,
+            Setup::Key(..) => {
+                self.program.plan(rows)?.with_single_rows(self.program, self.plan.single_rows().into())?
+            }
             Setup::Registers(_) => self.program.plan_scan(rows)?,
         })
     }
