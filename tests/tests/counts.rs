@@ -69,13 +69,14 @@ fn compare_operations() {
                 ("rotate_left(x, 1)", theirs(|| (&x).rotate_left(1u8))),
                 ("rotate_left(x, by)", theirs(|| (&x).rotate_left(&by))),
                 ("count_ones(x)", theirs(|| x.count_ones())),
+                ("leading_zeros(x)", theirs(|| x.leading_zeros())),
+                ("trailing_zeros(x)", theirs(|| x.trailing_zeros())),
+                ("x + y;overflows(x + y)", theirs(|| (&x).overflowing_add(&y))),
+                ("x - y;overflows(x - y)", theirs(|| (&x).overflowing_sub(&y))),
+                ("x * y;overflows(x * y)", theirs(|| (&x).overflowing_mul(&y))),
                 ("select(by == 0, x, y)", theirs(|| by.eq(0u8).select(&x, &y))),
             ] {
                 compare($ty, formula, count);
-            }
-            if matches!($ty, Type::Uint(_)) {
-                compare($ty, "x + y;x + y < x", theirs(|| (&x).overflowing_add(&y)));
-                compare($ty, "x - y;x < y", theirs(|| (&x).overflowing_sub(&y)));
             }
         })*};
     }

@@ -192,7 +192,7 @@ fn prepare(graph: &mut Graph, options: &Options) -> Result<Option<RangeInclusive
             (Node::Rows, Some(rows)) if rows.start() == rows.end() => {
                 graph.nodes[id] = Node::Constant((*rows.end()).into());
             }
-            (Node::Rotate { .. } | Node::CountOnes(_), _)
+            (Node::Rotate { .. } | Node::Count(..) | Node::Overflows(..), _)
                 if options.parameters.key_set().torus == Torus::Bits32 =>
             {
                 return Err(graph.invalid(

@@ -48,7 +48,9 @@ pub(crate) enum Node {
         value: Id,
         amount: Id,
     },
-    CountOnes(Id),
+    Count(Bits, Id),
+    /// Whether a sum, a difference or a product wraps in its type.
+    Overflows(Binary, Id, Id),
     /// The second if the first is not 0, or else the third.
     Select(Id, Id, Id),
     /// One of the graph's functions.
@@ -64,19 +66,29 @@ pub(crate) enum Node {
     Rows,
 }
 
+/// The bits that are counted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Bits {
+    Ones,
+    LeadingZeros,
+    TrailingZeros,
+}
+
 impl Node {
     pub fn operands(&self) -> Vec<Id> {
         match *self {
             Self::Input(_) | Self::Constant(_) | Self::Rows => vec![],
             Self::Unary(_, a)
             | Self::Abs(a)
-            | Self::CountOnes(a)
+            | Self::Count(_, a)
             | Self::Function(_, a)
             | Self::Cast(_, a)
             | Self::Within(_, _, a)
             | Self::Widen(a)
             | Self::Sum(a) => vec![a],
-            Self::Binary(_, a, b) | Self::Rotate { value: a, amount: b, .. } => vec![a, b],
+            Self::Binary(_, a, b) | Self::Overflows(_, a, b) | Self::Rotate { value: a, amount: b, .. } => {
+                vec![a, b]
+            }
             Self::Select(c, a, b) => vec![c, a, b],
         }
     }

@@ -3,11 +3,12 @@
 use torusdrive_crypto::{Plain, Type};
 use torusdrive_formula::{self as formula, Binary, Formula, Term, Unary};
 
-use crate::graph::{Id, Node};
+use crate::graph::{Bits, Id, Node};
 use crate::{Circuit, Error, Place, Value};
 
 /// The calls that are not functions of one real number.
-const SPECIAL: &str = "min, max, xor, pow, clamp, select, within, sum, mean, rotate_left, rotate_right, count_ones, and types such as u8";
+const SPECIAL: &str = "min, max, xor, pow, clamp, select, within, sum, mean, rotate_left, rotate_right, count_ones, \
+                       leading_zeros, trailing_zeros, overflows, and types such as u8";
 
 impl Circuit {
     /// The value of a formula in the inputs, outputs and names that are declared so far, such as `max(x*y, 0) + 1`.
@@ -93,7 +94,20 @@ impl Reader<'_> {
         }
         Ok(match name {
             "abs" => Node::Abs(one()?),
-            "count_ones" => Node::CountOnes(one()?),
+            "count_ones" => Node::Count(Bits::Ones, one()?),
+            "leading_zeros" => Node::Count(Bits::LeadingZeros, one()?),
+            "trailing_zeros" => Node::Count(Bits::TrailingZeros, one()?),
+            "overflows" => match self.circuit.graph.borrow().nodes[one()?] {
+                Node::Binary(operator @ (Binary::Add | Binary::Subtract | Binary::Multiply), a, b) => {
+                    Node::Overflows(operator, a, b)
+                }
+                _ => {
+                    return Err(self.refuse(
+                        column,
+                        "overflows takes a sum, a difference or a product, as in overflows(x + y)",
+                    ));
+                }
+            },
             "rotate_left" | "rotate_right" => {
                 let [value, amount] = self.arguments(name, operands, column)?;
                 Node::Rotate { left: name == "rotate_left", value, amount }

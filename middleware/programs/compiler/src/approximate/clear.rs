@@ -22,7 +22,8 @@ pub(super) fn evaluate(graph: &Graph, id: Id, value: impl Fn(Id) -> f64) -> f64 
         | Node::Sum(_)
         | Node::Cast(..)
         | Node::Rotate { .. }
-        | Node::CountOnes(_)
+        | Node::Count(..)
+        | Node::Overflows(..)
         | Node::Rows => f64::NAN,
     }
 }

@@ -6,7 +6,7 @@ use torusdrive_crypto::{Plain, Type};
 use torusdrive_formula::Binary;
 
 use super::{Circuit, here};
-use crate::graph::{Id, Node};
+use crate::graph::{Bits, Id, Node};
 
 /// An encrypted number that a program will compute. It has the operators `+ - * / % & | ^ ! << >>`, also on
 /// references and with plain numbers. Combining the values of two circuits panics.
@@ -94,7 +94,45 @@ impl<'c> Value<'c> {
     /// How many of its bits are 1. The count has no type, so it never wraps.
     #[track_caller]
     pub fn count_ones(self) -> Self {
-        self.then(Node::CountOnes(self.id))
+        self.then(Node::Count(Bits::Ones, self.id))
+    }
+
+    /// How many of its type's bits come above its highest 1.
+    #[track_caller]
+    pub fn leading_zeros(self) -> Self {
+        self.then(Node::Count(Bits::LeadingZeros, self.id))
+    }
+
+    /// How many of its type's bits come below its lowest 1.
+    #[track_caller]
+    pub fn trailing_zeros(self) -> Self {
+        self.then(Node::Count(Bits::TrailingZeros, self.id))
+    }
+
+    /// The wrapped sum, and whether it has wrapped.
+    #[track_caller]
+    pub fn overflowing_add(self, other: impl Operand<'c>) -> (Self, Self) {
+        self.overflowing(Binary::Add, self.operand(other))
+    }
+
+    /// The same for a difference.
+    #[track_caller]
+    pub fn overflowing_sub(self, other: impl Operand<'c>) -> (Self, Self) {
+        self.overflowing(Binary::Subtract, self.operand(other))
+    }
+
+    /// The same for a product.
+    #[track_caller]
+    pub fn overflowing_mul(self, other: impl Operand<'c>) -> (Self, Self) {
+        self.overflowing(Binary::Multiply, self.operand(other))
+    }
+
+    #[track_caller]
+    fn overflowing(self, operator: Binary, other: Id) -> (Self, Self) {
+        (
+            self.then(Node::Binary(operator, self.id, other)),
+            self.then(Node::Overflows(operator, self.id, other)),
+        )
     }
 
     /// `yes` if this is not 0, or else `no`.

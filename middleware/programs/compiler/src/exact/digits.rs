@@ -103,6 +103,59 @@ impl Builder<'_> {
         Number::exactly(form, span)
     }
 
+    /// The zeros at one end of a number's bits in a type. A digit's zeros count only if the one before it had two that did.
+    pub fn count_zeros(&mut self, number: &Digits, ty: Type, leading: bool) -> Number {
+        let (mut blocks, mut form, mut before) =
+            (self.extend(number, ty.samples()), Form::default(), Block::constant(2));
+        if leading {
+            blocks.reverse();
+        }
+        let zeros = if leading { [2, 1, 0, 0] } else { [2, 0, 1, 0] };
+        for block in blocks {
+            before = self.apply_to_both(
+                before,
+                block,
+                |before, digit| if before == 2 { zeros[digit as usize] } else { 0 },
+            );
+            form.add_function(before, |count| count);
+        }
+        let span = form.span();
+        Number::exactly(form, span)
+    }
+
+    /// Whether a number that has up to `more` digits beyond a type's lies outside that type.
+    pub fn exceeds(&mut self, number: Number, ty: Type, more: usize) -> Block {
+        if Span::of(ty).holds(number.span()) {
+            return Block::constant(0);
+        }
+        let mut blocks = self.add_up(&number.pending().form, ty.samples() + more);
+        let (upper, all) = (blocks.split_off(ty.samples()), Span::new(0, (1 << (2 * more)) - 1));
+        let sign = match Span::of(ty).is_signed() {
+            true => self.apply(blocks[blocks.len() - 1], |digit| 3 * (digit >> 1)),
+            false => Block::constant(0),
+        };
+        self.differs(&Digits::new(upper, all), &Digits::new(vec![sign; more], all))
+    }
+
+    /// Whether the product of two numbers that are not negative lies beyond an unsigned type. It does if any two digits
+    /// meet beyond the type's last place, so those products need not be added up.
+    pub fn product_exceeds(&mut self, a: &Digits, b: &Digits, ty: Type) -> Block {
+        /// The products within up to 32 places come to less than 4⁴ times the type's size.
+        const CARRIED: usize = 4;
+        let (places, or) = (ty.samples(), |flag: i128, digit: i128| i128::from(flag != 0 || digit != 0));
+        let lower = Number::exactly(self.products_below(places, a, b, |_, _| 0), a.span.times(b.span));
+        let (mut exceeds, mut reaches) = (Block::constant(0), Block::constant(0));
+        for (own, other) in
+            self.extend(a, places).into_iter().skip(1).zip(self.extend(b, places).into_iter().rev())
+        {
+            reaches = self.apply_to_both(reaches, other, or);
+            let meets = self.apply_to_both(reaches, own, |reaches, digit| i128::from(reaches * digit != 0));
+            exceeds = self.apply_to_both(exceeds, meets, or);
+        }
+        let carries = self.exceeds(lower, ty, CARRIED);
+        self.apply_to_both(exceeds, carries, or)
+    }
+
     /// A number's bits in a type, read as a number that is not negative.
     pub fn unsigned(&mut self, number: &Digits, ty: Type) -> Digits {
         Digits::new(self.extend(number, ty.samples()), Span::new(0, Span::of(ty).width()))

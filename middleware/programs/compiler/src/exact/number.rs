@@ -122,10 +122,21 @@ impl Builder<'_> {
 
     /// The product of two numbers, each less the number whose digits `centre` gives for its places.
     pub fn products(&mut self, a: &Digits, b: &Digits, centre: impl Fn(&Digits, usize) -> i128) -> Form {
+        self.products_below(64, a, b, centre)
+    }
+
+    /// The same, without the products of digits that start at this place or above it.
+    pub fn products_below(
+        &mut self,
+        place: usize,
+        a: &Digits,
+        b: &Digits,
+        centre: impl Fn(&Digits, usize) -> i128,
+    ) -> Form {
         let mut form = Form::default();
         self.extra_work += a.blocks.len() * b.blocks.len();
         for (i, &left) in a.blocks.iter().enumerate() {
-            for (j, &right) in b.blocks.iter().enumerate().take(64 - i) {
+            for (j, &right) in b.blocks.iter().enumerate().take(place.saturating_sub(i)) {
                 let pair = self.pair(left, right);
                 let product = |x, y| (a.worth(i, x) - centre(a, i)) * (b.worth(j, y) - centre(b, j));
                 form.add_function(pair.block, pair.function(|x, y| product(x, y) << (2 * (i + j))));

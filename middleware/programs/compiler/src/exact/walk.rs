@@ -1,6 +1,7 @@
 //! From a graph's nodes to numbers, with the rules for types.
 
 mod binary;
+mod bits;
 
 use torusdrive_crypto::{Plain, Type};
 use torusdrive_formula::Unary;
@@ -135,7 +136,8 @@ impl<'w, 'l> Walk<'w, 'l> {
             }
             Node::Binary(operator, a, b) => self.binary(id, operator, a, b)?,
             Node::Rotate { left, value, amount } => self.rotate(id, left, value, amount)?,
-            Node::CountOnes(a) => self.count_ones(id, a)?,
+            Node::Count(bits, a) => self.count(id, bits, a)?,
+            Node::Overflows(operator, a, b) => self.overflows(id, operator, a, b)?,
             Node::Abs(a) => {
                 let digits = self.digits(a);
                 (self.builder.abs(&digits), self.value(a).ty)

@@ -150,6 +150,39 @@ fn rotations_shifts_and_bit_counts_agree_with_rusts() {
 }
 
 #[test]
+fn overflow_flags_and_counts_of_zeros_agree_with_rusts() {
+    macro_rules! check {
+        ($($native:ty: $ty:expr),*) => {$({
+            let formulas = ["overflows(x + y)", "overflows(x - y)", "overflows(x * y)", "overflows(x * 3)", "overflows(x * x + y)", "leading_zeros(x)", "trailing_zeros(x)"];
+            let compiled = circuit(&[$ty.into(), $ty.into()], &formulas).compile(PARAMETERS).unwrap();
+            let mut random = Rng::with_seed(6);
+            let mut any = || {
+                let value = sample(&mut random, <$native>::MIN.into(), <$native>::MAX.into()) as $native;
+                let by = random.u32(..<$native>::BITS);
+                [value, value >> by, value << by][random.usize(..3)]
+            };
+            for (x, y) in (0..200).map(|_| (any(), any())) {
+                let flags = [x.overflowing_add(y), x.overflowing_sub(y), x.overflowing_mul(y), x.overflowing_mul(3), x.wrapping_mul(x).overflowing_add(y)];
+                let expected = flags.map(|(_, flag)| u32::from(flag)).into_iter().chain([x.leading_zeros(), x.trailing_zeros()]);
+                let found = run(&compiled, &[vec![x.into()], vec![y.into()]]).concat();
+                assert_eq!(found, expected.map(i128::from).collect::<Vec<_>>(), "{x} and {y} in {}", $ty);
+            }
+        })*};
+    }
+    check!(u8: Type::Uint(8), i8: Type::Int(8), u16: Type::Uint(16), i32: Type::Int(32), u64: Type::Uint(64), i64: Type::Int(64));
+    for (formula, cause) in
+        [("overflows(x + 1)", "on a type"), ("overflows(x)", "a sum"), ("leading_zeros(x)", "u32(x)")]
+    {
+        let circuit = circuit(&[Domain::Integers(0..=9)], &[]);
+        let compiled = circuit.parse(formula).and_then(|value| {
+            circuit.output("y", value);
+            circuit.compile(PARAMETERS)
+        });
+        assert!(compiled.map(drop).unwrap_err().to_string().contains(cause), "{formula}");
+    }
+}
+
+#[test]
 fn the_ends_of_a_signed_type_wrap_as_rusts_do() {
     let formulas = ["x / y", "x % y", "abs(x)", "-x", "x ** 1001", "u64(x)", "i8(x >> 60)"];
     let compiled =

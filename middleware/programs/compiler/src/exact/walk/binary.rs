@@ -12,7 +12,7 @@ use crate::exact::span::{Span, wrap};
 use crate::graph::{Id, Node};
 
 /// A number, before it wraps in the type.
-type Outcome = Result<(Number, Option<Type>), Error>;
+pub(super) type Outcome = Result<(Number, Option<Type>), Error>;
 
 impl Walk<'_, '_> {
     pub(super) fn binary(&mut self, id: Id, operator: Binary, a: Id, b: Id) -> Outcome {
@@ -71,7 +71,7 @@ impl Walk<'_, '_> {
     }
 
     /// The user's name for a node.
-    fn name(&self, id: Id) -> &str {
+    pub(super) fn name(&self, id: Id) -> &str {
         let graph = self.source.graph;
         match graph.nodes[id] {
             Node::Input(input) => &graph.inputs[input].name,
@@ -181,53 +181,10 @@ impl Walk<'_, '_> {
             self.builder.differs(&a, &b)
         } else {
             let (a, b) = if matches!(operator, Less | GreaterOrEqual) { (a, b) } else { (b, a) };
-            self.overflow(a, b).unwrap_or_else(|| {
-                let (a, b) = (self.take(a).number, self.take(b).number);
-                self.builder.less(a, b)
-            })
+            let (a, b) = (self.take(a).number, self.take(b).number);
+            self.builder.less(a, b)
         };
         if matches!(operator, Less | Greater | NotEqual) { flag } else { self.builder.not(flag) }
-    }
-
-    /// Whether an unsigned sum is less than one of its terms, if that is what the nodes are. It is the sum's last carry.
-    fn overflow(&mut self, sum: Id, term: Id) -> Option<Block> {
-        let (Node::Binary(Binary::Add, a, b), Some(ty @ Type::Uint(_))) =
-            (self.source.graph.nodes[sum], self.value(sum).ty)
-        else {
-            return None;
-        };
-        let is_ready = |id: Id| matches!(self.values[id], Some(Typed { number: Number::Ready(_), .. }));
-        ([a, b].contains(&term) && is_ready(a) && is_ready(b)).then(|| {
-            let whole = self.take(a).number.plus(self.take(b).number).pending();
-            self.builder.add_up(&whole.form, ty.samples() + 1)[ty.samples()].narrow(Span::new(0, 1))
-        })
-    }
-
-    pub(super) fn rotate(&mut self, id: Id, left: bool, a: Id, b: Id) -> Outcome {
-        let Some(ty) = arithmetic(self.value(a).ty) else {
-            let reason = format!(
-                "a rotation needs a type, which says how many bits there are: write u32({})",
-                self.name(a)
-            );
-            return Err(self.source.graph.invalid(id, reason));
-        };
-        let (number, amount) = (self.digits(a), self.digits(b));
-        let bits = self.builder.unsigned(&number, ty);
-        Ok((self.builder.shift(&bits, Shift::Rotate { ty, left }, &amount).into(), Some(ty)))
-    }
-
-    pub(super) fn count_ones(&mut self, id: Id, a: Id) -> Outcome {
-        let number = self.digits(a);
-        let bits = match arithmetic(self.value(a).ty) {
-            Some(ty) => self.builder.unsigned(&number, ty),
-            None if number.span.is_signed() => {
-                let reason =
-                    format!("a negative number's bits depend on its type: write i32({})", self.name(a));
-                return Err(self.source.graph.invalid(id, reason));
-            }
-            None => number,
-        };
-        Ok((self.builder.count_ones(&bits), None))
     }
 
     fn power(&mut self, id: Id, a: Id, b: Id) -> Outcome {

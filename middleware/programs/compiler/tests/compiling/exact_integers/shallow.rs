@@ -47,7 +47,7 @@ fn u64_arithmetic_has_few_layers_and_carries_from_end_to_end() {
     let cases: [(_, Clear, _); 6] = [
         ("x + y", u64::wrapping_add, 8),
         ("x - y", u64::wrapping_sub, 8),
-        ("x + y < x", |x, y| x.overflowing_add(y).1.into(), 8),
+        ("overflows(x + y)", |x, y| x.overflowing_add(y).1.into(), 8),
         ("x < y", |x, y| (x < y).into(), 8),
         ("x == y", |x, y| (x == y).into(), 8),
         ("x * y", u64::wrapping_mul, 24),
