@@ -41,6 +41,13 @@ class ColumnStream {
   // A checksum covers a whole column, so this reads the rest of a checked one that has been begun.
   Outcome Finish();
 
+  // For a column of packs: its samples, how many have been fetched, and the pack that they now come from.
+  struct Packs {
+    uint64_t samples, fetched;
+    Region present;
+  };
+  std::optional<Packs> packs;
+
  private:
   // Fails with Bad Checksum, if that is due, with the last one.
   Outcome ReadExtent();

@@ -200,11 +200,14 @@ struct Operation {
   enum class Code : uint8_t {
     // For the queue of bootstraps.
     kBootstrap,         // out = the bootstrap of `a` with the test vector `table`.
+    kUnpack,            // Likewise, but `a` came from a pack, so it needs no key switch.
     kBlindRotate,       // Likewise, but `out` is the whole accumulator.
     kCircuitBootstrap,  // Likewise, but `out` is `count` selectors.
     // For the queue of other operations.
     kLinear,      // out = what `steps` make of `a`.
     kExtract,     // out = the sample at coefficient `scalar` of the accumulator `a`.
+    kFromPack,    // out = the sample number `scalar` of the pack `a`.
+    kPack,        // out = the pack of the `count` samples at `a`, by the packing key `ksk`.
     kLookUp,      // out = the entry of `table` that the `count` selectors at `a` choose. `b` is scratch.
     kPrepareKey,  // Does what the first bootstrap with `bkntt` would otherwise do first.
     kSetTower,    // Takes the `count` Rings at `a`.

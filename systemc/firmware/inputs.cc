@@ -27,40 +27,58 @@ Outcome Inputs::Follow(size_t index) {
   if (instruction.kind->roles[1] != Role::kColumn) return {};
   const uint64_t column = instruction.operands[1], taken = repeats_ * instruction.Fetches(column);
   TRY(Meet(column));
-  REQUIRE(left_[column] >= taken, Status::kSizeMismatch,
-          "It would fetch past the end of column {}, which has {} samples.", column,
-          (*columns_)[column].bytes / sample_bytes_);
-  left_[column] -= taken;
+  REQUIRE(samples_[column].left >= taken, Status::kSizeMismatch,
+          "It would fetch past the end of column {}, which has {} samples.", column, samples_[column].all);
+  samples_[column].left -= taken;
   return {};
 }
 
 std::set<uint64_t> Inputs::NamedColumns() const {
   std::set<uint64_t> numbers;
-  for (const auto& column : left_) numbers.insert(column.first);
+  for (const auto& column : samples_) numbers.insert(column.first);
   return numbers;
+}
+
+Outcome Inputs::Declare(uint64_t number, uint64_t samples, const Shape& compression) {
+  REQUIRE(samples_.count(number) == 0, Status::kBadProgram, "An earlier instruction names column {}.",
+          number);
+  const Column* column = nullptr;
+  TRY(Find(number, column));
+  const uint64_t bytes = DivideUp(samples, compression.PackSamples()) * compression.PackBytes();
+  REQUIRE(column->bytes == bytes, Status::kSizeMismatch,
+          "The size of column {} is {} bytes, but the packs of {} samples have {}.", number, column->bytes,
+          samples, bytes);
+  samples_[number] = {samples, samples};
+  return {};
 }
 
 // Checks a column when the program first names it.
 Outcome Inputs::Meet(uint64_t number) {
-  if (left_.count(number) != 0) return {};
-  REQUIRE(number < columns_->size(), Status::kMissingRegister,
-          "There is no column {}: the command has {}, and only a scan has any.", number, columns_->size());
-  const Column& column = (*columns_)[number];
-  REQUIRE(column.bytes % sample_bytes_ == 0, Status::kSizeMismatch,
-          "The size of column {} is {} bytes, which is not whole samples of {}.", number, column.bytes,
+  if (samples_.count(number) != 0) return {};
+  const Column* column = nullptr;
+  TRY(Find(number, column));
+  REQUIRE(column->bytes % sample_bytes_ == 0, Status::kSizeMismatch,
+          "The size of column {} is {} bytes, which is not whole samples of {}.", number, column->bytes,
           sample_bytes_);
-  left_[number] = column.bytes / sample_bytes_;
-  return CheckTag(column.key_tag, [&] { return Text("column {}", number); });
+  samples_[number] = {column->bytes / sample_bytes_, column->bytes / sample_bytes_};
+  return {};
 }
 
-// A column has under 2^40 samples and a program under 2^21 instructions, so no count overflows.
+Outcome Inputs::Find(uint64_t number, const Column*& column) {
+  REQUIRE(number < columns_->size(), Status::kMissingRegister,
+          "There is no column {}: the command has {}, and only a scan has any.", number, columns_->size());
+  column = &(*columns_)[number];
+  return CheckTag(column->key_tag, [&] { return Text("column {}", number); });
+}
+
+// A column has at most 2^40 samples and a program under 2^21 instructions, so no count overflows.
 Outcome Inputs::EnterLoop(size_t index) {
   const Instruction& loop = program_.instructions[index];
   const uint64_t column = loop.operands[0], least = loop.operands[1];
   TRY(Meet(column));
   uint64_t fetches = 0;
   for (size_t i = index; i < loop.partner; ++i) fetches += program_.instructions[i].Fetches(column);
-  const uint64_t left = left_[column];
+  const uint64_t left = samples_[column].left;
   repeats_ = left < least ? 0 : (left - least) / std::max<uint64_t>(fetches, 1) + 1;
   return {};
 }

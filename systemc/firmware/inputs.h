@@ -20,22 +20,29 @@ class Inputs {
   // Takes in the instruction's column, and its fetch or its end of a loop.
   Outcome Follow(size_t index);
 
+  // Takes in a `packed`, for compression keys of this shape.
+  Outcome Declare(uint64_t column, uint64_t samples, const Shape& compression);
   // How often the present instruction runs.
   uint64_t repeats() const { return repeats_; }
   std::set<uint64_t> NamedColumns() const;
 
  private:
+  struct Samples {
+    uint64_t all, left;
+  };
+
   template <typename Name>
   Outcome CheckTag(uint64_t tag, const Name& name);
   Outcome Meet(uint64_t column);
+  Outcome Find(uint64_t number, const Column*& column);
   Outcome EnterLoop(size_t index);
 
   const Program& program_;
   const Columns* columns_;
   uint64_t sample_bytes_;
   uint64_t tag_ = 0;
-  Text tagged_;                        // The first thing read that has a key tag.
-  std::map<uint64_t, uint64_t> left_;  // Samples, by column.
+  Text tagged_;                          // The first thing read that has a key tag.
+  std::map<uint64_t, Samples> samples_;  // By column.
   uint64_t repeats_ = 1;
 };
 

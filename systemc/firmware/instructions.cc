@@ -46,6 +46,7 @@ Task TaskOf(const Instruction& instruction, const Shape& shape) {
       return copy();
     case Op::kEmit:
     case Op::kFetch:
+    case Op::kPack:  // The sample waits with the others of its pack.
       return copy(1);
     case Op::kHomAdd:
       return linear(hal::kAdd);
@@ -59,6 +60,8 @@ Task TaskOf(const Instruction& instruction, const Shape& shape) {
       return linear(hal::kAddToBody, operands[1]);
     case Op::kBootstrap:
       return operate(Code::kBootstrap);
+    case Op::kUnpack:
+      return operate(Code::kUnpack);
     case Op::kBlindRotate:
       return operate(Code::kBlindRotate, 0, 1);
     case Op::kExtract:
@@ -69,7 +72,7 @@ Task TaskOf(const Instruction& instruction, const Shape& shape) {
     case Op::kLookup:
       return operate(Code::kLookUp, operands[2], static_cast<uint32_t>(operands[2]));
     default:
-      // `while`, `end` and `stop` only choose the next instruction.
+      // `while`, `end`, `stop` and `packed` only steer the firmware.
       task.kind = Task::Kind::kNothing;
       return task;
   }

@@ -79,6 +79,10 @@ Outcome PricesOf(Request& request, const wire::KeySet& key_set, wire::Prices& pr
     Task task = TaskOf({wire::FindInstruction(opcode), operands}, shape);
     task.operation.a = task.operation.out = hal::At(hal::Space::kMainMemory);
     return stopwatch.Time(price, [&] {
+      hal::Operation packing = task.operation;
+      packing.code = hal::Operation::Code::kPack;
+      packing.count = 1;
+      if (opcode == Op::kPack) TRY(request.Operate(packing));
       TRY(request.scheduler.Add(request, std::move(task)));
       return request.scheduler.AwaitAll(request);
     });
@@ -88,6 +92,7 @@ Outcome PricesOf(Request& request, const wire::KeySet& key_set, wire::Prices& pr
     const bool has_own_list = kind.opcode == Op::kCircuitBootstrap || kind.opcode == Op::kLookup;
     const bool needs_64_bits = kind.opcode == Op::kBlindRotate || kind.opcode == Op::kExtract;
     if (!kind.in_tfhe_programs || has_own_list || (needs_64_bits && !shape.IsWide())) continue;
+    if ((kind.opcode == Op::kUnpack || kind.opcode == Op::kPack) && !shape.CanCompress()) continue;
     const size_t early = prices.instructions.size();
     TRY(time(opcode < early ? prices.instructions[opcode] : prices.later_instructions[opcode - early],
              kind.opcode, {}));

@@ -77,6 +77,7 @@ class Decoder {
     FollowLoop(instruction);
     FollowSelectors(instruction);
     FollowAccumulator(instruction);
+    FollowPacks(instruction);
     const bool ends = instruction.Is(Op::kReturn) || instruction.Is(Op::kStop);
     Require(!ends || bytes_after == 0, "is a {}, but {} bytes follow it", instruction.kind->name,
             bytes_after);
@@ -138,6 +139,17 @@ class Decoder {
             "is an extract with no blindrotate since the start or the last while or end");
   }
 
+  void FollowPacks(const Instruction& instruction) {
+    if (instruction.Is(Op::kPacked)) {
+      const uint64_t count = instruction.operands[1];
+      Require(!loop_, "is a packed inside a loop");
+      Require(count != 0 && count <= uint64_t{1} << 40, "declares {} samples, outside 1 to 2^40", count);
+    }
+    program_.packs |= instruction.Is(Op::kPack);
+    emits_ |= instruction.Is(Op::kEmit) || instruction.Is(Op::kReturn);
+    Require(!program_.packs || !emits_, "would mix packs and whole samples in the result");
+  }
+
   void FollowSelectors(const Instruction& instruction) {
     if (instruction.Is(Op::kCircuitBootstrap)) {
       const uint64_t first = instruction.operands[2], count = instruction.operands[3];
@@ -167,6 +179,7 @@ class Decoder {
   int64_t depth_ = 0;
   uint32_t selectors_ = 0;  // A bit for each that has been written.
   bool rotated_ = false;    // Whether the accumulator has been.
+  bool emits_ = false;
   std::optional<Loop> loop_;
 };
 

@@ -41,6 +41,7 @@ struct Program {
   uint64_t selectors = 0;      // One more than the highest that it writes.
   uint64_t widest_lookup = 0;  // In bits.
   bool rotates = false;        // Whether it has a blindrotate.
+  bool packs = false;          // Whether its result is packed.
   bool beyond_table_4 = false;
   size_t moduli = 0;  // Its first instructions, which are `ring`. With any, it is a ring program.
 };

@@ -19,14 +19,17 @@ struct RegisterName {
         data_id(data_id) {}
   explicit RegisterName(const wire::Descriptor& d) : RegisterName(d.type, d.key_id, d.data_id) {}
 
-  bool IsBkntt() const { return type == wire::RegisterType::kKey && data_id == wire::kBknttId; }
+  // UnpackNTT is the BKNTT of its own key set.
+  bool IsBkntt() const {
+    return type == wire::RegisterType::kKey && (data_id == wire::kBknttId || data_id == wire::kUnpackNttId);
+  }
   bool IsKnownKey() const {
-    return type == wire::RegisterType::kKey && data_id >= wire::kBknttId && data_id <= wire::kPrvKskNttId;
+    return type == wire::RegisterType::kKey && data_id >= wire::kBknttId && data_id <= wire::kPackKskId;
   }
 
   // For example "sample 3 of key set 0".
   Text Words() const {
-    constexpr const char* kKeys[] = {"BKNTT", "KSK", "PrvKSKNTT"};
+    constexpr const char* kKeys[] = {"BKNTT", "KSK", "PrvKSKNTT", "UnpackNTT", "PackKSK"};
     if (IsKnownKey()) return Text("{} of key set {}", kKeys[data_id - wire::kBknttId], key_id);
     constexpr const char* kTypes[] = {"program", "test vector", "key", "sample"};
     return Text("{} {} of key set {}", kTypes[static_cast<size_t>(type)], data_id, key_id);

@@ -1,5 +1,6 @@
 #include "systemc/firmware/run.h"
 
+#include <utility>
 #include <vector>
 
 #include "systemc/firmware/instructions.h"
@@ -16,17 +17,28 @@ class Run {
       : request_(request), pager_(request.pager), program_(program), needs_(needs), shape_(needs.shape) {}
 
   Outcome TakeMemory(const Columns& columns) {
-    const uint64_t samples = needs_.emitted + program_.instructions.back().Is(Op::kReturn);
-    TRY(request_.result.CheckRoom(samples, shape_.SampleBytes(), program_.name));
+    const Shape& compression = needs_.compression;
+    const uint64_t parts = program_.packs ? DivideUp(needs_.emitted, compression.PackSamples())
+                                          : needs_.emitted + program_.instructions.back().Is(Op::kReturn);
+    const uint64_t part_bytes = program_.packs ? compression.PackBytes() : shape_.SampleBytes();
+    TRY(request_.result.CheckRoom(parts, part_bytes, program_.name));
     // The buffer for emitted samples takes the same work as a working copy.
     request_.Note(hal::Work::kMakeCopy, needs_.written.size() + (needs_.emitted > 0 ? 1 : 0));
     TRY(ExpectSamples());  // Before anything is paged out for the rest, and again with the room that is left.
-    TRY(request_.result.Reserve(samples * shape_.SampleBytes(), needs_.emitted > 0, program_.name));
+    TRY(request_.result.Reserve(parts * part_bytes, needs_.emitted > 0, program_.name));
     TRY(sequencer_.Open(columns, needs_.columns, shape_.SampleBytes()));
     TRY(Reserve(program_.selectors * shape_.SelectorBytes(), "the selectors of {}", selectors_));
     TRY(Reserve(shape_.TablePolynomials(program_.widest_lookup) / 2 * shape_.RingBytes(),
                 "the look-ups of {}", tree_));
     if (program_.rotates) TRY(RenewAccumulator());
+    if (program_.packs)
+      TRY(Reserve(compression.PackSamples() * shape_.SampleBytes(), "the samples that {} packs", unpacked_));
+    for (const Instruction& one : program_.instructions) {
+      if (!one.Is(Op::kPacked)) continue;
+      auto& packs =
+          sequencer_.Stream(one.operands[0]).packs.emplace(ColumnStream::Packs{one.operands[1], 0, {}});
+      TRY(Reserve(compression.PackBytes(), "a pack for {}", packs.present));
+    }
     return ExpectSamples();
   }
 
@@ -55,7 +67,8 @@ class Run {
   }
 
   Outcome Dispatch(const Instruction& instruction) {
-    Task task = TaskOf(instruction, shape_);
+    const bool unpacks = instruction.Is(Op::kUnpack);
+    Task task = TaskOf(instruction, unpacks ? needs_.compression : shape_);
     TRY(BindSources(instruction, task));
     // The target comes last, since a page-out before the scheduler has the task would not wait for its value.
     TRY(BindTarget(instruction, task));
@@ -64,11 +77,14 @@ class Run {
     if (task.reads[1]) operation.b = task.reads[1]->address();
     if (task.writes) operation.out += task.writes->address();
     operation.key_id = program_.key_id;
-    operation.bkntt = needs_.bkntt;
-    operation.ksk = needs_.ksk;
+    operation.bkntt = unpacks ? needs_.unpack_key : needs_.bkntt;
+    operation.ksk = unpacks ? 0 : needs_.ksk;
     operation.private_key = needs_.private_key;
     if (instruction.Is(Op::kFetch)) return Fetch(instruction.operands[1], task);
-    return request_.scheduler.Add(request_, std::move(task));
+    TRY(request_.scheduler.Add(request_, std::move(task)));
+    const bool is_due =
+        waiting_ > 0 && (waiting_ == needs_.compression.PackSamples() || instruction.Is(Op::kStop));
+    return is_due ? Pack() : Outcome{};
   }
 
   Outcome BindSources(const Instruction& instruction, Task& task) {
@@ -110,6 +126,9 @@ class Run {
     }
     if (instruction.Is(Op::kReturn) || instruction.Is(Op::kEmit)) {
       task.operation.out = request_.result.Next(shape_.SampleBytes());
+    } else if (instruction.Is(Op::kPack)) {
+      task.writes = unpacked_.fixed();
+      task.operation.out = waiting_++ * shape_.SampleBytes();
     } else if (instruction.Is(Op::kBlindRotate)) {
       TRY(RenewAccumulator());
       task.writes = accumulator_.fixed();
@@ -126,9 +145,31 @@ class Run {
   Outcome Fetch(uint64_t column, const Task& task) {
     request_.Note(hal::Work::kDecode);
     request_.Note(hal::Work::kReachOperand, task.operands);
-    TRY(sequencer_.Stream(column).Next(task.operation.out, shape_.SampleBytes()));
+    ColumnStream& stream = sequencer_.Stream(column);
+    TRY(stream.packs ? FetchFromPack(stream, *stream.packs, task.operation.out)
+                     : stream.Next(task.operation.out, shape_.SampleBytes()));
     ++request_.completion.instructions;
     return {};
+  }
+
+  Outcome FetchFromPack(ColumnStream& stream, ColumnStream::Packs& packs, Address to) {
+    hal::Operation operation{hal::Operation::Code::kFromPack, to, packs.present.fixed()->address()};
+    operation.shape = needs_.compression;
+    operation.scalar = packs.fetched++ % operation.shape.PackSamples();
+    if (operation.scalar == 0) TRY(stream.Next(operation.a, operation.shape.PackBytes()));
+    return request_.Operate(operation);
+  }
+
+  // Appends the pack of the waiting samples to the result.
+  Outcome Pack() {
+    TRY(request_.scheduler.AwaitWriters(request_, unpacked_.fixed()));
+    hal::Operation operation{hal::Operation::Code::kPack,
+                             request_.result.Next(needs_.compression.PackBytes()),
+                             unpacked_.fixed()->address()};
+    operation.count = std::exchange(waiting_, 0);
+    operation.shape = needs_.compression;
+    operation.ksk = needs_.pack_key;
+    return request_.Operate(operation);
   }
 
   Outcome AwaitSelectors() {
@@ -145,6 +186,8 @@ class Run {
   WorkingCopies samples_{request_, program_.key_id};
   std::vector<Region> stack_;  // In the paged area.
   Region selectors_, accumulator_;
+  Region unpacked_;                   // The samples of the next pack.
+  uint64_t waiting_ = 0;              // How many of those there are.
   Region tree_;                       // Holds a look-up's ring samples between the levels of its tree.
   uint32_t selectors_in_flight_ = 0;  // A bit for each that a task may have yet to write.
 };

@@ -45,12 +45,15 @@ class Sequencer {
   ColumnStream& Stream(uint64_t column) { return streams_.find(column)->second; }
 
  private:
+  uint64_t SamplesLeft(const ColumnStream& stream) const {
+    return stream.packs ? stream.packs->samples - stream.packs->fetched : stream.bytes_left() / sample_bytes_;
+  }
+
   size_t NextAfter(size_t index) {
     const Instruction& instruction = program_.instructions[index];
     if (instruction.Is(Op::kEnd)) return instruction.partner;
     const Operands& operands = instruction.operands;
-    const bool leaves =
-        instruction.Is(Op::kWhile) && Stream(operands[0]).bytes_left() / sample_bytes_ < operands[1];
+    const bool leaves = instruction.Is(Op::kWhile) && SamplesLeft(Stream(operands[0])) < operands[1];
     return (leaves ? instruction.partner : index) + 1;
   }
 

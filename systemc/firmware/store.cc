@@ -89,12 +89,11 @@ Outcome CheckContents(const wire::Descriptor& d, const Hardware& hardware) {
           "The size of {} is {} bytes, but the limit is {}.", name.Words(), d.total_size, longest);
   if (d.type != wire::RegisterType::kKey) return {};
   REQUIRE(name.IsKnownKey(), Status::kUnsupportedKeySet,
-          "Board {} takes keys 1 (BKNTT), 2 (KSK) and 3 (PrvKSKNTT), but not {}.", hardware.BoardName(),
-          name.Words());
+          "Board {} takes keys 1 (BKNTT) to 5 (PackKSK), but not {}.", hardware.BoardName(), name.Words());
   TRY(CheckKeySet(d.key_set, hardware));
   const uint64_t bytes = ShapeOf(d.key_set).KeyBytes(d.data_id);
-  REQUIRE(bytes != 0, Status::kUnsupportedKeySet,
-          "The {} is for circuit bootstrapping, but its parameters have none.", name.Words());
+  REQUIRE(bytes != 0, Status::kUnsupportedKeySet, "The {} is for {}, but its parameters have none.",
+          name.Words(), d.data_id == wire::kPrvKskNttId ? "circuit bootstrapping" : "compression");
   REQUIRE(d.total_size == bytes, Status::kSizeMismatch,
           "The size of {} is {} bytes, but its parameters need {}.", name.Words(), d.total_size, bytes);
   return {};

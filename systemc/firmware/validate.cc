@@ -25,7 +25,7 @@ class Validator {
     needs_.shape = shape_;
     needs_.bkntt = bkntt_.address();
     TRY(inputs_.CheckTag(bkntt_));
-    TRY(FindKey(wire::kKskId, needs_.ksk));
+    TRY(FindKey(wire::kKskId, bkntt_, needs_.ksk));
     return inputs_.CheckTag(*program_.source);
   }
 
@@ -36,8 +36,11 @@ class Validator {
     if (instruction.Is(Op::kCircuitBootstrap) && needs_.private_key == 0) {
       REQUIRE(shape_.HasCircuitBootstrap(), Status::kUnsupportedKeySet,
               "Key set {} has no circuit bootstrapping.", program_.key_id);
-      TRY(FindKey(wire::kPrvKskNttId, needs_.private_key));
+      TRY(FindKey(wire::kPrvKskNttId, bkntt_, needs_.private_key));
     }
+    if (instruction.Is(Op::kPacked) || instruction.Is(Op::kUnpack) || instruction.Is(Op::kPack))
+      TRY(FindCompressionKeys());
+    if (instruction.Is(Op::kPacked)) TRY(inputs_.Declare(operands[0], operands[1], needs_.compression));
     REQUIRE(shape_.IsWide() || !instruction.Is(Op::kBlindRotate), Status::kUnsupportedKeySet,
             "Key set {} is not on the 64-bit torus.", program_.key_id);
     REQUIRE(!instruction.Is(Op::kExtract) || operands[1] < shape_.N, Status::kSizeMismatch,
@@ -48,7 +51,7 @@ class Validator {
       if (wire::Writes(roles[i])) Write(operands[i]);
     }
     TRY(inputs_.Follow(index));
-    if (instruction.Is(Op::kEmit)) needs_.emitted += inputs_.repeats();
+    if (instruction.Is(Op::kEmit) || instruction.Is(Op::kPack)) needs_.emitted += inputs_.repeats();
     if (instruction.Is(Op::kWhile)) lately_written_.clear();
     if (instruction.Is(Op::kEnd)) {
       for (const uint64_t id : lately_written_) surely_written_.erase(id);
@@ -59,14 +62,29 @@ class Validator {
   void Finish() { needs_.columns = inputs_.NamedColumns(); }
 
  private:
-  Outcome FindKey(uint32_t id, Address& address) {
+  // It must have the key set of `partner`.
+  Outcome FindKey(uint32_t id, const Register& partner, Address& address) {
     const RegisterName name(RegisterType::kKey, program_.key_id, id);
     Register* key = nullptr;
     TRY(registers_.Find(name, key));
-    REQUIRE(std::memcmp(&bkntt_.descriptor.key_set, &key->descriptor.key_set, sizeof(wire::KeySet)) == 0,
-            Status::kKeyMismatch, "BKNTT and {} were made for different parameters.", name.Words());
+    REQUIRE(std::memcmp(&partner.descriptor.key_set, &key->descriptor.key_set, sizeof(wire::KeySet)) == 0,
+            Status::kKeyMismatch, "{} and {} were made for different parameters.",
+            &partner == &bkntt_ ? "BKNTT" : "UnpackNTT", name.Words());
     address = key->address();
     return inputs_.CheckTag(*key);
+  }
+
+  Outcome FindCompressionKeys() {
+    if (needs_.unpack_key != 0) return {};
+    Register* key = nullptr;
+    TRY(registers_.Find({RegisterType::kKey, program_.key_id, wire::kUnpackNttId}, key));
+    const Shape shape = ShapeOf(key->descriptor.key_set);
+    REQUIRE(shape_.IsWide() && shape.k == shape_.k && shape.N == shape_.N, Status::kKeyMismatch,
+            "BKNTT and UnpackNTT of key set {} differ in their torus, k or N.", program_.key_id);
+    needs_.compression = shape;
+    needs_.unpack_key = key->address();
+    TRY(inputs_.CheckTag(*key));
+    return FindKey(wire::kPackKskId, *key, needs_.pack_key);
   }
 
   Outcome CheckRead(Role role, uint64_t id, const Operands& operands) {

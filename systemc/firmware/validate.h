@@ -12,10 +12,12 @@ namespace torusdrive::firmware {
 struct Needs {
   Shape shape{};
   Address bkntt = 0, ksk = 0;
-  Address private_key = 0;     // Only for a program that makes selectors.
+  Address private_key = 0;  // Only for a program that makes selectors.
+  Shape compression{};      // This and the next two only for a program that unpacks or packs.
+  Address unpack_key = 0, pack_key = 0;
   std::set<uint64_t> written;  // Samples.
   std::set<uint64_t> columns;
-  uint64_t emitted = 0;  // Samples, with each loop's counted as often as it runs.
+  uint64_t emitted = 0;  // Samples that it emits or packs, with each loop's counted as often as it runs.
 };
 
 // Visits each instruction once, however often its loop runs. A fault names the instruction.

@@ -18,6 +18,7 @@ kernels_lib = static_library(
     'modulus_switch.cc',
     'ntt.cc',
     'operations.cc',
+    'packs.cc',
     'private_key_switch.cc',
     'residues.cc',
     'simd.cc',

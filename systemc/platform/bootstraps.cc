@@ -4,6 +4,7 @@
 
 #include "systemc/kernels/fhew_steps.h"
 #include "systemc/kernels/operations.h"
+#include "systemc/kernels/packs.h"
 
 namespace torusdrive::engine {
 namespace {
@@ -17,14 +18,18 @@ class Batch {
   // The 32-bit torus rotates by -b first and switches keys last. The 64-bit torus does the reverse.
   void Run(Core& core, const Progress& progress) {
     constexpr bool kWide = sizeof(Word) == sizeof(uint64_t);
-    Buffers switched = NewBuffers(kWide ? shape_.SampleWords() : 0);
-    if (kWide) SwitchKeys([&](size_t i) { return KeySwitchLane{switched[i].data(), In(lanes_[i].sample)}; });
+    const bool switches = kWide && keys_.ksk != nullptr;
+    Buffers switched = NewBuffers(switches ? shape_.SampleWords() : 0);
+    if (switches)
+      SwitchKeys([&](size_t i) { return KeySwitchLane{switched[i].data(), In(lanes_[i].sample)}; });
 
     Buffers accumulators(lanes_.size());
     Lanes rotating(lanes_.size());
     rotations_.resize(lanes_.size());
     pool_.Run(lanes_.size(), [&](unsigned i) {
-      rotations_[i] = kernels::RotationsOf(kWide ? switched[i].data() : In(lanes_[i].sample), shape_);
+      rotations_[i] = keys_.ksk == nullptr
+                          ? kernels::PackedRotationsOf(static_cast<const uint64_t*>(lanes_[i].sample), shape_)
+                          : kernels::RotationsOf(kWide ? switched[i].data() : In(lanes_[i].sample), shape_);
       std::vector<Word>& accumulator = accumulators[i];
       const Word* table = In(lanes_[i].test_vector);
       accumulator.assign(table, table + shape_.AccumulatorWords());

@@ -18,7 +18,7 @@ struct BootstrapLane {
 
 struct BootstrapKeys {
   Key bkntt;
-  const void* ksk;
+  const void* ksk;              // Null for a batch of samples from packs.
   const uint64_t* private_key;  // Null for a batch of bootstraps, and not for one of circuit bootstraps.
 };
 

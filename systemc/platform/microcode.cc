@@ -74,8 +74,8 @@ class Microcode {
     Store(shape_.SampleBytes());
   }
 
-  void Bootstrap() {
-    BlindRotation();
+  void Bootstrap(bool from_pack) {
+    BlindRotation(from_pack);
     Start(kSampleExt, shape_.ExtractedWords());
     if (!shape_.IsWide()) SwitchKey(wire::kKskId);
     Store(shape_.SampleBytes());
@@ -90,6 +90,24 @@ class Microcode {
     Load(shape_.RingBytes());
     Start(kSampleExt, shape_.ExtractedWords());
     Store(shape_.SampleBytes());
+  }
+
+  // The rotator widens the stored words as it extracts.
+  void FromPack() {
+    Load(shape_.PackBytes());
+    Start(kSampleExt, shape_.ExtractedWords());
+    Store(shape_.SampleBytes());
+  }
+
+  void Pack(uint64_t samples) {
+    Repeat(samples, [&] {
+      Load(shape_.SampleBytes());
+      SwitchKey(wire::kPackKskId);
+      Continue(kRingRot, shape_.PackWords());
+      Continue(kAdd32Acc, shape_.PackWords());
+    });
+    Start(kIntMult32, shape_.PackWords());  // It rounds the words.
+    Store(shape_.PackBytes());
   }
 
   // A private key switch writes its level of a selector to main memory as it goes.
@@ -141,10 +159,10 @@ class Microcode {
 
  private:
   // All of a bootstrap before the extraction.
-  void BlindRotation() {
+  void BlindRotation(bool from_pack = false) {
     const uint64_t words = shape_.AccumulatorWords();
     Load(shape_.SampleBytes());
-    if (shape_.IsWide()) SwitchKey(wire::kKskId);
+    if (shape_.IsWide() && !from_pack) SwitchKey(wire::kKskId);
     // Table 1 has no modulus switch, so the central processor does it, 32 bits a cycle.
     meter_.Charge(Firmware("modulus switch", false), shape_.SampleWords() * shape_.torus_bits / 32);
     Load(shape_.RingBytes());
@@ -240,16 +258,16 @@ class Microcode {
   // The key streams in on all the movers while the unit works, or before it if they cannot overlap.
   void SwitchKey(uint32_t key_id) {
     const bool is_private = key_id == wire::kPrvKskNttId;
+    const char* const name = is_private ? "PrvKSKNTT" : key_id == wire::kKskId ? "KSK" : "PackKSK";
     Step();
     const uint64_t part = DivideUp<uint64_t>(shape_.KeyBytes(key_id), board_.movers);
-    std::vector<DataMovers::Fetch> fetches(board_.movers, {is_private ? "PrvKSKNTT" : "KSK", part});
+    std::vector<DataMovers::Fetch> fetches(board_.movers, {name, part});
     const auto await = [&] {
       for (const DataMovers::Fetch& fetch : fetches) movers_.Await(meter_, fetch);
     };
     for (DataMovers::Fetch& fetch : fetches) movers_.Start(meter_, fetch);
     if (!board_.movers_overlap) await();
-    is_private ? Continue(kPrivateKeySwitch, shape_.PrivateKeyWords())
-               : Continue(kKeySwitch, shape_.KskWords());
+    Continue(is_private ? kPrivateKeySwitch : kKeySwitch, shape_.KeyBytes(key_id) / shape_.WordBytes());
     await();
   }
 
@@ -323,8 +341,8 @@ void TakeTime(const hal::Operation& operation, bool shares_time, const Ring& rin
   const Code code = operation.code;
   if (!board.fitted_firmware) {
     // A blind rotation and a key switch are a job each. The firmware notes those of ring instructions itself.
-    const bool is_one_job = code == Code::kLinear || code == Code::kExtract || code == Code::kLookUp;
-    meter.Charge(hal::Work::kStartModule, operation.IsBootstrap() ? 2 : is_one_job);
+    const bool is_one_job = code >= Code::kUnpack && code <= Code::kLookUp;
+    meter.Charge(hal::Work::kStartModule, operation.IsBootstrap() && code != Code::kUnpack ? 2 : is_one_job);
   }
   if (shares_time) {
     meter.tally.transforms += shape.Steps() * (shape.GgswRows() + shape.k + 1);
@@ -333,7 +351,12 @@ void TakeTime(const hal::Operation& operation, bool shares_time, const Ring& rin
   if (board.is_card) return TakeCardTime(operation, board, calibration, meter);
   switch (code) {
     case Code::kBootstrap:
-      return microcode.Bootstrap();
+    case Code::kUnpack:
+      return microcode.Bootstrap(code == Code::kUnpack);
+    case Code::kFromPack:
+      return microcode.FromPack();
+    case Code::kPack:
+      return microcode.Pack(operation.count);
     case Code::kBlindRotate:
       return microcode.BlindRotate();
     case Code::kExtract:

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "systemc/kernels/operations.h"
+#include "systemc/kernels/packs.h"
 #include "systemc/platform/bootstraps.h"
 #include "systemc/platform/cores/native_core.h"
 #include "systemc/platform/fault.h"
@@ -93,7 +94,8 @@ void ModuleProcessor::ComputeBatch(const std::vector<Entry*>& batch) {
                      bus.Map<uint8_t>(operation.table, shape.RingBytes()), operation.count, whole});
   }
   const BootstrapKeys keys{
-      KeyOf(first), bus.Map<uint8_t>(first.ksk, shape.KeyBytes(wire::kKskId)),
+      KeyOf(first),
+      first.code == Code::kUnpack ? nullptr : bus.Map<uint8_t>(first.ksk, shape.KeyBytes(wire::kKskId)),
       makes_selectors ? bus.Map<uint64_t>(first.private_key, shape.PrivateKeyWords()) : nullptr};
   Bootstrap(keys, lanes, parts_.core, parts_.pool, ProgressOf(batch));
 }
@@ -108,6 +110,10 @@ uint64_t ModuleProcessor::Compute(Entry& entry) {
       kernels::SampleExtract(bus.Map<uint64_t>(operation.out, operation.shape.RegisterWords()),
                              bus.Map<uint64_t>(operation.a, operation.shape.AccumulatorWords()),
                              operation.shape, operation.scalar);
+      break;
+    case Code::kFromPack:
+    case Code::kPack:
+      ComputePack(operation);
       break;
     case Code::kLookUp:
       ComputeLookUp(entry);
@@ -145,6 +151,20 @@ void ModuleProcessor::ComputeLinear(const hal::Operation& operation) {
   }
   if (sample != out) std::copy_n(sample, words, out);
   if (has(hal::kAddToBody)) out[words - 1] += static_cast<Word>(operation.scalar);
+}
+
+void ModuleProcessor::ComputePack(const hal::Operation& operation) {
+  const Shape& shape = operation.shape;
+  const auto words = [&](Address address, uint64_t bytes) {
+    return bus.Map<uint64_t>(address, bytes / sizeof(uint64_t));
+  };
+  if (operation.code == Code::kFromPack) {
+    return kernels::FromPack(words(operation.out, shape.SampleBytes()), words(operation.a, shape.PackBytes()),
+                             operation.scalar, shape);
+  }
+  kernels::Pack(words(operation.out, shape.PackBytes()),
+                words(operation.a, operation.count * shape.SampleBytes()), operation.count,
+                words(operation.ksk, shape.KeyBytes(wire::kPackKskId)), shape, parts_.pool);
 }
 
 void ModuleProcessor::ComputeLookUp(Entry& entry) {

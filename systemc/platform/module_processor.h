@@ -41,6 +41,7 @@ class ModuleProcessor : public Block {
   uint64_t Compute(Entry& entry);
   template <typename Word>
   void ComputeLinear(const hal::Operation& operation);
+  void ComputePack(const hal::Operation& operation);
   void ComputeLookUp(Entry& entry);
   void ComputeStream(Entry& entry);
   void SetTower(const hal::Operation& operation);

@@ -17,6 +17,9 @@ inline constexpr uint32_t kMaxRingDegree = 16384;
 inline constexpr uint32_t kMaxRingMasks = 4;
 inline constexpr uint32_t kMaxLweDimension = 4096;
 inline constexpr uint32_t kMaxDigitBits = 31;
+// A pack is a ring sample with this many mask polynomials, and at most this many mask words.
+inline constexpr uint32_t kPackMasks = 4;
+inline constexpr uint32_t kMaxPackMaskWords = 2048;
 
 // FHEW's STD128: the ring's modulus Q and gadget, log2 of the samples' modulus q, and the base B_r in which a
 // mask word has two digits.
@@ -107,12 +110,24 @@ struct Shape {
   // What one private key switch makes.
   constexpr uint64_t SelectorLevelBytes() const { return (k + 1) * RingBytes(); }
 
-  // By data id, from 1 to 3.
-  constexpr uint64_t KeyBytes(uint32_t id) const {
-    if (id == wire::kKskId) return KskWords() * WordBytes();
-    return (id == wire::kBknttId ? BknttWords() : PrivateKeyWords()) * KeyWordBytes();
+  // Whether this can be the shape of the compression keys. Then n is the mask words of a pack, and the
+  // key-switching gadget is the packing key's. The next three sizes are only for such a shape.
+  constexpr bool CanCompress() const {
+    return IsWide() && !HasCircuitBootstrap() && (n & (n - 1)) == 0 && n >= kPackMasks &&
+           n <= std::min(k * N, kMaxPackMaskWords);
   }
-
+  // The samples in a full pack, which is the size of its polynomials.
+  constexpr uint64_t PackSamples() const { return n / kPackMasks; }
+  constexpr uint64_t PackWords() const { return n + PackSamples(); }
+  // A stored word has the bits of a rotation.
+  constexpr uint64_t PackBytes() const { return (PackWords() * (LogN() + 1) + 63) / 64 * sizeof(uint64_t); }
+  // By data id, from 1 to 5. It is 0 for a key that this shape does not have.
+  constexpr uint64_t KeyBytes(uint32_t id) const {
+    if (id >= wire::kUnpackNttId && !CanCompress()) return 0;
+    if (id == wire::kPackKskId) return uint64_t{k} * N * ks_levels * PackWords() * WordBytes();
+    if (id == wire::kKskId) return KskWords() * WordBytes();
+    return (id == wire::kPrvKskNttId ? PrivateKeyWords() : BknttWords()) * KeyWordBytes();
+  }
   // The coefficients between the samples that a circuit bootstrap extracts.
   constexpr uint64_t ExtractionStride(uint64_t selectors) const {
     uint64_t stride = N;

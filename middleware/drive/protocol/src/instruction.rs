@@ -75,7 +75,7 @@ impl Instruction {
 
     /// Whether it appends a sample to the result.
     pub fn emits(&self) -> bool {
-        matches!(self, Self::Return(_) | Self::Emit(_) | Self::REmit(_))
+        matches!(self, Self::Return(_) | Self::Emit(_) | Self::Pack(_) | Self::REmit(_))
     }
 
     /// The bytes of its wire form.

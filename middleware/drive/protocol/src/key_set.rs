@@ -74,6 +74,9 @@ pub struct KeySet {
     pub private_base_log: u8,
     /// Digits of the private key switch's gadget.
     pub private_levels: u8,
+    /// Whether its samples carry the mark of tfhe-rs's 32-bit key switch. Only files record this, since a drive
+    /// [computes alike](KeySet::on_drive) with and without it.
+    pub is_ks32: bool,
 }
 
 impl KeySet {
@@ -96,6 +99,7 @@ impl KeySet {
             circuit_levels: 0,
             private_base_log: 0,
             private_levels: 0,
+            is_ks32: false,
         }
     }
 
@@ -125,10 +129,25 @@ impl KeySet {
         self.circuit_levels != 0
     }
 
-    /// Whether samples of one suit the other. On the 64-bit torus, samples do not depend on the gadgets.
+    /// Marks a 64-bit key set as one of tfhe-rs's KS32 sets.
+    pub const fn with_ks32(self) -> Self {
+        Self { is_ks32: true, ..self }
+    }
+
+    /// As a drive is told of it.
+    pub const fn on_drive(self) -> Self {
+        Self { is_ks32: false, ..self }
+    }
+
+    /// Whether samples of one have the form of the other's. On the 64-bit torus, that depends only on the ring.
     pub fn shares_samples(&self, other: &Self) -> bool {
-        let secret = |set: &Self| (set.torus, set.lwe_dimension, set.glwe_dimension, set.log_polynomial_size);
-        self == other || (self.torus == Torus::Bits64 && secret(self) == secret(other))
+        let ring = |set: &Self| (set.torus, set.glwe_dimension, set.log_polynomial_size, set.is_ks32);
+        self == other || (self.torus == Torus::Bits64 && ring(self) == ring(other))
+    }
+
+    /// Whether one secret key suits both.
+    pub fn shares_secret(&self, other: &Self) -> bool {
+        self.shares_samples(other) && self.lwe_dimension == other.lwe_dimension
     }
 
     /// Bytes in a word of the torus.
@@ -218,6 +237,23 @@ impl KeySet {
         (u64::from(self.glwe_dimension) + 1) * rows * self.ring_words() * 8
     }
 
+    /// The samples in a full pack. This and the next two are for the key set of compression keys, whose n is the mask
+    /// words of a pack.
+    pub fn pack_samples(&self) -> u64 {
+        u64::from(self.lwe_dimension) / 4
+    }
+
+    /// Bytes in the packs of so many samples.
+    pub fn packed_bytes(&self, samples: u64) -> u64 {
+        let bits = 5 * self.pack_samples() * (u64::from(self.log_polynomial_size) + 1);
+        samples.div_ceil(self.pack_samples()).saturating_mul(bits.div_ceil(64) * 8)
+    }
+
+    /// Bytes in the key for `pack`.
+    pub fn packksk_bytes(&self) -> u64 {
+        self.extracted_mask_words() * u64::from(self.ks_levels) * 5 * self.pack_samples() * 8
+    }
+
     fn extracted_mask_words(&self) -> u64 {
         u64::from(self.glwe_dimension) << self.log_polynomial_size
     }
@@ -247,6 +283,7 @@ impl KeySet {
         if raw.torus_bits == Torus::Bits64 as u8 {
             set.torus = Torus::Bits64;
             set = set.with_circuit_bootstrap(circuit_gadgets[0], circuit_gadgets[1]);
+            set.is_ks32 = raw.reserved[0] == 1;
         } else {
             set.blind_rotation = match (raw.blind_rotation, raw.unrolling) {
                 (ROTATION_UNIT, 2) => BlindRotation::UnitUnrolled,
@@ -270,7 +307,7 @@ impl KeySet {
             require(bits < 32, WHAT, "digit width", bits)?;
         }
         require(set.suits_its_rotation(), WHAT, "blind rotation for these dimensions", raw.blind_rotation)?;
-        if raw.reserved != [0; 36] {
+        if raw.reserved != set.to_raw().reserved {
             return Err(FormatError::Reserved { what: WHAT });
         }
         Ok(set)
@@ -313,7 +350,7 @@ impl KeySet {
             circuit_levels: self.circuit_levels,
             private_base_log: self.private_base_log,
             private_levels: self.private_levels,
-            reserved: [0; 36],
+            reserved: std::array::from_fn(|byte| u8::from(byte == 0 && self.is_ks32)),
         }
     }
 }
@@ -348,6 +385,7 @@ impl fmt::Display for KeySet {
         let Self { lwe_dimension: n, glwe_dimension: k, base_log, levels, ks_base_log, ks_levels, .. } = self;
         let size = self.polynomial_size();
         write!(f, "n={n} N={size} k={k} Bg=2^{base_log} l={levels} t={ks_levels} in base 2^{ks_base_log}")?;
+        f.write_str(if self.is_ks32 { " (KS32)" } else { "" })?;
         match (self.torus, self.has_circuit_bootstrap()) {
             (Torus::Bits32, _) => f.write_str(match self.blind_rotation {
                 BlindRotation::Cmux => "",

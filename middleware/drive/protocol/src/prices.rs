@@ -3,7 +3,7 @@
 use zerocopy::{FromZeros, IntoBytes};
 
 use crate::error::require;
-use crate::{Cycles, FormatError, Instruction, raw};
+use crate::{Cycles, FormatError, Instruction, Opcode, raw};
 
 const WHAT: &str = "price list";
 /// The fields before the instructions' prices, which both commands' answers have.
@@ -108,6 +108,18 @@ impl Prices {
             extrapolated: raw.extrapolated != 0,
             list,
         })
+    }
+
+    /// Takes the prices of `unpack` and `pack` from the answer for the compression keys' key set.
+    pub fn with_compression(mut self, other: &Self) -> Self {
+        if let (List::ByOpcode { instructions, .. }, List::ByOpcode { instructions: others, .. }) =
+            (&mut self.list, &other.list)
+        {
+            for opcode in [Opcode::Unpack, Opcode::Pack] {
+                instructions[opcode as usize] = others[opcode as usize];
+            }
+        }
+        self
     }
 
     /// The time of the instruction at this place in its program, from 0, without a scan's reads of the SSD. It is 0

@@ -44,6 +44,10 @@ impl DataId {
     pub const KSK: Self = Self(2);
     /// The key register that holds the transformed private key-switching key.
     pub const PRVKSKNTT: Self = Self(3);
+    /// The key register that holds the transformed key for `unpack`.
+    pub const UNPACKNTT: Self = Self(4);
+    /// The key register that holds the key for `pack`.
+    pub const PACKKSK: Self = Self(5);
 }
 
 impl Cycles {

@@ -53,6 +53,8 @@ fn claims() -> Vec<(String, u64)> {
     claim("kBknttId", DataId::BKNTT.0.into());
     claim("kKskId", DataId::KSK.0.into());
     claim("kPrvKskNttId", DataId::PRVKSKNTT.0.into());
+    claim("kUnpackNttId", DataId::UNPACKNTT.0.into());
+    claim("kPackKskId", DataId::PACKKSK.0.into());
     claim("kMaxSelectors", Instruction::MAX_SELECTORS.into());
     claim("kMaxSelectorsAtOnce", Instruction::MAX_SELECTORS_AT_ONCE.into());
     for (name, magic) in [
