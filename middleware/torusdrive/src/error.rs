@@ -6,7 +6,8 @@ use torusdrive_crypto::Type;
 use torusdrive_protocol::{Capabilities, Status};
 use torusdrive_store::BlobInfo;
 
-use crate::{StoredColumn, crypto, program, spdk, store, transport};
+use crate::stored_table::table_of;
+use crate::{StoredColumn, crypto, program, spdk, sql, store, tables, transport};
 
 /// Why a call failed.
 #[derive(Debug, thiserror::Error)]
@@ -23,6 +24,10 @@ pub enum Error {
     Crypto(#[from] crypto::Error),
     #[error(transparent)]
     Program(#[from] program::Error),
+    #[error(transparent)]
+    Table(#[from] tables::Error),
+    #[error(transparent)]
+    Query(#[from] sql::Error),
     #[error(
         "\"{0}\" is not a device that this release can reach; give emu, vfio-user:PATH, /dev/nvmeXnY, tcp:HOST:PORT, spdk:pcie:ADDRESS or spdk:tcp:HOST:PORT, or several with commas between them"
     )]
@@ -69,9 +74,11 @@ pub enum Error {
     #[error("input {name} has the type {found}, but the program expects {expected}")]
     InputType { name: String, expected: Type, found: Type },
     #[error(
-        "input {first} has {expected} rows, but input {name} has {found}; all need the same number. One row can serve for all only with exact integers, in a program without sum or mean"
+        "input {first} has {expected} rows, but input {name} has {found}; all need the same number. One row can serve for all only with exact integers, and in a program with sum or mean only if it was compiled with --single {name}"
     )]
     UnequalRows { first: String, expected: u64, name: String, found: u64 },
+    #[error("input {name} has {found} rows, but the program takes one value of it for all rows")]
+    NotSingle { name: String, found: u64 },
     #[error("a drive can estimate a ring program only after loading it; call Session::estimate instead")]
     NeedsSession,
     #[error("a program runs on at least one row, and none was given")]
@@ -94,6 +101,24 @@ pub enum Error {
     SameColumnTwice(String),
     #[error("the drive has no stored column {0:?}; `torusdrive column ls` lists them")]
     NoColumn(String),
+    #[error("{0:?} cannot name a table: give 1 to {most} bytes, with no control character", most = StoredColumn::MAX_NAME_BYTES)]
+    TableName(String),
+    #[error("the drive has no table {0:?}; `torusdrive table ls` lists them")]
+    NoTable(String),
+    #[error(
+        "several of the pool's drives have a table {0:?}, and they may differ; leave all but one of those out"
+    )]
+    SeveralTables(String),
+    #[error("the table {name:?} cannot be read: {reason}")]
+    DamagedTable { name: String, reason: String },
+    #[error(
+        "the drive no longer has the keys of this table; give --keys the key for tables that it was stored with"
+    )]
+    NoTableKeys,
+    #[error("this evaluation key has no compression keys; get one from `KeyFolder::for_tables`")]
+    NoCompression,
+    #[error("the parameter :{name}: {reason}")]
+    Parameter { name: String, reason: String },
 }
 
 impl From<store::Error> for Error {
@@ -105,13 +130,15 @@ impl From<store::Error> for Error {
     }
 }
 
-/// If the blob holds a column, gives it the name that the user knows, for a message.
+/// If the blob holds a column or a part of a table, gives it the name that the user knows, for a message.
 pub(crate) fn show_as_column(blob: &mut BlobInfo) {
     // An unfinished blob is named too.
     let mut whole = blob.clone();
     whole.written = true;
     if let Some(column) = StoredColumn::of(&whole) {
         blob.name = format!("(column) {}", column.name);
+    } else if let Some(table) = table_of(&blob.name) {
+        blob.name = format!("(table) {table}");
     }
 }
 

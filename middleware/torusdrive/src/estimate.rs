@@ -77,7 +77,9 @@ impl Session {
     pub(crate) fn estimate_plan(&self, program: &Program, plan: Plan) -> Result<Estimate, Error> {
         let needs = Requirements::new(self.drive(), program, plan)?;
         let tariff = match program.scheme() {
-            Scheme::Tfhe(_) => Tariff::of_key_set(self.drive(), program)?,
+            Scheme::Tfhe(_) => {
+                Tariff::of_key_set(self.drive(), program)?.for_packs(self.drive(), &needs.plan)?
+            }
             Scheme::Ring(_) => Tariff::of_ring_program(self, program, &needs.plan)?,
         };
         Estimate::priced(self.drive(), program, &needs, &tariff)
@@ -158,6 +160,11 @@ impl Tariff {
         let Scheme::Tfhe(key_set) = program.scheme() else { return Err(Error::NeedsSession) };
         check_feature(drive.capabilities(), Feature::Prices)?;
         Ok(Self::new(drive, drive.prices(key_set)?, 0..0))
+    }
+
+    fn for_packs(self, drive: &Drive, plan: &Plan) -> Result<Self, Error> {
+        let Some(packing) = plan.packing() else { return Ok(self) };
+        Ok(Self { prices: self.prices.with_compression(&drive.prices(&packing.key_set)?), ..self })
     }
 
     /// The drive takes an input's shape from its loaded register. So that none need be loaded, it prices a copy of the

@@ -14,7 +14,7 @@ use torusdrive_program::Program;
 use torusdrive_protocol::{DataId, ProgramName, Register, RegisterName, ReleaseScope};
 use torusdrive_store::{BlobId, NewBlob, Store, Transfer};
 
-pub(crate) use self::columns::columns_of;
+pub(crate) use self::columns::{columns_of, split_rows};
 pub use self::outcome::{Outcome, TableOutcome};
 pub(crate) use self::parts::Owner;
 use self::parts::{PROGRAM, Part, fixed_parts};

@@ -47,6 +47,7 @@
 //! | Write a program's instructions yourself | [`assemble`], [`disassemble`], [`ProgramBuilder`] |
 //! | Run a program on a drive | [`Session`], [`Job`] |
 //! | Compute on columns that stay on the drive | [`Session::store_column`], [`Job::scan_into`] |
+//! | Store compressed tables, and query them in SQL | [`Session::put_table`], [`PreparedQuery`] |
 //! | Share the rows among several drives | [`Pool`] |
 //! | Compute on polynomials | [`ring`], [`Rings`] |
 //! | Choose a drive, or set up an emulator | [`Options`], [`Emulator`] |
@@ -82,6 +83,8 @@ mod on_drive;
 #[cfg(feature = "spdk")]
 mod pool;
 #[cfg(feature = "spdk")]
+mod query;
+#[cfg(feature = "spdk")]
 mod requirements;
 #[cfg(feature = "spdk")]
 mod rings;
@@ -93,17 +96,22 @@ mod session;
 mod split;
 #[cfg(feature = "spdk")]
 mod stored_column;
+#[cfg(feature = "spdk")]
+mod stored_table;
 mod warnings;
 
 pub use same_file::same_file;
 pub use split::Share;
 pub use torusdrive_assembly as assembly;
 pub use torusdrive_compiler::{self as compiler, Compiled, Domain};
+pub use torusdrive_compressed as tables;
 pub use torusdrive_crypto::{
-    self as crypto, Ciphertext, ColumnInfo, Encoding, Parameters, Plain, TestVector, TfheValue, Type, tfhe,
+    self as crypto, Ciphertext, ColumnInfo, Encoding, Parameters, Plain, PublicKey, TestVector, TfheValue,
+    Type, tfhe,
 };
 pub use torusdrive_program as program;
 pub use torusdrive_protocol as protocol;
+pub use torusdrive_sql::{self as sql, Query};
 pub use warnings::print_warnings;
 #[cfg(feature = "spdk")]
 pub use {
@@ -116,9 +124,11 @@ pub use {
     network::Network,
     on_drive::{OnDrive, on_drive},
     pool::{Event, Pool, PoolEstimate, PoolOutcome},
+    query::{PreparedQuery, QueryEstimate},
     rings::{RingSource, Rings},
     session::{KeyLifetime, LoadedKeys, Session},
     stored_column::StoredColumn,
+    stored_table::StoredTable,
     torusdrive_spdk_nvme as spdk, torusdrive_store as store, torusdrive_transport as transport,
 };
 #[cfg(feature = "criterion")]

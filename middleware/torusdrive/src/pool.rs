@@ -3,6 +3,7 @@
 mod accounts;
 mod estimate;
 mod member;
+mod query;
 mod shares;
 mod work;
 

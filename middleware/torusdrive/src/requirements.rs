@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use torusdrive_crypto::Parameters;
 use torusdrive_program::ring::Tower;
-use torusdrive_program::{Plan, Program, Scheme};
+use torusdrive_program::{Packing, Plan, Program, Scheme};
 use torusdrive_protocol::{
     BLOCK_BYTES, Capabilities, Feature, Fidelity, Instruction, KeySet, PORTABLE_EXTENT_BYTES,
 };
@@ -154,13 +154,21 @@ impl<'a> Requirements<'a> {
             scheme.keys().into_iter().map(|(_, bytes)| bytes).chain(parts.clone()).collect();
         within(board, "registers", registers.len() as u64, board.max_registers.into())?;
         let selectors = selectors(&plan.code) * scheme.selector_bytes();
+        let compression = plan.packing().map_or(0, |Packing { key_set: set, .. }| {
+            set.bkntt_bytes()
+                + set.packksk_bytes()
+                + set.test_vector_bytes()
+                + set.pack_samples() * set.sample_bytes()
+        });
         let rotates = plan.code.iter().any(|one| matches!(one, Instruction::BlindRotate(..)));
         let accumulator = program.key_set().ok().filter(|_| rotates).map_or(0, |set| set.test_vector_bytes());
         Ok(Self {
             drive,
             command,
             program_bytes: total(parts),
-            resident: total(registers.into_iter().chain([selectors, accumulator]).map(in_blocks)),
+            resident: total(
+                registers.into_iter().chain([selectors, accumulator, compression]).map(in_blocks),
+            ),
             working: register_bytes(program, &plan) + deepest * in_blocks(scheme.sample_bytes()),
             plan,
             pieces,
@@ -189,7 +197,9 @@ impl<'a> Requirements<'a> {
     pub fn batch_rows(&self) -> Result<u64, Error> {
         match self.check_at_once() {
             // Half leaves room for working samples, and for blobs in more pieces than they need be.
-            Err(Error::TooManyRows { most, .. }) if self.plan.splits => Ok(most.div_ceil(2)),
+            Err(Error::TooManyRows { most, .. }) if self.plan.splits && most >= self.plan.row_step() => {
+                Ok(most.div_ceil(2).next_multiple_of(self.plan.row_step()))
+            }
             other => other.map(|()| self.plan.rows),
         }
     }

@@ -1,18 +1,22 @@
 //! A drive with its store open, and the keys on it.
 
 mod columns;
+mod keys;
+mod pending;
 mod registers;
+mod tables;
 mod upload;
 
-use torusdrive_crypto::{ColumnInfo, EvaluationKey, Type};
+use torusdrive_crypto::EvaluationKey;
 use torusdrive_program::Scheme;
-use torusdrive_protocol::{DataId, KeyId, KeySet, KeyTag, Register, RegisterType, ReleaseScope};
+use torusdrive_protocol::{KeyId, KeySet, KeyTag, Register, RegisterType, ReleaseScope};
 use torusdrive_store::{self as store, Format, Repair, Store};
 use torusdrive_transport::Drive;
 
-pub(crate) use self::columns::Replacement;
+pub(crate) use self::columns::{Replacement, is_name};
+pub(crate) use self::keys::KeyCopy;
+pub(crate) use self::pending::Pending;
 pub(crate) use self::registers::{load_from_host, load_stored};
-use self::upload::Upload;
 use crate::error::show_as_column;
 use crate::requirements::check_scheme;
 use crate::{Error, Options, connect};
@@ -159,49 +163,9 @@ impl Session {
         &self,
         key: &EvaluationKey,
         lifetime: KeyLifetime,
-        mut progress: impl FnMut(u64, u64) + Send,
+        progress: impl FnMut(u64, u64) + Send,
     ) -> Result<LoadedKeys, Error> {
-        let variant = if key.key_set().has_circuit_bootstrap() { "-lookups" } else { "" };
-        let name_of = |part| match lifetime {
-            KeyLifetime::Stored => format!("{part}-{:016x}{variant}", key.key_tag().0),
-            KeyLifetime::Scratch => Self::SCRATCH.to_owned(),
-        };
-        let (key_set, key_tag, own_name) = (key.key_set(), secret_tag(key), key.key_tag());
-        self.check_key_set(key_set)?;
-        // Tags are random, so two keys almost never share an id. If they do, the drive reports a key mismatch.
-        // One secret key may have an evaluation key with circuit bootstrapping, and one without.
-        let key_id = KeyId(own_name.0 as u32 ^ u32::from(key_set.has_circuit_bootstrap()));
-        let keys = LoadedKeys { key_id, key_tag, fingerprint: own_name, key_set };
-        let registers = Scheme::Tfhe(key_set).keys().into_iter().map(|(data_id, size)| {
-            let mut register = Register::new(RegisterType::Key, key_id, data_id, size);
-            (register.key_tag, register.key_set) = (key_tag, Some(key_set));
-            register.serial = own_name.0 ^ key_tag.0;
-            register
-        });
-        let registers: Vec<_> = registers.collect();
-        self.check_room(&registers)?;
-
-        let upload = Upload::new(&self.store, key, lifetime)?;
-        let (total, mut before, mut stored) = (registers.iter().map(|r| r.size).sum(), 0, Vec::new());
-        for register in registers {
-            let part = match register.name.data_id {
-                DataId::BKNTT => "bkntt",
-                DataId::KSK => "ksk",
-                _ => "prvkskntt",
-            };
-            match upload.load(name_of(part), register, |done| progress(before + done, total)) {
-                Ok(blob) => stored.extend(blob),
-                Err(error) => {
-                    // A part of a key is no use, and may be what has filled the drive.
-                    stored
-                        .into_iter()
-                        .for_each(|blob| drop((self.release_keys(keys), self.store.delete(blob))));
-                    return Err(error);
-                }
-            }
-            before += register.size;
-        }
-        Ok(keys)
+        self.upload_keys(key, lifetime, progress)
     }
 
     /// Frees a key's registers. Its blobs stay, so loading it again does not cross to the host.
@@ -229,10 +193,4 @@ fn log_repair(mut repair: Repair) {
         repair.blob.iter_mut().for_each(show_as_column);
         log::warn!("{repair}");
     }
-}
-
-/// An imported key has a tag of its own, which says nothing of its secret key. So its registers get the tag that its
-/// results do, and suit columns that another evaluation key of the same secret has made.
-fn secret_tag(key: &EvaluationKey) -> KeyTag {
-    ColumnInfo::new(key.key_set(), key.key_tag(), Type::Bool, 0).map_or(key.key_tag(), |info| info.key_tag)
 }

@@ -6,7 +6,7 @@ use torusdrive_store::{BlobId, BlobInfo, NewBlob};
 
 /// How the blobs' names start, with the version of their form. The control character sets them apart from users'.
 const PREFIX: &str = "\u{1}column-1-";
-/// The bytes of a key set that are not reserved.
+/// The bytes of a key set that are not reserved. A KS32 set has one more.
 const KEY_SET_BYTES: usize = 28;
 
 /// A column on a drive.
@@ -48,7 +48,8 @@ impl StoredColumn {
 
     /// The blob that would hold such a column.
     pub(crate) fn new_blob(name: &str, info: &ColumnInfo) -> NewBlob {
-        let shape = [&info.ty.encode()[..], &info.key_set.encode()[..KEY_SET_BYTES]].concat();
+        let used = KEY_SET_BYTES + usize::from(info.key_set.is_ks32);
+        let shape = [&info.ty.encode()[..], &info.key_set.encode()[..used]].concat();
         let shape: String = shape.iter().map(|byte| format!("{byte:02x}")).collect();
         let blob = column_blob(&format!("{PREFIX}{shape}-{name}"), info.key_tag, info.bytes());
         blob.with_note(info.metadata.encode().to_vec())

@@ -43,12 +43,10 @@ impl Column {
         info.metadata.domain.check(ty, value)?;
         info.metadata.extent = Extent::of(&[value]);
         let mut bytes = vec![0; info.row_bytes() as usize];
-        for (index, sample) in bytes.chunks_mut(key_set.sample_bytes() as usize).enumerate() {
+        for (block, sample) in ty.blocks_of(value).zip(bytes.chunks_mut(key_set.sample_bytes() as usize)) {
             let body = match ty {
                 Type::Real(encoding) => encoding.wrap(value.real()).as_bytes().to_vec(),
-                _ => (((value.integer().unwrap_or_default() >> (2 * index)) as u64 & 3) << BLOCK_SHIFT)
-                    .as_bytes()
-                    .to_vec(),
+                _ => (u64::from(block) << BLOCK_SHIFT).as_bytes().to_vec(),
             };
             let start = sample.len() - body.len();
             sample[start..].copy_from_slice(&body);

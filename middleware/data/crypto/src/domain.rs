@@ -32,12 +32,12 @@ pub(crate) struct Extent {
 impl Extent {
     /// None if there are no values.
     pub fn of(values: &[Plain]) -> Option<Self> {
-        let lesser = |a: Plain, b: Plain| if is_at_most(a, b) { a } else { b };
-        let greater = |a: Plain, b: Plain| if is_at_most(b, a) { a } else { b };
+        let lesser = |a: Plain, b: Plain| if a.is_at_most(b) { a } else { b };
+        let greater = |a: Plain, b: Plain| if b.is_at_most(a) { a } else { b };
         Some(Self {
             least: values.iter().copied().reduce(lesser)?,
             most: values.iter().copied().reduce(greater)?,
-            all_whole: values.iter().all(|value| value.integer().is_some()),
+            all_whole: values.iter().all(|value| value.bits().is_some()),
             all_bits: values.iter().all(|value| value.real().abs() == 1.0),
         })
     }
@@ -45,10 +45,6 @@ impl Extent {
     pub fn only_value(self) -> Option<Plain> {
         (self.least == self.most).then_some(self.least)
     }
-}
-
-fn is_at_most(a: Plain, b: Plain) -> bool {
-    a.integer().zip(b.integer()).map_or(a.real() <= b.real(), |(a, b)| a <= b)
 }
 
 impl Domain {
@@ -60,9 +56,11 @@ impl Domain {
         if ty == Type::Real(Encoding::BIT) { Self::Bits } else { Self::Typed(ty) }
     }
 
-    /// The same values as a range, if this is one of tfhe-rs's types. Arithmetic on a range widens, and never wraps.
+    /// The same values as a range, if this is one of tfhe-rs's types but `u128`. Arithmetic on a range widens, and never
+    /// wraps.
     pub fn widened(&self) -> Self {
         match self {
+            Self::Typed(Type::Uint(128)) => self.clone(),
             Self::Typed(ty) => ty.integers().map_or(Self::Typed(*ty), Self::Integers),
             other => other.clone(),
         }
@@ -78,7 +76,7 @@ impl Domain {
                 .then(|| (Plain::Real(*range.start()), Plain::Real(*range.end()))),
             Self::Integers(range) => integers(range),
             Self::Typed(Type::Real(encoding)) => Self::Reals(-encoding.range()..=encoding.range()).bounds(),
-            Self::Typed(ty) => integers(&ty.integers()?),
+            Self::Typed(ty) => ty.bounds(),
             Self::Bits => integers(&(-1..=1)),
         }
     }
@@ -112,7 +110,7 @@ impl Domain {
 
     pub(crate) fn covers(&self, extent: Option<Extent>) -> bool {
         self.bounds().zip(extent).is_some_and(|((least, most), extent)| {
-            (is_at_most(least, extent.least) && is_at_most(extent.most, most))
+            (least.is_at_most(extent.least) && extent.most.is_at_most(most))
                 && (extent.all_whole || !self.is_whole())
                 && (extent.all_bits || *self != Self::Bits)
         })

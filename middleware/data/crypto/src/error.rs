@@ -42,7 +42,7 @@ pub enum Error {
     Host(String),
     #[error("there is no folder for your keys; set HOME or TORUSDRIVE_KEY_CACHE")]
     NoCache,
-    #[error("there is no type \"{0}\"; the types are bool, shortint, u4 to u64, i4 to i64 and real(RANGE)")]
+    #[error("there is no type \"{0}\"; the types are bool, shortint, u4 to u128, i4 to i128 and real(RANGE)")]
     UnknownType(String),
     #[error("there are no {ty} values for {key_set}; paper has real numbers, and tfhe-rs has integers")]
     WrongTorus { ty: Type, key_set: KeySet },
@@ -53,8 +53,8 @@ pub enum Error {
     PartRow { bytes: usize, row_bytes: usize },
     #[error(transparent)]
     Stock(#[from] torusdrive_tfhe_io::Error),
-    #[error("{value} is outside {ty}, which holds the whole numbers from {least} to {most}")]
-    OutsideType { value: Plain, ty: Type, least: i128, most: i128 },
+    #[error("{value} is outside {ty}{}", ends_of(*ty))]
+    OutsideType { value: Plain, ty: Type },
     #[error("{value} is outside the domain {domain}")]
     OutsideDomain { value: Plain, domain: String },
     #[error(
@@ -107,6 +107,13 @@ pub enum Error {
     #[error("there is no look-up key at {}; the secret key's owner makes it with `torusdrive keygen --lookups`", .0.display())]
     NoLookupKey(PathBuf),
     #[error(
+        "there is no key for tables at {}; the secret key's owner makes it with `torusdrive keygen --tables`",
+        .0.display()
+    )]
+    NoTableKey(PathBuf),
+    #[error("key mismatch: the table was made for another key; name its key with --keys")]
+    OtherOwner,
+    #[error(
         "TORUSDRIVE_CACHE_MIB is \"{0}\", but must be a whole number, such as 8192, or 0 for no key cache"
     )]
     BadCacheLimit(String),
@@ -130,4 +137,10 @@ impl Error {
 fn described(key_set: KeySet) -> String {
     let lookups = if key_set.has_circuit_bootstrap() { " with look-ups" } else { "" };
     Parameters::of(&key_set).map_or_else(|| key_set.to_string(), |named| format!("{named}{lookups}"))
+}
+
+fn ends_of(ty: Type) -> String {
+    ty.bounds()
+        .map(|(least, most)| format!(", which holds the whole numbers from {least} to {most}"))
+        .unwrap_or_default()
 }

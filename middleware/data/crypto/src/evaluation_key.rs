@@ -2,17 +2,19 @@
 
 mod contents;
 mod stock;
+mod tables;
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 
 use tfhe::core_crypto::prelude::*;
 use tfhe::named::Named;
 use tfhe::{CompressedServerKey, ServerKey};
 use torusdrive_files::{Header, Kind, Reader, Writer, open_stock, stock_name, write_stock};
 use torusdrive_protocol::{DataId, KeySet, KeyTag};
-use torusdrive_tfhe_io::{self as tfhe_io, ServerKeySource};
+use torusdrive_tfhe_io::{self as tfhe_io, CompressionKeys, ServerKeySource};
 use zerocopy::{FromBytes, IntoBytes};
 
 use self::contents::{Contents, Part, PartReader};
@@ -36,6 +38,8 @@ pub struct EvaluationKey {
     contents: Contents,
     /// In the key cache, for a key that has a file.
     cache_name: Option<u128>,
+    /// Only a key that was opened for tables has these.
+    compression: Option<Arc<CompressionKeys>>,
 }
 
 impl EvaluationKey {
@@ -149,7 +153,7 @@ impl EvaluationKey {
         self.register(DataId::PRVKSKNTT)
     }
 
-    /// One of those three, by its data id.
+    /// One of those three, or a compression key, by its data id.
     pub fn register(&self, data_id: DataId) -> impl Read + Send + use<> {
         self.register_from(data_id, 0)
     }
@@ -164,7 +168,8 @@ impl EvaluationKey {
         match data_id {
             DataId::BKNTT => transformed(Part::Bootstrap, set.bkntt_bytes() / set.bkntt_words()),
             DataId::KSK => Box::new(self.contents.part(Part::Keyswitch, set, start)),
-            _ => transformed(Part::Private, 8),
+            DataId::PRVKSKNTT => transformed(Part::Private, 8),
+            _ => self.compression_register(data_id),
         }
     }
 
@@ -228,12 +233,12 @@ impl EvaluationKey {
         }
         file.expect_remaining(payload_bytes(key_set))?;
         let cache_name = key_cache::name_of(file.file()).ok();
-        Ok(Self { key_set, key_tag, contents: Contents::File(file), cache_name })
+        Ok(Self { key_set, key_tag, contents: Contents::File(file), cache_name, compression: None })
     }
 
     fn of_stock(key: Stock, cache_name: Option<u128>) -> Self {
         let (key_set, key_tag) = (key.summary.key_set, key.summary.key_tag);
-        Self { key_set, key_tag, contents: Contents::Stock(key.into()), cache_name }
+        Self { key_set, key_tag, contents: Contents::Stock(key.into()), cache_name, compression: None }
     }
 }
 

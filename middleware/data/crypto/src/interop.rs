@@ -9,7 +9,7 @@ use crate::parameters::stock_set;
 use crate::{Column, Error, Parameters, Type, tag};
 
 impl Column {
-    /// Copies one or more of tfhe-rs's ciphertexts. They must have its default parameters, and be clean, as fresh
+    /// Copies one or more of tfhe-rs's ciphertexts. They must have supported parameters, and be clean, as fresh
     /// ones and the results of its ordinary operators are.
     pub fn from_tfhe<T: TfheValue>(values: &[T]) -> Result<Self, Error> {
         let mut whole: Option<Self> = None;
@@ -25,7 +25,7 @@ impl Column {
 
     /// Each row as a ciphertext that unmodified tfhe-rs decrypts and computes with. `T` must be the column's type.
     pub fn to_tfhe<T: TfheValue>(&self) -> Result<Vec<T>, Error> {
-        if shape_of(self.ty()) != Some(T::shape()) {
+        if self.ty().shape() != Some(T::shape()) {
             let expected = match T::shape() {
                 Shape::Bool => "bool".to_owned(),
                 Shape::Shortint => "shortint".to_owned(),
@@ -39,14 +39,14 @@ impl Column {
     }
 
     pub(crate) fn from_value(value: &Value) -> Result<Self, Error> {
-        let ty = type_of(value.shape).expect("its width was checked");
+        let ty = Type::of_shape(value.shape).expect("its width was checked");
         let key_set = Parameters::of_stock(value.set).key_set();
         Self::from_bytes(key_set, KeyTag(value.tag), ty, value.words.as_bytes().to_vec())
     }
 
     /// The rows, if tfhe-rs has their type and parameters.
     pub(crate) fn values(&self) -> Option<impl Iterator<Item = Value>> {
-        let (shape, set, tag) = (shape_of(self.ty())?, stock_set(self.key_set())?, self.key_tag().0);
+        let (shape, set, tag) = (self.ty().shape()?, stock_set(self.key_set())?, self.key_tag().0);
         Some(self.row_bytes().map(move |row| Value { shape, set, tag, words: words_of(row) }))
     }
 
@@ -60,16 +60,20 @@ impl Column {
     }
 }
 
-fn shape_of(ty: Type) -> Option<Shape> {
-    match ty {
-        Type::Real(_) => None,
-        Type::Bool => Some(Shape::Bool),
-        Type::Shortint => Some(Shape::Shortint),
-        Type::Uint(bits) => Some(Shape::Uint(bits.into())),
-        Type::Int(bits) => Some(Shape::Int(bits.into())),
+impl Type {
+    /// Which of tfhe-rs's types it is, unless it is `Real`.
+    pub fn shape(self) -> Option<Shape> {
+        match self {
+            Self::Real(_) => None,
+            Self::Bool => Some(Shape::Bool),
+            Self::Shortint => Some(Shape::Shortint),
+            Self::Uint(bits) => Some(Shape::Uint(bits.into())),
+            Self::Int(bits) => Some(Shape::Int(bits.into())),
+        }
     }
-}
 
-fn type_of(shape: Shape) -> Option<Type> {
-    Type::exact().find(|&ty| shape_of(ty) == Some(shape))
+    /// The reverse of [`Type::shape`].
+    pub fn of_shape(shape: Shape) -> Option<Self> {
+        Self::exact().find(|ty| ty.shape() == Some(shape))
+    }
 }

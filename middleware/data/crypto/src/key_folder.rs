@@ -4,6 +4,7 @@ mod guest;
 mod home;
 mod import;
 mod names;
+mod tables;
 
 use std::fs::{self, DirBuilder, File};
 use std::io;
@@ -22,7 +23,8 @@ use crate::{Error, EvaluationKey, Parameters, SecretKey};
 type Progress<'a> = &'a mut dyn FnMut(u64, u64);
 
 /// A folder that holds `secret.key` and `evaluation.key`, or one of them. For a 64-bit set they are `client.key` and
-/// `server.key`, which unmodified tfhe-rs reads, and `lookups.key` joins them when it is first needed.
+/// `server.key`, which unmodified tfhe-rs reads, and `lookups.key`, `tables.key` and `public.key` join them when
+/// they are first needed.
 #[derive(Clone, Debug)]
 pub struct KeyFolder(PathBuf);
 
@@ -104,7 +106,7 @@ impl KeyFolder {
             return self.create(parameters, &mut progress);
         }
         let (secret, key_set) = (self.secret()?, parameters.key_set());
-        if !secret.key_set().shares_samples(&key_set) {
+        if !secret.key_set().shares_secret(&key_set) {
             return Err(Error::KeySetMismatch { expected: key_set, found: secret.key_set() });
         }
         let evaluation = match self.evaluation_path_for(key_set) {

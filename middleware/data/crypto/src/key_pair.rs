@@ -13,7 +13,7 @@ impl SecretKey {
     /// Fails unless `evaluation` belongs to this key. A 64-bit key may have no tag, so it is put to the test.
     pub fn check_pair(&self, evaluation: &EvaluationKey) -> Result<(), Error> {
         let key_set = evaluation.key_set();
-        if !self.key_set().shares_samples(&key_set) {
+        if !self.key_set().shares_secret(&key_set) {
             return Err(Error::KeySetMismatch { expected: self.key_set(), found: key_set });
         }
         let theirs = tag::of_secret(key_set, evaluation.key_tag());
@@ -21,14 +21,15 @@ impl SecretKey {
             Some(client) => tag::check(self.key_tag(), theirs).is_ok() && opens(client, evaluation)?,
             None => self.key_tag() == theirs,
         };
-        if paired { Ok(()) } else { Err(Error::NotAPair) }
+        let opens_tables = || evaluation.table_owner().is_none_or(|owner| self.check_owner(&owner).is_ok());
+        if paired && opens_tables() { Ok(()) } else { Err(Error::NotAPair) }
     }
 }
 
 /// Whether the start of the key-switching key decrypts to this client's ring key, which tests both of its keys.
 fn opens(client: &Client, evaluation: &EvaluationKey) -> Result<bool, Error> {
-    /// The noise is within 2^45.
-    const TOLERANCE: u64 = 1 << 47;
+    /// The noise is about 2^45.
+    const TOLERANCE: u64 = 1 << 51;
     let set = evaluation.key_set();
     Ok(evaluation.tested_samples()?.chunks(set.lwe_dimension as usize + 1).zip(client.ring_bits()).all(
         |(sample, bit)| {

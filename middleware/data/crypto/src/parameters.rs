@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use tfhe::core_crypto::prelude::*;
+use tfhe::shortint::parameters::CompressionParameters;
 use torusdrive_protocol::{BlindRotation, FHEW_MODULUS, KeySet, Torus};
 use torusdrive_tfhe_io::Set;
 
@@ -56,6 +57,19 @@ impl Parameters {
         ..Self::TFHE_RS
     };
 
+    /// tfhe-rs's set with Gaussian noise.
+    pub const TFHE_RS_GAUSSIAN: Self = Self {
+        name: "tfhe-rs-gaussian",
+        key_set: KeySet::torus64(866, 1, 11, (23, 1), (3, 5)),
+        secure: true,
+        lwe_noise: 2.046_151_696_979_124e-6,
+        glwe_noise: 2.845_267_479_601_915e-15,
+    };
+
+    /// tfhe-rs's set whose key switch has 32-bit words. A drive widens them, and then computes as with the default.
+    pub const TFHE_RS_KS32: Self =
+        Self { name: "tfhe-rs-ks32", key_set: Self::TFHE_RS.key_set.with_ks32(), ..Self::TFHE_RS };
+
     /// The UNIT paper's set, with key unrolling, for the `unit` board. It has an estimated 94 bits of security. That paper
     /// names no noise or key switch, so those are the first TFHE library's. **It is only for research.**
     pub const UNIT: Self = Self {
@@ -96,6 +110,8 @@ impl Parameters {
         Self::SMALL,
         Self::TFHE_RS,
         Self::TFHE_RS_SMALL,
+        Self::TFHE_RS_GAUSSIAN,
+        Self::TFHE_RS_KS32,
         Self::UNIT,
         Self::UNIT_M1,
         Self::FHEW,
@@ -146,20 +162,28 @@ impl Parameters {
         Self::sharing(&self.key_set).unwrap_or(self)
     }
 
-    /// For a 64-bit set, its parameters in tfhe-rs, to give to `ConfigBuilder::with_custom_parameters`.
+    /// For a 64-bit set other than KS32, its parameters in tfhe-rs, to give to `ConfigBuilder::with_custom_parameters`.
     pub fn tfhe(&self) -> Option<tfhe::shortint::ClassicPBSParameters> {
-        stock_set(self.key_set).map(Set::parameters)
+        stock_set(self.key_set).filter(|&set| set != Set::Ks32).map(Set::parameters)
+    }
+
+    /// For a 64-bit set, tfhe-rs's parameters for compression, to give to `ConfigBuilder::enable_compression`.
+    pub fn tfhe_compression(&self) -> Option<CompressionParameters> {
+        stock_set(self.key_set).map(|set| CompressionParameters::Classic(set.compression()))
     }
 
     /// The named set without circuit bootstrapping whose secret key suits this key set.
     pub(crate) fn sharing(key_set: &KeySet) -> Option<Self> {
-        Self::ALL.iter().find(|parameters| parameters.key_set.shares_samples(key_set)).copied()
+        Self::ALL.iter().find(|parameters| parameters.key_set.shares_secret(key_set)).copied()
     }
 
-    pub(crate) fn of_stock(set: Set) -> Self {
+    /// One of the sets that tfhe-rs has.
+    pub fn of_stock(set: Set) -> Self {
         match set {
             Set::Default => Self::TFHE_RS,
             Set::Small => Self::TFHE_RS_SMALL,
+            Set::Gaussian => Self::TFHE_RS_GAUSSIAN,
+            Set::Ks32 => Self::TFHE_RS_KS32,
         }
     }
 
@@ -172,9 +196,7 @@ impl Parameters {
 
 /// The set of tfhe-rs's whose ciphertexts suit this key set.
 pub(crate) fn stock_set(key_set: KeySet) -> Option<Set> {
-    [Set::Default, Set::Small]
-        .into_iter()
-        .find(|&set| Parameters::of_stock(set).key_set.shares_samples(&key_set))
+    Set::ALL.into_iter().find(|&set| Parameters::of_stock(set).key_set.shares_secret(&key_set))
 }
 
 /// Fails unless the key set is on the 32-bit torus.

@@ -32,11 +32,13 @@ pub enum Plain {
     Real(f64),
     /// Of any other type.
     Integer(i128),
+    /// A `u128` from 2^127 on. [`Plain::from`] gives the right variant for any `u128`.
+    Huge(u128),
 }
 
 impl Type {
     /// The widths of integer types.
-    pub const WIDTHS: [u8; 5] = [4, 8, 16, 32, 64];
+    pub const WIDTHS: [u8; 6] = [4, 8, 16, 32, 64, 128];
 
     /// The samples in one value.
     pub fn samples(&self) -> usize {
@@ -51,17 +53,23 @@ impl Type {
         if matches!(self, Self::Real(_)) { Torus::Bits32 } else { Torus::Bits64 }
     }
 
-    /// Its values, unless it is `Real`, or of a width that is not one of [`Type::WIDTHS`].
-    pub fn integers(&self) -> Option<RangeInclusive<i128>> {
-        match *self {
-            Self::Bool => Some(0..=1),
-            Self::Shortint => Some(0..=3),
-            Self::Uint(bits) if Self::WIDTHS.contains(&bits) => Some(0..=(1 << bits) - 1),
+    /// Its least and its greatest value, unless it is `Real`, or of a width that is not one of [`Type::WIDTHS`].
+    pub fn bounds(&self) -> Option<(Plain, Plain)> {
+        let (least, most) = match *self {
+            Self::Bool => (0, 1),
+            Self::Shortint => (0, 3),
+            Self::Uint(bits) if Self::WIDTHS.contains(&bits) => (0, u128::MAX >> (128 - bits)),
             Self::Int(bits) if Self::WIDTHS.contains(&bits) => {
-                Some(-(1 << (bits - 1))..=(1 << (bits - 1)) - 1)
+                (i128::MIN >> (128 - bits), u128::MAX >> (129 - bits))
             }
-            _ => None,
-        }
+            _ => return None,
+        };
+        Some((least.into(), most.into()))
+    }
+
+    /// The same as a range, which leaves out the upper half of `u128`.
+    pub fn integers(&self) -> Option<RangeInclusive<i128>> {
+        self.bounds().and_then(|(least, most)| Some(least.integer()?..=most.integer().unwrap_or(i128::MAX)))
     }
 
     /// Fails unless `value` is one of its values.
@@ -69,14 +77,33 @@ impl Type {
         if let Self::Real(encoding) = self {
             return encoding.encode(value.real()).map(drop);
         }
-        let all = self.integers().ok_or_else(|| Error::UnknownType(self.to_string()))?;
-        match value.integer() {
-            Some(integer) if all.contains(&integer) => Ok(()),
-            _ => Err(Error::OutsideType { value, ty: *self, least: *all.start(), most: *all.end() }),
+        let (least, most) = self.bounds().ok_or_else(|| Error::UnknownType(self.to_string()))?;
+        match value.bits().is_some() && least.is_at_most(value) && value.is_at_most(most) {
+            true => Ok(()),
+            false => Err(Error::OutsideType { value, ty: *self }),
         }
     }
 
-    /// The narrowest of `u8` to `u64`, or with a negative `least` of `i8` to `i64`, that holds these integers.
+    /// The blocks of one of its values, lowest first.
+    pub fn blocks_of(&self, value: Plain) -> impl Iterator<Item = u8> + use<> {
+        let bits = value.bits().unwrap_or_default();
+        (0..self.samples()).map(move |place| (bits >> (2 * place)) as u8 & 3)
+    }
+
+    /// The reverse of [`Type::blocks_of`]. It is None if these are not the blocks of one of its values.
+    pub fn value_of(&self, blocks: &[u8]) -> Option<Plain> {
+        let bits = blocks
+            .iter()
+            .rev()
+            .try_fold(0, |upper, &block| (block < 4).then_some(upper << 2 | u128::from(block)))?;
+        let value = match *self {
+            Self::Int(width) => Plain::from((bits << (128 - width)).cast_signed() >> (128 - width)),
+            _ => bits.into(),
+        };
+        self.check(value).is_ok().then_some(value)
+    }
+
+    /// The narrowest of `u8` to `u128`, or with a negative `least` of `i8` to `i128`, that holds these integers.
     pub fn holding(least: i128, most: i128) -> Option<Self> {
         let of_width = if least < 0 { Self::Int } else { Self::Uint };
         let holds = |ty: &Self| ty.integers().is_some_and(|all| all.contains(&least) && all.contains(&most));
@@ -150,17 +177,30 @@ impl Plain {
         match self {
             Self::Real(value) => value,
             Self::Integer(value) => value as f64,
+            Self::Huge(value) => value as f64,
         }
     }
 
-    /// Its value, if that is a whole number and certainly the one that was meant.
+    /// Its value, if that is a whole number that fits, and certainly the one that was meant.
     pub fn integer(self) -> Option<i128> {
         match self {
             Self::Integer(value) => Some(value),
             Self::Real(value) => {
                 (value.fract() == 0.0 && value.abs() < 2f64.powi(52)).then_some(value as i128)
             }
+            Self::Huge(value) => value.try_into().ok(),
         }
+    }
+
+    /// Its two's complement, if it is such a whole number of any size.
+    pub fn bits(self) -> Option<u128> {
+        if let Self::Huge(value) = self { Some(value) } else { self.integer().map(i128::cast_unsigned) }
+    }
+
+    /// Compares whole numbers exactly, and others as `f64`.
+    pub fn is_at_most(self, other: Self) -> bool {
+        let whole = |value: Self| Some((value.real() >= 0.0, value.bits()?));
+        whole(self).zip(whole(other)).map_or(self.real() <= other.real(), |(a, b)| a <= b)
     }
 }
 
@@ -169,6 +209,7 @@ impl fmt::Display for Plain {
         match self {
             Self::Real(value) => value.fmt(f),
             Self::Integer(value) => value.fmt(f),
+            Self::Huge(value) => value.fmt(f),
         }
     }
 }
@@ -184,3 +225,9 @@ macro_rules! plain_from {
 }
 plain_from!(Real: f64);
 plain_from!(Integer: bool u8 u16 u32 u64 i8 i16 i32 i64 i128);
+
+impl From<u128> for Plain {
+    fn from(value: u128) -> Self {
+        value.try_into().map_or(Self::Huge(value), Self::Integer)
+    }
+}

@@ -16,7 +16,14 @@ pub(crate) const MAX_PAYLOAD_BYTES: u64 = 1 << 40;
 
 pub(crate) const BYTES: usize = size_of::<Raw>();
 
-const KINDS: [Kind; 5] = [Kind::SecretKey, Kind::EvaluationKey, Kind::Ciphertext, Kind::Program, Kind::Table];
+const KINDS: [Kind; 6] = [
+    Kind::SecretKey,
+    Kind::EvaluationKey,
+    Kind::Ciphertext,
+    Kind::Program,
+    Kind::Table,
+    Kind::CompressedTable,
+];
 
 /// The kind that the start of a file names, whatever has become of its line ending and of the rest.
 pub(crate) fn claimed_kind(bytes: &[u8]) -> Option<Kind> {

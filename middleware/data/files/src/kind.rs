@@ -16,13 +16,21 @@ pub enum Kind {
     Program = 4,
     /// Named columns of encrypted values.
     Table = 5,
+    /// A table or a query's answer, in tfhe-rs's compressed form.
+    CompressedTable = 6,
 }
 
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(
-            ["a secret key", "an evaluation key", "a ciphertext", "a program", "an encrypted table"]
-                [*self as usize - 1],
+            [
+                "a secret key",
+                "an evaluation key",
+                "a ciphertext",
+                "a program",
+                "an encrypted table",
+                "a compressed table",
+            ][*self as usize - 1],
         )
     }
 }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::cells::Cell;
+
 /// Beyond the least `f64`.
 const MAX_PLACES: u32 = 400;
 
@@ -19,6 +21,14 @@ impl Decimal {
             (mantissa, places) = (mantissa / 10, if mantissa == 0 { 0 } else { places - 1 });
         }
         Self { mantissa, places }
+    }
+
+    /// Reads a number whose decimal mark is a point, as in `-1.25` or `3e6`. It takes no separators of thousands.
+    pub fn parse(text: &str) -> Option<Self> {
+        match Cell::of(text.trim()) {
+            Cell::Number { point, .. } if !text.contains(',') => point,
+            _ => None,
+        }
     }
 
     /// `digits` · 10^`exponent`, if that fits.

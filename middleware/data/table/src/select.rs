@@ -15,6 +15,8 @@ pub struct Selection {
     pub names: Vec<String>,
     /// Their values, in the file's order.
     pub columns: Vec<Vec<Decimal>>,
+    /// For each column that was read as text, its cells. Its `columns` are then zeros. For any other, it is empty.
+    pub texts: Vec<Vec<String>>,
     /// The rows that were left out because a value in these columns is missing.
     pub dropped: usize,
     /// The line of each row that was kept.
@@ -27,6 +29,7 @@ impl Selection {
     /// Keeps the first `rows` rows, and records the others as spare.
     pub fn truncate(&mut self, rows: usize) {
         self.columns.iter_mut().for_each(|column| column.truncate(rows));
+        self.texts.iter_mut().for_each(|column| column.truncate(rows));
         self.usage.spare(self.lines.drain(rows.min(self.lines.len())..));
     }
 }
@@ -35,9 +38,14 @@ impl Table {
     /// Reads columns, each given by its name in any case or by its number from 1. A row in which one of them is missing
     /// is dropped, and any other text in them is an error. At least one row is left.
     pub fn select(&self, columns: &[&str]) -> Result<Selection, Error> {
+        self.select_with_texts(columns, &[])
+    }
+
+    /// The same, but the columns at these places among them are read as text, which is never missing.
+    pub fn select_with_texts(&self, columns: &[&str], texts: &[usize]) -> Result<Selection, Error> {
         let found = self.layout.find_columns(columns);
         found
-            .and_then(|(head, found)| self.read_columns(head, &found))
+            .and_then(|(head, found)| self.read_columns(head, &found, texts))
             .map_err(|fault| fault.in_file(&self.source))
     }
 
@@ -52,18 +60,19 @@ impl Table {
             let place = kept.iter().position(|&index| index == own);
             let place =
                 place.ok_or_else(|| Fault(None, format!("column {} is both wanted and ignored", own + 1)))?;
-            Ok((self.read_columns(head, &kept)?, place))
+            Ok((self.read_columns(head, &kept, &[])?, place))
         };
         read().map_err(|fault: Fault| fault.in_file(&self.source))
     }
 
-    fn read_columns(&self, head: &Head, found: &[usize]) -> Result<Selection, Fault> {
+    fn read_columns(&self, head: &Head, found: &[usize], as_text: &[usize]) -> Result<Selection, Fault> {
         let notations = self.notations(head, found)?;
         let names: Vec<_> = found.iter().map(|&column| head.names[column].clone()).collect();
         let mut ledger = Ledger::new(self, head);
         // Incomplete rows stay for now, since a total includes the values that they do have.
         let (mut columns, mut labels) = (vec![Vec::new(); found.len()], Vec::new());
-        let (mut lines, mut complete) = (Vec::new(), Vec::new());
+        let (mut lines, mut complete, mut texts) = (Vec::new(), Vec::new(), vec![Vec::new(); found.len()]);
+        let is_text: Vec<_> = (0..found.len()).map(|at| as_text.contains(&at)).collect();
         self.each_row(head, |record| {
             if (lines.len() + 1) * found.len() > Self::MAX_VALUES {
                 return Fault::at(
@@ -74,6 +83,11 @@ impl Table {
             let mut is_complete = true;
             for (at, &column) in found.iter().enumerate() {
                 let cell = record.cells.get(column).map_or("", |cell| cell);
+                if is_text[at] {
+                    texts[at].push(cell.to_owned());
+                    columns[at].push(Decimal::new(0, 0));
+                    continue;
+                }
                 let value = notations[at].value(cell, record.line).or_else(|reason| {
                     Fault::at(
                         record.line,
@@ -84,7 +98,7 @@ impl Table {
                 columns[at].push(value.unwrap_or(Decimal::new(0, 0)));
             }
             ledger.row(record, is_complete)?;
-            labels.push(label(record, found));
+            labels.push(label(record, found.len() - as_text.len()));
             lines.push(record.line);
             complete.push(is_complete);
             Ok(())
@@ -103,6 +117,7 @@ impl Table {
             return Fault::at(*first.start(), reason);
         }
         columns.iter_mut().for_each(|column| retain(column, &complete));
+        texts.iter_mut().for_each(|column| retain(column, &complete));
         retain(&mut lines, &complete);
         if lines.is_empty() {
             let reason = match dropped {
@@ -111,7 +126,7 @@ impl Table {
             };
             return Err(Fault(None, reason));
         }
-        Ok(Selection { names, columns, dropped, lines, usage })
+        Ok(Selection { names, columns, texts, dropped, lines, usage })
     }
 
     fn notations(&self, head: &Head, found: &[usize]) -> Result<Vec<Notation>, Fault> {
@@ -175,9 +190,9 @@ fn retain<T>(values: &mut Vec<T>, wanted: &[bool]) {
     values.retain(|_| wanted.next() == Some(&true));
 }
 
-/// The first text outside the chosen columns.
-fn label(record: &Record, chosen: &[usize]) -> Label {
-    if record.cells.len() <= chosen.len() {
+/// The first text outside so many chosen columns of numbers.
+fn label(record: &Record, numbers: usize) -> Label {
+    if record.cells.len() <= numbers {
         return Label::None;
     }
     let mut texts = record.cells.iter().filter(|cell| cell.contains(char::is_alphabetic));

@@ -4,17 +4,18 @@ use std::io::{Read, Write};
 
 use tfhe::prelude::Tagged;
 use tfhe::safe_serialization::{safe_deserialize, safe_serialize};
-use tfhe::shortint::client_key::atomic_pattern::{AtomicPatternClientKey, StandardAtomicPatternClientKey};
+use tfhe::shortint::client_key::atomic_pattern::AtomicPatternClientKey;
 use tfhe::shortint::parameters::{ClassicPBSParameters, ModulusSwitchType, PBSParameters};
 use tfhe::{ClientKey, CompressedServerKey, ConfigBuilder, Tag, integer, shortint};
 
-use crate::set::{Differences, KS32, MULTI_BIT, Switch};
+use crate::set::{Differences, MULTI_BIT, Switch};
 use crate::{Error, Expanded, Set, deserialized, number_of, tag_of, written};
 
 /// A secret key of a supported set.
 pub struct Client {
     key: ClientKey,
     set: Set,
+    lwe_bits: Vec<u64>,
     /// Whether its parts other than the computing key, which nothing here checks, were made here.
     generated: bool,
 }
@@ -46,23 +47,38 @@ impl ClientKeySource for shortint::ClientKey {
 impl Client {
     /// Makes a key as tfhe-rs's default configuration does, with `tag` to name it.
     pub fn generate(set: Set, tag: u64) -> Self {
-        let mut key = ClientKey::generate(ConfigBuilder::with_custom_parameters(set.parameters()));
+        let mut key = ClientKey::generate(ConfigBuilder::with_custom_parameters(set.pattern()));
         *key.tag_mut() = tag_of(tag);
-        Self { key, set, generated: true }
+        Self { generated: true, ..Self::new(key).expect("its parameters are supported") }
     }
 
     /// Checks a user's key.
     pub fn new(key: ClientKey) -> Result<Self, Error> {
-        let (ring, lwe, parameters, _) = standard(&key)?.clone().into_raw_parts();
-        let PBSParameters::PBS(found) = parameters else { return Err(Error::Unsupported(MULTI_BIT.into())) };
-        let set = supported(&found)?;
-        let sized = ring.polynomial_size() == found.polynomial_size
+        let (ring, lwe_bits, set) = match pattern_of(&key).clone() {
+            AtomicPatternClientKey::Standard(key) => {
+                let (ring, lwe, parameters, _) = key.into_raw_parts();
+                let PBSParameters::PBS(found) = parameters else {
+                    return Err(Error::Unsupported(MULTI_BIT.into()));
+                };
+                (ring, lwe.into_container(), supported(&found)?)
+            }
+            AtomicPatternClientKey::KeySwitch32(key) => {
+                let (ring, lwe, parameters) = key.into_raw_parts();
+                if Set::Ks32.pattern() != parameters.into() {
+                    return Err(Error::Unsupported(
+                        "a KS32 set other than the one for 2 bits and 2 carries".into(),
+                    ));
+                }
+                (ring, lwe.into_container().into_iter().map(u64::from).collect(), Set::Ks32)
+            }
+        };
+        let sized = ring.polynomial_size() == set.parameters().polynomial_size
             && ring.as_ref().len() + 1 == set.block_words()
-            && lwe.as_ref().len() == found.lwe_dimension.0;
-        if !sized || ring.as_ref().iter().chain(lwe.as_ref()).any(|&bit| bit > 1) {
+            && lwe_bits.len() == set.parameters().lwe_dimension.0;
+        if !sized || ring.as_ref().iter().chain(&lwe_bits).any(|&bit| bit > 1) {
             return Err(Error::Damaged("the key's bits do not suit its parameters".into()));
         }
-        Ok(Self { key, set, generated: false })
+        Ok(Self { key, set, lwe_bits, generated: false })
     }
 
     /// Reads a safe-serialized key of at most `limit` bytes.
@@ -102,12 +118,15 @@ impl Client {
 
     /// The bits of the key that a key switch leads to.
     pub fn lwe_bits(&self) -> &[u64] {
-        standard(&self.key).expect("it was checked").small_lwe_secret_key().into_container()
+        &self.lwe_bits
     }
 
     /// The bits of the ring key, which ciphertexts are under.
     pub fn ring_bits(&self) -> &[u64] {
-        standard(&self.key).expect("it was checked").large_lwe_secret_key().into_container()
+        match pattern_of(&self.key) {
+            AtomicPatternClientKey::Standard(key) => key.large_lwe_secret_key().into_container(),
+            AtomicPatternClientKey::KeySwitch32(key) => key.large_lwe_secret_key().into_container(),
+        }
     }
 
     /// The words of a fresh block that holds `digit`, from 0 to 3.
@@ -115,22 +134,19 @@ impl Client {
         self.integer().encrypt_one_block(digit).ct.into_container()
     }
 
-    fn integer(&self) -> &integer::ClientKey {
+    pub(crate) fn integer(&self) -> &integer::ClientKey {
         self.key.as_ref()
     }
 }
 
-fn bare(key: integer::ClientKey, tag: Tag) -> ClientKey {
+pub(crate) fn bare(key: integer::ClientKey, tag: Tag) -> ClientKey {
     ClientKey::from_raw_parts(key, None, None, None, None, None, None, None, tag)
 }
 
-fn standard(key: &ClientKey) -> Result<&StandardAtomicPatternClientKey, Error> {
+fn pattern_of(key: &ClientKey) -> &AtomicPatternClientKey {
     let integer: &integer::ClientKey = key.as_ref();
     let shortint: &shortint::ClientKey = integer.as_ref();
-    match &shortint.atomic_pattern {
-        AtomicPatternClientKey::Standard(key) => Ok(key),
-        AtomicPatternClientKey::KeySwitch32(_) => Err(Error::Unsupported(KS32.into())),
-    }
+    &shortint.atomic_pattern
 }
 
 fn supported(found: &ClassicPBSParameters) -> Result<Set, Error> {

@@ -4,15 +4,24 @@
 //! this crate uses no other of ours, so it is seldom rebuilt.
 
 mod client;
+mod compact;
+mod compression;
+mod packs;
+mod seeded;
 mod server;
 mod set;
 mod values;
 
 use std::panic::{self, AssertUnwindSafe};
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use tfhe::Tag;
 
 pub use client::{Client, ClientKeySource};
+pub use compact::{CompactList, Public};
+pub use compression::CompressionKeys;
+pub use packs::PackedList;
 pub use server::{Expanded, ServerKeySource};
 pub use set::Set;
 pub use values::{Shape, TfheValue, Value};
@@ -24,7 +33,7 @@ pub use values::{Shape, TfheValue, Value};
 pub enum Error {
     #[error(
         "unsupported tfhe-rs parameters: {0}. The drive takes those of `ConfigBuilder::default()`, \
-         PARAM_MESSAGE_2_CARRY_2_KS_PBS, since tfhe-rs 1.4"
+         PARAM_MESSAGE_2_CARRY_2_KS_PBS, and its Gaussian and KS32 variants, since tfhe-rs 1.4"
     )]
     Unsupported(String),
     #[error(
@@ -38,8 +47,15 @@ pub enum Error {
          the blocks of an integer"
     )]
     Unclean { block: usize, degree: u64, noise: u64, most: u64 },
-    #[error("the drive has no {0}; its integers have 4, 8, 16, 32 or 64 bits, so cast it first")]
+    #[error("the drive has no {0}; its integers have 4, 8, 16, 32, 64 or 128 bits, so cast it first")]
     Width(String),
+    #[error(
+        "this server key has no compression keys; make it with `enable_compression`, or make one from the client key \
+         with `torusdrive keygen --tables`"
+    )]
+    NoCompression,
+    #[error("the drive does not take {0}")]
+    Form(&'static str),
     #[error("tfhe-rs's data is damaged: {0}")]
     Damaged(String),
     #[error("tfhe-rs could not write it: {0}")]
@@ -71,4 +87,10 @@ fn deserialized<T>(read: impl FnOnce() -> Result<T, String>) -> Result<T, Error>
 
 fn written(result: Result<(), impl ToString>) -> Result<(), Error> {
     result.map_err(|error| Error::Write(error.to_string()))
+}
+
+/// Another type with the same fields. Some of tfhe-rs's types give no other access to theirs.
+fn mirrored<T: DeserializeOwned>(value: &impl Serialize) -> Result<T, Error> {
+    let copy = bincode::serialize(value).and_then(|bytes| bincode::deserialize(&bytes));
+    copy.map_err(|error| Error::Damaged(error.to_string()))
 }

@@ -4,18 +4,16 @@ use std::io::Read;
 
 use tfhe::conformance::ParameterSetConformant;
 use tfhe::core_crypto::commons::math::random::CompressionSeed;
-use tfhe::core_crypto::prelude::LweDimension;
+use tfhe::core_crypto::prelude::{LweDimension, SeededLweKeyswitchKeyOwned, UnsignedInteger};
 use tfhe::prelude::Tagged;
 use tfhe::safe_serialization::safe_deserialize;
 use tfhe::shortint::PBSOrder;
 use tfhe::shortint::atomic_pattern::compressed::CompressedAtomicPatternServerKey;
-use tfhe::shortint::server_key::{
-    CompressedModulusSwitchConfiguration, ShortintCompressedBootstrappingKey,
-    ShortintExpandedBootstrappingKey,
-};
+use tfhe::shortint::parameters::PARAM_MESSAGE_2_CARRY_2_KS32_PBS_TUNIFORM_2M128;
+use tfhe::shortint::server_key::{CompressedModulusSwitchConfiguration, ShortintCompressedBootstrappingKey};
 use tfhe::{CompressedServerKey, ServerKey, integer, shortint};
 
-use crate::set::{Differences, KS32, MULTI_BIT, Switch};
+use crate::set::{Differences, MULTI_BIT, Switch};
 use crate::{Error, Set, deserialized, number_of};
 
 /// A server key with its masks drawn from their seeds.
@@ -50,51 +48,82 @@ impl ServerKeySource for integer::CompressedServerKey {
 
 impl ServerKeySource for shortint::CompressedServerKey {
     fn expanded(&self) -> Result<Expanded, Error> {
-        let CompressedAtomicPatternServerKey::Standard(key) = &self.compressed_ap_server_key else {
-            return Err(Error::Unsupported(KS32.into()));
+        let moduli = [self.message_modulus.0, self.carry_modulus.0];
+        let sizes = || Error::Damaged("the key's sizes do not suit its parameters".into());
+        let (set, bootstrap, keyswitch) = match &self.compressed_ap_server_key {
+            CompressedAtomicPatternServerKey::Standard(key) => {
+                let (bsk, ksk) = (key.bootstrapping_key(), key.key_switching_key());
+                let set = supported(moduli, key.pbs_order(), bsk, ksk)?;
+                key.is_conformant(&set.parameters().into()).then_some(()).ok_or_else(sizes)?;
+                let (bootstrap, ksk) = (words_of(bsk)?, checked_seed(ksk, &ksk.compression_seed())?);
+                (set, bootstrap, ksk.as_view().par_decompress_into_lwe_keyswitch_key().into_container())
+            }
+            CompressedAtomicPatternServerKey::KeySwitch32(key) => {
+                let (bsk, ksk) = (key.bootstrapping_key(), key.key_switching_key());
+                if supported(moduli, PBSOrder::KeyswitchBootstrap, bsk, ksk)? != Set::Default {
+                    return Err(Error::Unsupported(
+                        "a KS32 set other than the one for 2 bits and 2 carries".into(),
+                    ));
+                }
+                key.is_conformant(&PARAM_MESSAGE_2_CARRY_2_KS32_PBS_TUNIFORM_2M128)
+                    .then_some(())
+                    .ok_or_else(sizes)?;
+                let (bootstrap, ksk) = (words_of(bsk)?, checked_seed(ksk, &ksk.compression_seed())?);
+                let narrow = ksk.as_view().par_decompress_into_lwe_keyswitch_key().into_container();
+                (Set::Ks32, bootstrap, narrow.into_iter().map(|word| u64::from(word) << 32).collect())
+            }
         };
-        let ShortintCompressedBootstrappingKey::Classic { bsk, modulus_switch_noise_reduction_key: switch } =
-            key.bootstrapping_key()
-        else {
-            return Err(Error::Unsupported(MULTI_BIT.into()));
-        };
-        let switch = match switch {
-            CompressedModulusSwitchConfiguration::Standard => Switch::Standard,
-            CompressedModulusSwitchConfiguration::DriftTechniqueNoiseReduction(_) => Switch::DriftTechnique,
-            CompressedModulusSwitchConfiguration::CenteredMeanNoiseReduction => Switch::CenteredMean,
-        };
-        // Only stored fields are read until they are known to be right: tfhe-rs divides by them for the rest.
-        let ksk = key.key_switching_key();
-        let lwe = LweDimension(ksk.output_lwe_size().0.saturating_sub(1));
-        let set = Set::nearest(lwe, bsk.polynomial_size());
-        let wanted = set.parameters();
-        Differences::default()
-            .compare("message modulus", self.message_modulus.0, wanted.message_modulus.0)
-            .compare("carry modulus", self.carry_modulus.0, wanted.carry_modulus.0)
-            .compare("LWE dimension", lwe.0, wanted.lwe_dimension.0)
-            .compare("GLWE dimension", bsk.glwe_size().0.saturating_sub(1), wanted.glwe_dimension.0)
-            .compare("polynomial size", bsk.polynomial_size().0, wanted.polynomial_size.0)
-            .compare("PBS base log", bsk.decomposition_base_log().0, wanted.pbs_base_log.0)
-            .compare("PBS levels", bsk.decomposition_level_count().0, wanted.pbs_level.0)
-            .compare("key-switch base log", ksk.decomposition_base_log().0, wanted.ks_base_log.0)
-            .compare("key-switch levels", ksk.decomposition_level_count().0, wanted.ks_level.0)
-            .compare("ciphertext modulus", bsk.ciphertext_modulus(), wanted.ciphertext_modulus)
-            .compare("order", key.pbs_order(), PBSOrder::KeyswitchBootstrap)
-            .compare("modulus switch", switch, Switch::CenteredMean)
-            .finish()?;
-        if !key.is_conformant(&wanted.into()) {
-            return Err(Error::Damaged("the key's sizes do not suit its parameters".into()));
-        }
-        if !has_room(&bsk.compression_seed()) || !has_room(&ksk.compression_seed()) {
-            return Err(Error::Damaged("a seed starts at an impossible place in its stream".into()));
-        }
-        let whole = key.expand();
-        let ShortintExpandedBootstrappingKey::Classic { bsk, .. } = whole.bootstrapping_key else {
-            unreachable!("a classic key expands to a classic key")
-        };
-        let (bootstrap, keyswitch) = (bsk.into_container(), whole.key_switching_key.into_container());
         Ok(Expanded { set, tag: 0, bootstrap, keyswitch })
     }
+}
+
+/// The set of a key's parts. It reads only stored fields, since tfhe-rs divides by them for the rest.
+fn supported<Word: UnsignedInteger>(
+    [message_modulus, carry_modulus]: [u64; 2],
+    order: PBSOrder,
+    bsk: &ShortintCompressedBootstrappingKey<Word>,
+    ksk: &SeededLweKeyswitchKeyOwned<Word>,
+) -> Result<Set, Error> {
+    let ShortintCompressedBootstrappingKey::Classic { bsk, modulus_switch_noise_reduction_key: switch } = bsk
+    else {
+        return Err(Error::Unsupported(MULTI_BIT.into()));
+    };
+    let switch = match switch {
+        CompressedModulusSwitchConfiguration::Standard => Switch::Standard,
+        CompressedModulusSwitchConfiguration::DriftTechniqueNoiseReduction(_) => Switch::DriftTechnique,
+        CompressedModulusSwitchConfiguration::CenteredMeanNoiseReduction => Switch::CenteredMean,
+    };
+    let lwe = LweDimension(ksk.output_lwe_size().0.saturating_sub(1));
+    let set = Set::nearest(lwe, bsk.polynomial_size());
+    let wanted = set.parameters();
+    Differences::default()
+        .compare("message modulus", message_modulus, wanted.message_modulus.0)
+        .compare("carry modulus", carry_modulus, wanted.carry_modulus.0)
+        .compare("LWE dimension", lwe.0, wanted.lwe_dimension.0)
+        .compare("GLWE dimension", bsk.glwe_size().0.saturating_sub(1), wanted.glwe_dimension.0)
+        .compare("polynomial size", bsk.polynomial_size().0, wanted.polynomial_size.0)
+        .compare("PBS base log", bsk.decomposition_base_log().0, wanted.pbs_base_log.0)
+        .compare("PBS levels", bsk.decomposition_level_count().0, wanted.pbs_level.0)
+        .compare("key-switch base log", ksk.decomposition_base_log().0, wanted.ks_base_log.0)
+        .compare("key-switch levels", ksk.decomposition_level_count().0, wanted.ks_level.0)
+        .compare("ciphertext modulus", bsk.ciphertext_modulus(), wanted.ciphertext_modulus)
+        .compare("order", order, PBSOrder::KeyswitchBootstrap)
+        .compare("modulus switch", switch, Switch::CenteredMean)
+        .finish()
+        .map(|()| set)
+}
+
+/// The coefficients of a bootstrapping key whose sizes have been checked.
+pub(crate) fn words_of<Word: UnsignedInteger>(
+    key: &ShortintCompressedBootstrappingKey<Word>,
+) -> Result<Vec<u64>, Error> {
+    let ShortintCompressedBootstrappingKey::Classic { bsk, .. } = key else {
+        return Err(Error::Unsupported(MULTI_BIT.into()));
+    };
+    Ok(checked_seed(bsk, &bsk.compression_seed())?
+        .as_view()
+        .par_decompress_into_lwe_bootstrap_key()
+        .into_container())
 }
 
 macro_rules! fourier {
@@ -120,9 +149,12 @@ impl Expanded {
     }
 }
 
-/// Whether a key's masks can be drawn from this seed. tfhe-rs panics if its stream ends first.
-fn has_room(seed: &CompressionSeed) -> bool {
+/// Gives back what has this seed, if its masks can be drawn. tfhe-rs panics if the seed's stream ends first.
+pub(crate) fn checked_seed<T>(seeded: T, seed: &CompressionSeed) -> Result<T, Error> {
     let first = seed.inner.first_index;
     // Adding nothing changes only an index whose byte lies outside its block.
-    first.increased(0) == first && !first.overflowing_increased(1 << 40).1
+    let has_room = first.increased(0) == first && !first.overflowing_increased(1 << 40).1;
+    has_room
+        .then_some(seeded)
+        .ok_or_else(|| Error::Damaged("a seed starts at an impossible place in its stream".into()))
 }

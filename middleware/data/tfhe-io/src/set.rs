@@ -1,10 +1,11 @@
 //! The parameters that a drive takes, and how others differ from them.
 
 use tfhe::shortint::PBSOrder;
-use tfhe::shortint::atomic_pattern::AtomicPatternKind;
+use tfhe::shortint::atomic_pattern::{AtomicPatternKind, AtomicPatternParameters};
 use tfhe::shortint::parameters::{
     CiphertextModulus, ClassicPBSParameters, DynamicDistribution, EncryptionKeyChoice, LweDimension,
-    PARAM_MESSAGE_2_CARRY_2_KS_PBS, PolynomialSize,
+    PARAM_MESSAGE_2_CARRY_2_KS_PBS, PARAM_MESSAGE_2_CARRY_2_KS_PBS_GAUSSIAN_2M128,
+    PARAM_MESSAGE_2_CARRY_2_KS32_PBS_TUNIFORM_2M128, PolynomialSize,
 };
 
 use crate::Error;
@@ -16,13 +17,21 @@ pub enum Set {
     Default,
     /// The same with n = 16 and N = 512, for tests. **It is not secure.**
     Small,
+    /// tfhe-rs's set with Gaussian noise.
+    Gaussian,
+    /// The default with a key switch on 32-bit words.
+    Ks32,
 }
 
 impl Set {
-    /// In tfhe-rs's terms.
+    /// Every set.
+    pub const ALL: [Self; 4] = [Self::Default, Self::Small, Self::Gaussian, Self::Ks32];
+
+    /// In tfhe-rs's terms. A drive widens the words of KS32, which gives the default.
     pub const fn parameters(self) -> ClassicPBSParameters {
         match self {
-            Self::Default => PARAM_MESSAGE_2_CARRY_2_KS_PBS,
+            Self::Default | Self::Ks32 => PARAM_MESSAGE_2_CARRY_2_KS_PBS,
+            Self::Gaussian => PARAM_MESSAGE_2_CARRY_2_KS_PBS_GAUSSIAN_2M128,
             Self::Small => ClassicPBSParameters {
                 lwe_dimension: LweDimension(16),
                 polynomial_size: PolynomialSize(512),
@@ -36,13 +45,33 @@ impl Set {
         self.parameters().glwe_dimension.0 * self.parameters().polynomial_size.0 + 1
     }
 
-    /// The set to compare a key of these dimensions with.
+    /// As tfhe-rs makes keys for it.
+    pub fn pattern(self) -> AtomicPatternParameters {
+        match self {
+            Self::Ks32 => PARAM_MESSAGE_2_CARRY_2_KS32_PBS_TUNIFORM_2M128.into(),
+            _ => self.parameters().into(),
+        }
+    }
+
+    /// The mark on its ciphertexts.
+    pub(crate) fn kind(self) -> AtomicPatternKind {
+        if self == Self::Ks32 { AtomicPatternKind::KeySwitch32 } else { self.parameters().atomic_pattern() }
+    }
+
+    /// The set to compare a key of these dimensions with, unless it is for KS32.
     pub(crate) fn nearest(lwe: LweDimension, polynomial: PolynomialSize) -> Self {
-        let small = Self::Small.parameters();
-        if (lwe, polynomial) == (small.lwe_dimension, small.polynomial_size) {
-            Self::Small
-        } else {
-            Self::Default
+        let fits = |set: &Self| {
+            (set.parameters().lwe_dimension, set.parameters().polynomial_size) == (lwe, polynomial)
+        };
+        Self::ALL.into_iter().find(fits).unwrap_or(Self::Default)
+    }
+
+    /// The set to compare a ciphertext with. One with Gaussian noise looks like the default's.
+    pub(crate) fn of_ciphertext(is_small: bool, kind: AtomicPatternKind) -> Self {
+        match kind {
+            AtomicPatternKind::KeySwitch32 => Self::Ks32,
+            _ if is_small => Self::Small,
+            _ => Self::Default,
         }
     }
 }
@@ -65,7 +94,6 @@ impl Differences {
 }
 
 pub(crate) const MULTI_BIT: &str = "multi-bit bootstrapping";
-pub(crate) const KS32: &str = "the 32-bit key switch (KS32)";
 
 /// The ways to switch the modulus, by their names in errors.
 #[derive(PartialEq)]

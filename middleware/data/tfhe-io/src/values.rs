@@ -9,10 +9,13 @@ use tfhe::prelude::Tagged;
 use tfhe::safe_serialization::{safe_deserialize, safe_serialize};
 use tfhe::shortint::Ciphertext;
 use tfhe::shortint::ciphertext::{Degree, NoiseLevel};
-use tfhe::{FheBool, FheInt, FheInt8, FheIntId, FheUint, FheUint8, FheUintId, ReRandomizationMetadata, Tag};
+use tfhe::{
+    CompressedFheBool, CompressedFheInt8, CompressedFheUint8, FheBool, FheInt, FheInt8, FheIntId, FheUint,
+    FheUint8, FheUintId, ReRandomizationMetadata, Tag,
+};
 
 use crate::set::Differences;
-use crate::{Error, Set, deserialized, number_of, tag_of, written};
+use crate::{Error, Set, deserialized, number_of, seeded, tag_of, written};
 
 /// Which of tfhe-rs's types a value has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +43,7 @@ pub struct Value {
     pub words: Vec<u64>,
 }
 
-/// A tfhe-rs ciphertext: `shortint::Ciphertext`, `FheBool`, or an `FheUint` or `FheInt` of 4, 8, 16, 32 or 64 bits.
+/// A tfhe-rs ciphertext: `shortint::Ciphertext`, `FheBool`, or an `FheUint` or `FheInt` of 4, 8, 16, 32, 64 or 128 bits.
 pub trait TfheValue: Clone {
     #[doc(hidden)]
     fn shape() -> Shape;
@@ -107,6 +110,44 @@ impl Shape {
     fn degree(self) -> u64 {
         if self == Self::Bool { 1 } else { 3 }
     }
+
+    /// The blocks in a value.
+    pub fn blocks(self) -> usize {
+        match self {
+            Self::Uint(bits) | Self::Int(bits) => bits / 2,
+            _ => 1,
+        }
+    }
+
+    /// Of an entry in one of tfhe-rs's lists.
+    pub(crate) fn of_kind(kind: DataKind) -> Result<Self, Error> {
+        match kind {
+            DataKind::Boolean => Ok(Self::Bool),
+            DataKind::Unsigned(blocks) if blocks.get() == 1 => Ok(Self::Shortint),
+            DataKind::Unsigned(blocks) => Self::Uint(blocks.get().saturating_mul(2)).supported(),
+            DataKind::Signed(blocks) => Self::Int(blocks.get().saturating_mul(2)).supported(),
+            DataKind::String { .. } => Err(Error::Form("an FheAsciiString; give a text's bytes in integers")),
+        }
+    }
+
+    pub(crate) fn kind(self) -> DataKind {
+        let blocks = self.blocks().try_into().expect("a value has a block");
+        match self {
+            Self::Bool => DataKind::Boolean,
+            Self::Int(_) => DataKind::Signed(blocks),
+            _ => DataKind::Unsigned(blocks),
+        }
+    }
+
+    fn supported(self) -> Result<Self, Error> {
+        match self {
+            Self::Uint(bits) | Self::Int(bits) if !bits.is_power_of_two() || !(4..=128).contains(&bits) => {
+                let name = if self == Self::Uint(bits) { "FheUint" } else { "FheInt" };
+                Err(Error::Width(format!("{name}{bits}")))
+            }
+            _ => Ok(self),
+        }
+    }
 }
 
 impl Value {
@@ -122,7 +163,7 @@ impl Value {
     }
 
     /// Reads a safe-serialized ciphertext of at most `limit` bytes, whose header has this type `name`.
-    /// It is `None` if the name is not that of a [`TfheValue`].
+    /// It is `None` if the name is not that of a [`TfheValue`], or of its seeded form.
     pub fn read(name: &str, from: &mut dyn Read, limit: u64) -> Option<Result<Self, Error>> {
         // An integer's width is not stored, but for the number of its blocks, so one type reads them all.
         let read = match name {
@@ -130,13 +171,16 @@ impl Value {
             FheBool::NAME => deserialized(|| safe_deserialize(from, limit).map(FheBool::into_blocks)),
             FheUint8::NAME => deserialized(|| safe_deserialize(from, limit).map(FheUint8::into_blocks)),
             FheInt8::NAME => deserialized(|| safe_deserialize(from, limit).map(FheInt8::into_blocks)),
+            CompressedFheBool::NAME => seeded::read_bool(from, limit),
+            CompressedFheUint8::NAME => seeded::read_integer::<CompressedFheUint8>(from, limit),
+            CompressedFheInt8::NAME => seeded::read_integer::<CompressedFheInt8>(from, limit),
             _ => return None,
         };
         Some(read.and_then(|(blocks, tag)| {
             let shape = match name {
                 Ciphertext::NAME => Shape::Shortint,
-                FheBool::NAME => Shape::Bool,
-                FheUint8::NAME => Shape::Uint(2 * blocks.len()),
+                FheBool::NAME | CompressedFheBool::NAME => Shape::Bool,
+                FheUint8::NAME | CompressedFheUint8::NAME => Shape::Uint(2 * blocks.len()),
                 _ => Shape::Int(2 * blocks.len()),
             };
             Self::checked(shape, &blocks, &tag)
@@ -154,9 +198,9 @@ impl Value {
     }
 
     fn checked(shape: Shape, blocks: &[Ciphertext], tag: &Tag) -> Result<Self, Error> {
-        let is_small =
-            blocks.first().is_some_and(|block| block.ct.as_ref().len() == Set::Small.block_words());
-        let set = if is_small { Set::Small } else { Set::Default };
+        let set = blocks.first().map_or(Set::Default, |block| {
+            Set::of_ciphertext(block.ct.as_ref().len() == Set::Small.block_words(), block.atomic_pattern)
+        });
         let (wanted, most) = (set.parameters(), shape.degree());
         for (index, block) in blocks.iter().enumerate() {
             Differences::default()
@@ -164,21 +208,15 @@ impl Value {
                 .compare("carry modulus", block.carry_modulus.0, wanted.carry_modulus.0)
                 .compare("mask length", block.ct.as_ref().len().saturating_sub(1), set.block_words() - 1)
                 .compare("ciphertext modulus", block.ct.ciphertext_modulus(), wanted.ciphertext_modulus)
-                .compare("atomic pattern", block.atomic_pattern, wanted.atomic_pattern())
+                .compare("atomic pattern", block.atomic_pattern, set.kind())
                 .finish()?;
             let (degree, noise) = (block.degree.get(), block.noise_level().get());
             if degree > most || noise > NoiseLevel::NOMINAL.get() {
                 return Err(Error::Unclean { block: index, degree, noise, most });
             }
         }
-        if let Shape::Uint(bits) | Shape::Int(bits) = shape {
-            if !bits.is_power_of_two() || !(4..=64).contains(&bits) {
-                let name = if shape == Shape::Uint(bits) { "FheUint" } else { "FheInt" };
-                return Err(Error::Width(format!("{name}{bits}")));
-            }
-            if 2 * blocks.len() != bits {
-                return Err(Error::Damaged(format!("{} blocks hold {bits} bits", blocks.len())));
-            }
+        if shape.supported()?.blocks() != blocks.len() {
+            return Err(Error::Damaged(format!("{} blocks hold {} bits", blocks.len(), 2 * shape.blocks())));
         }
         let words = blocks.iter().map(|block| block.ct.as_ref()).collect::<Vec<_>>().concat();
         Ok(Self { shape, set, tag: number_of(tag), words })
@@ -193,7 +231,7 @@ impl Value {
                 NoiseLevel::NOMINAL,
                 parameters.message_modulus,
                 parameters.carry_modulus,
-                parameters.atomic_pattern(),
+                self.set.kind(),
             )
         };
         self.words.chunks(self.set.block_words()).map(block).collect()

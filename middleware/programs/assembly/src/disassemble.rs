@@ -56,9 +56,12 @@ fn write_tfhe(text: &mut String, program: &Program, key_set: KeySet) -> fmt::Res
         Domain::Typed(_) => String::new(),
         _ => format!(" in {}", domain.show(key_set.torus)),
     };
-    for Input { name, ty, register, domain, noise, .. } in program.inputs() {
+    for Input { name, ty, register, domain, noise, is_single, .. } in program.inputs() {
         let noise = noise.map_or(String::new(), |deviation| format!(" noise {deviation}"));
-        let place = if program.folds().is_some() { String::new() } else { format!(" at r{register}") };
+        let place = match program.folds() {
+            Some(_) => if *is_single { " once" } else { "" }.to_owned(),
+            None => format!(" at r{register}"),
+        };
         writeln!(text, ".input {}: {ty}{}{noise}{place}", spelling(name), within(domain))?;
     }
     for Output { name, ty, domain, error, .. } in program.outputs() {

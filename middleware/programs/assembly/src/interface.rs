@@ -61,6 +61,7 @@ impl<'a> Interface<'a> {
         let mut input = Input::new(name, ty.unwrap_or(self.usual), DataId(0));
         input.domain = read_domain(line, input.ty)?;
         input.noise = read_size(line, "noise", input.ty)?;
+        input.is_single = self.folds.is_some() && line.keyword("once");
         if self.folds.is_none() {
             input.register = registers.declare(start, symbol, input.ty.samples(), line)?;
             if let Some(shared) = input.registers().find(|&register| !self.filled.insert(register)) {

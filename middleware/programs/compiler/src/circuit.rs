@@ -62,6 +62,15 @@ impl Circuit {
         value
     }
 
+    /// As [`Circuit::input_as`], for exact integers of which one value serves all rows. A sum over rows takes an input of
+    /// one row only if it is declared like this.
+    #[track_caller]
+    pub fn single_input(&self, name: &str, domain: Domain, ty: Type) -> Value<'_> {
+        let value = self.declare(name, domain, Some(ty));
+        self.graph.borrow_mut().inputs.last_mut().expect("it was just declared").is_single = true;
+        value
+    }
+
     /// A public number. Operators also take plain numbers.
     #[track_caller]
     pub fn constant(&self, value: impl Into<Plain>) -> Value<'_> {
@@ -95,6 +104,19 @@ impl Circuit {
         Compiled::new(self.graph.borrow().clone(), &options.into())
     }
 
+    /// As [`Circuit::compile`], with these outputs in place of its own. It keeps all the inputs.
+    ///
+    /// # Panics
+    /// If a value belongs to another circuit.
+    pub fn compile_outputs(
+        &self,
+        outputs: &[(String, Value<'_>)],
+        options: impl Into<Options>,
+    ) -> Result<Compiled, Error> {
+        let outputs = outputs.iter().map(|(name, value)| (name.clone(), value.id_in(self))).collect();
+        Compiled::new(Graph { outputs, ..self.graph.borrow().clone() }, &options.into())
+    }
+
     #[track_caller]
     fn declare(&self, name: &str, domain: Domain, ty: Option<Type>) -> Value<'_> {
         let index = self.graph.borrow().inputs.len();
@@ -103,12 +125,13 @@ impl Circuit {
             domain,
             ty,
             noise: 0.0,
+            is_single: false,
             place: here(),
         });
         self.add(Node::Input(index), here())
     }
 
-    /// A cast of a sum is a sum of casts, which is cheaper, and works even where the whole sum would pass 64 bits.
+    /// A cast of a sum is a sum of casts, which is cheaper, and works even where the whole sum would pass 128 bits.
     fn wrapping_sum(&self, node: Node, place: Place) -> Option<Node> {
         let at = |id: usize| self.graph.borrow().nodes[id];
         let Node::Cast(ty @ (Type::Uint(_) | Type::Int(_)), sum) = node else { return None };

@@ -149,6 +149,7 @@ fn describe(
         reading.map_or((0.0, true), |(reading, index)| (reading.offsets[index], reading.whole[index]));
     output.domain = match least.integer().zip(most.integer()) {
         Some((least, most)) if whole && offset == 0.0 => Domain::Integers(least..=most),
+        _ if reading.is_none() => Domain::Typed(output.ty),
         _ => Domain::Reals(least.real() - offset..=most.real() - offset),
     };
     output.error = reading.map(|(reading, _)| {
@@ -175,6 +176,15 @@ fn prepare(graph: &mut Graph, options: &Options) -> Result<Option<RangeInclusive
     }
     graph.inputs.iter_mut().for_each(|input| input.noise = input.noise.max(options.input_noise));
     let levels = graph.levels()?;
+    let is_exact = options.parameters.key_set().torus != Torus::Bits32;
+    if graph.inputs.iter().all(|input| input.is_single)
+        || (!is_exact && graph.inputs.iter().any(|input| input.is_single))
+    {
+        return refuse(
+            "can have inputs of one row only on exact integers, and beside an input that has every row"
+                .to_owned(),
+        );
+    }
     let output_at = |level| graph.outputs.iter().map(|&(_, id)| id).find(|&id| levels[id] == Some(level));
     let folds = match (output_at(Level::Total), output_at(Level::Row), &options.rows) {
         (None, ..) => None,
@@ -192,8 +202,8 @@ fn prepare(graph: &mut Graph, options: &Options) -> Result<Option<RangeInclusive
             (Node::Rows, Some(rows)) if rows.start() == rows.end() => {
                 graph.nodes[id] = Node::Constant((*rows.end()).into());
             }
-            (Node::Rotate { .. } | Node::Count(..) | Node::Overflows(..), _)
-                if options.parameters.key_set().torus == Torus::Bits32 =>
+            (Node::Rotate { .. } | Node::Count(..) | Node::Overflows(..) | Node::Pick(..), _)
+                if !is_exact =>
             {
                 return Err(graph.invalid(
                     id,
@@ -207,5 +217,7 @@ fn prepare(graph: &mut Graph, options: &Options) -> Result<Option<RangeInclusive
             _ => {}
         }
     }
+    // A plain program takes one row for any input.
+    graph.inputs.iter_mut().for_each(|input| input.is_single &= folds.is_some());
     Ok(folds)
 }

@@ -3,6 +3,7 @@
 mod scheduler;
 
 use std::collections::HashMap;
+use std::iter;
 use std::ops::RangeInclusive;
 
 use torusdrive_crypto::Type;
@@ -28,7 +29,8 @@ impl Code {
     }
 }
 
-/// Registers from 1 up hold the inputs of a plain program, or the state of a fold. Temporary values follow them.
+/// Registers from 1 up hold the inputs of a plain program, or the state of a fold and its inputs of one row.
+/// Temporary values follow them.
 pub(crate) fn program(
     plan: Plan,
     graph: &Graph,
@@ -42,6 +44,7 @@ pub(crate) fn program(
         let mut input = Input::new(&declared.name, ty, DataId(next));
         input.domain = declared.domain.clone();
         input.noise = matches!(ty, Type::Real(_)).then_some(declared.noise);
+        input.is_single = declared.is_single;
         inputs.push(input);
         next += ty.samples() as u32;
     }
@@ -49,17 +52,21 @@ pub(crate) fn program(
     let mut code = Code::default();
     if let Some((_, first)) = plan.loops.first() {
         next = first.results.len() as u32 + 1;
-        code.instructions.extend((1..next).map(|register| Instruction::Const(DataId(register), 0)));
+        let start = plan.start.iter().copied().chain(iter::repeat(0));
+        code.instructions
+            .extend((1..next).zip(start).map(|(register, word)| Instruction::Const(DataId(register), word)));
+        for (column, input) in (0..).zip(&mut inputs).filter(|(_, input)| input.is_single) {
+            input.register = DataId(next);
+            next += input.ty.samples() as u32;
+            code.instructions.extend(input.registers().map(|register| Instruction::Fetch(register, column)));
+        }
     }
     for (rows, body) in &plan.loops {
         emit_loop(&mut code, &inputs, *rows, body, next);
     }
 
     let mut scheduler = Scheduler::new(&mut code, &plan.last, next);
-    scheduler.bind(|op| match *op {
-        Op::Input { input, sample, .. } => Some(DataId(inputs[input].register.0 + sample as u32)),
-        _ => state_register(op),
-    });
+    scheduler.bind(|op| home(op, &inputs));
     let results = scheduler.run();
     if let Some((&last, others)) = results.split_last() {
         code.instructions.extend(others.iter().copied().map(Instruction::Emit));
@@ -81,15 +88,23 @@ pub(crate) fn program(
     })?)
 }
 
-fn state_register(op: &Op) -> Option<DataId> {
-    if let Op::State(index) = op { Some(DataId(*index as u32 + 1)) } else { None }
+/// Where a value is before its stage. A loop then fetches its rows to other registers.
+fn home(op: &Op, inputs: &[Input]) -> Option<DataId> {
+    match *op {
+        Op::Input { input, sample, .. } => Some(DataId(inputs[input].register.0 + sample as u32)),
+        Op::State(index) => Some(DataId(index as u32 + 1)),
+        _ => None,
+    }
 }
 
 fn emit_loop(code: &mut Code, inputs: &[Input], rows: u32, body: &Stage, first_free: u32) {
-    code.instructions.push(Instruction::While(0, rows * inputs[0].ty.samples() as u32));
+    let widths: Vec<_> =
+        inputs.iter().map(|input| if input.is_single { 0 } else { input.ty.samples() }).collect();
+    let column = widths.iter().position(|&width| width > 0).expect("some input has every row");
+    code.instructions.push(Instruction::While(column as u32, rows * widths[column] as u32));
     let mut scheduler = Scheduler::new(code, body, first_free);
-    scheduler.bind(state_register);
-    scheduler.fetch(rows, inputs.iter().map(|input| input.ty.samples()));
+    scheduler.bind(|op| home(op, inputs));
+    scheduler.fetch(rows, widths.into_iter());
     let results = scheduler.run_to_temporaries();
     for (state, result) in (1..).map(DataId).zip(results) {
         code.instructions.push(Instruction::Move(state, result));

@@ -12,6 +12,7 @@ mod function;
 mod lookahead;
 mod number;
 mod pair;
+mod picks;
 mod pieces;
 mod promises;
 mod shifts;
@@ -23,14 +24,13 @@ mod walk;
 
 use std::ops::RangeInclusive;
 
-use torusdrive_crypto::{Parameters, Plain};
+use torusdrive_crypto::Parameters;
 
 use self::blocks::Builder;
 pub use self::failure::BlockNoise;
 use self::fold::Folding;
 pub(crate) use self::promises::check_promises;
 use self::source::Source;
-use self::span::Span;
 use self::tables::Library;
 use self::walk::Walk;
 use crate::graph::{Graph, Level};
@@ -101,7 +101,7 @@ fn build(
     let mut builder = Builder::new(&mut library);
     let mut walk = Walk::new(source, &mut builder, 0);
     if let Some(fold) = &fold {
-        fold.set_sums(&mut walk)?;
+        fold.set_totals(&mut walk)?;
     }
     walk.run(if fold.is_some() { Level::Total } else { Level::Row })?;
 
@@ -114,18 +114,14 @@ fn build(
             results.push(walk.builder.wire(block));
         }
         outputs.push(ty);
-        accuracy.push(Accuracy { range: ends(digits.span), deviation: 0.0, bound: 0.0 });
+        accuracy.push(Accuracy { range: digits.span.ends(), deviation: 0.0, bound: 0.0 });
     }
 
     let last = builder.finish(results);
     let inputs = source.inputs.iter().map(|input| input.ty);
-    let loops = fold.map_or_else(Vec::new, |fold| fold.loops);
-    let plan = Plan { tables: library.tables, inputs: inputs.collect(), outputs, loops, last };
+    let (start, loops) = fold.map_or_else(Default::default, |fold| (fold.start(), fold.loops));
+    let plan = Plan { tables: library.tables, inputs: inputs.collect(), outputs, start, loops, last };
     let noise = BlockNoise::new(parameters);
     let log2_failure = noise.log2_lookup_failure().into_iter().fold(noise.log2_bootstrap_failure(), f64::max);
     Ok(Lowered { plan, parameters, accuracy, log2_failure })
-}
-
-fn ends(span: Span) -> (Plain, Plain) {
-    (span.least.into(), span.most.into())
 }

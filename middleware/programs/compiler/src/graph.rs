@@ -62,8 +62,19 @@ pub(crate) enum Node {
     Widen(Id),
     /// Over all rows.
     Sum(Id),
+    /// The operand's value in one of the rows.
+    Pick(Pick, Id),
     /// The number of rows, which the options must fix.
     Rows,
+}
+
+/// Which row's value a fold picks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pick {
+    Least,
+    Greatest,
+    /// That of the first row in which this is not 0. If there is none, the value is 0.
+    First(Id),
 }
 
 /// The bits that are counted.
@@ -78,7 +89,9 @@ impl Node {
     pub fn operands(&self) -> Vec<Id> {
         match *self {
             Self::Input(_) | Self::Constant(_) | Self::Rows => vec![],
+            Self::Pick(Pick::First(condition), a) => vec![condition, a],
             Self::Unary(_, a)
+            | Self::Pick(_, a)
             | Self::Abs(a)
             | Self::Count(_, a)
             | Self::Function(_, a)
@@ -99,6 +112,8 @@ impl Node {
 pub(crate) enum Level {
     /// One, which is known now.
     Constant,
+    /// One, which comes from the inputs of one row.
+    Single,
     /// One for each row.
     Row,
     /// One, after the last row.
@@ -113,6 +128,8 @@ pub(crate) struct Input {
     pub ty: Option<Type>,
     /// The deviation of a real's error, or 0 if it is newly encrypted.
     pub noise: f64,
+    /// Whether a fold takes one row of it for all rows.
+    pub is_single: bool,
     pub place: Place,
 }
 
@@ -152,15 +169,17 @@ impl Graph {
             let node = self.nodes[id];
             let has = |level| node.operands().iter().any(|&operand| levels[operand] == Some(level));
             levels[id] = Some(match (node, has(Level::Row), has(Level::Total)) {
-                (Node::Sum(_), _, true) => {
+                (Node::Sum(_) | Node::Pick(..), _, true) => {
                     return Err(self.invalid(id, "a sum over rows cannot hold another"));
                 }
-                (Node::Sum(_), ..) | (_, false, true) => Level::Total,
+                (Node::Sum(_) | Node::Pick(..), ..) | (_, false, true) => Level::Total,
                 (_, true, true) => {
                     let reason = "this mixes a row's value with a sum over rows, which takes two scans";
                     return Err(self.invalid(id, reason));
                 }
+                (Node::Input(input), ..) if self.inputs[input].is_single => Level::Single,
                 (Node::Input(_), ..) | (_, true, _) => Level::Row,
+                _ if has(Level::Single) => Level::Single,
                 _ => Level::Constant,
             });
         }

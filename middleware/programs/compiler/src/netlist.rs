@@ -27,7 +27,7 @@ pub(crate) enum Op {
         row: u32,
         sample: usize,
     },
-    /// What the latest pass through a loop left in this place. Before the first, it is a noiseless 0.
+    /// What the latest pass through a loop left in this place. Before the first, it has no noise.
     State(usize),
     /// A sum of multiples and a constant word. Its wires are distinct, and none is itself linear.
     Linear(Vec<(Wire, i64)>, u64),
@@ -39,6 +39,9 @@ pub(crate) enum Op {
 }
 
 impl Op {
+    /// The row of an input that has only one.
+    pub const EVERY_ROW: u32 = u32::MAX;
+
     pub fn operands(&self) -> Vec<Wire> {
         match self {
             Self::Input { .. } | Self::State(_) => vec![],
@@ -126,6 +129,8 @@ pub(crate) struct Plan {
     pub inputs: Vec<Type>,
     /// For each of the graph's outputs.
     pub outputs: Vec<Type>,
+    /// The words of a fold's state before its first row. Any that are missing are 0.
+    pub start: Vec<u64>,
     /// For a fold, in order: the rows that a loop takes in a pass, and its body, which gives the next state. Each runs
     /// while that many rows are left, and the last takes one row.
     pub loops: Vec<(u32, Stage)>,

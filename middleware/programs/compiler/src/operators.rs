@@ -10,7 +10,7 @@ use crate::{Operand, Value};
 macro_rules! binary {
     ($($operator:ident: $name:ident $method:ident $assign:ident $assign_method:ident,)*) => {$(
         binary!(@left $operator $name $method: Value<'c>, &Value<'c>);
-        binary!(@plain $operator $name $method: f64 u8 u16 u32 u64 i8 i16 i32 i64);
+        binary!(@plain $operator $name $method: f64 u8 u16 u32 u64 u128 i8 i16 i32 i64 i128);
 
         impl<'c, T: Operand<'c>> $assign<T> for Value<'c> {
             #[track_caller]

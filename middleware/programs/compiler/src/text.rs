@@ -62,12 +62,15 @@ impl Reader<'_> {
 
     fn node(&self, formula: &Formula, operands: &[Id]) -> Result<Node, Error> {
         Ok(match &formula.term {
-            Term::Integer(value) => Node::Constant(Plain::Integer(*value)),
+            Term::Integer(value) => Node::Constant((*value).into()),
             Term::Real(value) => Node::Constant(Plain::Real(*value)),
             Term::Name(name) => self.named(name, formula)?,
             Term::Unary(operator, _) => match (operator, self.constant(operands[0])) {
-                (Unary::Negate, Some(Plain::Integer(value))) => {
-                    Node::Constant(Plain::Integer(value.saturating_neg()))
+                (Unary::Negate, Some(Plain::Integer(value))) if value > i128::MIN => {
+                    Node::Constant(Plain::Integer(-value))
+                }
+                (Unary::Negate, Some(Plain::Huge(value))) if value == 1 << 127 => {
+                    Node::Constant(i128::MIN.into())
                 }
                 (Unary::Negate, Some(Plain::Real(value))) => Node::Constant(Plain::Real(-value)),
                 _ => Node::Unary(*operator, operands[0]),

@@ -22,7 +22,7 @@ pub struct Formula {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Term {
     /// A number with no point and no exponent, or a whole one that is too large to trust to a double.
-    Integer(i128),
+    Integer(u128),
     /// Any other number. It is finite.
     Real(f64),
     /// A variable or a named constant.

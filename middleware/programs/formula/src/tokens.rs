@@ -9,7 +9,7 @@ pub(crate) enum Kind {
     /// In its ASCII spelling.
     Sign(&'static str),
     /// `²` or `³`.
-    Exponent(i128),
+    Exponent(u128),
     End,
 }
 
@@ -115,7 +115,7 @@ fn number(rest: &str) -> Result<(Term, usize), String> {
     let term = match radix {
         10 if digits.contains(['.', 'e', 'E']) => fractional(&digits),
         10 => digits.parse().ok().map(Term::Integer),
-        _ => i128::from_str_radix(&digits[2..], radix).ok().map(Term::Integer),
+        _ => u128::from_str_radix(&digits[2..], radix).ok().map(Term::Integer),
     };
     term.map(|term| (term, length)).ok_or_else(|| format!("`{text:.40}` is not a number, or is too large"))
 }
@@ -129,7 +129,7 @@ fn fractional(text: &str) -> Option<Term> {
     let significant = digits.trim_end_matches('0');
     // The number is `significant` times 10 to this power.
     let power = i64::from(exponent.parse::<i32>().ok()?) + whole.len() as i64 - significant.len() as i64;
-    let exact = || significant.parse::<i128>().ok()?.checked_mul(10i128.checked_pow(power.try_into().ok()?)?);
+    let exact = || significant.parse::<u128>().ok()?.checked_mul(10u128.checked_pow(power.try_into().ok()?)?);
     Some(match power {
         _ if value.fract() != 0.0 || significant.is_empty() => Term::Real(value),
         ..0 => Term::Real(value.next_up()),

@@ -115,6 +115,9 @@ impl Run<'_> {
                     "names a coefficient that is not below N",
                 )?;
             }
+            Instruction::Packed(..) | Instruction::Unpack(..) | Instruction::Pack(_) => {
+                return Err("is only for compressed tables, whose scans get it from the host".to_owned());
+            }
             Instruction::While(..) => self.in_loop = Some(Vec::new()),
             Instruction::End => {
                 for place in self.in_loop.take().into_iter().flatten() {
@@ -161,7 +164,9 @@ impl Run<'_> {
 
     fn column(&self, column: u64) -> Result<(), String> {
         require(self.parts.folds.is_some(), "is only for a program that folds rows")?;
-        require(column < self.parts.inputs.len() as u64, "names a column that is not one of the inputs")
+        let input =
+            self.parts.inputs.get(column as usize).ok_or("names a column that is not one of the inputs")?;
+        require(!input.is_single || self.in_loop.is_none(), "is in a loop, but its column has only one row")
     }
 
     fn require_selectors(&self) -> Result<(), String> {

@@ -12,6 +12,8 @@ use crate::interface::check_count;
 use crate::{Error, Input, Output, Parts, Program, Scheme, builder, ring};
 
 const LAYOUT: u32 = 3;
+/// A fold's inputs have no registers, so this in that place marks an input of one row.
+const SINGLE: DataId = DataId(1);
 
 impl Program {
     /// Writes a program file.
@@ -48,7 +50,8 @@ impl Program {
             payload.extend([*rows.start(), *rows.end()].as_bytes());
         }
         let named = |name: &str, ty: &Type| [&[name.len() as u8][..], name.as_bytes(), &ty.encode()].concat();
-        for Input { name, ty, register, domain, noise } in inputs {
+        for Input { name, ty, register, domain, noise, is_single } in inputs {
+            let register = if *is_single { SINGLE } else { *register };
             payload.extend(
                 [&named(name, ty), register.0.as_bytes(), &domain.encode(), &optional_bytes(noise)].concat(),
             );
@@ -90,7 +93,8 @@ fn read(file: &mut Reader, key_set: KeySet, layout: u32) -> Result<Program, Erro
     let mut inputs = Vec::new();
     for _ in 0..input_count {
         let mut input = Input::new(name(file)?, Type::decode(file.number()?)?, DataId(file.number()?));
-        if folds.is_some() && input.register != DataId(0) {
+        input.is_single = folds.is_some() && layout > 2 && input.register == SINGLE;
+        if folds.is_some() && input.register != DataId(0) && !input.is_single {
             return Err(file.invalid("an input of a fold has a register").into());
         }
         if layout > 2 {

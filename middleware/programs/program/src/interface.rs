@@ -24,6 +24,8 @@ pub struct Input {
     /// For a real, the deviation of the noise that the program allows for, where 0 is that of encryption. With none,
     /// the program takes any.
     pub noise: Option<f64>,
+    /// In a fold, whether its column has one row, which the program fetches once and uses for every row.
+    pub is_single: bool,
 }
 
 /// A value that a program gives.
@@ -43,7 +45,7 @@ pub struct Output {
 impl Input {
     /// An input that takes any value of its type, with any noise.
     pub fn new(name: impl Into<String>, ty: Type, register: DataId) -> Self {
-        Self { name: name.into(), ty, register, domain: Domain::Typed(ty), noise: None }
+        Self { name: name.into(), ty, register, domain: Domain::Typed(ty), noise: None, is_single: false }
     }
 
     /// The registers that hold its samples in a plain program, lowest block first.
@@ -100,6 +102,7 @@ pub(crate) fn settle(parts: &mut Parts) -> Result<(), Error> {
     for input in &mut parts.inputs {
         let error = input.noise.map(|deviation| ErrorBound { deviation, ..ErrorBound::default() });
         settle_value(&input.name, input.ty, &mut input.domain, error)?;
+        input.is_single &= parts.folds.is_some();
         if parts.folds.is_some() {
             input.register = DataId(0);
         }

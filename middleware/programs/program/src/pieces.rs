@@ -64,9 +64,10 @@ fn emitting_last(code: &[Instruction]) -> Vec<Instruction> {
     let (mut free, mut results) = (free_registers(code), Vec::new());
     let (body, last) = code.split_at(code.iter().rposition(|one| !one.emits()).map_or(0, |place| place + 1));
     let keep = |&instruction| match instruction {
-        Instruction::Emit(sample) => {
+        Instruction::Emit(sample) | Instruction::Pack(sample) => {
             let kept = free.next().expect("code leaves some registers free");
-            results.push(Instruction::Emit(kept));
+            let packs = matches!(instruction, Instruction::Pack(_));
+            results.push(if packs { Instruction::Pack(kept) } else { Instruction::Emit(kept) });
             Instruction::Move(kept, sample)
         }
         other => other,

@@ -8,7 +8,7 @@ use torusdrive_protocol::{Capabilities, Cycles, DataId, Instruction, Prices, Tor
 
 use crate::ring::{Basis, Shape};
 use crate::stretch::{self, Stretch};
-use crate::{Error, Program, Scheme, layers, pieces, single_rows};
+use crate::{Error, Packing, Program, Scheme, layers, pieces, single_rows};
 
 /// The instructions, the columns and the result of a run. Where a method takes a number of rows, it answers for a run
 /// on so many of the plan's rows.
@@ -25,8 +25,9 @@ pub struct Plan {
     pub splits: bool,
     /// The samples in one row of each column.
     row_samples: Vec<u64>,
-    /// Whether each column has one row that is used for all. It is empty if none has.
+    /// Whether each column has one row that is used for all. It may be empty if none has.
     single: Vec<bool>,
+    packing: Option<Packing>,
     sample_bytes: u64,
     /// In a ring program, what each instruction writes or emits.
     shapes: Vec<Option<Shape>>,
@@ -45,7 +46,8 @@ impl Program {
         }
     }
 
-    /// Whether an input of one row can be used for every row. Its noise is then the same in each, while the bounds of a
+    /// Whether any input of one row can be used for every row, without being [marked](crate::Input::is_single).
+    /// Its noise is then the same in each, while the bounds of a
     /// sum over rows, and of all real numbers, take the rows' noise to be independent.
     pub fn takes_single_rows(&self) -> bool {
         self.folds.is_none() && matches!(self.scheme, Scheme::Tfhe(key_set) if key_set.torus == Torus::Bits64)
@@ -160,7 +162,8 @@ impl Program {
             rows: 1,
             splits: self.folds.is_none(),
             row_samples: self.inputs.iter().map(|input| input.ty.samples() as u64).collect(),
-            single: Vec::new(),
+            single: self.folds.iter().flat_map(|_| &self.inputs).map(|input| input.is_single).collect(),
+            packing: None,
             sample_bytes: self.scheme.sample_bytes(),
             shapes,
             stretches: stretch::stretches(&code),
@@ -205,7 +208,7 @@ impl Plan {
     pub fn with_single_rows(self, program: &Program, single: Vec<bool>) -> Result<Self, Error> {
         let other =
             single.iter().position(|single| !single).filter(|_| self.rows > 1 && single.contains(&true));
-        let Some(other) = other else { return Ok(self) };
+        let Some(other) = other.filter(|_| single != self.single) else { return Ok(self) };
         if !program.takes_single_rows() || single.len() != self.row_samples.len() {
             return Err(Error::Invalid("needs the same number of rows in each of its inputs".into()));
         }
@@ -214,9 +217,36 @@ impl Plan {
         Ok(Self { stretches: stretch::stretches(&code), code, single, ..self })
     }
 
-    /// Whether each column has one row that is used for all. It is empty if none has.
+    /// Whether each column has one row that is used for all. It may be empty if none has.
     pub fn single_rows(&self) -> &[bool] {
         &self.single
+    }
+
+    /// The same for a TFHE scan, some of whose data are compressed. It comes after [`Plan::with_single_rows`].
+    pub fn with_packing(self, packing: Packing) -> Self {
+        let code = packing.apply(&self.code, self.row_samples.iter().map(|samples| samples * self.rows));
+        Self { stretches: stretch::stretches(&code), code, packing: Some(packing), ..self }
+    }
+
+    /// Which of its data are compressed, if any are.
+    pub fn packing(&self) -> Option<&Packing> {
+        self.packing.as_ref()
+    }
+
+    /// A part of its rows must start at a multiple of this, where a pack starts.
+    pub fn row_step(&self) -> u64 {
+        self.packing.as_ref().map_or(1, |packing| packing.key_set.pack_samples())
+    }
+
+    /// The same for another number of rows, if it is a TFHE scan.
+    pub fn with_rows(&self, rows: u64) -> Self {
+        let counted = |&instruction| match instruction {
+            Instruction::Packed(column, _) => {
+                Instruction::Packed(column, self.row_samples[column as usize] * rows)
+            }
+            other => other,
+        };
+        Self { rows, code: self.code.iter().map(counted).collect(), ..self.clone() }
     }
 
     /// Scans that together do this one's work, and whose code has at most so many bytes. Each after the first has the
@@ -229,14 +259,13 @@ impl Plan {
                 Some(samples) => (vec![samples], Vec::new()),
                 None => (self.row_samples.clone(), self.single.clone()),
             };
-            Self {
-                stretches: stretch::stretches(&code),
-                code,
-                row_samples,
-                single,
-                shapes: Vec::new(),
-                ..*self
-            }
+            let packing = self.packing.clone().map(|packing| Packing {
+                columns: if taken.is_some() { vec![false] } else { packing.columns },
+                result: code.iter().any(|one| matches!(one, Instruction::Pack(_))),
+                ..packing
+            });
+            let stretches = stretch::stretches(&code);
+            Self { stretches, code, row_samples, single, packing, shapes: Vec::new(), ..*self }
         };
         Some(pieces.into_iter().map(plan).collect())
     }
@@ -250,14 +279,23 @@ impl Plan {
     pub fn column_parts(&self, rows: Range<u64>) -> impl Iterator<Item = Range<u64>> {
         self.row_samples.iter().enumerate().map(move |(column, samples)| {
             let rows = if self.single.get(column) == Some(&true) { 0..1 } else { rows.clone() };
-            let bytes = samples.saturating_mul(self.sample_bytes);
-            bytes.saturating_mul(rows.start)..bytes.saturating_mul(rows.end)
+            let packing = self.packing.as_ref().filter(|packing| packing.columns[column]);
+            let bytes = |rows: u64| match (packing, samples.saturating_mul(rows)) {
+                (Some(packing), samples) => packing.key_set.packed_bytes(samples),
+                (None, samples) => samples.saturating_mul(self.sample_bytes),
+            };
+            bytes(rows.start)..bytes(rows.end)
         })
     }
 
     /// The bytes of the result.
     pub fn result_bytes(&self, rows: u64) -> u64 {
         let emitted = self.executed(rows).enumerate().filter(|(_, (instruction, _))| instruction.emits());
+        if let Some(packing) = self.packing.as_ref().filter(|packing| packing.result) {
+            return packing
+                .key_set
+                .packed_bytes(emitted.map(|(_, (_, times))| times).fold(0, u64::saturating_add));
+        }
         emitted
             .map(|(place, (_, times))| times.saturating_mul(self.bytes_at(place)))
             .fold(0, u64::saturating_add)

@@ -97,7 +97,7 @@ impl Job<'_> {
     ) -> Result<(), Error> {
         // Finding the drive full afterwards would waste the whole computation.
         let bytes = total(results.iter().map(ColumnInfo::bytes));
-        made.check_room(results.iter().map(ColumnInfo::bytes).chain([bytes]))?;
+        made.blobs.check_room(results.iter().map(ColumnInfo::bytes).chain([bytes]))?;
         let joined = self.scan_once(outcome, code, inputs, self.scratch(bytes))?;
         self.blobs.push((joined, None));
 
@@ -119,15 +119,22 @@ pub(crate) fn columns_of(outputs: Vec<ColumnInfo>, result: Vec<u8>) -> Result<Ve
     if let [only] = &outputs[..] {
         return Ok(vec![Column::new(only.clone(), result)?]);
     }
-    let (width, mut start) = (total(outputs.iter().map(ColumnInfo::row_bytes)) as usize, 0);
-    let mut columns = Vec::new();
-    for info in outputs {
-        let own = start..start + info.row_bytes() as usize;
-        start = own.end;
-        let values: Vec<_> = result.chunks_exact(width).map(|row| &row[own.clone()]).collect();
-        columns.push(Column::new(info, values.concat())?);
-    }
-    Ok(columns)
+    let widths: Vec<_> = outputs.iter().map(|info| info.row_bytes() as usize).collect();
+    outputs
+        .into_iter()
+        .zip(split_rows(&widths, &result))
+        .map(|(info, bytes)| Ok(Column::new(info, bytes)?))
+        .collect()
+}
+
+/// Each output's bytes, from rows that have outputs of these sizes side by side.
+pub(crate) fn split_rows(widths: &[usize], rows: &[u8]) -> Vec<Vec<u8>> {
+    let mut start = 0;
+    let column = |width: &usize| {
+        start += width;
+        Vec::from_iter(rows.chunks_exact(widths.iter().sum()).map(|row| &row[start - width..start])).concat()
+    };
+    widths.iter().map(column).collect()
 }
 
 /// The scan that keeps these samples of each `width`.

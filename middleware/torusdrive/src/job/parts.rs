@@ -54,6 +54,10 @@ impl Part {
         Self { register, bytes }
     }
 
+    pub fn table(owner: Owner, data_id: DataId, bytes: Vec<u8>) -> Self {
+        Self::new(owner, RegisterType::TestVector, data_id, bytes)
+    }
+
     pub fn code(owner: Owner, data_id: DataId, code: &[Instruction]) -> Self {
         Self::new(owner, RegisterType::Program, data_id, Instruction::encode_all(code))
     }
@@ -95,7 +99,6 @@ pub(super) fn fixed_parts(drive: &Drive, owner: Owner, program: &Program) -> Res
             needs.filter(|needs| needs.pieces.len() > 1).map(|_| None).ok_or(refusal)
         })?;
     let tables = (0..).zip(program.tables());
-    let tables =
-        tables.map(|(id, table)| Part::new(owner, RegisterType::TestVector, DataId(id), table.clone()));
+    let tables = tables.map(|(id, table)| Part::table(owner, DataId(id), table.clone()));
     Ok(tables.chain(code).collect())
 }

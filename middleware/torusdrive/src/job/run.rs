@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use torusdrive_program::Plan;
+use torusdrive_program::{Packing, Plan};
 use torusdrive_protocol::DataId;
 use torusdrive_store::{self as store, BlobId, NewBlob, Transfer};
 
@@ -107,7 +107,9 @@ impl Job<'_> {
     ) -> Result<(DataId, Vec<BlobId>), Error> {
         self.discard_samples()?;
         let plan = &needs.plan;
-        let is_usual = needs.pieces.len() == 1 && plan.single_rows().is_empty();
+        let is_usual = needs.pieces.len() == 1
+            && plan.packing().is_none()
+            && (plan.single_rows().is_empty() || self.program.folds().is_some());
         if is_usual && plan.scans {
             self.load_scan()?;
         }
@@ -127,8 +129,12 @@ impl Job<'_> {
         if is_usual {
             return Ok((code_register(plan.scans), blobs));
         }
+        if let Some(packing) = plan.packing() {
+            let table = Part::table(self.owner, Packing::TABLE, packing.table());
+            self.put_register(table.register, &table.bytes, self.intercepted())?;
+        }
         for (number, piece) in (1..).zip(&needs.pieces) {
-            let code = Part::code(self.owner, PASSING, &piece.code);
+            let code = Part::code(self.owner, PASSING, &piece.with_rows(rows.end - rows.start).code);
             self.put_register(code.register, &code.bytes, self.intercepted())?;
             if number < needs.pieces.len() {
                 let output = self.scratch(room_for_result(piece, rows.end - rows.start));

@@ -76,7 +76,11 @@ pub fn check_inputs(
             return Err(Error::InputKey { name, cause });
         }
         check_type(&name, input.ty, column.ty)?;
-        if column.rows != expected && !(column.rows == 1 && program.takes_single_rows()) {
+        if input.is_single && column.rows != 1 {
+            return Err(Error::NotSingle { name, found: column.rows });
+        }
+        if column.rows != expected && !(column.rows == 1 && (input.is_single || program.takes_single_rows()))
+        {
             return Err(Error::UnequalRows {
                 first: inputs[first].name.clone(),
                 expected,

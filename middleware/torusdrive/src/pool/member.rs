@@ -77,6 +77,11 @@ impl Member {
                 let keys = self.session.load_keys_for(key, lifetime, |_, _| ())?;
                 run_parts(&mut self.session.job(keys, program)?)
             }
+            Setup::Table(owner, copy, lifetime) => {
+                copy.into_iter().try_for_each(|copy| self.session.store_table_keys(owner, copy, lifetime))?;
+                let keys = self.session.load_table_keys(owner)?;
+                run_parts(&mut self.session.job(keys, program)?)
+            }
             Setup::Registers(inputs) => {
                 let mut rings = self.session.rings(program.tower()?, KeyTag(0))?;
                 rings.set_inputs(program, inputs)?;

@@ -8,9 +8,11 @@ pub(super) fn usual_parts(rows: u64, drives: u64) -> u64 {
     rows.min(drives.saturating_mul(PARTS_FOR_EACH_DRIVE)).max(1)
 }
 
-pub(super) fn cut(rows: u64, parts: u64) -> Vec<Range<u64>> {
-    let parts = parts.clamp(1, rows);
-    let start = |part: u64| rows / parts * part + part.min(rows % parts);
+/// Each part starts at a multiple of `step`.
+pub(super) fn cut(rows: u64, parts: u64, step: u64) -> Vec<Range<u64>> {
+    let steps = rows.div_ceil(step);
+    let parts = parts.clamp(1, steps);
+    let start = |part: u64| rows.min((steps / parts * part + part.min(steps % parts)) * step);
     (0..parts).map(|part| start(part)..start(part + 1)).collect()
 }
 
@@ -32,7 +34,7 @@ mod tests {
     #[test]
     fn parts_cover_the_rows_in_order_and_differ_by_at_most_one() {
         for (rows, parts) in (1..40).flat_map(|rows| (0..45).map(move |parts| (rows, parts))) {
-            let cut = cut(rows, parts);
+            let cut = cut(rows, parts, 1);
             let mut lengths = cut.iter().map(|part| part.end - part.start);
             assert!(lengths.all(|length| length > 0 && length.abs_diff(rows / cut.len() as u64) <= 1));
             assert!(cut.into_iter().flatten().eq(0..rows));

@@ -3,17 +3,20 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use torusdrive_crypto::EvaluationKey;
+use torusdrive_crypto::{EvaluationKey, TableOwner};
 use torusdrive_program::{Plan, Program};
 
 use super::shares;
 use crate::job::Place;
+use crate::session::KeyCopy;
 use crate::{Error, KeyLifetime};
 
 /// What a drive needs before its first part.
 #[derive(Clone, Copy)]
 pub(super) enum Setup<'a> {
     Key(&'a EvaluationKey, KeyLifetime),
+    /// A table's keys, with a copy of them unless every drive has them.
+    Table(&'a TableOwner, Option<&'a KeyCopy>, KeyLifetime),
     /// A ring program's inputs, from the lowest register.
     Registers(&'a [&'a [u64]]),
 }
@@ -37,16 +40,22 @@ impl<'a> Work<'a> {
         columns: Vec<&'a [u8]>,
         parts: u64,
     ) -> Self {
-        Self { program, setup, parts: shares::cut(plan.rows, parts), plan, columns, done: AtomicU64::new(0) }
+        Self {
+            program,
+            setup,
+            parts: shares::cut(plan.rows, parts, plan.row_step()),
+            plan,
+            columns,
+            done: AtomicU64::new(0),
+        }
     }
 
     pub fn plan_of(&self, part: usize) -> Result<Plan, Error> {
         let rows = self.parts[part].end - self.parts[part].start;
         Ok(match self.setup {
             _ if rows == self.plan.rows => self.plan.clone(),
-            Setup::Key(..) => {
-                self.program.plan(rows)?.with_single_rows(self.program, self.plan.single_rows().into())?
-            }
+            Setup::Key(..) if self.program.runs_on_registers() => self.program.plan(rows)?,
+            Setup::Key(..) | Setup::Table(..) => self.plan.with_rows(rows),
             Setup::Registers(_) => self.program.plan_scan(rows)?,
         })
     }

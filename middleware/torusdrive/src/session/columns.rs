@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::io::Read;
-use std::mem;
 
 use torusdrive_crypto::{Column, ColumnInfo};
-use torusdrive_store::{self as store, BlobId, NewBlob, Space, Store, Transfer};
+use torusdrive_store::{BlobId, NewBlob, Store, Transfer};
 
-use crate::requirements::total;
+use super::Pending;
 use crate::{Error, Session, StoredColumn};
 
 impl StoredColumn {
@@ -15,7 +14,7 @@ impl StoredColumn {
     pub fn check_names(names: &[&str]) -> Result<(), Error> {
         let mut seen = HashSet::new();
         for &name in names {
-            if !(1..=Self::MAX_NAME_BYTES).contains(&name.len()) || name.contains(char::is_control) {
+            if !is_name(name) {
                 return Err(Error::ColumnName(name.to_owned()));
             }
             if !seen.insert(name) {
@@ -39,6 +38,11 @@ impl StoredColumn {
     }
 }
 
+/// Whether a stored column or a table can have this name.
+pub(crate) fn is_name(name: &str) -> bool {
+    (1..=StoredColumn::MAX_NAME_BYTES).contains(&name.len()) && !name.contains(char::is_control)
+}
+
 /// The blobs of all the columns that have these names.
 fn blobs_named<'a>(store: &Store, names: impl IntoIterator<Item = &'a str>) -> Result<Vec<BlobId>, Error> {
     let (names, blobs): (HashSet<_>, _) = (names.into_iter().collect(), store.list()?);
@@ -48,22 +52,13 @@ fn blobs_named<'a>(store: &Store, names: impl IntoIterator<Item = &'a str>) -> R
 
 /// New columns, which take the places of those with their names all at once. Dropping it instead deletes them.
 pub(crate) struct Replacement<'a> {
-    store: &'a Store,
+    pub blobs: Pending<'a>,
     new: Vec<StoredColumn>,
 }
 
 impl<'a> Replacement<'a> {
     pub fn new(store: &'a Store) -> Self {
-        Self { store, new: Vec::new() }
-    }
-
-    /// Fails unless blobs of these sizes fit beside all that is stored.
-    pub fn check_room(&self, sizes: impl Iterator<Item = u64>) -> Result<(), Error> {
-        let Space { free_bytes: free, cluster_bytes, .. } = self.store.space()?;
-        match total(sizes.map(|bytes| bytes.next_multiple_of(cluster_bytes.into()))) {
-            needed if needed > free => Err(store::Error::Full { needed, free }.into()),
-            _ => Ok(()),
-        }
+        Self { blobs: Pending::new(store), new: Vec::new() }
     }
 
     /// `make` must create and fill the blob that it is given.
@@ -73,24 +68,14 @@ impl<'a> Replacement<'a> {
         info: &ColumnInfo,
         make: impl FnOnce(NewBlob) -> Result<BlobId, Error>,
     ) -> Result<(), Error> {
-        let blob = make(StoredColumn::new_blob(name, info).pending())?;
-        self.new.push(StoredColumn::of(&self.store.stat(blob)?).expect("it was made as a column"));
+        let blob = self.blobs.add(StoredColumn::new_blob(name, info), make)?;
+        self.new.push(StoredColumn::of(&self.blobs.store.stat(blob)?).expect("it was made as a column"));
         Ok(())
     }
 
-    pub fn commit(mut self) -> Result<Vec<StoredColumn>, Error> {
-        let old = blobs_named(self.store, self.new.iter().map(|column| column.name.as_str()))?;
-        // A commit that fails may have taken effect, so from here on the new columns are the store's to keep or drop.
-        let new = mem::take(&mut self.new);
-        self.store.commit(&Vec::from_iter(new.iter().map(|column| column.blob)), &old)?;
-        Ok(new)
-    }
-}
-
-impl Drop for Replacement<'_> {
-    fn drop(&mut self) {
-        // The next opening of the store removes whatever this cannot.
-        let _ = self.new.iter().try_for_each(|column| self.store.delete(column.blob));
+    pub fn commit(self) -> Result<Vec<StoredColumn>, Error> {
+        let old = blobs_named(self.blobs.store, self.new.iter().map(|column| column.name.as_str()))?;
+        self.blobs.commit(&old).map(|()| self.new)
     }
 }
 
@@ -123,7 +108,7 @@ impl Session {
     ) -> Result<Vec<StoredColumn>, Error> {
         StoredColumn::check_names(&Vec::from_iter(columns.iter().map(|&(name, _)| name)))?;
         let mut made = Replacement::new(&self.store);
-        made.check_room(columns.iter().map(|(_, info)| info.bytes()))?;
+        made.blobs.check_room(columns.iter().map(|(_, info)| info.bytes()))?;
         for (name, info) in columns {
             let source = samples.by_ref().take(info.bytes());
             made.add(name, info, |blob| Ok(self.store.put(blob, source, Transfer::ordinary())?.0))?;

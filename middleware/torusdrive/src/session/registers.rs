@@ -84,6 +84,12 @@ pub(crate) fn load_stored(
     Ok(is_loaded(store, register)? || load_from_copies(store, register, copies)?)
 }
 
+/// The blobs that hold a register.
+pub(super) fn copies_of(store: &Store, register: Register) -> Result<Vec<BlobId>, Error> {
+    let stored = store.list()?.into_iter().filter(|blob| blob.written && blob.register == Some(register));
+    Ok(stored.map(|blob| blob.id).collect())
+}
+
 pub(super) fn is_loaded(store: &Store, register: Register) -> Result<bool, Error> {
     Ok(store.drive().query(register.name)? == Some(register))
 }

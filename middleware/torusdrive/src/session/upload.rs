@@ -8,7 +8,7 @@ use torusdrive_crypto::{CachedKey, EvaluationKey, KeyCache};
 use torusdrive_protocol::{DataId, Feature, PORTABLE_EXTENT_BYTES, ProgramName, Register, ReleaseScope};
 use torusdrive_store::{BlobId, NewBlob, Store, Transfer};
 
-use super::registers::{is_loaded, load_from_copies};
+use super::registers::{copies_of, is_loaded, load_from_copies};
 use crate::{Error, KeyLifetime};
 
 pub(super) struct Upload<'a> {
@@ -35,11 +35,11 @@ impl<'a> Upload<'a> {
         progress: impl FnMut(u64) + Send,
     ) -> Result<Option<BlobId>, Error> {
         let (store, drive) = (self.store, self.store.drive());
-        if is_loaded(store, register)? {
+        let copies = copies_of(store, register)?;
+        // A later command may need a table's keys from the drive's SSD.
+        if is_loaded(store, register)? && (!copies.is_empty() || self.key.table_owner().is_none()) {
             return Ok(None);
         }
-        let stored = store.list()?.into_iter().filter(|blob| blob.written && blob.register == Some(register));
-        let copies: Vec<_> = stored.map(|blob| blob.id).collect();
         if let Some(cached) =
             self.cached.as_ref().filter(|_| !copies.is_empty() && register.name.data_id == DataId::BKNTT)
         {

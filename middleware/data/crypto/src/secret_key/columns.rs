@@ -81,9 +81,9 @@ impl SecretKey {
             let phases = self.whole_phases(&row);
             match info.ty {
                 Type::Real(encoding) => Ok(Plain::Real(encoding.decode((phases[0] >> 32) as u32))),
-                ty => {
-                    integer(ty, &phases).map(Plain::Integer).ok_or_else(|| Error::Garbled.in_row(index, rows))
-                }
+                ty => ty
+                    .value_of(&Vec::from_iter(phases.into_iter().map(block_of)))
+                    .ok_or_else(|| Error::Garbled.in_row(index, rows)),
             }
         };
         (0..rows).map(next).collect()
@@ -112,7 +112,7 @@ impl SecretKey {
 
     /// The value must have been checked.
     fn fill(&self, row: &mut [u8], ty: Type, value: Plain) {
-        match (ty, self.client(), value.integer()) {
+        match (ty, self.client()) {
             (Type::Real(encoding), ..) => {
                 let (point, noise) = (Plaintext(encoding.wrap(value.real())), gaussian(self.lwe_noise));
                 let sample = allocate_and_encrypt_new_lwe_ciphertext(
@@ -124,9 +124,11 @@ impl SecretKey {
                 );
                 row.copy_from_slice(sample.as_ref().as_bytes());
             }
-            (_, Some(client), Some(value)) => {
-                for (index, block) in row.chunks_mut(self.key_set.sample_bytes() as usize).enumerate() {
-                    block.copy_from_slice(client.encrypt_block((value >> (2 * index)) as u64 & 3).as_bytes());
+            (_, Some(client)) => {
+                for (block, sample) in
+                    ty.blocks_of(value).zip(row.chunks_mut(self.key_set.sample_bytes() as usize))
+                {
+                    sample.copy_from_slice(client.encrypt_block(block.into()).as_bytes());
                 }
             }
             _ => unreachable!("the type and the value were checked"),
@@ -151,13 +153,6 @@ pub(crate) fn phase(bits: &[u64], sample: &[u64]) -> u64 {
     decrypt_lwe_ciphertext(&LweSecretKey::from_container(bits), &sample).0
 }
 
-/// The value of these blocks, if they are clean.
-fn integer(ty: Type, phases: &[u64]) -> Option<i128> {
-    let all = ty.integers()?;
-    let unsigned = phases.iter().rev().try_fold(0, |value, phase| {
-        let digit = phase.wrapping_add(1 << (BLOCK_SHIFT - 1)) >> BLOCK_SHIFT;
-        (digit < 4).then_some(value << 2 | i128::from(digit))
-    })?;
-    let negative = matches!(ty, Type::Int(_)) && unsigned > *all.end();
-    Some(if negative { unsigned + 2 * all.start() } else { unsigned }).filter(|value| all.contains(value))
+fn block_of(phase: u64) -> u8 {
+    (phase.wrapping_add(1 << (BLOCK_SHIFT - 1)) >> BLOCK_SHIFT) as u8
 }

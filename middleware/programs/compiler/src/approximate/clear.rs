@@ -21,6 +21,7 @@ pub(super) fn evaluate(graph: &Graph, id: Id, value: impl Fn(Id) -> f64) -> f64 
         Node::Input(_)
         | Node::Sum(_)
         | Node::Cast(..)
+        | Node::Pick(..)
         | Node::Rotate { .. }
         | Node::Count(..)
         | Node::Overflows(..)

@@ -101,6 +101,7 @@ impl<'a> Lowering<'a> {
             .map(|(netlist, results)| Stage { netlist, results })
             .collect();
         let plan = Plan {
+            start: Vec::new(),
             tables: std::mem::take(&mut self.samples.tables),
             inputs: self.encodings.iter().copied().map(Type::Real).collect(),
             outputs,

@@ -6,7 +6,7 @@ use torusdrive_crypto::{Plain, Type};
 use torusdrive_formula::Binary;
 
 use super::{Circuit, here};
-use crate::graph::{Bits, Id, Node};
+use crate::graph::{Bits, Id, Node, Pick};
 
 /// An encrypted number that a program will compute. It has the operators `+ - * / % & | ^ ! << >>`, also on
 /// references and with plain numbers. Combining the values of two circuits panics.
@@ -187,6 +187,24 @@ impl<'c> Value<'c> {
     #[track_caller]
     pub fn mean(self) -> Self {
         self.sum().binary(Binary::Divide, self.then(Node::Rows))
+    }
+
+    /// Its least value in any row. Like the next two, it is a fold on exact integers.
+    #[track_caller]
+    pub fn least(self) -> Self {
+        self.then(Node::Pick(Pick::Least, self.id))
+    }
+
+    /// Its greatest value in any row.
+    #[track_caller]
+    pub fn greatest(self) -> Self {
+        self.then(Node::Pick(Pick::Greatest, self.id))
+    }
+
+    /// Its value in the first row in which `condition` is not 0, or 0 if there is no such row.
+    #[track_caller]
+    pub fn first_where(self, condition: impl Operand<'c>) -> Self {
+        self.then(Node::Pick(Pick::First(self.operand(condition)), self.id))
     }
 
     #[track_caller]

@@ -45,7 +45,7 @@ impl Block {
     }
 
     /// A function at each of its values.
-    pub fn tabulate(self, f: impl Fn(i128) -> i128) -> Vec<i128> {
+    pub fn tabulate<T>(self, f: impl Fn(i128) -> T) -> Vec<T> {
         self.span.values().map(f).collect()
     }
 }

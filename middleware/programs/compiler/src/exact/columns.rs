@@ -6,7 +6,7 @@ use super::Aim;
 use super::blocks::{Block, Builder, MAX_NOISE, span_of};
 use super::form::Form;
 use super::pieces::MAX_PIECE;
-use super::span::{Span, digit};
+use super::span::{Int, Span, digit};
 
 /// A column's pieces by their width. The oldest go first, which keeps the sum shallow.
 #[derive(Clone, Default)]
@@ -67,15 +67,15 @@ impl Builder<'_> {
 
     /// Leaves one digit of a column, and gives its carries to the next. `constant` is still to be added to the column,
     /// and becomes what is to be added to the next.
-    fn settle(&mut self, column: &mut Column, mut next: Option<&mut Column>, constant: &mut i128) -> Block {
+    fn settle(&mut self, column: &mut Column, mut next: Option<&mut Column>, constant: &mut Int) -> Block {
         let mut first = None;
         loop {
             let group = column.take_group(self, first.take());
             let last = column.0.iter().all(VecDeque::is_empty);
             // A sum that starts at 0 has the narrowest carry, so the constant waits for the last.
             let least = span_of(&group).least;
-            *constant = constant.wrapping_add(least);
-            let sum = self.linear(&group, if last { *constant & 3 } else { 0 } - least);
+            *constant = constant.wrapping_add(least.into());
+            let sum = self.linear(&group, if last { digit(*constant, 0) } else { 0 } - least);
             let carry = next.as_mut().map(|next| {
                 let carry = self.piece(sum, |value| value >> 2);
                 next.put(carry);

@@ -4,7 +4,7 @@ use super::Aim;
 use super::blocks::{Block, Builder, MAX_NOISE};
 use super::digits::{Digits, signed};
 use super::number::{Number, Pending};
-use super::span::Span;
+use super::span::{Int, Span, placed};
 
 impl Builder<'_> {
     pub fn not(&mut self, flag: Block) -> Block {
@@ -25,7 +25,7 @@ impl Builder<'_> {
             [a, b] => {
                 let difference = self.subtract(a, b);
                 let top = difference.span().abs().blocks();
-                let raised = difference.plus(Number::constant(1 << (2 * top))).pending();
+                let raised = difference.plus(Number::constant(placed(1, top))).pending();
                 let at_least = self.add_up(&raised.form, top + 1)[top];
                 self.apply(at_least.narrow(Span::new(0, 1)), |at_least| 1 - at_least)
             }
@@ -84,7 +84,7 @@ impl Builder<'_> {
 
     /// The greater of two numbers, or the lesser.
     pub fn extreme(&mut self, a: &Digits, b: &Digits, greater: bool) -> Number {
-        let pick = if greater { i128::max } else { i128::min };
+        let pick = if greater { Int::max } else { Int::min };
         let picked = self.directly(a, b, pick).unwrap_or_else(|| {
             let less = self.less(a.clone().into(), b.clone().into());
             if greater { self.select(less, b, a) } else { self.select(less, a, b) }

@@ -5,37 +5,37 @@ use torusdrive_crypto::Type;
 use super::blocks::{Block, Builder};
 use super::form::Form;
 use super::number::Number;
-use super::span::{Span, bit_length, digit};
+use super::span::{Bounds, Int, Span, bit_length, digit, placed};
 
 /// A number in base 4, lowest digit first, with no more blocks than its span needs. If that has negative numbers, it
 /// is in two's complement.
 #[derive(Clone)]
 pub(super) struct Digits {
     pub blocks: Vec<Block>,
-    pub span: Span,
+    pub span: Bounds,
 }
 
 impl Digits {
     /// From at least the digits that the span needs. The span and the blocks narrow each other.
-    pub fn new(blocks: Vec<Block>, span: Span) -> Self {
+    pub fn new(blocks: Vec<Block>, span: Bounds) -> Self {
         let first = Self::cut(blocks, span);
         let ends = (0..first.blocks.len()).map(|place| {
-            Span::hull(
-                first.blocks[place].span.values().map(|digit| first.worth(place, digit) << (2 * place)),
+            Bounds::hull(
+                first.blocks[place].span.values().map(|digit| placed(first.worth(place, digit), place)),
             )
         });
-        let span = span.meet(ends.fold(Span::point(0), Span::plus));
+        let span = span.meet(ends.fold(Bounds::ZERO, Bounds::plus));
         Self::cut(first.blocks, span)
     }
 
-    pub fn constant(value: i128) -> Self {
-        let span = Span::point(value);
+    pub fn constant(value: Int) -> Self {
+        let span = Bounds::point(value);
         Self { blocks: (0..span.blocks()).map(|place| Block::constant(digit(value, place))).collect(), span }
     }
 
     /// Of a block that is 0 to 3.
     pub fn of(block: Block) -> Self {
-        Self { blocks: vec![block], span: block.span }
+        Self { blocks: vec![block], span: block.span.wide() }
     }
 
     /// What a digit counts as in its place: the top one of a signed number is from -2 to 1.
@@ -46,12 +46,12 @@ impl Digits {
     pub fn form(&self) -> Form {
         let mut form = Form::default();
         for (place, &block) in self.blocks.iter().enumerate() {
-            form.add_function(block, |digit| self.worth(place, digit) << (2 * place));
+            form.add_function(block, |digit| placed(self.worth(place, digit), place));
         }
         form
     }
 
-    fn cut(mut blocks: Vec<Block>, span: Span) -> Self {
+    fn cut(mut blocks: Vec<Block>, span: Bounds) -> Self {
         blocks.truncate(span.blocks());
         for (place, block) in blocks.iter_mut().enumerate().rev() {
             let (least, most) = (digit(span.least, place), digit(span.most, place));
@@ -87,9 +87,9 @@ impl Builder<'_> {
 
     pub fn bitwise(&mut self, a: &Digits, b: &Digits, f: fn(i128, i128) -> i128) -> Digits {
         let both = a.span.union(b.span);
-        let most = (1 << bit_length(both.most.max(!both.least))) - 1;
+        let most = Bounds::of_bits(bit_length(both.most.max(!both.least))).most;
         let blocks = self.aligned(a, b).into_iter().map(|(a, b)| self.apply_to_both(a, b, f));
-        Digits::new(blocks.collect(), Span::new(if both.is_signed() { !most } else { 0 }, most))
+        Digits::new(blocks.collect(), Bounds::new(if both.is_signed() { !most } else { Int::ZERO }, most))
     }
 
     /// The bits that are 1, in a number that is not negative.
@@ -117,7 +117,7 @@ impl Builder<'_> {
                 block,
                 |before, digit| if before == 2 { zeros[digit as usize] } else { 0 },
             );
-            form.add_function(before, |count| count);
+            form.add_function(before, Int::from);
         }
         let span = form.span();
         Number::exactly(form, span)
@@ -125,12 +125,12 @@ impl Builder<'_> {
 
     /// Whether a number that has up to `more` digits beyond a type's lies outside that type.
     pub fn exceeds(&mut self, number: Number, ty: Type, more: usize) -> Block {
-        if Span::of(ty).holds(number.span()) {
+        if Bounds::of(ty).holds(number.span()) {
             return Block::constant(0);
         }
         let mut blocks = self.add_up(&number.pending().form, ty.samples() + more);
-        let (upper, all) = (blocks.split_off(ty.samples()), Span::new(0, (1 << (2 * more)) - 1));
-        let sign = match Span::of(ty).is_signed() {
+        let (upper, all) = (blocks.split_off(ty.samples()), Bounds::of_bits(2 * more));
+        let sign = match Bounds::of(ty).is_signed() {
             true => self.apply(blocks[blocks.len() - 1], |digit| 3 * (digit >> 1)),
             false => Block::constant(0),
         };
@@ -140,7 +140,7 @@ impl Builder<'_> {
     /// Whether the product of two numbers that are not negative lies beyond an unsigned type. It does if any two digits
     /// meet beyond the type's last place, so those products need not be added up.
     pub fn product_exceeds(&mut self, a: &Digits, b: &Digits, ty: Type) -> Block {
-        /// The products within up to 32 places come to less than 4⁴ times the type's size.
+        /// The products within up to 64 places come to less than 4⁴ times the type's size.
         const CARRIED: usize = 4;
         let (places, or) = (ty.samples(), |flag: i128, digit: i128| i128::from(flag != 0 || digit != 0));
         let lower = Number::exactly(self.products_below(places, a, b, |_, _| 0), a.span.times(b.span));
@@ -158,11 +158,11 @@ impl Builder<'_> {
 
     /// A number's bits in a type, read as a number that is not negative.
     pub fn unsigned(&mut self, number: &Digits, ty: Type) -> Digits {
-        Digits::new(self.extend(number, ty.samples()), Span::new(0, Span::of(ty).width()))
+        Digits::new(self.extend(number, ty.samples()), Bounds::of_bits(2 * ty.samples()))
     }
 
     /// Any function of two numbers, if at most two of all their blocks vary. Each digit takes one bootstrap.
-    pub fn directly(&mut self, a: &Digits, b: &Digits, f: impl Fn(i128, i128) -> i128) -> Option<Digits> {
+    pub fn directly(&mut self, a: &Digits, b: &Digits, f: impl Fn(Int, Int) -> Int) -> Option<Digits> {
         let mut varying: Vec<_> =
             a.blocks.iter().chain(&b.blocks).copied().filter(|one| one.varies()).collect();
         varying.sort();
@@ -172,13 +172,13 @@ impl Builder<'_> {
         let value = |number: &Digits, first, second| {
             let worths = number.blocks.iter().enumerate().map(|(place, block)| {
                 let known = if *block == varying[0] { first } else { second };
-                number.worth(place, block.span.constant().unwrap_or(known)) << (2 * place)
+                placed(number.worth(place, block.span.constant().unwrap_or(known)), place)
             });
             number.span.clamp_value(worths.sum())
         };
         let pair = self.pair(varying[0], varying[1]);
         let result = pair.function(|first, second| f(value(a, first, second), value(b, first, second)));
-        let span = Span::hull(pair.block.tabulate(&result));
+        let span = Bounds::hull(pair.block.tabulate(&result));
         let blocks =
             (0..span.blocks()).map(|place| self.apply(pair.block, |case| digit(result(case), place)));
         Some(Digits::new(blocks.collect(), span))

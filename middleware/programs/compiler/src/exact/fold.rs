@@ -1,6 +1,7 @@
-//! Sums over rows.
+//! Sums and picks over rows.
 //!
-//! The state is the digits of some accumulators. Each pass adds all its rows to an accumulator in one sum, and leaves
+//! The state is the digits of some accumulators, and then that of the picks.
+//! Each pass adds all its rows to an accumulator in one sum, and leaves
 //! clean digits, so every loop starts from the same ranges and the same noise.
 
 use std::collections::BTreeMap;
@@ -13,8 +14,9 @@ use super::blocks::{Block, Builder};
 use super::digits::Digits;
 use super::form::Form;
 use super::number::{Number, Pending};
+use super::picks::{Picker, picks_in};
 use super::source::Source;
-use super::span::Span;
+use super::span::{Bounds, Int, Span, placed};
 use super::tables::Library;
 use super::walk::{MAX_WORK, Typed, Walk, arithmetic};
 use super::{Stop, size};
@@ -35,14 +37,14 @@ enum Addend {
 }
 
 /// An accumulator's addend, and the values that its digits can have. They may wrap.
-type Accumulator = (Addend, Span);
+type Accumulator = (Addend, Bounds);
 
 /// A sum over rows, as multiples of accumulators.
 struct Total {
     id: Id,
     ty: Option<Type>,
-    span: Span,
-    parts: Vec<(Accumulator, i128)>,
+    span: Bounds,
+    parts: Vec<(Accumulator, Int)>,
 }
 
 /// The loops of a fold.
@@ -50,6 +52,7 @@ pub(super) struct Fold {
     pub loops: Vec<(u32, Stage)>,
     totals: Vec<Total>,
     accumulators: Vec<Accumulator>,
+    pickers: Vec<Picker>,
 }
 
 /// How to build them.
@@ -93,9 +96,14 @@ impl Folding<'_> {
     fn pass(&self, library: &mut Library, step: u32) -> Result<(Fold, usize), Stop> {
         let mut builder = Builder::new(library);
         let (mut sums, mut totals) = (BTreeMap::<Accumulator, Form>::new(), Vec::new());
+        let mut picks = BTreeMap::<Id, (Picker, Vec<_>)>::new();
         for row in 0..step {
             let mut walk = Walk::new(self.source, &mut builder, row);
             walk.run(Level::Row)?;
+            for pick in picks_in(self.source) {
+                let (picker, candidate) = Picker::of_row(&mut walk, pick);
+                picks.entry(picker.id).or_insert((picker, Vec::new())).1.push(candidate);
+            }
             let mut addends = BTreeMap::new();
             totals = sums_in(self.source)
                 .map(|(id, a)| self.total(&mut walk, id, a, &mut addends))
@@ -113,9 +121,13 @@ impl Folding<'_> {
                 results.push(builder.wire(block));
             }
         }
+        let (pickers, mut places) = (picks.values().map(|pick| pick.0).collect(), results.len()..);
+        for (picker, rows) in picks.into_values() {
+            results.extend(picker.advance(&mut builder, &mut places, rows));
+        }
         let work = builder.work();
         let loops = vec![(step, builder.finish(results))];
-        Ok((Fold { loops, totals, accumulators }, work))
+        Ok((Fold { loops, totals, accumulators, pickers }, work))
     }
 
     /// Plans the sum `id` of `operand`, and notes what this row adds to its accumulators.
@@ -126,7 +138,7 @@ impl Folding<'_> {
         operand: Id,
         addends: &mut BTreeMap<Accumulator, Form>,
     ) -> Result<Total, Stop> {
-        let rows = Span::new((*self.rows.start()).into(), (*self.rows.end()).into());
+        let rows = Bounds::new((*self.rows.start()).into(), (*self.rows.end()).into());
         let Typed { number, ty } = walk.value(operand).clone();
         let (ty, whole) = (arithmetic(ty), number.span().times(rows));
         let span = ty.map_or(whole, |ty| whole.wrapped(ty));
@@ -135,14 +147,13 @@ impl Folding<'_> {
             .filter(|_| self.centred && matches!(number, Number::Pending(_)))
         {
             Some(both) if both.iter().all(|&id| walk.has_digits(id)) => centred_parts(walk, operand, both),
-            _ => vec![(Addend::Node(operand), number, 1)],
+            _ => vec![(Addend::Node(operand), number, Int::ONE)],
         };
         let parts = parts.into_iter().map(|(addend, number, factor)| {
             let Pending { form, span: each, wrapped } = number.pending();
-            let own = each.times(rows).union(Span::point(0));
+            let own = each.times(rows).union(Bounds::ZERO);
             let wraps = wrapped || own.blocks() > span.blocks();
-            let accumulator =
-                (addend, if wraps { Span::new(0, (1 << (2 * span.blocks())) - 1) } else { own });
+            let accumulator = (addend, if wraps { Bounds::of_bits(2 * span.blocks()) } else { own });
             addends.insert(accumulator, form);
             (accumulator, factor)
         });
@@ -151,8 +162,25 @@ impl Folding<'_> {
 }
 
 impl Fold {
-    /// Gives a walk the sums, from the state.
-    pub fn set_sums(&self, walk: &mut Walk) -> Result<(), Stop> {
+    /// The words of the state before the first row.
+    pub fn start(&self) -> Vec<u64> {
+        vec![0; self.accumulated_blocks()]
+            .into_iter()
+            .chain(self.pickers.iter().flat_map(|picker| picker.start()))
+            .collect()
+    }
+
+    fn accumulated_blocks(&self) -> usize {
+        self.accumulators.iter().map(|(_, span)| span.blocks()).sum()
+    }
+
+    /// Gives a walk the sums and the picks, from the state.
+    pub fn set_totals(&self, walk: &mut Walk) -> Result<(), Stop> {
+        let mut places = self.accumulated_blocks()..;
+        for picker in &self.pickers {
+            let value = picker.result(walk.builder, &mut places);
+            walk.set(picker.id, value)?;
+        }
         let state: BTreeMap<_, _> =
             self.accumulators.iter().zip(state(walk.builder, &self.accumulators)).collect();
         for &Total { id, ty, span, ref parts } in &self.totals {
@@ -192,22 +220,22 @@ fn factors(source: &Source, id: Id) -> Option<[Id; 2]> {
 }
 
 /// xy = (x - a)(y - b) - ab + bx + ay.
-fn centred_parts(walk: &mut Walk, product: Id, factors: [Id; 2]) -> Vec<(Addend, Number, i128)> {
+fn centred_parts(walk: &mut Walk, product: Id, factors: [Id; 2]) -> Vec<(Addend, Number, Int)> {
     let centre =
         |number: &Digits, place: usize| i128::from(number.worth(place, number.blocks[place].span.most) >= 2);
     let [x, y] = factors.map(|id| walk.digits(id));
     let [a, b] =
-        [&x, &y].map(|number| (0..number.blocks.len()).map(|i| centre(number, i) << (2 * i)).sum::<i128>());
+        [&x, &y].map(|number| (0..number.blocks.len()).map(|i| placed(centre(number, i), i)).sum::<Int>());
     let mut form = walk.builder.products(&x, &y, centre);
     form.add_constant(a.wrapping_mul(b).wrapping_neg());
     let doubled = form.take_doubled();
     let half = |form: Form, doubled| {
         let span = form.span();
-        (Addend::Centred(product, doubled), Number::exactly(form, span), 1 + i128::from(doubled))
+        (Addend::Centred(product, doubled), Number::exactly(form, span), 1 + Int::from(doubled))
     };
     let mut parts = vec![half(form, false), half(doubled, true)];
     parts.extend([(Addend::Node(factors[0]), x.into(), b), (Addend::Node(factors[1]), y.into(), a)]);
-    parts.retain(|(_, number, factor)| *factor != 0 && number.span() != Span::point(0));
+    parts.retain(|(_, number, factor)| *factor != 0 && number.span() != Bounds::ZERO);
     parts
 }
 

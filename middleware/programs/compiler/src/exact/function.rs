@@ -2,7 +2,7 @@
 
 use super::blocks::{Block, Builder};
 use super::digits::Digits;
-use super::span::{Span, digit};
+use super::span::{Bounds, Int, Span, digit};
 use super::tables::LOOKUP_UNIT_LOG;
 use crate::netlist::{Op, Selectors};
 
@@ -20,17 +20,17 @@ impl Builder<'_> {
     /// `values` has one for each number in the argument's span. None if that takes look-ups, and the key has none.
     pub fn function(&mut self, argument: &Digits, values: &[i128]) -> Option<Digits> {
         // The lowest digits tell the numbers of a span apart, wherever it lies, so nothing has to be subtracted.
-        let places = Span::new(0, argument.span.width()).blocks();
+        let places = Bounds::new(Int::ZERO, argument.span.width()).blocks();
         let placed = (0..places).map(|place| (argument.blocks[place], 1 << (2 * place)));
         let (mut varying, known): (Vec<Placed>, _) = placed.partition(|(block, _)| block.varies());
-        let offset =
-            known.iter().map(|(block, worth)| block.span.least * worth).sum::<i128>() - argument.span.least;
+        let offset = known.iter().map(|(block, worth)| block.span.least * worth).sum::<i128>()
+            - argument.span.least.as_i128();
         let entry = |sum: i128| {
             let index = (sum + offset).rem_euclid(1 << (2 * places));
             values[(index as usize).min(values.len() - 1)]
         };
         self.extra_work += values.len() / ENTRIES_AS_WORK;
-        let span = Span::hull(values.iter().copied());
+        let span = Span::hull(values.iter().copied()).wide();
         let blocks = match (varying.len(), self.library.key_set.has_circuit_bootstrap()) {
             (3.., true) => self.by_lookups(&varying, span.blocks(), entry),
             (..=MAX_BLOCKS_WITHOUT_LOOKUPS, _) => {
@@ -40,7 +40,7 @@ impl Builder<'_> {
                     let nibble = |value: i128| (value >> (4 * index)) & mask;
                     let span = Span::hull(values.iter().copied().map(nibble));
                     let both = self.by_bootstraps(&varying, span, |sum| nibble(entry(sum)));
-                    [0, 1].map(|place| self.apply(both, |value| digit(value, place)))
+                    [0, 1].map(|place| self.apply(both, |value| digit(value.into(), place)))
                 });
                 nibbles.collect()
             }
@@ -87,13 +87,14 @@ impl Builder<'_> {
             .iter()
             .map(|&(block, _)| Selectors { table, sample: self.wire(block), count: 2 })
             .collect();
-        let sum =
-            |index| blocks.iter().enumerate().map(|(place, (_, worth))| digit(index, place) * worth).sum();
+        let sum = |index: i128| {
+            blocks.iter().enumerate().map(|(place, (_, worth))| digit(index.into(), place) * worth).sum()
+        };
         let entries: Vec<_> = (0..1 << (2 * blocks.len())).map(|index| f(sum(index))).collect();
         self.extra_work += count * entries.len() / ENTRIES_AS_WORK;
         let cleaner = self.library.function(LOOKUP_UNIT_LOG, &[0, 1, 2, 3]);
         let block = |place| {
-            let digits: Vec<_> = entries.iter().map(|&entry| digit(entry, place)).collect();
+            let digits: Vec<_> = entries.iter().map(|&entry| digit(entry.into(), place)).collect();
             let noisy = self.netlist.add(Op::Lookup(self.library.lookup(&digits), selectors.clone()));
             Block::new(self.netlist.add(Op::Bootstrap(cleaner, noisy)), Span::hull(digits))
         };

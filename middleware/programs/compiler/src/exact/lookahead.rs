@@ -4,7 +4,7 @@ use std::mem;
 
 use super::blocks::{Block, Builder, MAX_NOISE, MAX_WIDTH, span_of};
 use super::form::Form;
-use super::span::digit;
+use super::span::{digit, placed};
 
 /// Any two pieces fit one bootstrap, so each round shortens a column.
 const WIDEST_PIECE: i128 = MAX_WIDTH / 2;
@@ -22,7 +22,7 @@ impl Builder<'_> {
         let (mut columns, mut constant) = (vec![Column::new(); count], form.constant);
         for (&block, values) in &form.terms {
             for (place, piece) in self.pieces(block, values, count, WIDEST_PIECE) {
-                constant = constant.wrapping_add(piece.span.least << (2 * place));
+                constant = constant.wrapping_add(placed(piece.span.least, place));
                 columns[place].push((self.linear(&[(piece, 1)], -piece.span.least), 1));
             }
         }

@@ -5,13 +5,13 @@ use torusdrive_crypto::Type;
 use super::blocks::{Block, Builder};
 use super::digits::Digits;
 use super::form::Form;
-use super::span::{Span, wrap};
+use super::span::{Bounds, Int, placed, wrap};
 
 /// A number whose carries are not propagated yet.
 #[derive(Clone)]
 pub(super) struct Pending {
     pub form: Form,
-    pub span: Span,
+    pub span: Bounds,
     /// The form is right only modulo the size of the number's type.
     pub wrapped: bool,
 }
@@ -23,15 +23,15 @@ pub(super) enum Number {
 }
 
 impl Number {
-    pub fn constant(value: i128) -> Self {
+    pub fn constant(value: Int) -> Self {
         Self::Ready(Digits::constant(value))
     }
 
-    pub fn exactly(form: Form, span: Span) -> Self {
+    pub fn exactly(form: Form, span: Bounds) -> Self {
         Self::Pending(Pending { form, span, wrapped: false })
     }
 
-    pub fn span(&self) -> Span {
+    pub fn span(&self) -> Bounds {
         match self {
             Self::Ready(Digits { span, .. }) | Self::Pending(Pending { span, .. }) => *span,
         }
@@ -45,7 +45,7 @@ impl Number {
     }
 
     /// With more knowledge of its value.
-    pub fn narrow(self, span: Span) -> Self {
+    pub fn narrow(self, span: Bounds) -> Self {
         let span = self.span().meet(span);
         match self {
             Self::Ready(digits) => Self::Ready(Digits::new(digits.blocks, span)),
@@ -94,7 +94,7 @@ impl Builder<'_> {
             }
             Number::Pending(mut pending) => {
                 let offset = pending.span.offset_into(ty);
-                pending.form.add_constant(offset.unwrap_or(0));
+                pending.form.add_constant(offset.unwrap_or_default());
                 Number::Pending(Pending {
                     form: pending.form,
                     span,
@@ -104,14 +104,18 @@ impl Builder<'_> {
         }
     }
 
-    pub fn scale(&mut self, number: Number, factor: i128) -> Number {
+    pub fn scale(&mut self, number: Number, factor: Int) -> Number {
         let Pending { form, span, wrapped } = number.pending();
         self.extra_work += form.terms.len() / 16;
-        Number::Pending(Pending { form: form.times(factor), span: span.times(Span::point(factor)), wrapped })
+        Number::Pending(Pending {
+            form: form.times(factor),
+            span: span.times(Bounds::point(factor)),
+            wrapped,
+        })
     }
 
     pub fn subtract(&mut self, a: Number, b: Number) -> Number {
-        a.plus(self.scale(b, -1))
+        a.plus(self.scale(b, Int::MINUS_ONE))
     }
 
     pub fn multiply(&mut self, a: &Digits, b: &Digits) -> Number {
@@ -122,7 +126,7 @@ impl Builder<'_> {
 
     /// The product of two numbers, each less the number whose digits `centre` gives for its places.
     pub fn products(&mut self, a: &Digits, b: &Digits, centre: impl Fn(&Digits, usize) -> i128) -> Form {
-        self.products_below(64, a, b, centre)
+        self.products_below(usize::MAX, a, b, centre)
     }
 
     /// The same, without the products of digits that start at this place or above it.
@@ -139,20 +143,20 @@ impl Builder<'_> {
             for (j, &right) in b.blocks.iter().enumerate().take(place.saturating_sub(i)) {
                 let pair = self.pair(left, right);
                 let product = |x, y| (a.worth(i, x) - centre(a, i)) * (b.worth(j, y) - centre(b, j));
-                form.add_function(pair.block, pair.function(|x, y| product(x, y) << (2 * (i + j))));
+                form.add_function(pair.block, pair.function(|x, y| placed(product(x, y), i + j)));
             }
         }
         form
     }
 
-    /// By squaring. Without a type, the result must be known to fit 64 bits.
+    /// By squaring. Without a type, the result must be known to fit 128 bits.
     pub fn power(&mut self, base: &Digits, exponent: u128, ty: Option<Type>) -> Number {
-        let mut result = Number::constant(1);
+        let mut result = Number::constant(Int::ONE);
         for bit in (0..u128::BITS - exponent.leading_zeros()).rev() {
             for by_base in [false, true].into_iter().take(1 + (exponent >> bit & 1) as usize) {
                 let so_far = self.digits(result);
                 result = match (by_base, so_far.span.constant()) {
-                    (true, Some(1)) => base.clone().into(),
+                    (true, Some(Int::ONE)) => base.clone().into(),
                     (true, _) => self.multiply(&so_far, base),
                     (false, _) => self.multiply(&so_far, &so_far),
                 };
@@ -170,10 +174,10 @@ impl Builder<'_> {
         let mut form = Form::default();
         for (place, &block) in number.blocks.iter().enumerate() {
             let pair = self.pair(flag, block);
-            let worth = |flag, digit| ((1 - 2 * flag) * number.worth(place, digit)) << (2 * place);
+            let worth = |flag, digit| placed((1 - 2 * flag) * number.worth(place, digit), place);
             form.add_function(pair.block, pair.function(worth));
         }
-        Number::exactly(form, number.span.times(Span::hull(flag.tabulate(|flag| 1 - 2 * flag))))
+        Number::exactly(form, number.span.times(Bounds::hull(flag.tabulate(|flag| Int::from(1 - 2 * flag)))))
     }
 
     pub fn abs(&mut self, number: &Digits) -> Number {

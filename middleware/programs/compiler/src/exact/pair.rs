@@ -11,7 +11,7 @@ pub(super) struct Pair {
 
 impl Pair {
     /// A function of the two, as a function of the one.
-    pub fn function(&self, f: impl Fn(i128, i128) -> i128) -> impl Fn(i128) -> i128 {
+    pub fn function<T>(&self, f: impl Fn(i128, i128) -> T) -> impl Fn(i128) -> T {
         move |value| {
             let (a, b) = self.cases[(value - self.block.span.least) as usize];
             f(a, b)

@@ -1,7 +1,7 @@
 //! Cuts a form's terms into pieces that a column of a sum can take.
 
 use super::blocks::{Block, Builder, unit_slope};
-use super::span::Span;
+use super::span::{Bounds, Int, Span, digit};
 
 /// The widest piece, which leaves room for a digit beside it.
 pub(super) const MAX_PIECE: i128 = 12;
@@ -19,7 +19,7 @@ impl Builder<'_> {
     pub fn pieces(
         &mut self,
         block: Block,
-        values: &[i128],
+        values: &[Int],
         columns: usize,
         widest: i128,
     ) -> Vec<(usize, Block)> {
@@ -53,23 +53,25 @@ impl Builder<'_> {
 }
 
 /// For a term that is a multiple of its block: the factor's digits, from -2 to 2.
-fn factors(values: &[i128], columns: usize) -> Option<Vec<i128>> {
+fn factors(values: &[Int], columns: usize) -> Option<Vec<i128>> {
     let mut rest = values[1];
-    let on_line =
-        |(step, value): (i128, &i128)| residue(value.wrapping_sub(rest.wrapping_mul(step)), columns) == 0;
+    let on_line = |(step, value): (i128, &Int)| {
+        residue(value.wrapping_sub(rest.wrapping_mul(step.into())), columns) == 0
+    };
     (0..).zip(values).all(on_line).then_some(())?;
     let next = |_| {
         // Of 2 and -2, take the one that leaves the smaller digit next.
-        let factor = if rest & 3 == 3 || rest & 11 == 10 { (rest & 3) - 4 } else { rest & 3 };
-        rest = rest.wrapping_sub(factor) >> 2;
+        let factor = digit(rest, 0) - if rest & 3 == 3 || rest & 11 == 10 { 4 } else { 0 };
+        rest = rest.wrapping_sub(factor.into()) >> 2;
         factor
     };
     Some((0..columns).map(next).collect())
 }
 
 /// Takes off digits, from the lowest, until it is cheapest to leave the rest in one piece.
-fn cheapest_cut(values: &[i128], columns: usize, widest: i128, quiet: bool) -> (i128, Cut) {
+fn cheapest_cut(values: &[Int], columns: usize, widest: i128, quiet: bool) -> (i128, Cut) {
     let width = |values: &Vec<i128>| Span::hull(values.iter().copied()).width();
+    let spread = |values: &Vec<Int>| Bounds::hull(values.iter().copied()).width();
     let cost = |values: &Vec<i128>| match width(values) {
         0 => 0,
         width if quiet && unit_slope(values).is_some() => width,
@@ -79,16 +81,20 @@ fn cheapest_cut(values: &[i128], columns: usize, widest: i128, quiet: bool) -> (
     let mut endings = Vec::new();
     for column in 0..columns {
         let reduced = rest.iter().map(|&value| residue(value, columns - column)).collect();
-        rest = if width(&reduced) < width(&rest) { reduced } else { rest };
-        if width(&rest) <= widest {
-            endings.push((spent + cost(&rest), cut.len(), Some((column, rest.clone()))));
+        rest = if spread(&reduced) < spread(&rest) { reduced } else { rest };
+        if spread(&rest) <= widest {
+            let small = rest.iter().map(|value| value.as_i128()).collect();
+            endings.push((spent + cost(&small), cut.len(), Some((column, small))));
         }
-        if width(&rest) == 0 {
+        if spread(&rest) == 0 {
             break;
         }
-        let turned = |by: i128| rest.iter().map(|value| (((value & 3) + by) & 3) - by).collect::<Vec<_>>();
+        let turned =
+            |by: i128| rest.iter().map(|&value| ((digit(value, 0) + by) & 3) - by).collect::<Vec<_>>();
         let digits = (0..4).map(turned).min_by_key(cost).unwrap_or_default();
-        rest.iter_mut().zip(&digits).for_each(|(value, digit)| *value = value.wrapping_sub(*digit) >> 2);
+        rest.iter_mut()
+            .zip(&digits)
+            .for_each(|(value, &digit)| *value = value.wrapping_sub(digit.into()) >> 2);
         spent += cost(&digits);
         cut.push((column, digits));
     }
@@ -102,7 +108,7 @@ fn cheapest_cut(values: &[i128], columns: usize, widest: i128, quiet: bool) -> (
 }
 
 /// The number nearest 0 that is the same modulo 4^`columns`.
-fn residue(value: i128, columns: usize) -> i128 {
-    let spare = 128 - 2 * columns;
+fn residue(value: Int, columns: usize) -> Int {
+    let spare = 256 - 2 * columns;
     (value << spare) >> spare
 }

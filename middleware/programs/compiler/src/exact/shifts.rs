@@ -5,14 +5,14 @@ use torusdrive_crypto::Type;
 use super::blocks::{Block, Builder, MAX_WIDTH};
 use super::digits::Digits;
 use super::number::Number;
-use super::span::{Span, bit_length};
+use super::span::{Bounds, Int, Span, bit_length};
 
 /// A shift by more than this does the same to any number.
-pub(super) const MAX_SHIFT: i128 = 126;
+const MAX_SHIFT: usize = 254;
 
 #[derive(Clone, Copy)]
 pub(super) enum Shift {
-    /// It wraps in the type. Without one, the result must be known to fit 64 bits.
+    /// It wraps in the type. Without one, the result must be known to fit 128 bits.
     Left(Option<Type>),
     /// It rounds down.
     Right,
@@ -31,19 +31,23 @@ impl Builder<'_> {
     /// type's bits.
     pub fn shift(&mut self, number: &Digits, shift: Shift, amount: &Digits) -> Digits {
         let bits = match shift {
-            Shift::Left(ty) => ty.map_or(64, |ty| 2 * ty.samples()),
+            Shift::Left(ty) => ty.map_or(128, |ty| 2 * ty.samples()),
             Shift::Right => 2 * number.blocks.len(),
             Shift::Rotate { ty, .. } => 2 * ty.samples(),
         };
-        let most = if amount.span.is_signed() { i128::MAX } else { amount.span.most };
+        let most = if amount.span.is_signed() { Int::MAX } else { amount.span.most };
         let (stages, rotates) =
-            (bit_length(most.min(bits as i128 - 1)), matches!(shift, Shift::Rotate { .. }));
+            (bit_length(most.min(Int::new(bits as i128 - 1))), matches!(shift, Shift::Rotate { .. }));
         if let Some(by) = amount.span.constant() {
-            return self.shift_by(number, shift, if rotates { by.rem_euclid(bits as i128) } else { by });
+            return self.shift_by(
+                number,
+                shift,
+                places(if rotates { by.rem_euclid(Int::new(bits as i128)) } else { by }),
+            );
         }
         let too_far = match rotates {
             true => Block::constant(0),
-            false => self.less(Number::constant((1 << stages) - 1), amount.clone().into()),
+            false => self.less(Number::constant(Bounds::of_bits(stages).most), amount.clone().into()),
         };
         // Going as far as the stages can leaves only the sign, which is what is wanted of a signed number.
         let fills = matches!(shift, Shift::Right) && number.span.is_signed();
@@ -66,8 +70,7 @@ impl Builder<'_> {
         self.shift_by_bit(&result, shift, control, empties)
     }
 
-    pub fn shift_by(&mut self, number: &Digits, shift: Shift, by: i128) -> Digits {
-        let by = by.min(MAX_SHIFT) as usize;
+    pub fn shift_by(&mut self, number: &Digits, shift: Shift, by: usize) -> Digits {
         let (span, source, is_odd) = self.source(number, shift, by);
         // The top digit of a signed number has the sign that comes in above it.
         let keeps_sign = matches!(shift, Shift::Right) && number.span.is_signed();
@@ -84,14 +87,14 @@ impl Builder<'_> {
 
     /// The span of a shift's result, one more block than that needs, and whether the result starts in the middle of the
     /// first.
-    fn source(&mut self, number: &Digits, shift: Shift, by: usize) -> (Span, Vec<Block>, bool) {
+    fn source(&mut self, number: &Digits, shift: Shift, by: usize) -> (Bounds, Vec<Block>, bool) {
         let span = match shift {
             Shift::Left(ty) => {
-                let span = number.span.times(Span::point(1 << by));
+                let span = number.span.times(Bounds::point(Int::ONE << by));
                 ty.map_or(span, |ty| span.wrapped(ty))
             }
-            Shift::Right => Span::new(number.span.least >> by, number.span.most >> by),
-            Shift::Rotate { ty, .. } => Span::new(0, Span::of(ty).width()),
+            Shift::Right => Bounds::new(number.span.least >> by, number.span.most >> by),
+            Shift::Rotate { ty, .. } => Bounds::of_bits(2 * ty.samples()),
         };
         let first = if moves_up(shift) { -(by as isize) } else { by as isize }.div_euclid(2);
         (span, self.blocks_from(number, shift, first, span.blocks() + 1), by % 2 == 1)
@@ -111,7 +114,7 @@ impl Builder<'_> {
     /// The last stage. It takes two bootstraps for each block, and leaves the blocks clean.
     fn shift_by_bit(&mut self, number: &Digits, shift: Shift, control: Block, empties: Block) -> Digits {
         let span = self.source(number, shift, 1).0.union(number.span);
-        let span = if empties.span.most == 1 { span.union(Span::point(0)) } else { span };
+        let span = if empties.span.most == 1 { span.union(Bounds::ZERO) } else { span };
         let up = moves_up(shift);
         let source = self.blocks_from(number, shift, -isize::from(up), span.blocks() + 1);
         let blocks = source.windows(2).map(|two| {
@@ -130,6 +133,11 @@ impl Builder<'_> {
         });
         Digits::new(blocks.collect(), span)
     }
+}
+
+/// How far a shift by this amount has to go. The amount is not negative.
+pub(super) fn places(amount: Int) -> usize {
+    amount.min(Int::new(MAX_SHIFT as i128)).as_usize()
 }
 
 fn moves_up(shift: Shift) -> bool {

@@ -2,16 +2,17 @@
 
 use torusdrive_crypto::Type;
 
-use super::span::Span;
+use super::span::{Bounds, Span};
 use crate::graph::{Graph, Input, Level};
 use crate::{Domain, Error};
 
 /// An input, as it is encrypted.
 pub(super) struct Stored {
     pub ty: Type,
-    pub span: Span,
+    pub span: Bounds,
     /// The type that its arithmetic wraps in.
     pub wraps_in: Option<Type>,
+    pub is_single: bool,
 }
 
 pub(super) struct Source<'g> {
@@ -44,17 +45,17 @@ fn stored(input: &Input) -> Result<Stored, Error> {
         ),
     };
     let (span, wraps_in) = match input.domain {
-        Domain::Integers(ref range) => (Span::new(*range.start(), *range.end()), None),
-        Domain::Typed(ty) if ty.integers().is_some() => (Span::of(ty), Some(ty)),
+        Domain::Integers(ref range) => (Span::new(*range.start(), *range.end()).wide(), None),
+        Domain::Typed(ty) if ty.integers().is_some() => (Bounds::of(ty), Some(ty)),
         _ => return Err(real()),
     };
     let too_wide =
         |room: String| Error::Overflow { place, reason: format!("{name} is {span}, which {room}") };
-    let ty = input.ty.or(Type::holding(span.least, span.most));
-    let ty = ty.ok_or_else(|| too_wide("takes over 64 bits".to_owned()))?;
+    let ty = input.ty.or(span.holding_type());
+    let ty = ty.ok_or_else(|| too_wide("takes over 128 bits".to_owned()))?;
     ty.integers().ok_or_else(real)?;
-    if !Span::of(ty).holds(span) {
+    if !Bounds::of(ty).holds(span) {
         return Err(too_wide(format!("its type, {ty}, cannot hold")));
     }
-    Ok(Stored { ty, span, wraps_in })
+    Ok(Stored { ty, span, wraps_in, is_single: input.is_single })
 }

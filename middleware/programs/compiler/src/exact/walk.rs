@@ -3,6 +3,7 @@
 mod binary;
 mod bits;
 
+use ethnum::AsI256;
 use torusdrive_crypto::{Plain, Type};
 use torusdrive_formula::Unary;
 
@@ -12,7 +13,7 @@ use super::digits::Digits;
 use super::function::MAX_ARGUMENTS;
 use super::number::{Number, Pending};
 use super::source::Source;
-use super::span::Span;
+use super::span::{Bounds, Int, Span, whole};
 use crate::Error;
 use crate::graph::{Id, Level, Node};
 use crate::netlist::Op;
@@ -40,11 +41,11 @@ impl<'w, 'l> Walk<'w, 'l> {
         Self { source, builder, row, values: vec![None; source.levels.len()] }
     }
 
-    /// Computes the constants and the nodes of a level. Sums must have been set.
+    /// Computes the nodes of a level, and those that no row changes. Totals must have been set.
     pub fn run(&mut self, level: Level) -> Result<(), Stop> {
         for id in 0..self.values.len() {
             if self.values[id].is_none()
-                && [Some(level), Some(Level::Constant)].contains(&self.source.levels[id])
+                && [Some(level), Some(Level::Single), Some(Level::Constant)].contains(&self.source.levels[id])
             {
                 let value = self.node(id)?;
                 self.set(id, value)?;
@@ -91,8 +92,8 @@ impl<'w, 'l> Walk<'w, 'l> {
     }
 
     /// Refuses a number that no type holds. A constant may be larger on the way, as in 2^64 - 1.
-    pub fn check(&self, id: Id, span: Span) -> Result<(), Error> {
-        if span.constant().is_some() && Span::ROOMY.holds(span) {
+    pub fn check(&self, id: Id, span: Bounds) -> Result<(), Error> {
+        if span.constant().is_some() && Bounds::ROOMY.holds(span) {
             Ok(())
         } else {
             self.holding(id, span).map(drop)
@@ -100,10 +101,10 @@ impl<'w, 'l> Walk<'w, 'l> {
     }
 
     /// The narrowest type for a number.
-    pub fn holding(&self, id: Id, span: Span) -> Result<Type, Error> {
-        Type::holding(span.least, span.most).ok_or_else(|| {
+    pub fn holding(&self, id: Id, span: Bounds) -> Result<Type, Error> {
+        span.holding_type().ok_or_else(|| {
             let advice = "narrow the inputs, or cast to a type that wraps";
-            self.source.graph.overflow(id, format!("it is {span}, which takes over 64 bits; {advice}"))
+            self.source.graph.overflow(id, format!("it is {span}, which takes over 128 bits; {advice}"))
         })
     }
 
@@ -118,7 +119,8 @@ impl<'w, 'l> Walk<'w, 'l> {
         let (number, ty) = match graph.nodes[id] {
             Node::Input(input) => {
                 let stored = &self.source.inputs[input];
-                let read = |sample| Op::Input { input, row: self.row, sample };
+                let row = if stored.is_single { Op::EVERY_ROW } else { self.row };
+                let read = |sample| Op::Input { input, row, sample };
                 let wires = (0..stored.span.blocks()).map(|sample| self.builder.netlist.add(read(sample)));
                 let blocks = wires.map(|wire| Block::new(wire, Span::DIGIT)).collect();
                 (Digits::new(blocks, stored.span).into(), stored.wraps_in)
@@ -131,7 +133,7 @@ impl<'w, 'l> Walk<'w, 'l> {
             }
             Node::Unary(operator, a) => {
                 let Typed { number, ty } = self.take(a);
-                let from = Number::constant(if operator == Unary::Not { -1 } else { 0 });
+                let from = Number::constant(if operator == Unary::Not { Int::MINUS_ONE } else { Int::ZERO });
                 (self.builder.subtract(from, number), arithmetic(ty))
             }
             Node::Binary(operator, a, b) => self.binary(id, operator, a, b)?,
@@ -164,9 +166,9 @@ impl<'w, 'l> Walk<'w, 'l> {
             Node::Within(least, most, a) => {
                 let Typed { number, ty } = self.take(a);
                 let end =
-                    |end: Plain, round: fn(f64) -> f64| end.integer().unwrap_or(round(end.real()) as i128);
+                    |end: Plain, round: fn(f64) -> f64| whole(end).unwrap_or(round(end.real()).as_i256());
                 let (known, promised) =
-                    (number.span(), Span::new(end(least, f64::ceil), end(most, f64::floor)));
+                    (number.span(), Bounds::new(end(least, f64::ceil), end(most, f64::floor)));
                 let unordered = least.real().is_nan() || most.real().is_nan();
                 if unordered || promised.least.max(known.least) > promised.most.min(known.most) {
                     return Err(graph
@@ -175,8 +177,8 @@ impl<'w, 'l> Walk<'w, 'l> {
                 }
                 (number.narrow(promised), ty)
             }
-            Node::Sum(_) | Node::Rows => {
-                unreachable!("sums are set before a walk, and the rows are a constant")
+            Node::Sum(_) | Node::Pick(..) | Node::Rows => {
+                unreachable!("totals are set before a walk, and the rows are a constant")
             }
         };
         Ok(Typed { number, ty })
@@ -188,13 +190,13 @@ impl<'w, 'l> Walk<'w, 'l> {
     }
 
     /// If a node is `!` of such a constant, that constant.
-    fn complemented(&self, id: Id) -> Option<i128> {
+    fn complemented(&self, id: Id) -> Option<Int> {
         let Node::Unary(Unary::Not, mask) = self.source.graph.nodes[id] else { return None };
         self.is_mask(mask).then(|| self.value(mask).number.span().constant())?
     }
 
-    fn whole(&self, id: Id, value: Plain) -> Result<i128, Error> {
-        value.integer().ok_or_else(|| {
+    fn whole(&self, id: Id, value: Plain) -> Result<Int, Error> {
+        whole(value).ok_or_else(|| {
             let reason = match value.real().fract() == 0.0 {
                 true => format!("{value:e} is too large to be exact as a real number: write it as an integer", value = value.real()),
                 false => format!(
@@ -207,13 +209,13 @@ impl<'w, 'l> Walk<'w, 'l> {
     }
 
     /// Whether a node is not 0.
-    fn truth(&mut self, id: Id) -> Block {
+    pub fn truth(&mut self, id: Id) -> Block {
         // As a condition, `!k` asks whether a constant is 0.
         let digits = match self.complemented(id) {
             Some(bits) => Digits::constant((bits == 0).into()),
             None => self.digits(id),
         };
-        self.builder.differs(&digits, &Digits::constant(0))
+        self.builder.differs(&digits, &Digits::constant(Int::ZERO))
     }
 
     fn function(&mut self, id: Id, f: &dyn Fn(f64) -> f64, argument: Id) -> Result<Digits, Stop> {
@@ -222,7 +224,7 @@ impl<'w, 'l> Walk<'w, 'l> {
         let constant = self.source.levels[id] == Some(Level::Constant);
         let (graph, argument) = (self.source.graph, self.digits(argument));
         let span = argument.span;
-        if span.width() >= MAX_ARGUMENTS || !EXACT_REALS.holds(span) {
+        if span.width() >= MAX_ARGUMENTS || !EXACT_REALS.wide().holds(span) {
             let reason = format!(
                 "the function's argument is {span}, but may have only {MAX_ARGUMENTS} values, none beyond 2^53: \
                  narrow it with a cast, a shift or `within`"
@@ -237,12 +239,13 @@ impl<'w, 'l> Walk<'w, 'l> {
             }
             // 29 / 100 * 100 is a little under 29 in floating point.
             y if (y - y.round()).abs() <= (ROUNDING * y.abs()).min(1e-6) => Ok(y.round() as i128),
-            y if y.is_finite() && constant => self.whole(id, y.into()),
+            y if y.is_finite() && constant => self.whole(id, y.into()).map(Int::as_i128),
             y if y.is_finite() => Ok(y as i128),
             y => Err(graph.invalid(id, format!("the function is {y} at {x}, and its argument is {span}"))),
         };
-        let values = span.values().map(value).collect::<Result<Vec<_>, _>>()?;
-        self.check(id, Span::hull(values.iter().copied()))?;
+        let values =
+            (span.least.as_i128()..=span.most.as_i128()).map(value).collect::<Result<Vec<_>, _>>()?;
+        self.check(id, Span::hull(values.iter().copied()).wide())?;
         self.builder.function(&argument, &values).ok_or(Stop::NeedsLookups)
     }
 }

@@ -7,8 +7,8 @@ use super::{Typed, Walk, arithmetic};
 use crate::Error;
 use crate::exact::blocks::Block;
 use crate::exact::number::Number;
-use crate::exact::shifts::{MAX_SHIFT, Shift};
-use crate::exact::span::{Span, wrap};
+use crate::exact::shifts::{Shift, places};
+use crate::exact::span::{Bounds, Int, wrap};
 use crate::graph::{Id, Node};
 
 /// A number, before it wraps in the type.
@@ -45,14 +45,14 @@ impl Walk<'_, '_> {
     /// If `id` is `!` of a constant that the type of `other` holds, its value in that type.
     fn complement_in(&self, id: Id, other: Id) -> Option<Typed> {
         let (ty, bits) = (arithmetic(self.value(other).ty)?, self.complemented(id)?);
-        Span::of(ty)
-            .holds(Span::point(bits))
+        Bounds::of(ty)
+            .holds(Bounds::point(bits))
             .then(|| Typed { number: Number::constant(wrap(!bits, ty)), ty: Some(ty) })
     }
 
     /// Without a type, `!x` is 0 or 1. Beside a number in an operator on bits, that is not what was meant.
     fn check_complements(&self, id: Id, a: Id, b: Id) -> Result<(), Error> {
-        let is_number = |id: Id| !Span::new(0, 1).holds(self.value(id).number.span());
+        let is_number = |id: Id| !Bounds::of(Type::Bool).holds(self.value(id).number.span());
         for (one, other) in [(a, b), (b, a)] {
             if let Node::Unary(Unary::Not, operand) = self.source.graph.nodes[one]
                 && self.value(one).ty == Some(Type::Bool)
@@ -81,9 +81,9 @@ impl Walk<'_, '_> {
 
     /// How to give two values of different types one type that holds both.
     fn widening(&self, operands: [(Id, Type); 2]) -> String {
-        let both = Span::of(operands[0].1).union(Span::of(operands[1].1));
-        let own = operands.into_iter().map(|(_, ty)| ty).find(|&ty| Span::of(ty).holds(both));
-        let Some(wide) = own.or(Type::holding(both.least, both.most)) else {
+        let both = Bounds::of(operands[0].1).union(Bounds::of(operands[1].1));
+        let own = operands.into_iter().map(|(_, ty)| ty).find(|&ty| Bounds::of(ty).holds(both));
+        let Some(wide) = own.or(both.holding_type()) else {
             return "no type holds both, so declare them as ranges, or cast one knowing that it may wrap"
                 .to_owned();
         };
@@ -136,12 +136,12 @@ impl Walk<'_, '_> {
                 let span = if a.ty == Some(ty) { b } else { a }.number.span();
                 let reason =
                     || format!("one side is {span}, which the other's type, {ty}, cannot hold; cast one");
-                if Span::of(ty).holds(span) { Ok(Some(ty)) } else { Err(graph.overflow(id, reason())) }
+                if Bounds::of(ty).holds(span) { Ok(Some(ty)) } else { Err(graph.overflow(id, reason())) }
             }
         }
     }
 
-    fn constant(&self, id: Id) -> Option<i128> {
+    fn constant(&self, id: Id) -> Option<Int> {
         self.value(id).number.span().constant()
     }
 
@@ -159,10 +159,10 @@ impl Walk<'_, '_> {
     fn divide(&mut self, id: Id, a: Id, b: Id, ty: Option<Type>) -> Result<(Number, Number), Error> {
         let (dividend, divisor) = (self.digits(a), self.digits(b));
         let span = divisor.span;
-        if self.value(b).ty.is_none() && span == Span::point(0) {
+        if self.value(b).ty.is_none() && span == Bounds::ZERO {
             return Err(self.source.graph.overflow(id, "the divisor is 0"));
         }
-        if ty.is_none() && span.holds(Span::point(0)) {
+        if ty.is_none() && span.holds(Bounds::ZERO) {
             let reason = format!("the divisor is {span}, so it may be 0; rule that out, as in max(y, 1)");
             return Err(self.source.graph.overflow(id, reason));
         }
@@ -200,17 +200,18 @@ impl Walk<'_, '_> {
             return Err(self.source.graph.invalid(id, reason));
         };
         let (base, ty) = (self.digits(a), arithmetic(self.value(a).ty));
-        // Past 128 only the exponent's parity changes a result that can be held.
-        let short = exponent.min(128 + exponent % 2) as u32;
+        // Past 256 only the exponent's parity changes a result that can be held.
+        let short = exponent.min(256 + exponent % 2) as u32;
         let span = base.span.power(short);
         if ty.is_none() {
             self.check(id, span)?;
         }
-        let raise = |value: i128, _| match ty {
+        let raise = |value: Int, _| match ty {
             Some(ty) => wrap(value.wrapping_pow(short), ty),
             None => value.pow(short),
         };
-        let direct = (exponent == short.into()).then(|| self.builder.directly(&base, &base, raise)).flatten();
+        let direct =
+            (exponent == u128::from(short)).then(|| self.builder.directly(&base, &base, raise)).flatten();
         let number = direct.map_or_else(|| self.builder.power(&base, exponent, ty), Number::from);
         Ok((if ty.is_none() { number.narrow(span) } else { number }, ty))
     }
@@ -227,7 +228,7 @@ impl Walk<'_, '_> {
             );
             return Err(self.source.graph.invalid(id, reason));
         }
-        let factors = Span::hull([amount.span.least, amount.span.most].map(|by| 1 << by.min(MAX_SHIFT)));
+        let factors = Bounds::hull([amount.span.least, amount.span.most].map(|by| Int::ONE << places(by)));
         let pending = matches!(self.value(a).number, Number::Pending(_));
         if let (true, Some(factor)) = (left && pending, factors.constant()) {
             let number = self.take(a).number;
