@@ -84,7 +84,7 @@ impl Disasm {
 /// Fails unless the program in this file suits the parameters that `--params` names.
 pub fn check_parameters(chosen: Parameters, program: &Program, path: &Path) -> anyhow::Result<()> {
     match (program.scheme(), path.display()) {
-        (Scheme::Tfhe(key_set), _) if key_set.shares_samples(&chosen.key_set()) => Ok(()),
+        (Scheme::Tfhe(key_set), _) if key_set.shares_secret(&chosen.key_set()) => Ok(()),
         (Scheme::Tfhe(key_set), file) => {
             bail!("parameter mismatch: --params is {chosen}, but {file} says {}", name_of(*key_set))
         }

@@ -141,7 +141,7 @@ pub fn check_free(session: &Session, names: &[&str], replace: bool) -> anyhow::R
 }
 
 /// Opens the store without ever formatting. A blank drive has none.
-fn open(device: &Device) -> anyhow::Result<Option<Session>> {
+pub fn open(device: &Device) -> anyhow::Result<Option<Session>> {
     match Session::on(existing(device)?, Format::Never) {
         Err(Error::Store(store::Error::Blank)) => Ok(None),
         other => Ok(Some(other?)),

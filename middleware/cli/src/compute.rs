@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use torusdrive::program::Plan;
-use torusdrive::protocol::{Capabilities, Instruction, KeySet};
+use torusdrive::protocol::{Capabilities, Counters, Instruction, KeySet};
 use torusdrive::transport::Drive;
 use torusdrive::{
     Column, Error, Estimate, EvaluationKey, Job, KeyLifetime, Network, Program, Session, Source,
@@ -21,7 +21,7 @@ use crate::progress;
 use crate::report::{Report, note};
 
 /// A run of this many bootstraps is announced.
-const LONG_RUN: u64 = 64;
+pub const LONG_RUN: u64 = 64;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Via {
@@ -66,11 +66,6 @@ pub struct Compute {
 }
 
 impl Compute {
-    fn key_lifetime(&self) -> KeyLifetime {
-        let by_default = std::env::var_os("TORUSDRIVE_SCRATCH_KEYS").is_some_and(|value| value == "1");
-        if self.scratch_keys || by_default { KeyLifetime::Scratch } else { KeyLifetime::Stored }
-    }
-
     pub fn network(&self) -> Network {
         self.network.unwrap_or_default()
     }
@@ -103,7 +98,7 @@ impl Compute {
         };
         anyhow::ensure!(!self.keep_program, "--keep-program takes one drive, not a pool");
         let parts = if program.folds().is_some() { fold_parts } else { pool.parts_for(rows) };
-        pool.key_lifetime = self.key_lifetime();
+        pool.key_lifetime = key_lifetime(self.scratch_keys);
         let outcome = pool.run_columns(evaluation, program, &columns, parts)?;
         let (spread, key_set) = (Some(Spread::new(&pool, &outcome)), Some(evaluation.key_set()));
         let layers = program.plan(rows.div_ceil(parts))?.layers();
@@ -133,25 +128,17 @@ impl Compute {
         if bootstraps >= LONG_RUN {
             announce(&drive, program, rows, bootstraps);
         }
-        let keys = session.load_keys_for(evaluation, self.key_lifetime(), progress::show("loading keys"))?;
+        let keys = session.load_keys_for(
+            evaluation,
+            key_lifetime(self.scratch_keys),
+            progress::show("loading keys"),
+        )?;
         if self.keep_program {
             session.keep_program(keys, program)?;
         }
         let mut job = session.job(keys, program)?;
 
-        let before = drive.counters()?;
-        let outcome = thread::scope(|scope| {
-            let (_running, ended) = mpsc::channel::<()>();
-            let (drive, mut show) = (&drive, progress::show("computing"));
-            scope.spawn(move || {
-                while ended.recv_timeout(Duration::from_millis(500)) == Err(RecvTimeoutError::Timeout)
-                    && let Ok(now) = drive.counters()
-                {
-                    show(now.since(&before).cmuxes.min(cmuxes), cmuxes);
-                }
-            });
-            work(&mut job)
-        })?;
+        let outcome = with_progress(&drive, |counters| counters.cmuxes, cmuxes, || work(&mut job))?;
         Ok(Computed {
             outcome,
             board: drive.capabilities().clone(),
@@ -161,6 +148,34 @@ impl Compute {
             spread: None,
         })
     }
+}
+
+/// How long a drive keeps the keys that a command sends it.
+pub fn key_lifetime(scratch: bool) -> KeyLifetime {
+    let by_default = std::env::var_os("TORUSDRIVE_SCRATCH_KEYS").is_some_and(|value| value == "1");
+    if scratch || by_default { KeyLifetime::Scratch } else { KeyLifetime::Stored }
+}
+
+/// Shows how far one of the drive's counters has risen towards `total`, while `work` runs.
+pub fn with_progress<T>(
+    drive: &Drive,
+    count: fn(&Counters) -> u64,
+    total: u64,
+    work: impl FnOnce() -> Result<T, Error>,
+) -> anyhow::Result<T> {
+    let before = drive.counters()?;
+    thread::scope(|scope| {
+        let (_running, ended) = mpsc::channel::<()>();
+        let mut show = progress::show("computing");
+        scope.spawn(move || {
+            while ended.recv_timeout(Duration::from_millis(500)) == Err(RecvTimeoutError::Timeout)
+                && let Ok(now) = drive.counters()
+            {
+                show(count(&now.since(&before)).min(total), total);
+            }
+        });
+        Ok(work()?)
+    })
 }
 
 /// The CMuxes in a run's bootstraps and look-ups.

@@ -52,6 +52,14 @@ impl Drives {
         })
     }
 
+    /// The only drive, or the pool's drive that has this table.
+    pub fn home_of(&mut self, table: &str) -> anyhow::Result<&Session> {
+        Ok(match self {
+            Self::One(session) => session,
+            Self::Pool(pool) => pool.home_of(table)?,
+        })
+    }
+
     /// The parts for rows that can be computed apart.
     pub fn parts_for(&self, rows: u64) -> u64 {
         match self {

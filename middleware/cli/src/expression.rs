@@ -16,15 +16,12 @@ use torusdrive::{Compiled, Plain};
 pub use self::compile::Compile;
 pub use self::domain::number;
 pub use self::eval::Eval;
+use crate::report::{self, merge};
 use crate::rounding::within;
 
-fn to_json(value: Plain) -> Value {
-    match value {
-        Plain::Integer(whole) => {
-            i64::try_from(whole).map_or_else(|_| json!(whole as u64), |small| json!(small))
-        }
-        Plain::Real(real) => json!(real),
-    }
+/// A whole number keeps all of its digits.
+pub fn to_json(value: Plain) -> Value {
+    if let Plain::Real(real) = value { json!(real) } else { report::number(value) }
 }
 
 /// The rows and the JSON that say how likely a run is to be wrong.
@@ -46,12 +43,6 @@ fn risks(compiled: &Compiled, rows: u64, close_calls: &[CloseCall]) -> (Vec<(&'s
         lines,
         json!({"log2_failure": log2, "failure_probability": log2.exp2(), "close_calls": calls.collect::<Value>()}),
     )
-}
-
-fn merge(into: &mut Value, other: Value) {
-    if let (Value::Object(into), Value::Object(other)) = (into, other) {
-        into.extend(other);
-    }
 }
 
 /// The options for a drive, if its prices can change the program. That is so only on a board that batches.

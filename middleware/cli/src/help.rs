@@ -3,10 +3,11 @@
 use clap::Command;
 use clap::builder::Styles;
 
-const GROUPS: [(&str, &[&str]); 7] = [
+const GROUPS: [(&str, &[&str]); 8] = [
     ("Try it", &["demo", "eval", "regress"]),
     ("Keys and data", &["keygen", "encrypt", "decrypt", "cache"]),
     ("Programs", &["compile", "asm", "disasm", "run", "ring"]),
+    ("Tables", &["table", "query"]),
     ("Drives", &["info", "selftest", "vm", "blob", "column", "load", "release", "secret"]),
     ("Measuring", &["bench", "report"]),
     ("Designing hardware", &["core", "explore", "card"]),

@@ -1,5 +1,7 @@
 //! The options that choose keys.
 
+mod tables;
+
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
@@ -14,9 +16,10 @@ use crate::report::note;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Keys")]
 pub struct Keys {
-    /// The parameter set: paper for real numbers, or tfhe-rs for exact integers. small and tfhe-rs-small are quick,
-    /// and not secure. unit, unit-m1, fhew and fhew-small suit the boards of those names, and are not secure either
-    /// [default: that of the files given, or else paper; for regress, tfhe-rs]
+    /// The parameter set: paper for real numbers, or tfhe-rs for exact integers, which has the variants
+    /// tfhe-rs-gaussian and tfhe-rs-ks32. small and tfhe-rs-small are quick, and not secure.
+    /// unit, unit-m1, fhew and fhew-small suit the boards of those names, and are not secure either
+    /// [default: that of the files given, or else paper; for regress and table, tfhe-rs]
     #[arg(long = "params", value_name = "NAME")]
     parameters: Option<Parameters>,
     /// A folder of keys, or one key file, from keygen or tfhe-rs. Give the option twice for two files [default:
@@ -182,7 +185,7 @@ impl Keys {
         let Some(secret) = self.given_secret(Purpose::Encrypting)? else { return own(named(key_set)?) };
         let (wanted, found) = (name_of(key_set), name_of(secret.key_set()));
         ensure!(
-            secret.key_set().shares_samples(&key_set),
+            secret.key_set().shares_secret(&key_set),
             "parameter mismatch: this command needs keys for {wanted}, but the keys are for {found}; choose \
              others with --keys"
         );
@@ -225,7 +228,7 @@ impl Keys {
     }
 
     fn accept(&self, key_set: KeySet) -> anyhow::Result<()> {
-        if let Some(chosen) = self.parameters.filter(|chosen| !chosen.key_set().shares_samples(&key_set)) {
+        if let Some(chosen) = self.parameters.filter(|chosen| !chosen.key_set().shares_secret(&key_set)) {
             bail!(
                 "parameter mismatch: --params is {chosen}, but the files are for {}; leave --params out",
                 name_of(key_set)
@@ -355,7 +358,7 @@ fn evaluation_at(path: &Path, key_set: KeySet) -> anyhow::Result<EvaluationKey> 
     let (key, path) = (EvaluationKey::open(path)?, path.display());
     match key.key_set() {
         found if found == key_set => Ok(key),
-        found if found.shares_samples(&key_set) && key_set.has_circuit_bootstrap() => bail!(
+        found if found.shares_secret(&key_set) && key_set.has_circuit_bootstrap() => bail!(
             "{path}: this program needs the look-up key, which is made from the secret key. The secret \
              key's owner makes it with `torusdrive keygen --lookups -o FOLDER`; then give its file, \
              lookups.key, with --keys"

@@ -25,6 +25,7 @@ mod keys;
 mod outputs;
 mod program_file;
 mod progress;
+mod query;
 mod registers;
 mod regress;
 mod report;
@@ -35,6 +36,7 @@ mod saved;
 mod secret;
 mod selftest;
 mod sweeps;
+mod table;
 mod table_options;
 mod vm;
 
@@ -103,6 +105,14 @@ enum Command {
     /// Store, fetch, list and delete encrypted columns
     #[command(subcommand)]
     Column(column::Column),
+    /// Store, extend, fetch, list and delete compressed tables
+    #[command(subcommand)]
+    Table(table::Table),
+    /// Run SQL on a stored table, with parameters that stay encrypted
+    ///
+    /// The table's owner gets the answer as CSV. Anyone who has the owner's public key can also ask, and gets an
+    /// encrypted answer that only the owner can read.
+    Query(query::Query),
     /// Load stored keys and programs into the drive's memory
     ///
     /// The drive reads the blobs from its own SSD into its registers, so the host does not send them again.
@@ -189,6 +199,8 @@ fn run(arguments: &ArgMatches) -> anyhow::Result<Answer> {
         Command::Regress(command) => command.run(),
         Command::Ring(command) => command.run(json),
         Command::Column(command) => command.run(),
+        Command::Table(command) => command.run(json),
+        Command::Query(command) => command.run(json),
         Command::Report(command) => command.run(),
         Command::Core(command) => command.run(),
         Command::Explore(command) => command.run(),

@@ -28,7 +28,9 @@ pub enum Output {
 
 /// Each command that writes a file, with the id of the option that names the file. `ring seal` has a stricter check
 /// of its own, `run` checks its output when it knows its program, and `secret` and `keygen` replace nothing.
-const OUTPUTS: [(&[&str], &str, Output); 10] = [
+const OUTPUTS: [(&[&str], &str, Output); 12] = [
+    (&["table", "get"], "output", Output::Encrypted),
+    (&["query"], "output", Output::Encrypted),
     (&["encrypt"], "output", Output::Encrypted),
     (&["column", "get"], "output", Output::Encrypted),
     (&["compile"], "output", Output::Program),
@@ -60,7 +62,7 @@ impl Output {
         let is_named = |wanted| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted));
         let start = read_start(path, START_BYTES).unwrap_or_default();
         match (self, kind_of(path)) {
-            (Self::Encrypted, Some(Kind::Ciphertext | Kind::Table))
+            (Self::Encrypted, Some(Kind::Ciphertext | Kind::Table | Kind::CompressedTable))
             | (Self::Program, Some(Kind::Program)) => true,
             (Self::Assembly, None) => is_named("asm"),
             (Self::Csv, None) => is_named("csv"),

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use serde_json::{Value, json};
+use serde_json::{Number, Value, json};
 
 /// A command's answer, in both of its forms.
 pub struct Report {
@@ -60,4 +60,29 @@ pub fn note(message: impl Display) {
 pub fn table(rows: &[(&str, String)]) -> String {
     let width = rows.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
     rows.iter().map(|(label, value)| format!("{label:width$}  {value}")).collect::<Vec<_>>().join("\n")
+}
+
+/// Adds the fields of one JSON object to another.
+pub fn merge(into: &mut Value, other: Value) {
+    if let (Value::Object(into), Value::Object(other)) = (into, other) {
+        into.extend(other);
+    }
+}
+
+/// An exact number in JSON: a number if a 64-bit integer or a double has the same digits, and otherwise a string.
+pub fn number(value: impl Display) -> Value {
+    let text = value.to_string();
+    let digits = |text: &str| {
+        if text.contains('.') {
+            text.trim_end_matches('0').trim_end_matches('.').to_owned()
+        } else {
+            text.to_owned()
+        }
+    };
+    let is_exact = |number: &Number| {
+        number
+            .as_f64()
+            .is_some_and(|real| !number.is_f64() || (real.abs() < 1e15 && real.to_string() == digits(&text)))
+    };
+    text.parse().ok().filter(is_exact).map_or_else(|| json!(text), Value::Number)
 }

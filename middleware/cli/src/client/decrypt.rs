@@ -6,18 +6,21 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 use torusdrive::crypto::{ErrorBound, Noise};
+use torusdrive::tables::CompressedTable;
 use torusdrive::{ColumnInfo, Domain, Plain, TableFile, Type, same_file};
-use torusdrive_files::Draft;
+use torusdrive_files::{Draft, Kind, kind_of};
 use torusdrive_table::write_csv;
 
 use crate::blob::printable;
+use crate::expression::to_json;
 use crate::keys::Keys;
 use crate::report::{Report, note};
 use crate::rounding::{rounded, rounded_up};
+use crate::table::delivery::ClearTable;
 
 #[derive(clap::Args)]
 pub struct Decrypt {
-    /// A ciphertext from torusdrive or tfhe-rs, or an encrypted table. A table is printed as CSV
+    /// A ciphertext from torusdrive or tfhe-rs, an encrypted table, or the answer of a query. A table is printed as CSV
     file: PathBuf,
     /// Write the values to this CSV file
     #[arg(short, long, value_name = "FILE.csv")]
@@ -39,6 +42,9 @@ struct Clear {
 impl Decrypt {
     /// A table can be long, so this builds its JSON only if `as_json`, and otherwise only its CSV.
     pub fn run(self, as_json: bool) -> anyhow::Result<Report> {
+        if kind_of(&self.file) == Some(Kind::CompressedTable) {
+            return self.run_compressed(as_json);
+        }
         let TableFile { columns: heads, mut samples, .. } = TableFile::open(&self.file)?;
         let (file, rows) = (self.file.display(), heads[0].1.rows);
         let secret = self.keys.secret_for(&heads[0].1).with_context(|| file.to_string())?;
@@ -74,6 +80,23 @@ impl Decrypt {
             }
         };
         Ok(Report::new(text, json))
+    }
+
+    fn run_compressed(&self, as_json: bool) -> anyhow::Result<Report> {
+        let (table, file) = (CompressedTable::load(&self.file)?, || self.file.display().to_string());
+        let owner = &table.layout().owner;
+        self.keys.accept_owner(owner)?;
+        let secret = self.keys.secret_if_owner(owner).with_context(file)?.with_context(|| {
+            format!("{}: only the table's owner can decrypt this; name the secret key with --keys, or send the file to the owner", file())
+        })?;
+        let clear = ClearTable::new(&table, &secret).with_context(file)?;
+        let mut report = clear.report(as_json)?;
+        if let Some(path) = &self.output {
+            self.write(path, &clear.csv(str::to_owned)?)?;
+            report.text = format!("wrote {}", path.display());
+            report.json["output"] = json!(path.display().to_string());
+        }
+        Ok(report)
     }
 
     fn write(&self, path: &Path, csv: &[u8]) -> anyhow::Result<()> {
@@ -116,11 +139,7 @@ impl Clear {
     }
 
     fn json(&self) -> Value {
-        let number = |value: &Plain| match value {
-            Plain::Integer(whole) => json!(whole),
-            Plain::Real(real) => json!(real),
-        };
-        self.values.iter().map(number).collect()
+        self.values.iter().copied().map(to_json).collect()
     }
 
     /// Its type and its error as a JSON object, with one more field.

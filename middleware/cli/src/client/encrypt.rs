@@ -25,7 +25,7 @@ pub struct Encrypt {
     /// The file to write. A single integer is written in tfhe-rs's own format (safe_serialize)
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
-    /// The type to encrypt as: bool, shortint, u4 to u64, i4 to i64, or real(RANGE) [default: real(10) with the
+    /// The type to encrypt as: bool, shortint, u4 to u128, i4 to i128, or real(RANGE) [default: real(10) with the
     /// paper parameters, u8 with tfhe-rs]
     #[arg(long = "type", value_name = "TYPE", conflicts_with = "range")]
     ty: Option<Type>,
@@ -202,6 +202,9 @@ impl Encrypt {
 /// Read as a table's cell is, since an `f64` would round a long integer that is written as 1.0 or 1e3 is.
 fn number(text: &str) -> Option<Plain> {
     let text = text.trim().replace('−', "-");
+    if let Ok(whole) = text.parse::<u128>() {
+        return Some(whole.into());
+    }
     let real = text.parse().ok()?;
     let options = Options { decimal_mark: Some(DecimalMark::Point), ..Options::default() };
     let cell = Table::from_bytes("", text.into_bytes(), &options).and_then(|table| table.select(&["1"]));
@@ -233,8 +236,9 @@ fn usual_type(torus: Torus, domain: Option<&Domain>) -> anyhow::Result<Type> {
             Ok(Type::Real(Encoding::new(least.real().abs().max(most.real().abs()))?))
         }
         (Torus::Bits32, ..) => Ok(Type::Real(Encoding::PAPER)),
-        (_, _, Some((Plain::Integer(least), Plain::Integer(most)))) => Type::holding(least, most)
-            .with_context(|| format!("the domain {least}..{most} takes over 64 bits; choose a narrower one")),
+        (_, _, Some((Plain::Integer(least), Plain::Integer(most)))) => {
+            Ok(Type::holding(least, most).unwrap_or(Type::Int(128)))
+        }
         _ => Ok(Type::Uint(8)),
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, anyhow, ensure};
 use serde_json::json;
-use torusdrive::protocol::KeySet;
+use torusdrive::protocol::{KeySet, Torus};
 use torusdrive::{KeyFolder, Parameters, crypto};
 use torusdrive_files::guest::in_guest;
 
@@ -14,8 +14,9 @@ use crate::report::{Report, table};
 
 #[derive(clap::Args)]
 pub struct Keygen {
-    /// The parameter set: paper for real numbers, or tfhe-rs for exact integers. small and tfhe-rs-small are quick,
-    /// and not secure [default: that of the imported or existing keys, or else paper; with --lookups, tfhe-rs]
+    /// The parameter set: paper for real numbers, or tfhe-rs for exact integers, which has the variants
+    /// tfhe-rs-gaussian and tfhe-rs-ks32. small and tfhe-rs-small are quick, and not secure
+    /// [default: that of the imported or existing keys, or else paper; with --lookups or --tables, tfhe-rs]
     #[arg(long = "params", value_name = "NAME")]
     parameters: Option<Parameters>,
     /// The folder to write the keys to. If it holds only a secret key, the command keeps that key and adds its
@@ -25,6 +26,10 @@ pub struct Keygen {
     /// Also make the look-up key, which functions of 9 to 16 bits need. The folder's other keys are kept
     #[arg(long)]
     lookups: bool,
+    /// Also make the keys for tables: tables.key for the drive, and public.key for those who add rows or ask
+    /// queries. The folder's other keys are kept
+    #[arg(long)]
+    tables: bool,
     /// Import a CompressedServerKey or a ClientKey that tfhe-rs wrote with safe_serialize. Give the option twice to
     /// import both
     #[arg(long, value_name = "FILE", conflicts_with_all = ["force", "parameters"])]
@@ -46,6 +51,10 @@ impl Keygen {
             !(self.lookups && lacks_secret),
             "the look-up key is made from the secret key; import the ClientKey too"
         );
+        ensure!(
+            !self.tables || parameters.key_set().torus == Torus::Bits64,
+            "{parameters} has no keys for tables; --tables is for tfhe-rs's parameters"
+        );
         warn_if_insecure(parameters);
         let folder = self
             .output
@@ -55,7 +64,7 @@ impl Keygen {
         let show = progress::show("making keys");
         // An interrupted keygen leaves a secret key alone, which is completed and not replaced.
         let completes = match folder.secret_path().exists() {
-            true => lookups.is_some() || !folder.evaluation_path().exists(),
+            true => lookups.is_some() || self.tables || !folder.evaluation_path().exists(),
             // A guest cannot write the user's own keys, and this way its host makes them.
             false => self.output.is_none() && in_guest(),
         };
@@ -68,6 +77,9 @@ impl Keygen {
         if let Some(lookups) = lookups {
             folder.open_or_generate(lookups, progress::show("making the look-up key"))?;
         }
+        if self.tables {
+            folder.for_tables()?;
+        }
         Ok(report(&folder, parameters, evaluation.key_tag().0, lookups.map(|set| set.key_set())))
     }
 
@@ -77,7 +89,9 @@ impl Keygen {
         match (self.parameters, self.import.first().or(kept)) {
             (Some(chosen), _) => Ok(chosen),
             (None, Some(path)) => named(key_set_at(path)?),
-            (None, None) => Ok(if self.lookups { Parameters::TFHE_RS } else { Parameters::PAPER }),
+            (None, None) => {
+                Ok(if self.lookups || self.tables { Parameters::TFHE_RS } else { Parameters::PAPER })
+            }
         }
     }
 
@@ -114,6 +128,13 @@ fn report(folder: &KeyFolder, parameters: Parameters, tag: u64, lookups: Option<
         ("secret key", "secret_key", Some(folder.secret_path()), "keep it to yourself"),
         ("evaluation key", "evaluation_key", Some(folder.evaluation_path()), public),
         ("look-up key", "lookup_key", lookups.map(|set| folder.evaluation_path_for(set)), public),
+        ("table key", "table_key", Some(folder.tables_path()), "`table put` sends it to the drive"),
+        (
+            "public key",
+            "public_key",
+            Some(folder.public_path()),
+            "give it to those who add rows or ask queries",
+        ),
     ] {
         let path = path.filter(|path| path.exists()).map(|path| path.display().to_string());
         lines.extend(path.iter().map(|path| (label, format!("{path} ({advice})"))));

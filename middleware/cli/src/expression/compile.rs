@@ -35,6 +35,10 @@ pub struct Compile {
     /// mean() exactly this many
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=Options::MAX_ROWS))]
     rows: Option<u64>,
+    /// The inputs that have one value for all rows, such as a threshold. Only a program with sum() or mean() needs
+    /// to know them
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    single: Vec<String>,
     /// The noise (σ) of real inputs that are another program's results, as compile or decrypt printed it [default:
     /// that of freshly encrypted inputs]
     #[arg(long, value_name = "SIGMA")]
@@ -147,12 +151,17 @@ impl Compile {
                 Domain::Bits => own_type.or(ty).or(Some(Type::Real(Encoding::BIT))),
                 _ => own_type.or(ty),
             };
-            inputs.push(Declared { name: name.to_owned(), ty, domain });
+            inputs.push(Declared { name: name.to_owned(), ty, domain, is_single: false });
         }
         for name in used {
             if inputs.iter().all(|input| input.name != name) {
-                inputs.push(Declared { name, domain: usual.clone(), ty: None });
+                inputs.push(Declared { name, domain: usual.clone(), ty: None, is_single: false });
             }
+        }
+        for name in &self.single {
+            let input = inputs.iter_mut().find(|input| input.name == *name);
+            input.with_context(|| format!("--single names {name:.40}, which is not an input"))?.is_single =
+                true;
         }
         Ok(inputs)
     }

@@ -25,7 +25,10 @@ pub fn number(text: &str) -> anyhow::Result<Plain> {
         size => (1, size.ok()),
     };
     match size {
-        Some(Term::Integer(size)) => Ok(Plain::Integer(size * i128::from(sign))),
+        Some(Term::Integer(size)) if sign == 1 => Ok(size.into()),
+        Some(Term::Integer(size)) => {
+            Ok(0i128.checked_sub_unsigned(size).map_or(Plain::Real(-(size as f64)), Plain::Integer))
+        }
         Some(Term::Real(size)) => Ok(Plain::Real(size * f64::from(sign))),
         _ => bail!("\"{:.40}\" is not a number", text.trim()),
     }
@@ -41,11 +44,13 @@ pub fn parse(text: &str, torus: Torus) -> anyhow::Result<Domain> {
         return Ok(Domain::Typed(text.parse().context("a domain is a type, or a range such as -10..10")?));
     };
     let (least, most) = (number(least)?, number(most.trim_start_matches('='))?);
-    let is_ordered = least.integer().zip(most.integer()).map_or(least.real() <= most.real(), |(a, b)| a <= b);
-    ensure!(is_ordered, "the range {text} is empty; write the smaller end first");
+    ensure!(least.is_at_most(most), "the range {text} is empty; write the smaller end first");
     match (least.integer(), most.integer()) {
         _ if torus == Torus::Bits32 && integers.is_none() => Ok(Domain::Reals(least.real()..=most.real())),
         (Some(least), Some(most)) => Ok(Domain::Integers(least..=most)),
+        _ if matches!(most, Plain::Huge(_)) => {
+            bail!("a range must end below 2^127; for greater values, use the type u128")
+        }
         _ => bail!("the range {text} is for integers, so its ends must be whole"),
     }
 }
@@ -77,13 +82,16 @@ pub enum Fit {
     Size,
     /// Also their sign and their least size, which a quotient or a root may need.
     Narrow,
-    /// For integers, also the greatest itself, which leaves room for results near the ends of 64 bits.
+    /// For integers, also the greatest itself, which leaves room for results near the ends of 128 bits.
     Tight,
 }
 
 /// A domain that holds values that came without one.
 pub fn guess(values: &[Plain], torus: Torus, fit: Fit) -> Domain {
     let (exact, narrow) = (torus != Torus::Bits32, fit != Fit::Size);
+    if exact && values.iter().any(|value| matches!(value, Plain::Huge(_))) {
+        return Domain::Typed(Type::Uint(128));
+    }
     let integers: Option<Vec<i128>> = values
         .iter()
         .map(|value| value.integer().filter(|_| exact || matches!(value, Plain::Integer(_))))
@@ -142,8 +150,11 @@ mod tests {
                     panic!()
                 };
                 assert!(range.contains(&value), "{range:?} lacks {value}");
-                let fits_64_bits = |least, most| Type::holding(least, most).is_some();
-                assert_eq!(fits_64_bits(*range.start(), *range.end()), fits_64_bits(value, value), "{value}");
+                assert_eq!(
+                    Type::holding(*range.start(), *range.end()),
+                    Type::holding(value, value),
+                    "{value}"
+                );
                 let real = Plain::Real(value as f64);
                 assert!(guess(&[real], Torus::Bits32, fit).holds(real), "{real}");
             }

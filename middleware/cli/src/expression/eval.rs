@@ -122,7 +122,7 @@ impl Eval {
                 .with_context(context)?
                 .or(usual.clone());
             for &value in &values {
-                if torus != Torus::Bits32 && value.integer().is_none() {
+                if torus != Torus::Bits32 && value.bits().is_none() {
                     bail!(
                         "{} is {value}, but tfhe-rs holds integers; scale it to a whole number, or use \
                          --params paper for real numbers",
@@ -163,7 +163,12 @@ impl Eval {
         let attempt = |fit| {
             let declare = |Given { name, domain, values }: &Given| {
                 let guess = || domain::guess(values, options.parameters.key_set().torus, fit);
-                Declared { name: name.to_string(), domain: domain.clone().unwrap_or_else(guess), ty: None }
+                Declared {
+                    name: name.to_string(),
+                    domain: domain.clone().unwrap_or_else(guess),
+                    ty: None,
+                    is_single: false,
+                }
             };
             let declared: Vec<_> = given.iter().map(declare).collect();
             self.source.compile(&declared, options.clone()).map(|compiled| (compiled, declared))

@@ -35,6 +35,8 @@ pub struct Declared {
     pub name: String,
     pub domain: Domain,
     pub ty: Option<Type>,
+    /// Whether one value serves all rows.
+    pub is_single: bool,
 }
 
 impl Source {
@@ -123,8 +125,13 @@ impl Source {
             define(&circuit, text, options.parameters.key_set().torus)
                 .with_context(|| format!("--function '{text:.60}'"))?;
         }
-        for Declared { name, domain, ty } in inputs {
+        for Declared { name, domain, ty, is_single } in inputs {
             match ty {
+                _ if *is_single => circuit.single_input(
+                    name,
+                    domain.clone(),
+                    ty.map_or_else(|| exact_type(name, domain), Ok)?,
+                ),
                 Some(ty) => circuit.input_as(name, domain.clone(), *ty),
                 None => circuit.input(name, domain.clone()),
             };
@@ -145,6 +152,16 @@ impl Source {
             None => error.into(),
         }
     }
+}
+
+/// The type that an input of exact integers has unless it declares one.
+fn exact_type(name: &str, domain: &Domain) -> anyhow::Result<Type> {
+    match domain {
+        Domain::Typed(ty) => Some(*ty),
+        Domain::Integers(range) => Type::holding(*range.start(), *range.end()),
+        _ => None,
+    }
+    .with_context(|| format!("--single is for exact integers, and {name} is not one"))
 }
 
 /// The value of a name such as `pi`.
