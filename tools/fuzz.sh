@@ -9,7 +9,8 @@ work=$top/build/fuzz
 
 # With the runs of a quick check.
 declare -A cpp_targets=([nvme]=10000 [tcp]=10000 [descriptors]=2000 [programs]=1000 [rings]=2000 [startup]=20000)
-declare -A rust_targets=([files]=20000 [wire]=200000 [assembly]=3000 [formula]=20000 [table]=5000 [ring-files]=5000)
+declare -A rust_targets=([files]=20000 [wire]=200000 [assembly]=3000 [formula]=20000 [table]=5000 [ring-files]=5000
+  [query]=3000)
 all=("${!cpp_targets[@]}" "${!rust_targets[@]}")
 
 usage() {

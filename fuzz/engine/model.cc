@@ -49,10 +49,13 @@ void CheckKey(const wire::Descriptor& d) {
   const wire::KeySet& set = d.key_set;
   CheckKeySet(set);
   const __uint128_t n = set.lwe_dimension, k = set.glwe_dimension, size = 1U << set.log_polynomial_size;
-  const __uint128_t sizes[] = {8 * n * set.levels * (k + 1) * (k + 1) * size,
-                               set.torus_bits / 8 * k * size * set.ks_levels * (n + 1),
-                               8 * (k + 1) * (k * size + 1) * set.private_levels * (k + 1) * size};
-  Need(d.data_id >= 1 && d.data_id <= 3 && d.total_size == sizes[d.data_id - 1]);
+  const __uint128_t sizes[] = {
+      8 * n * set.levels * (k + 1) * (k + 1) * size, set.torus_bits / 8 * k * size * set.ks_levels * (n + 1),
+      8 * (k + 1) * (k * size + 1) * set.private_levels * (k + 1) * size,
+      8 * n * set.levels * (k + 1) * (k + 1) * size, 8 * k * size * set.ks_levels * (n + n / 4)};
+  const bool can_compress = set.torus_bits == 64 && set.circuit_levels == 0 && (n & (n - 1)) == 0 && n >= 4 &&
+                            n <= k * size && n <= 2048;
+  Need(d.data_id >= 1 && d.data_id <= (can_compress ? 5U : 3U) && d.total_size == sizes[d.data_id - 1]);
 }
 
 }  // namespace

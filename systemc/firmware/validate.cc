@@ -68,7 +68,7 @@ class Validator {
     Register* key = nullptr;
     TRY(registers_.Find(name, key));
     REQUIRE(std::memcmp(&partner.descriptor.key_set, &key->descriptor.key_set, sizeof(wire::KeySet)) == 0,
-            Status::kKeyMismatch, "{} and {} were made for different parameters.",
+            Status::kKeyMismatch, "The keys {} and {} were made for different parameters.",
             &partner == &bkntt_ ? "BKNTT" : "UnpackNTT", name.Words());
     address = key->address();
     return inputs_.CheckTag(*key);

@@ -64,7 +64,8 @@ TEST(Faults, KeysThatTheBoardDoesNotListAreRefused) {
   constexpr Status kUnsupported = Status::kUnsupportedKeySet;
   const Damage<D> cases[] = {
       {[](D& d) { d.data_id = 3; }, kUnsupported, "PrvKSKNTT of key set 0 is for circuit"},
-      {[](D& d) { d.data_id = 4; }, kUnsupported, "key 4"},
+      {[](D& d) { d.data_id = 4; }, kUnsupported, "UnpackNTT of key set 0 is for compression"},
+      {[](D& d) { d.data_id = 6; }, kUnsupported, "key 6"},
       {[](D& d) { d.key_set.torus_bits = 48; }, kUnsupported, "torus_bits is 48"},
       {[](D& d) { d.key_set.ntt_modulus = 17; }, kUnsupported, "ntt_modulus is 17"},
       {[](D& d) { d.key_set.log_polynomial_size = 200; }, kUnsupported, "log_polynomial_size is 200"},

@@ -8,6 +8,7 @@ engine_tests = {
     'faults_test.cc',
     'host.cc',
     'metadata_test.cc',
+    'packs_test.cc',
     'paging_model_test.cc',
     'paging_test.cc',
     'platform_test.cc',

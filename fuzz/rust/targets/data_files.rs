@@ -1,17 +1,26 @@
-//! Ciphertext and program files.
+//! Files of ciphertexts, programs and compressed tables.
 
 use torusdrive_assembly::{Defaults, assemble, disassemble};
+use torusdrive_compressed::CompressedTable;
 use torusdrive_crypto::{Ciphertext, Encoding, TestVector};
 use torusdrive_program::{Program, ProgramBuilder};
 use torusdrive_protocol::{Instruction, KeySet, KeyTag};
 
 use crate::container::{Specimen, payload_of, seeds_of};
+use crate::queries::example_layout;
 
 /// How many of these parsers take the file.
 pub fn takers(file: &Specimen) -> usize {
     let ciphertext = file.parsed(Ciphertext::load(file.path())).map(|found| check_ciphertext(file, &found));
     let program = file.parsed(Program::load(file.path())).map(|found| check_program(file, &found));
-    ciphertext.into_iter().chain(program).count()
+    let table = file.parsed(CompressedTable::load(file.path())).map(|found| check_table(file, &found));
+    ciphertext.into_iter().chain(program).chain(table).count()
+}
+
+fn check_table(file: &Specimen, table: &CompressedTable) {
+    file.saved(|path| table.save(path).unwrap());
+    assert!(CompressedTable::load(file.beside("copy")).unwrap() == *table, "saving changed the table");
+    (0..table.lists().len()).for_each(|list| drop(table.to_tfhe(list).unwrap()));
 }
 
 fn check_ciphertext(file: &Specimen, ciphertext: &Ciphertext) {
@@ -65,5 +74,14 @@ pub fn seeds() -> Vec<Vec<u8>> {
     let fold = assemble(text, KeySet::torus64(3, 1, 1, (8, 2), (4, 3))).unwrap().program;
     let ring = assemble(include_str!("../../../examples/ring.asm"), Defaults::default()).unwrap().program;
     let programs = [program, fold, ring].map(|program| seeds_of(|path| program.save(path).unwrap()));
-    [programs.concat(), seeds_of(|path| sample.unwrap().save(path).unwrap()).into()].concat()
+    let layout = example_layout();
+    let lists =
+        layout.lists().iter().map(|list| vec![0; layout.packed_bytes(list, layout.rows) as usize]).collect();
+    let table = CompressedTable::new(layout, lists).unwrap();
+    [
+        programs.concat(),
+        seeds_of(|path| table.save(path).unwrap()).into(),
+        seeds_of(|path| sample.unwrap().save(path).unwrap()).into(),
+    ]
+    .concat()
 }

@@ -1,4 +1,4 @@
-//! Every file goes to the parsers of all four kinds, of which one at most may take it.
+//! Every file goes to the parsers of all kinds, of which one at most may take it.
 
 use crate::container::Specimen;
 use crate::{data_files, key_files};

@@ -4,6 +4,7 @@ mod container;
 mod data_files;
 mod files;
 mod key_files;
+mod queries;
 mod ring_files;
 mod texts;
 mod wire;
@@ -20,7 +21,8 @@ struct Target {
     seeds: fn() -> Vec<Vec<u8>>,
 }
 
-static TARGETS: [Target; 6] = [
+static TARGETS: [Target; 7] = [
+    Target { name: "query", run: queries::run, seeds: queries::seeds },
     Target { name: "files", run: files::run, seeds: files::seeds },
     Target { name: "assembly", run: texts::assembly, seeds: texts::assembly_seeds },
     Target { name: "formula", run: texts::formula, seeds: texts::formula_seeds },

@@ -18,3 +18,4 @@ mod release;
 mod report;
 mod safety;
 mod soak;
+mod tables;

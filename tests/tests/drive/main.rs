@@ -15,6 +15,7 @@ mod leaks;
 mod lookups;
 mod on_drive;
 mod paging;
+mod queries;
 mod scans;
 mod sessions;
 mod stock;

@@ -4,5 +4,6 @@
 mod arithmetic;
 mod fingerprints;
 mod keys;
+mod lists;
 mod owner;
 mod tables;

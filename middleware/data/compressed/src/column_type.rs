@@ -154,7 +154,7 @@ impl ColumnType {
                 let chunk = |(start, value): (usize, &i128)| {
                     value.to_be_bytes()[16 - CHUNK.min(most - start)..].to_vec()
                 };
-                let bytes: Vec<_> = (0..).step_by(CHUNK).zip(values).flat_map(chunk).collect();
+                let bytes: Vec<_> = (0..*most).step_by(CHUNK).zip(values).flat_map(chunk).collect();
                 Cell::Text(String::from_utf8(bytes).ok()?.trim_end_matches('\0').to_owned())
             }
             Self::Enum(labels) => Cell::Text(labels[values[0] as usize].clone()),

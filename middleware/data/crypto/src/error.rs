@@ -107,7 +107,7 @@ pub enum Error {
     #[error("there is no look-up key at {}; the secret key's owner makes it with `torusdrive keygen --lookups`", .0.display())]
     NoLookupKey(PathBuf),
     #[error(
-        "there is no key for tables at {}; the secret key's owner makes it with `torusdrive keygen --tables`",
+        "there is no key for tables at {}; the secret key's owner makes it with `torusdrive keygen --tables`, or in tfhe-rs with enable_compression",
         .0.display()
     )]
     NoTableKey(PathBuf),

@@ -38,7 +38,11 @@ impl Reader<'_> {
                     Expression::Column(name.value.to_ascii_lowercase())
                 }
                 _ => {
-                    return invalid(format!("{:.60} is not a column of {:.60}", expr.to_string(), self.table));
+                    return invalid(format!(
+                        "{:.60} is not a column of {:.60}",
+                        expr.to_string(),
+                        self.table
+                    ));
                 }
             },
             Expr::Value(value) => literal(&value.value)?,
