@@ -117,3 +117,32 @@ fn a_compiled_program_runs_as_it_was_estimated() {
     let [ran, estimated] = [ran, compiled].map(|json| json["device_seconds"].as_f64().unwrap());
     assert!((estimated / ran - 1.0).abs() <= 0.05, "{estimated} against {ran}");
 }
+
+#[test]
+fn integers_of_128_bits_agree_with_rusts() {
+    let (user, x, y) = (User::default(), u128::MAX - 12_345, (1u128 << 100) + 77);
+    let unsigned = user.json(&format!("eval s=x+y;p=x*y;q=x/y;l=x<y;r=rotate_left(x,67) x:u128={x} y:u128={y} --params tfhe-rs-small"));
+    let [sum, product, rotated] = [x.wrapping_add(y), x.wrapping_mul(y), x.rotate_left(67)].map(|value| value.to_string());
+    assert_eq!(unsigned["result"], json!({"s": sum, "p": product, "q": (x / y) as u64, "l": 0, "r": rotated}));
+    let signed = user.json(&format!("eval x-y x:i128={} y:i128=1 --params tfhe-rs-small", i128::MIN));
+    assert_eq!(signed["result"], i128::MAX.to_string());
+    let widened = user.json(&format!("eval x*x x={} --params tfhe-rs-small", u64::MAX));
+    assert_eq!(widened["result"], u128::from(u64::MAX).pow(2).to_string());
+    user.json(&format!("encrypt {x} --type u128 --params tfhe-rs-small -o x.ct"));
+    assert_eq!(user.text("decrypt x.ct").trim(), x.to_string());
+}
+
+#[test]
+fn a_fold_takes_one_value_for_all_rows_only_if_it_was_compiled_for_that() {
+    let user = User::default();
+    let csv: String = (0..100).map(|row| format!("{}\n", row % 16)).collect();
+    std::fs::write(user.path("t.csv"), format!("x\n{csv}")).unwrap();
+    user.json("encrypt t.csv --params tfhe-rs-small -o t.table");
+    user.json("encrypt 11 --params tfhe-rs-small -o k.ct");
+    let compile = "compile sum(k+(x>k)) x:0..255 k:0..255 --rows 100 --params tfhe-rs-small -o f.program";
+    user.json(compile);
+    user.fails("run f.program t.table k.ct -o y.ct", "--single");
+    user.json(&format!("{compile} --single k"));
+    user.json("run f.program t.table k.ct -o y.ct");
+    assert_eq!(user.json("decrypt y.ct")["result"], 1100 + 6 * 4);
+}

@@ -70,3 +70,22 @@ fn a_sum_widens_and_a_cast_lets_one_of_64_bits_wrap() {
     let compiled = circuit(&domains, &["sum(x)", "u8(sum(x))", "u64(sum(y))"]).compile(over(1..=2)).unwrap();
     assert_eq!(run(&compiled, &[vec![200, 100], vec![u64::MAX.into(), 3]]).concat(), [300, 44, 2]);
 }
+
+#[test]
+fn extremes_and_first_matches_agree_with_rusts_iterators() {
+    for seed in seeds(40) {
+        let mut random = Rng::with_seed(seed);
+        let (least, rows) = (random.i128(-300..300), random.usize(1..12));
+        let most = least + random.i128(1..2000);
+        let circuit = Circuit::new();
+        let (x, y) = (circuit.input("x", Domain::Integers(least..=most)), circuit.input("y", Domain::Integers(0..=7)));
+        for (name, value) in [("least", x.least()), ("greatest", (x - y).greatest()), ("first", x.first_where(y.eq(3)))] {
+            circuit.output(name, value);
+        }
+        let table = [(least, most), (0, 7)].map(|(least, most)| Vec::from_iter((0..rows).map(|_| sample(&mut random, least, most))));
+        let pairs = || table[0].iter().zip(&table[1]);
+        let first = pairs().find(|&(_, &y)| y == 3).map_or(0, |(&x, _)| x);
+        let expected = [*table[0].iter().min().unwrap(), pairs().map(|(x, y)| x - y).max().unwrap(), first];
+        assert_eq!(run(&circuit.compile(over(1..=12)).unwrap(), &table).concat(), expected, "seed {seed}");
+    }
+}
