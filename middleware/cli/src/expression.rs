@@ -45,10 +45,11 @@ fn risks(compiled: &Compiled, rows: u64, close_calls: &[CloseCall]) -> (Vec<(&'s
     )
 }
 
-/// The options for a drive, if its prices can change the program. That is so only on a board that batches.
+/// The options for a drive, if its board can change the program: it batches, or has little room for a program.
 fn options_for(drive: &Drive, options: &Options) -> anyhow::Result<Option<Options>> {
     let (board, key_set) = (drive.capabilities(), options.parameters.key_set());
-    if board.batch == 1 || !board.has(Feature::Prices) || !board.takes(&key_set) {
+    let is_usual = board.batch == 1 && board.max_program_bytes >= 1 << 20;
+    if is_usual || !board.has(Feature::Prices) || !board.takes(&key_set) {
         return Ok(None);
     }
     Ok(Some(options.clone().for_board(board, drive.prices(&key_set)?)))

@@ -54,8 +54,8 @@ pub enum Error {
     )]
     BeyondBoard { board: String, what: &'static str, needed: u64, limit: u64 },
     #[error(
-        "the program has {needed} bytes of instructions, and the board \"{board}\" has room for {limit}. It has too many \
-         values in use at once to be cut into pieces of that size; use a smaller program or a larger board"
+        "the program has {needed} bytes of instructions, and the board \"{board}\" has room for {limit}. It cannot be cut \
+         into pieces of that size, since too many values or too much of a fold's work belong together; use a smaller program or a larger board"
     )]
     CannotCut { board: String, needed: u64, limit: u64 },
     #[error(

@@ -139,7 +139,7 @@ impl<'a> Requirements<'a> {
             _ => check_feature(board, Feature::Scan).map(|()| Command::Scan)?,
         };
         let cut = is_too_long(board, &plan.code).then(|| plan.cut(board.max_program_bytes as usize));
-        if matches!(cut, Some(None)) && plan.splits && program.key_set().is_ok() {
+        if matches!(cut, Some(None)) && program.key_set().is_ok() {
             let (needed, limit) = (code_bytes(&plan.code), board.max_program_bytes.into());
             return Err(Error::CannotCut { board: board.board.clone(), needed, limit });
         }

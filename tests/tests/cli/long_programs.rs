@@ -98,7 +98,35 @@ fn a_program_gives_the_same_words_in_any_number_of_pieces() {
     assert!(results.iter().all(|result| *result == results[0]));
     fs::write(user.path("b.toml"), "version = 5\nbase = 'paper'\nname = 'b'\nlimits.max_program_bytes = 400")
         .unwrap();
-    user.fails("run f.program t.table -o r.table --board b.toml", "too many values in use at once");
+    user.fails("run f.program t.table -o r.table --board b.toml", "too many values");
+}
+
+#[test]
+fn a_fold_gives_the_same_words_in_any_number_of_pieces() {
+    let (user, rows) = (User::default(), [(200u32, 3u32), (7, 0), (31, 255), (90, 91), (255, 254)]);
+    let csv: String = rows.iter().map(|(x, y)| format!("{x},{y}\n")).collect();
+    fs::write(user.path("t.csv"), format!("x,y\n{csv}")).unwrap();
+    user.json(&format!("encrypt t.csv {SMALL} -o t.table"));
+    user.json(&format!("encrypt 9 {SMALL} -o k.bin"));
+    let board = |bytes: u32| fs::write(user.path("b.toml"), format!("version = 5\nbase = 'paper'\nname = 'b'\nlimits.max_program_bytes = {bytes}")).unwrap();
+    // Both the work on a row and the work on the totals are long, and both use k.
+    let formula = "a=sum(sqrt(x*y)*k/(y+1));q=a*k/(sum(x>k)+1)";
+    board(4096);
+    let cost = user.json(&format!("compile {formula} --single k --rows 5 --board b.toml {SMALL} -o f.program"));
+    let a: u32 = rows.iter().map(|(x, y)| (x * y).isqrt() * 9 / (y + 1)).sum();
+    let mut results = Vec::new();
+    for bytes in [1 << 20, 30_000, 8192, 4096] {
+        board(bytes);
+        let ran = user.json("run f.program t.table k.bin -o r.table --board b.toml");
+        assert_eq!(user.json("decrypt r.table")["result"], json!({"a": [a], "q": [a * 9 / 5]}), "{bytes}");
+        assert_eq!(ran["bootstraps"], cost["bootstraps"]);
+        results.push(fs::read(user.path("r.table")).unwrap());
+    }
+    assert!(results.iter().all(|result| *result == results[0]));
+
+    user.json(&format!("table put t.csv --columns x:u8,y:u8 {SMALL} --image d.img"));
+    let answer = user.json("query SELECT\tSUM(x*y*:k/(y+1))/MAX(x)\tAS\tq\tFROM\tt k:u8=9 --image d.img --board b.toml");
+    assert_eq!(answer["result"]["q"][0], rows.iter().map(|(x, y)| x * y * 9 / (y + 1)).sum::<u32>() / 255);
 }
 
 #[test]
@@ -119,7 +147,7 @@ fn an_input_of_one_row_or_a_plain_number_is_used_for_every_row() {
         );
     }
     // Its noise would add up over the rows faster than the bounds allow for.
-    user.fails("run fold.program t.table k.bin -o r.out", "without sum or mean");
+    user.fails("run fold.program t.table k.bin -o r.out", "--single k");
     user.fails("run map.program t.table k=256 -o r.out", "the input k");
     user.fails("run map.program t.table j=1 -o r.out", "no input j");
 

@@ -57,7 +57,7 @@ impl Compiled {
                     let (lowered, reading) = approximate::lower(&graph, options, folds.clone())?;
                     (lowered, Some(reading))
                 }
-                _ => (exact::lower(&graph, options.parameters, folds.clone(), aim)?, None),
+                _ => (exact::lower(&graph, options, folds.clone(), aim)?, None),
             };
         let output = |(index, ((name, _), &ty)): (usize, (&(String, Id), &Type))| {
             describe(

@@ -33,6 +33,7 @@ pub(crate) use self::promises::check_promises;
 use self::source::Source;
 use self::tables::Library;
 use self::walk::Walk;
+use crate::Options;
 use crate::graph::{Graph, Level};
 use crate::lowered::Lowered;
 use crate::netlist::Plan;
@@ -59,14 +60,11 @@ impl From<Error> for Stop {
 }
 
 pub(crate) fn lower(
-    graph: &Graph,
-    parameters: Parameters,
-    rows: Option<RangeInclusive<u64>>,
-    aim: Aim,
-) -> Result<Lowered, Error> {
-    let source = Source::new(graph)?;
+    graph: &Graph, options: &Options, rows: Option<RangeInclusive<u64>>, aim: Aim) -> Result<Lowered, Error> {
+    let (source, parameters) = (Source::new(graph)?, options.parameters);
+    let program_bytes = options.board.as_ref().map_or(usize::MAX, |(board, _)| board.max_program_bytes as usize);
     for parameters in [Some(parameters), parameters.with_lookups()].into_iter().flatten() {
-        match cheapest(&source, parameters, &rows, aim) {
+        match cheapest(&source, parameters, &rows, program_bytes, aim) {
             Ok(lowered) => return Ok(lowered),
             Err(Stop::Refused(error)) => return Err(error),
             Err(Stop::NeedsLookups) => {}
@@ -79,10 +77,9 @@ pub(crate) fn lower(
 fn cheapest(
     source: &Source,
     parameters: Parameters,
-    rows: &Option<RangeInclusive<u64>>,
-    aim: Aim,
+    rows: &Option<RangeInclusive<u64>>, program_bytes: usize, aim: Aim,
 ) -> Result<Lowered, Stop> {
-    let folding = |centred| rows.clone().map(|rows| Folding { source, rows, centred });
+    let folding = |centred| rows.clone().map(|rows| Folding { source, rows, centred, program_bytes });
     let plain = build(source, parameters, folding(false), aim)?;
     let Some(rows) = rows.as_ref().filter(|_| fold::sums_products(source)) else { return Ok(plain) };
     let cost = |lowered: &Lowered| size::bootstraps(&lowered.plan, *rows.end());

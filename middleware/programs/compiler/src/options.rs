@@ -32,7 +32,8 @@ impl Options {
     }
 
     /// Makes the exact circuit that is quickest by a board's prices, for the most [rows](Options::rows) or else for
-    /// one. Without this, the compiler makes the one with the fewest bootstraps. Either runs on any board.
+    /// one. Without this, the compiler makes the one with the fewest bootstraps. It also sizes a fold's loops to the board's
+    /// room for a program, which is otherwise taken to be 1 MiB.
     pub fn for_board(self, capabilities: &Capabilities, prices: Prices) -> Self {
         Self { board: Some((capabilities.clone(), prices)), ..self }
     }

@@ -1,23 +1,55 @@
 //! Cuts a scan whose code is too long for a board into several. Each gives the next the samples that it still needs.
 
+mod row_work;
+
 use std::collections::BTreeSet;
 
 use torusdrive_protocol::{DataId, Instruction};
 
 use crate::single_rows::free_registers;
 
-/// A piece's code, and the samples in a row of the one column that it takes. The first piece takes the scan's own.
-pub(crate) type Piece = (Vec<Instruction>, Option<u64>);
+/// One of the scans.
+pub(crate) struct Piece {
+    pub code: Vec<Instruction>,
+    /// The samples in a row of the one column that it takes. The first piece takes the scan's own columns.
+    pub taken: Option<u64>,
+    /// Whether it comes after a fold's loops, so that its column has only one row.
+    pub runs_once: bool,
+}
 
-/// For TFHE code that ends in its only loop. It is None if it finds no cuts that bring every piece within `limit` bytes.
+/// For a TFHE fold. If its loop is too long, the work that needs only one row runs first, as a map.
+pub(crate) fn cut_fold(code: &[Instruction], limit: usize) -> Option<Vec<Piece>> {
+    // A loop that gives results as it goes would lose its state at a cut.
+    if code.ends_with(&[Instruction::End, Instruction::Stop]) {
+        return None;
+    }
+    cut(code, limit).or_else(|| {
+        let (map, samples, fold) = row_work::separate(code)?;
+        let mut rest = cut(&fold, limit)?;
+        rest[0].taken = Some(samples);
+        Some(cut(&map, limit)?.into_iter().chain(rest).collect())
+    })
+}
+
+/// Cuts TFHE code within its only loop if it ends in that, and otherwise after its last loop. It is None if it finds no
+/// cuts that bring every piece within `limit` bytes.
 pub(crate) fn cut(code: &[Instruction], limit: usize) -> Option<Vec<Piece>> {
     use Instruction::{Emit, End, Fetch, Stop, While};
-    let [code @ .., End, Stop] = code else { return None };
+    let (code, ending): (_, &[_]) = match code {
+        [code @ .., End, Stop] => (code, &[End, Stop]),
+        [code @ .., Stop] => (code, &[Stop]),
+        _ => return None,
+    };
+    let in_loop = ending.contains(&End);
+    // Results that earlier loops give cannot be moved to the end.
+    let last_loop = code.iter().rposition(|one| *one == End).unwrap_or(0);
+    if code[..last_loop].iter().any(Instruction::emits) || (in_loop && last_loop > 0) {
+        return None;
+    }
     let code = emitting_last(code);
-    let (fetch, emit, ending) =
-        (Fetch(DataId(0), 0).bytes(), Emit(DataId(0)).bytes(), End.bytes() + Stop.bytes());
+    let (fetch, emit) = (Fetch(DataId(0), 0).bytes(), Emit(DataId(0)).bytes());
     let first_emit = code.iter().position(Instruction::emits)?;
-    let cuttable = code.iter().rposition(|one| matches!(one, Fetch(..) | While(..)))? + 1..=first_emit;
+    let cuttable = code.iter().rposition(|one| matches!(one, Fetch(..) | While(..) | End))? + 1..=first_emit;
     let mut counts = vec![None; code.len() + 1];
     walk_back(&code, |place, live| {
         counts[place] = Some(live.len()).filter(|&count| count > 0 && cuttable.contains(&place))
@@ -27,7 +59,7 @@ pub(crate) fn cut(code: &[Instruction], limit: usize) -> Option<Vec<Piece>> {
     // Each piece goes as far as it can.
     let mut cuts = vec![0];
     while let Some(&start) = cuts.last().filter(|&&start| start < code.len()) {
-        let mut bytes = ending + counts[start].map_or(0, |live| While(0, 1).bytes() + live * fetch);
+        let mut bytes = End.bytes() + Stop.bytes() + counts[start].map_or(0, |live| While(0, 1).bytes() + live * fetch);
         let ends = (start + 1..).zip(&code[start..]).map_while(|(end, instruction)| {
             bytes += instruction.bytes();
             (bytes <= limit).then(|| counts[end].filter(|live| bytes + live * emit <= limit).map(|_| end))
@@ -43,18 +75,11 @@ pub(crate) fn cut(code: &[Instruction], limit: usize) -> Option<Vec<Piece>> {
     });
     let piece = |(ends, carried): (&[usize], &[Vec<DataId>])| {
         let taken = (ends[0] > 0).then_some(carried[0].len() as u64);
-        let start = taken.map(|samples| While(0, samples as u32)).into_iter();
+        let start = taken.filter(|_| in_loop).map(|samples| While(0, samples as u32)).into_iter();
         let (fetches, emits) =
             (carried[0].iter().map(|&to| Fetch(to, 0)), carried[1].iter().copied().map(Emit));
-        (
-            start
-                .chain(fetches)
-                .chain(code[ends[0]..ends[1]].iter().copied())
-                .chain(emits)
-                .chain([End, Stop])
-                .collect(),
-            taken,
-        )
+        let own = start.chain(fetches).chain(code[ends[0]..ends[1]].iter().copied()).chain(emits);
+        Piece { code: own.chain(ending.iter().copied()).collect(), taken, runs_once: taken.is_some() && !in_loop }
     };
     Some(cuts.windows(2).zip(carried.windows(2)).map(piece).collect())
 }

@@ -250,13 +250,13 @@ impl Plan {
     }
 
     /// Scans that together do this one's work, and whose code has at most so many bytes. Each after the first has the
-    /// result of the one before as its only column. Only a plain TFHE program's scan can be cut.
+    /// result of the one before as its only column. Only a TFHE scan can be cut.
     pub fn cut(&self, bytes: usize) -> Option<Vec<Self>> {
-        let pieces = (self.scans && self.splits && self.shapes.is_empty())
-            .then(|| pieces::cut(&self.code, bytes))??;
-        let plan = |(code, taken): pieces::Piece| {
+        let cut = if self.splits { pieces::cut } else { pieces::cut_fold };
+        let pieces = (self.scans && self.shapes.is_empty()).then(|| cut(&self.code, bytes))??;
+        let plan = |pieces::Piece { code, taken, runs_once }| {
             let (row_samples, single) = match taken {
-                Some(samples) => (vec![samples], Vec::new()),
+                Some(samples) => (vec![samples], vec![runs_once]),
                 None => (self.row_samples.clone(), self.single.clone()),
             };
             let packing = self.packing.clone().map(|packing| Packing {

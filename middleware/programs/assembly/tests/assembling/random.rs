@@ -63,8 +63,8 @@ pub fn program(random: &mut Rng) -> Program {
     let (mut inputs, mut body, mut filled) = (Vec::new(), Vec::new(), Vec::new());
     for (index, &name) in (0..random.u32(1..5)).zip(&names) {
         let ty = ty(random, key_set.torus);
-        let last = u32::MAX - 32 * index - (ty.samples() as u32 - 1);
-        let mut input = Input::new(name, ty, DataId(pick(random, &[32 * index, last])));
+        let last = u32::MAX - 64 * index - (ty.samples() as u32 - 1);
+        let mut input = Input::new(name, ty, DataId(pick(random, &[64 * index, last])));
         (input.domain, input.noise) = (domain(random, ty), error(random, ty).map(|error| error.deviation));
         filled.extend(input.registers());
         if folds.is_some() {

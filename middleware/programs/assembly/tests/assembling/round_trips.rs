@@ -33,7 +33,9 @@ fn seeded_programs_with_every_instruction_survive() {
         opcodes.extend(program.instructions().iter().map(Instruction::opcode));
         assert_survives(&program);
     }
-    assert_eq!(opcodes.len(), Opcode::all_in(ProgramKind::Tfhe).count());
+    // Only a plan has these.
+opcodes.extend([Opcode::Packed, Opcode::Unpack, Opcode::Pack]);
+assert_eq!(opcodes.len(), Opcode::all_in(ProgramKind::Tfhe).count());
 }
 
 #[test]

@@ -25,8 +25,8 @@ use crate::netlist::{Op, Stage};
 
 /// The most rows in a pass. Each pass costs about two bootstraps for each block of the state.
 const MAX_STEP: u64 = 32;
-/// What the loops of several rows may take of a drive's 1 MiB for programs.
-const MAX_LOOP_BYTES: usize = 640 << 10;
+/// The room for a program on the usual boards. The loops of several rows may take five eighths of a board's room.
+const PROGRAM_BYTES: usize = 1 << 20;
 
 /// What an accumulator adds for each row.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,6 +62,8 @@ pub(super) struct Folding<'s> {
     /// Sums (x - a)(y - b) in place of xy, where a and b have a 1 in each place. A product of digits then spans 6, not
     /// 9, but x and y must be summed too, and the total put right at the end.
     pub centred: bool,
+    /// The board's room for a program.
+    pub program_bytes: usize,
 }
 
 impl Folding<'_> {
@@ -71,7 +73,7 @@ impl Folding<'_> {
         let (least, most) = (*self.rows.start(), *self.rows.end());
         let samples: usize = self.source.inputs.iter().map(|input| input.ty.samples()).sum();
         let mut step = most.min(MAX_STEP).min((MAX_WORK / 2 / work) as u64);
-        let mut room = MAX_LOOP_BYTES;
+        let mut room = self.program_bytes.min(PROGRAM_BYTES) / 8 * 5;
         let mut wider = Vec::new();
         while step > 1 {
             let one = self.pass(library, step as u32)?.0.loops.remove(0);

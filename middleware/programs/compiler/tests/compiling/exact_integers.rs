@@ -76,9 +76,9 @@ fn random_expressions_agree_with_rusts_integers() {
 }
 
 #[test]
-fn literals_and_values_around_every_power_of_two_are_exact_or_refused() {
+fn literals_and_values_around_powers_of_two_are_exact() {
     let mut random = Rng::with_seed(64);
-    let around = (0..=64).flat_map(|bits| [-1, 0, 1].map(|step| (1i128 << bits) + step));
+    let around = (0..=66).chain(124..=126).flat_map(|bits| [-1, 0, 1].map(|step| (1i128 << bits) + step));
     for edge in around.flat_map(|edge| [edge, -edge]) {
         let domain = edge.min(0)..=edge.max(0);
         let xs = vec![edge, 0, random.i128(domain.clone())];
@@ -91,14 +91,8 @@ fn literals_and_values_around_every_power_of_two_are_exact_or_refused() {
         ];
         for (formula, clear) in cases {
             let expected: Vec<_> = xs.iter().copied().map(clear).collect();
-            // All are monotonic, so their values at the domain's ends decide the result's type.
-            let holds = |a: i128, b: i128| Type::holding(a.min(b), a.max(b)).is_some();
-            match circuit(&[Domain::Integers(domain.clone())], &[&formula]).compile(PARAMETERS) {
-                Ok(compiled) => assert_eq!(run(&compiled, slice::from_ref(&xs)), [expected], "{formula}"),
-                Err(error) => {
-                    assert!(!holds(0, edge) || !holds(expected[0], expected[1]), "{formula}: {error}")
-                }
-            }
+            let compiled = circuit(&[Domain::Integers(domain.clone())], &[&formula]).compile(PARAMETERS).unwrap();
+            assert_eq!(run(&compiled, slice::from_ref(&xs)), [expected], "{formula}");
         }
     }
 }

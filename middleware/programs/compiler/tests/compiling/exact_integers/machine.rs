@@ -157,9 +157,9 @@ fn decode(program: &Program, mut blocks: &[i128]) -> Vec<Vec<i128>> {
     while !blocks.is_empty() {
         for (output, column) in program.outputs().iter().zip(&mut outputs) {
             let own = blocks.split_off(..output.ty.samples()).unwrap();
-            let value = own.iter().rev().fold(0, |upper, block| 4 * upper + block);
+            let value = own.iter().rev().fold(0, |upper: i128, block| upper << 2 | block);
             column.push(match output.ty {
-                Type::Int(bits) if value >> (bits - 1) == 1 => value - (1 << bits),
+                Type::Int(bits) => value << (128 - bits) >> (128 - bits),
                 _ => value,
             });
         }

@@ -8,12 +8,12 @@ use super::*;
 #[test]
 fn a_fault_is_refused_with_its_cause_and_its_column() {
     let (byte, short) = (Domain::from(Type::Uint(8)), Domain::from(Type::Int(16)));
-    let (small, huge) = (Domain::Integers(-3..=300), Domain::Integers(0..=1 << 40));
+    let (small, huge) = (Domain::Integers(-3..=300), Domain::Integers(0..=1 << 100));
     let cases = [
         ([&byte, &short], "x + y", 3, "mixes u8 and i16: write i16(x)"),
         ([&short, &byte], "x + y", 3, "write i16(y)"),
         ([&byte, &byte], "x + i8(y)", 3, "write i16(x) and i16(…)"),
-        ([&byte, &byte], "u64(x) + i8(y)", 8, "no type holds both"),
+        ([&byte, &byte], "u128(x) + i8(y)", 9, "no type holds both"),
         ([&byte, &byte], "x ** 2 + x ^ 2", 12, "write xor(a, b) for exclusive or, or a ** b for a power"),
         ([&small, &small], "x & !y", 3, "as in !u8(y)"),
         ([&byte, &small], "x * y", 3, "from -3 to 300, which the other's type, u8, cannot hold"),
@@ -27,12 +27,12 @@ fn a_fault_is_refused_with_its_cause_and_its_column() {
         ([&byte, &byte], "sqrt(2) * x", 1, "not a whole number"),
         ([&byte, &byte], "within(x, 300, 400)", 1, "never from 300 to 400"),
         ([&small, &small], "x % y", 3, "may be 0"),
-        ([&huge, &huge], "1 + x * y", 7, "over 64 bits"),
-        ([&huge, &huge], "x ^ 1000000", 3, "over 64 bits"),
-        ([&huge, &huge], "1 << x", 3, "over 64 bits"),
-        ([&huge, &huge], "x + 2^100 * 2^100", 11, "over 64 bits"),
+        ([&huge, &huge], "1 + x * y", 7, "over 128 bits"),
+        ([&huge, &huge], "x ^ 1000000", 3, "over 128 bits"),
+        ([&huge, &huge], "1 << x", 3, "over 128 bits"),
+        ([&huge, &huge], "x + 2^200 * 2^200", 11, "over 128 bits"),
         ([&huge, &huge], "sqrt(x)", 1, "only 65536 values"),
-        ([&huge, &huge], "sum(x)", 1, "over 64 bits"),
+        ([&huge, &huge], "sum(x)", 1, "over 128 bits"),
     ];
     for (domains, formula, column, cause) in cases {
         let refusal = circuit(&domains.map(Domain::clone), &[formula]).compile(over(1..=1 << 30)).err();
@@ -52,7 +52,6 @@ fn an_input_that_no_block_can_hold_is_refused() {
         circuit.compile(PARAMETERS).err().unwrap().to_string()
     };
     assert!(refusal(Domain::Reals(0.0..=1.0), None).contains("x is a real number"));
-    assert!(refusal(Domain::Integers(-1..=1 << 63), None).contains("over 64 bits"));
     assert!(refusal(Domain::Integers(0..=256), Some(Type::Uint(8))).contains("u8, cannot hold"));
 }
 
