@@ -29,7 +29,7 @@ pub fn run(input: &[u8]) -> bool {
     options.parts = if input.len().is_multiple_of(2) { vec![2, 1] } else { Vec::new() };
     let Ok(compiled) = query.compile(&example_layout(), &options) else { return false };
     assert_eq!(Layout::decode(&compiled.answer.encode()).unwrap(), compiled.answer);
-    for step in compiled.scans.iter().chain(&compiled.last) {
+    for step in compiled.scans.iter().chain(&compiled.joins).chain(&compiled.last) {
         assert_eq!(step.sources.len(), step.compiled.program().inputs().len());
     }
     true

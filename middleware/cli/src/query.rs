@@ -22,8 +22,8 @@ pub struct Query {
     /// One SELECT over one table, such as 'SELECT COUNT(*) FROM staff WHERE age > :k'. The drive can see every
     /// constant in it, so write a private value as :NAME
     sql: String,
-    /// The value of each :NAME, which is sent encrypted. It takes the type of what stands beside it, unless you
-    /// give one, as in k:u16=300
+    /// The value of each :NAME, which is sent encrypted. It takes the type of the column that it is compared or
+    /// combined with, unless you give one, as in k:u16=300
     #[arg(value_name = "NAME[:TYPE]=VALUE")]
     values: Vec<String>,
     /// Show what the query would cost, and do not run it. This needs no keys and no values
@@ -119,10 +119,14 @@ fn read_values<'a>(given: &[Given<'a>], prepared: &PreparedQuery) -> anyhow::Res
         bail!("the query has no parameter :{name:.40}");
     }
     let read = |(name, ty): &(String, ColumnType)| {
-        let found = given.iter().find(|one| one.name == name).and_then(|one| Some((one.name, one.text?)));
-        let (name, text) =
+        let found = given.iter().find(|one| one.name == name).and_then(|one| Some((one, one.text?)));
+        let (&Given { name, ty: ref stated, .. }, text) =
             found.with_context(|| format!("the parameter :{name} has no value; add {name}=VALUE"))?;
-        let cell = ty.read(text).and_then(|cell| ty.encode(&cell).map(|_| cell));
+        // In SQL, 7 / 2.0 is not 7 / 2.
+        let is_fraction =
+            stated.is_none() && matches!(ty, ColumnType::Number { places: 0, .. }) && text.contains('.');
+        let cell = if is_fraction { Err(format!("{text:.40} is not an integer")) } else { ty.read(text) };
+        let cell = cell.and_then(|cell| ty.encode(&cell).map(|_| cell));
         let advice = || format!("to give it another type, write {name}:TYPE=VALUE");
         Ok((name, cell.map_err(|reason| anyhow!("the parameter :{name}: {reason}; {}", advice()))?))
     };

@@ -3,6 +3,8 @@
 pub mod delivery;
 mod rows;
 
+use std::num::NonZeroU64;
+
 use anyhow::ensure;
 use serde_json::{Value, json};
 use torusdrive::tables::TableColumn;
@@ -42,6 +44,9 @@ pub enum Table {
         /// The columns to get [default: all]
         #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
         columns: Vec<String>,
+        /// Get only the first N rows
+        #[arg(long, value_name = "N")]
+        rows: Option<NonZeroU64>,
         #[command(flatten)]
         delivery: Delivery,
         #[command(flatten)]
@@ -66,7 +71,8 @@ pub enum Table {
 
 #[derive(clap::Args)]
 pub struct Put {
-    /// The name of the table [default: that of the first file, without its extension]
+    /// The name of the table [default: that of the first file, without its extension, and with _ for each
+    /// sign that SQL would need quotes for]
     #[arg(long)]
     name: Option<String>,
     /// The columns to store, with their types: bool, u4 to u128, i4 to i128, decimal(DIGITS,PLACES), text(BYTES) or
@@ -105,11 +111,13 @@ impl Table {
                 report.json["added"] = json!(added);
                 Ok(report)
             }
-            Self::Get { name, columns, delivery, keys, device } => {
+            Self::Get { name, columns, rows, delivery, keys, device } => {
                 let session = open_for(&device, &name)?;
                 let found = session.table(&name)?;
                 keys.accept_owner(&found.layout.owner)?;
-                let table = session.read_table(&name, &Vec::from_iter(columns.iter().map(String::as_str)))?;
+                let table = session
+                    .read_table(&name, &Vec::from_iter(columns.iter().map(String::as_str)))?
+                    .truncated(rows.unwrap_or(NonZeroU64::MAX));
                 let mut report =
                     delivery.prepare(&keys, &device, table.layout())?.deliver(&table, as_json)?;
                 report.json["stored_bytes"] = json!(found.stored_bytes);

@@ -50,7 +50,7 @@ pub enum Error {
     #[error("the board \"{board}\" does not list {what}; `torusdrive info` shows what it supports")]
     Unsupported { board: String, what: String },
     #[error(
-        "the program needs {needed} {what}, and the board \"{board}\" has room for {limit}; use smaller parameters, a smaller program or a larger board"
+        "the program needs {needed} {what}, and the board \"{board}\" has room for {limit}; use a smaller parameter set, a smaller program or a larger board"
     )]
     BeyondBoard { board: String, what: &'static str, needed: u64, limit: u64 },
     #[error(
@@ -111,8 +111,10 @@ pub enum Error {
     SeveralTables(String),
     #[error("the table {name:?} cannot be read: {reason}")]
     DamagedTable { name: String, reason: String },
+    #[error("the table {0:?} has changed since the query was prepared; prepare the query again")]
+    TableChanged(String),
     #[error(
-        "the drive no longer has the keys of this table; give --keys the key for tables that it was stored with"
+        "the drive no longer has the keys of this table; give --keys the owner's folder of keys, or the tables.key that it was stored with"
     )]
     NoTableKeys,
     #[error("this evaluation key has no compression keys; get one from `KeyFolder::for_tables`")]

@@ -64,8 +64,8 @@ impl PreparedQuery {
         as_table: bool,
     ) -> Result<Self, Error> {
         let (drive, board) = (session.drive(), session.drive().capabilities());
-        let prices = (board.batch > 1 && board.has(Feature::Prices))
-            .then(|| drive.prices(&table.layout.owner.parameters().key_set()));
+        let prices =
+            board.has(Feature::Prices).then(|| drive.prices(&table.layout.owner.parameters().key_set()));
         let mut options = sql::Options::default();
         (options.types, options.parts, options.as_table) = (types.to_vec(), parts.concat(), as_table);
         options.board = Some((board.clone(), prices.transpose()?));
@@ -109,10 +109,8 @@ impl PreparedQuery {
 
     /// Blobs' ids are used again, so a table that has changed could be mistaken for the old one.
     pub(crate) fn check_current(&self, session: &Session) -> Result<(), Error> {
-        let reason = "it has changed since the query was prepared; prepare the query again".to_owned();
-        (session.table(&self.table.name)? == self.table)
-            .then_some(())
-            .ok_or(Error::DamagedTable { name: self.table.name.clone(), reason })
+        let name = &self.table.name;
+        (session.table(name)? == self.table).then_some(()).ok_or_else(|| Error::TableChanged(name.clone()))
     }
 
     /// `scan` runs a plan in so many parts, and gives their results one after another.
@@ -121,7 +119,7 @@ impl PreparedQuery {
         arguments: &Arguments,
         mut scan: impl FnMut(&Program, Plan, &[Place<'_>], u64) -> Result<Vec<u8>, Error>,
     ) -> Result<CompressedTable, Error> {
-        let CompiledQuery { scans, last, answer, .. } = &self.compiled;
+        let CompiledQuery { scans, joins, last, answer, .. } = &self.compiled;
         CompressedTable::check_size(answer)?;
         let mut results = vec![Vec::new(); scans.len()];
         for (step, result) in scans.iter().zip(&mut results) {
@@ -132,25 +130,26 @@ impl PreparedQuery {
             }
         }
         if let Some(last) = last {
-            let rows = self.joined_rows(last);
-            let totals: Vec<_> = scans
+            let mut totals: Vec<_> = scans
                 .iter()
                 .zip(&results)
-                .flat_map(|(step, result)| outputs_of(step.compiled.program(), result, rows))
+                .flat_map(|(step, result)| outputs_of(step.compiled.program(), result))
                 .collect();
-            results = vec![scan(
-                last.compiled.program(),
-                self.plan(last, rows)?,
-                &self.places(last, 0, arguments, &totals),
-                1,
-            )?];
+            let mut on_totals = |step: &Step, totals: &[Vec<u8>]| {
+                scan(
+                    step.compiled.program(),
+                    self.plan(step, rows_of_totals(step))?,
+                    &self.places(step, 0, arguments, totals),
+                    1,
+                )
+            };
+            if !joins.is_empty() {
+                let join = |step: &Step| Ok(outputs_of(step.compiled.program(), &on_totals(step, &totals)?));
+                totals = joins.iter().map(join).collect::<Result<Vec<_>, Error>>()?.concat();
+            }
+            results = vec![on_totals(last, &totals)?];
         }
         Ok(CompressedTable::new(answer.clone(), results)?)
-    }
-
-    /// The rows that the last step takes.
-    fn joined_rows(&self, last: &Step) -> u64 {
-        last.compiled.program().folds().map_or(1, |rows| *rows.end())
     }
 
     /// The table's fields are packed, and so is the answer. Parameters and totals are not.
@@ -158,7 +157,7 @@ impl PreparedQuery {
         let (program, sources) = (step.compiled.program(), step.sources.iter());
         let single = sources.clone().map(|source| matches!(source, Source::Parameter(..))).collect();
         let columns: Vec<_> = sources.map(|source| matches!(source, Source::Field(_))).collect();
-        let result = self.compiled.last.is_none() || !columns.contains(&true);
+        let result = self.compiled.last.as_ref().is_none_or(|last| std::ptr::eq(last, step));
         let packing = Packing { key_set: self.table.layout.owner.compression(), columns, result };
         Ok(program.plan_scan(rows)?.with_single_rows(program, single)?.with_packing(packing))
     }
@@ -179,19 +178,24 @@ impl PreparedQuery {
     }
 }
 
-/// The first rows of each output, from a result that has each row's outputs side by side.
-fn outputs_of(program: &Program, result: &[u8], rows: u64) -> Vec<Vec<u8>> {
+/// The rows that a join or the last step takes.
+fn rows_of_totals(step: &Step) -> u64 {
+    step.compiled.program().folds().map_or(1, |rows| *rows.end())
+}
+
+/// Each output, from a result that has each row's outputs side by side.
+fn outputs_of(program: &Program, result: &[u8]) -> Vec<Vec<u8>> {
     let widths: Vec<_> = program
         .outputs()
         .iter()
         .map(|output| output.ty.samples() * program.scheme().sample_bytes() as usize)
         .collect();
-    split_rows(&widths, &result[..rows as usize * widths.iter().sum::<usize>()])
+    split_rows(&widths, result)
 }
 
 impl Session {
     /// Compiles a query for its table on this drive. It needs no keys. `types` are those of parameters that are not to
-    /// take the type of what stands beside them.
+    /// take the type of what they are compared or combined with.
     pub fn prepare_query(
         &self,
         query: &Query,

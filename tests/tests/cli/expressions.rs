@@ -121,9 +121,15 @@ fn a_compiled_program_runs_as_it_was_estimated() {
 #[test]
 fn integers_of_128_bits_agree_with_rusts() {
     let (user, x, y) = (User::default(), u128::MAX - 12_345, (1u128 << 100) + 77);
-    let unsigned = user.json(&format!("eval s=x+y;p=x*y;q=x/y;l=x<y;r=rotate_left(x,67) x:u128={x} y:u128={y} --params tfhe-rs-small"));
-    let [sum, product, rotated] = [x.wrapping_add(y), x.wrapping_mul(y), x.rotate_left(67)].map(|value| value.to_string());
-    assert_eq!(unsigned["result"], json!({"s": sum, "p": product, "q": (x / y) as u64, "l": 0, "r": rotated}));
+    let unsigned = user.json(&format!(
+        "eval s=x+y;p=x*y;q=x/y;l=x<y;r=rotate_left(x,67) x:u128={x} y:u128={y} --params tfhe-rs-small"
+    ));
+    let [sum, product, rotated] =
+        [x.wrapping_add(y), x.wrapping_mul(y), x.rotate_left(67)].map(|value| value.to_string());
+    assert_eq!(
+        unsigned["result"],
+        json!({"s": sum, "p": product, "q": (x / y) as u64, "l": 0, "r": rotated})
+    );
     let signed = user.json(&format!("eval x-y x:i128={} y:i128=1 --params tfhe-rs-small", i128::MIN));
     assert_eq!(signed["result"], i128::MAX.to_string());
     let widened = user.json(&format!("eval x*x x={} --params tfhe-rs-small", u64::MAX));

@@ -108,11 +108,18 @@ fn a_fold_gives_the_same_words_in_any_number_of_pieces() {
     fs::write(user.path("t.csv"), format!("x,y\n{csv}")).unwrap();
     user.json(&format!("encrypt t.csv {SMALL} -o t.table"));
     user.json(&format!("encrypt 9 {SMALL} -o k.bin"));
-    let board = |bytes: u32| fs::write(user.path("b.toml"), format!("version = 5\nbase = 'paper'\nname = 'b'\nlimits.max_program_bytes = {bytes}")).unwrap();
+    let board = |bytes: u32| {
+        fs::write(
+            user.path("b.toml"),
+            format!("version = 5\nbase = 'paper'\nname = 'b'\nlimits.max_program_bytes = {bytes}"),
+        )
+        .unwrap()
+    };
     // Both the work on a row and the work on the totals are long, and both use k.
     let formula = "a=sum(sqrt(x*y)*k/(y+1));q=a*k/(sum(x>k)+1)";
     board(4096);
-    let cost = user.json(&format!("compile {formula} --single k --rows 5 --board b.toml {SMALL} -o f.program"));
+    let cost =
+        user.json(&format!("compile {formula} --single k --rows 5 --board b.toml {SMALL} -o f.program"));
     let a: u32 = rows.iter().map(|(x, y)| (x * y).isqrt() * 9 / (y + 1)).sum();
     let mut results = Vec::new();
     for bytes in [1 << 20, 30_000, 8192, 4096] {
@@ -125,7 +132,8 @@ fn a_fold_gives_the_same_words_in_any_number_of_pieces() {
     assert!(results.iter().all(|result| *result == results[0]));
 
     user.json(&format!("table put t.csv --columns x:u8,y:u8 {SMALL} --image d.img"));
-    let answer = user.json("query SELECT\tSUM(x*y*:k/(y+1))/MAX(x)\tAS\tq\tFROM\tt k:u8=9 --image d.img --board b.toml");
+    let answer = user
+        .json("query SELECT\tSUM(x*y*:k/(y+1))/MAX(x)\tAS\tq\tFROM\tt k:u8=9 --image d.img --board b.toml");
     assert_eq!(answer["result"]["q"][0], rows.iter().map(|(x, y)| x * y * 9 / (y + 1)).sum::<u32>() / 255);
 }
 

@@ -141,7 +141,81 @@ fn a_table_from_encrypt_keeps_its_types_and_domains() {
         query(&user, "SELECT SUM(age) AS s FROM ages", "--image d.img")["result"],
         json!({"s": [103]})
     );
-    user.fails("table put ages.table --name young --columns age:u8:0..20 --image d.img", "does not hold");
+    user.fails(
+        "table put ages.table --name young --columns age:u8:0..40 --image d.img",
+        "row 2, column \"age\"",
+    );
+    user.json(&format!("encrypt {} --type u128 --params tfhe-rs-small -o big.ct", 1u128 << 90));
+    user.fails("table put big.ct --image d.img", "needs a range");
+    assert_eq!(user.json("table put big.ct --columns v:u128:0..1e30 --image d.img")["rows"], 1);
+}
+
+#[test]
+fn encrypted_rows_that_could_be_out_of_range_need_the_secret_key_or_the_users_word() {
+    let user = User::default();
+    fs::write(user.path("t.csv"), "age\n1\n2\n").unwrap();
+    user.json("keygen --tables --params tfhe-rs-small -o k");
+    user.json("table put t.csv --columns age:u8:0..100 --keys k --image d.img");
+    for (name, value) in [("old", "200"), ("young", "20"), ("declared", "30 --domain 0..50")] {
+        user.json(&format!("encrypt {value} --type u8 --keys k -o {name}"));
+    }
+    let append = |more: &str| format!("table append t {more} --image d.img");
+    user.fails(&append("old --keys k"), "is not one of u8:0..100");
+    user.fails(&append("young --keys k/public.key"), "--unchecked");
+    for more in ["young --keys k", "declared --keys k/public.key", "old --keys k/public.key --unchecked"] {
+        user.json(&append(more));
+    }
+    user.fails("table get t --keys k --image d.img", "row 5");
+    user.json("table get t --rows 4 -o good --image d.img");
+    user.json("table put good --name t --replace --keys k --image d.img");
+    user.json(&append("t.csv --keys k"));
+    assert_eq!(user.text("table get t --keys k --image d.img"), "age\n1\n2\n20\n30\n1\n2\n");
+}
+
+#[test]
+fn the_secret_key_is_enough_to_give_a_drive_back_the_keys_of_a_table() {
+    let user = owner();
+    let (own, sql) =
+        (user.path(".local/share/torusdrive/keys/tfhe-rs-small"), "SELECT SUM(age) AS s FROM staff");
+    fs::remove_file(own.join("tables.key")).unwrap();
+    fs::copy(own.join("public.key"), user.path("public.key")).unwrap();
+    for blob in user.json("blob ls --image d.img")["blobs"].as_array().unwrap() {
+        if ["ksk-", "unpackntt-"].iter().any(|start| blob["name"].as_str().unwrap().starts_with(start)) {
+            user.json(&format!("blob rm {} --image d.img", blob["name"].as_str().unwrap()));
+        }
+    }
+    refused(&user, sql, "-o a --keys public.key --image d.img", "no longer has the keys");
+    assert_eq!(query(&user, sql, "--image d.img")["result"], json!({"s": [103]}));
+    query(&user, sql, "-o a --keys public.key --image d.img");
+    assert_eq!(user.text("decrypt a"), "s\n103\n");
+}
+
+#[test]
+fn a_file_of_texts_keeps_every_row_however_it_was_saved() {
+    let user = owner();
+    let put = |text: &str, more: &str| {
+        fs::write(user.path("my-t.csv"), text).unwrap();
+        format!(
+            "table put my-t.csv --columns id:text(8),city:text(8) --params tfhe-rs-small --replace --image d.img{more}"
+        )
+    };
+    let expected =
+        json!({"id": ["#1", "(none)", "+39 06", "'=x"], "city": ["Room 1", "(none)", "a\nb", "10115"]});
+    for (text, more) in [
+        ("id,city\n#1,Room 1\n(none),(none)\n+39 06,\"a\nb\"\n''=x,10115\n", ""),
+        (
+            "\u{feff}Our city\r\n\r\nCity;ID\r\nRoom 1;#1\r\n# a remark\r\n(none);(none)\r\n\"a\nb\";+39 06\r\n10115;''=x",
+            "",
+        ),
+        ("#1\tRoom 1\n(none)\t(none)\n+39 06\t\"a\nb\"\n''=x\t10115\n", " --no-header"),
+    ] {
+        user.json(&put(text, more));
+        assert_eq!(user.json("table get my_t --image d.img")["result"], expected, "{text}");
+    }
+    user.json(&put(&user.text("table get my_t --image d.img"), ""));
+    assert_eq!(user.json("table get my_t --image d.img")["result"], expected);
+    user.fails(&put("id,city\na,b\nCy\n", ""), "line 3");
+    user.fails(&put("id,town\na,b\n", ""), "no line has all the names id, city");
 }
 
 #[test]
@@ -158,7 +232,7 @@ fn rows_that_do_not_suit_a_table_are_named_and_change_nothing() {
         ("Di,,1,ops,no", "line 3: a value is missing"),
         ("Di,1,1,,no", "line 3: a value is missing"),
     ] {
-        fs::write(user.path("new.csv"), format!("name,age,pay,team,boss\nEd,50,7,ops,no\n{row}\n")).unwrap();
+        fs::write(user.path("new.csv"), format!("name,age,pay,team,boss\nEd,50,7,OPS,No\n{row}\n")).unwrap();
         user.fails("table append staff new.csv --image d.img", cause);
     }
     for keys in ["other", "other/public.key"] {
@@ -196,6 +270,10 @@ fn sql_that_a_drive_cannot_run_is_named() {
         ("SELECT UPPER(name) FROM staff", "UPPER"),
         ("SELECT COUNT(*) FROM staff GROUP BY pay", "GROUP BY over more than 256"),
         ("SELECT name, COUNT(*) FROM staff", "must be in GROUP BY"),
+        ("SELECT age ISNULL FROM staff", "ISNULL"),
+        ("SELECT age * 10k FROM staff", "10k is not a number"),
+        ("SELECT age FROM staff GROUP BY TRUE", "must be in GROUP BY"),
+        ("SELECT pay * :k, age / :k FROM staff", "give it a type"),
         ("SELECT wage FROM staff", "no column \"wage\""),
         ("SELECT age FROM stuff", "stuff"),
         ("SELECT age FROM staff WHERE", "not SQL"),
@@ -204,6 +282,7 @@ fn sql_that_a_drive_cannot_run_is_named() {
         refused(&user, sql, "--image d.img", cause);
     }
     refused(&user, "SELECT age > :k FROM staff", "k=256 --image d.img", "k:TYPE=VALUE");
+    refused(&user, "SELECT age / :k FROM staff", "k=2.0 --image d.img", "not an integer");
     refused(&user, "SELECT age FROM staff", "k=1 --image d.img", "no parameter :k");
     refused(&user, "SELECT age FROM staff WHERE boss", "--into t --image d.img", "a value for every row");
 }

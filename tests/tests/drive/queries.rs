@@ -124,6 +124,7 @@ fn a_table_of_several_segments_gives_sqlites_answers_on_one_drive_and_on_a_pool(
         "SELECT COUNT(*), SUM(v), MAX(g) FROM t WHERE g > 1",
         "SELECT v FROM t WHERE g = 3 LIMIT 1",
         "SELECT v FROM t WHERE g = 3",
+        "SELECT g > 2, MIN(v) FROM t GROUP BY 1",
     ]
     .map(asked);
     let expected = sqlite(&columns, &cells, &queries);
@@ -200,4 +201,15 @@ fn a_drive_gets_the_same_program_and_the_same_commands_for_every_value_of_a_para
             assert!(one.0 == other.0 && (one != again || *one == other));
         }
     }
+}
+
+#[test]
+fn the_most_groups_fit_a_board_also_when_the_table_has_several_segments() {
+    let (owner, emulator) = (Owner::new(), native());
+    let columns = [("g", "u8"), ("v", "u32")].map(|(name, ty)| TableColumn::new(name, ty.parse().unwrap()));
+    let (session, zeros) = (emulator.session(), vec![columns[0].ty.read("0").unwrap(); 2100]);
+    session.put_table("t", &owner.key, owner.rows(false, &columns, &[zeros.clone(), zeros])).unwrap();
+    let prepared =
+        session.prepare_query(&Query::parse("SELECT g, SUM(v) FROM t GROUP BY g").unwrap(), &[]).unwrap();
+    assert!(prepared.compiled().joins.len() > 1 && session.estimate_query(&prepared).unwrap() > 0.0);
 }

@@ -202,8 +202,8 @@ impl Encrypt {
 /// Read as a table's cell is, since an `f64` would round a long integer that is written as 1.0 or 1e3 is.
 fn number(text: &str) -> Option<Plain> {
     let text = text.trim().replace('−', "-");
-    if let Ok(whole) = text.parse::<u128>() {
-        return Some(whole.into());
+    if let Ok(whole) = text.parse::<u128>().map(Plain::from).or(text.parse().map(Plain::Integer)) {
+        return Some(whole);
     }
     let real = text.parse().ok()?;
     let options = Options { decimal_mark: Some(DecimalMark::Point), ..Options::default() };

@@ -16,7 +16,7 @@ use crate::report::{Report, table};
 pub struct Keygen {
     /// The parameter set: paper for real numbers, or tfhe-rs for exact integers, which has the variants
     /// tfhe-rs-gaussian and tfhe-rs-ks32. small and tfhe-rs-small are quick, and not secure
-    /// [default: that of the imported or existing keys, or else paper; with --lookups or --tables, tfhe-rs]
+    /// [default: that of the keys that are imported or kept, or else paper; with --lookups or --tables, tfhe-rs]
     #[arg(long = "params", value_name = "NAME")]
     parameters: Option<Parameters>,
     /// The folder to write the keys to. If it holds only a secret key, the command keeps that key and adds its
@@ -27,7 +27,7 @@ pub struct Keygen {
     #[arg(long)]
     lookups: bool,
     /// Also make the keys for tables: tables.key for the drive, and public.key for those who add rows or ask
-    /// queries. The folder's other keys are kept
+    /// queries. The folder's other keys are kept, unless you give --force
     #[arg(long)]
     tables: bool,
     /// Import a CompressedServerKey or a ClientKey that tfhe-rs wrote with safe_serialize. Give the option twice to

@@ -6,7 +6,7 @@ use torusdrive::crypto::tfhe::named::Named;
 use torusdrive::crypto::tfhe::{CompactPublicKey, CompressedServerKey};
 use torusdrive::protocol::{KeySet, KeyTag, Torus};
 use torusdrive::tables::Encryptor;
-use torusdrive::{Error, EvaluationKey, KeyFolder, Parameters, PublicKey, SecretKey, Session};
+use torusdrive::{EvaluationKey, KeyFolder, Parameters, PublicKey, SecretKey, Session};
 use torusdrive_files::stock_name;
 
 use super::{Keys, Purpose, holds_secret, own, unmatched};
@@ -83,16 +83,17 @@ impl Keys {
         }
     }
 
-    /// Sends a table's keys again if its drive no longer has them.
+    /// Sends a table's keys again if its drive has lost or damaged them.
     pub fn restore(&self, session: &Session, owner: &TableOwner) -> anyhow::Result<()> {
-        match session.load_table_keys(owner) {
-            Err(lack @ Error::NoTableKeys) => {
-                let is_at_hand = !self.path.is_empty() || self.secret_if_owner(owner)?.is_some();
-                let key = is_at_hand.then(|| self.for_tables(owner.parameters()).ok()).flatten();
-                let key = key.filter(|key| key.table_owner().as_ref() == Some(owner)).ok_or(lack)?;
+        let Err(fault) = session.load_table_keys(owner) else { return Ok(()) };
+        let secret = self.secret_if_owner(owner)?;
+        let is_at_hand = !self.path.is_empty() || secret.is_some();
+        match (is_at_hand.then(|| self.for_tables(owner.parameters()).ok()).flatten(), secret) {
+            (Some(key), Some(secret)) => session.restore_table_keys(owner, &key, &secret),
+            (Some(key), None) if key.table_owner().as_ref() == Some(owner) => {
                 session.load_keys(&key, progress::show("loading keys"))
             }
-            loaded => loaded,
+            _ => Err(fault),
         }?;
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! How a table or a query's answer leaves a command: decrypted, or as an encrypted file.
 
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
@@ -94,7 +95,12 @@ impl ClearTable {
     pub fn report(&self, as_json: bool) -> anyhow::Result<Report> {
         let mut json = json!({"rows": self.columns[0].len()});
         if !as_json {
-            let csv = String::from_utf8(self.csv(printable)?)?;
+            // A text from a stranger must not steer the terminal.
+            let csv = String::from_utf8(self.csv(if io::stdout().is_terminal() {
+                printable
+            } else {
+                str::to_owned
+            })?)?;
             return Ok(Report::new(csv.strip_suffix('\n').unwrap_or(&csv), json));
         }
         let columns = self.names.iter().zip(&self.columns);

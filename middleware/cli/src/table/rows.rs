@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow, bail, ensure};
 use serde_json::{Value, json};
 use torusdrive::crypto::TableOwner;
-use torusdrive::tables::{Cell, ColumnType, Field, NewRows, RowFiles, TableColumn};
+use torusdrive::tables::{Cell, Check, ColumnType, Field, NewRows, RowFiles, TableColumn};
 use torusdrive::{Error, Parameters};
 use torusdrive_files::{kind_of, stock_name};
 use torusdrive_table::{Selection, Table, Unused, Usage};
@@ -22,6 +22,10 @@ pub struct Rows {
     /// Leave out each row of a CSV file that lacks a value, since a table has no NULL
     #[arg(long)]
     drop_missing: bool,
+    /// Take encrypted rows that no key at hand can check, although their files do not show that they have the
+    /// table's key and lie in its ranges. If they do not, queries will give wrong answers
+    #[arg(long)]
+    unchecked: bool,
     #[command(flatten)]
     reading: TableOptions,
 }
@@ -30,6 +34,7 @@ pub struct Rows {
 pub struct Read {
     columns: Vec<TableColumn>,
     values: Values,
+    unchecked: bool,
 }
 
 enum Values {
@@ -59,9 +64,23 @@ pub fn declared(lists: &[String]) -> anyhow::Result<Vec<TableColumn>> {
     texts.into_iter().map(column).collect()
 }
 
+/// The enum's own text for one that differs only in its case, if there is just one.
+fn as_declared<'a>(ty: &'a ColumnType, text: &'a str) -> &'a str {
+    let ColumnType::Enum(labels) = ty else { return text };
+    if labels.iter().any(|label| label == text) {
+        return text;
+    }
+    let alike: Vec<_> = labels.iter().filter(|label| label.to_lowercase() == text.to_lowercase()).collect();
+    if let [only] = alike[..] { only } else { text }
+}
+
 impl Rows {
     pub fn usual_name(&self) -> String {
-        self.files[0].file_stem().unwrap_or_default().to_string_lossy().into_owned()
+        self.files[0]
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .replace(|c: char| !c.is_alphanumeric(), "_")
     }
 
     /// Without `columns`, the files must state their own.
@@ -69,27 +88,26 @@ impl Rows {
         match &self.files[..] {
             [only] if kind_of(only).is_none() && stock_name(only).is_none() => self.read_clear(only, columns),
             all => {
-                let files = RowFiles::open(all, &columns)?;
-                let columns = if columns.is_empty() { files.columns().to_vec() } else { columns };
-                Ok(Read { columns, values: Values::Encrypted(files) })
+                let values = Values::Encrypted(RowFiles::open(all, &columns)?);
+                Ok(Read { columns, values, unchecked: self.unchecked })
             }
         }
     }
 
     fn read_clear(&self, path: &Path, mut columns: Vec<TableColumn>) -> anyhow::Result<Read> {
-        let (file, table) = (path.display(), Table::read(path, &self.reading.get())?);
+        let file = path.display();
         // Types that were guessed from the values would tell the drive about those values.
+        ensure!(path.exists(), "there is no file {file}");
         ensure!(
             !columns.is_empty(),
-            "give each column to store a type, as in --columns {:.40}:u32,…",
-            table.names().next().unwrap_or("1")
+            "give each column to store a type, as in --columns 'age:u8,name:text(16)'"
         );
         let is_word =
             |ty: &ColumnType| !matches!(ty, ColumnType::Number { field, .. } if field.ty != Field::FLAG.ty);
         let words: Vec<_> = (0..columns.len()).filter(|&at| is_word(&columns[at].ty)).collect();
         let wanted: Vec<_> = columns.iter().map(|column| column.name.as_str()).collect();
         let Selection { names, columns: numbers, texts, mut dropped, lines, usage, .. } =
-            table.select_with_texts(&wanted, &words)?;
+            Table::read_named(path, &self.reading.get(), &wanted, &words)?;
         let missing = |place| {
             format!(
                 "{file}, {place}: a value is missing, and a table has no NULL. Fill the value in, or give --drop-missing"
@@ -108,8 +126,9 @@ impl Rows {
                 continue;
             }
             for (at, TableColumn { ty, .. }) in columns.iter().enumerate() {
-                let cell =
-                    texts[at].get(row).map_or(Ok(Cell::Number(numbers[at][row])), |text| ty.read(text));
+                let cell = texts[at]
+                    .get(row)
+                    .map_or(Ok(Cell::Number(numbers[at][row])), |text| ty.read(as_declared(ty, text)));
                 let cell = cell.and_then(|cell| ty.encode(&cell).map(|_| cell));
                 cells[at].push(
                     cell.map_err(|reason| anyhow!("{file}, line {line}, column {:?}: {reason}", names[at]))?,
@@ -123,7 +142,7 @@ impl Rows {
         {
             column.name = name;
         }
-        Ok(Read { columns, values: Values::Clear { cells, dropped, usage } })
+        Ok(Read { columns, values: Values::Clear { cells, dropped, usage }, unchecked: false })
     }
 }
 
@@ -154,12 +173,16 @@ impl Read {
                 store(NewRows::encrypt(&keys.encryptor(owner)?, owner, self.columns, &cells)?)
             }
             Values::Encrypted(files) => {
-                keys.vouch_for(files.keys())?;
                 let secret = keys.secret_if_owner(owner)?;
-                let is_same = |other: &TableOwner| {
-                    secret.as_ref().is_some_and(|secret| secret.check_owner(other).is_ok())
-                };
-                store(files.into_rows(owner, self.columns, is_same)?)
+                let otherwise = if self.unchecked { Check::Trusted } else { Check::Files };
+                if secret.is_none() && !self.unchecked {
+                    keys.vouch_for(files.keys())?;
+                }
+                store(files.into_rows(
+                    owner,
+                    self.columns,
+                    secret.as_ref().map_or(otherwise, Check::Secret),
+                )?)
             }
         }?)
     }

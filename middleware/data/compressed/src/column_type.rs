@@ -184,7 +184,8 @@ impl ColumnType {
         }
     }
 
-    /// A number's type without its range, as its type or None for a decimal, its places, and its widest range.
+    /// Reads a number's type without a range. It gives the integer type (None for a decimal), the decimal places, and
+    /// the widest range that the type allows.
     fn read_number(name: &str) -> Result<(Option<Type>, u32, RangeInclusive<i128>), Error> {
         let unknown = || Error::Invalid(format!("there is no type \"{name:.40}\"; {TYPES}"));
         let Some(sizes) = inside(name, "decimal") else {

@@ -1,6 +1,6 @@
 //! Either of the keys that can encrypt for a table.
 
-use torusdrive_crypto::{Column, Plain, PublicKey, SecretKey, TableOwner};
+use torusdrive_crypto::{self as crypto, Column, Plain, PublicKey, SecretKey, TableOwner};
 
 use crate::{Error, Field};
 
@@ -17,6 +17,10 @@ impl Encryptor {
     pub fn check_owner(&self, owner: &TableOwner) -> Result<(), Error> {
         Ok(match self {
             Self::Secret(key) => key.check_owner(owner),
+            // The owner's own public key has the tag of her other keys.
+            Self::Public(key) if key.key_tag() != owner.key_tag() && owner.key_tag().0 != 0 => {
+                Err(crypto::Error::OtherOwner)
+            }
             Self::Public(key) => owner.check_key(key.key_set(), key.key_tag()),
         }?)
     }

@@ -125,7 +125,10 @@ impl Layout {
                 || {
                     let names: Vec<_> =
                         self.columns.iter().take(20).map(|column| format!("{:?}", column.name)).collect();
-                    Error::Invalid(format!("the table has no column {name:?}, only {}", names.join(", ")))
+                    Error::Invalid(format!(
+                        "the table has no column {name:?}, only {}; in SQL, a text has single quotes",
+                        names.join(", ")
+                    ))
                 },
             )?;
         let before: usize = self.columns[..index].iter().map(|column| column.fields().len()).sum();

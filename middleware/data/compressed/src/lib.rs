@@ -12,7 +12,7 @@ mod table;
 pub use column_type::{Cell, ColumnType, Field};
 pub use encryptor::Encryptor;
 pub use layout::{Layout, TableColumn};
-pub use new_rows::{Blocks, NewRows, RowFiles};
+pub use new_rows::{Blocks, Check, NewRows, RowFiles};
 pub use table::CompressedTable;
 pub use torusdrive_table::Decimal;
 

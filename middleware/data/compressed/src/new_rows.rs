@@ -11,13 +11,15 @@ use torusdrive_crypto::tfhe_io::CompactList;
 use torusdrive_crypto::{self as crypto, Plain, SecretKey, TableOwner, Type};
 use zerocopy::IntoBytes;
 
-pub use self::files::RowFiles;
-use crate::{Cell, Encryptor, Error, Layout, TableColumn, require};
+pub use self::files::{Check, RowFiles};
+use crate::{Cell, Encryptor, Error, Field, Layout, TableColumn, require};
 
 /// Encrypted rows, in any form that a drive can pack.
 pub struct NewRows<'a> {
     layout: Layout,
     fields: Vec<Source<'a>>,
+    /// The key that checks the rows once they are packed.
+    checker: Option<&'a SecretKey>,
 }
 
 /// Some of a field's blocks.
@@ -75,7 +77,7 @@ impl<'a> NewRows<'a> {
                 });
             }
         }
-        Ok(Self { layout, fields })
+        Ok(Self { layout, fields, checker: None })
     }
 
     /// That of a table which had only these rows.
@@ -89,6 +91,28 @@ impl<'a> NewRows<'a> {
             Source::Clear(key, blocks) => Some(key.encrypt_packs(&blocks[first as usize..])?),
             Source::Packed(packs) if first == 0 => Some(packs.clone()),
             _ => None,
+        })
+    }
+
+    /// If the owner's secret key is to check the rows, this fails unless a field's new values lie in its range. In the
+    /// packs they follow so many old rows.
+    pub fn check_packs(&self, field: usize, packs: &[u8], old_rows: u64) -> Result<(), Error> {
+        let Some(secret) = self.checker else { return Ok(()) };
+        let mut fields = self
+            .layout
+            .columns
+            .iter()
+            .flat_map(|column| column.fields().into_iter().map(move |field| (column, field)));
+        let (column, Field { ty, range }) = fields.nth(field).expect("the rows have this field");
+        let blocks = secret.decrypt_packs(packs)?;
+        let mut rows = blocks.chunks(ty.samples()).skip(old_rows as usize).take(self.layout.rows as usize);
+        let is_wrong = |blocks| {
+            !ty.value_of(blocks).and_then(Plain::integer).is_some_and(|value| range.contains(&value))
+        };
+        rows.position(is_wrong).map_or(Ok(()), |row| {
+            let reason =
+                format!("the value is not one of {}, or it was encrypted with another key", column.ty);
+            Err(Error::InRow { row, column: column.name.clone(), reason })
         })
     }
 

@@ -1,5 +1,6 @@
 //! A compressed table in memory, with its files and its decryption.
 
+use std::num::NonZeroU64;
 use std::path::Path;
 
 use torusdrive_crypto::tfhe::CompressedCiphertextList;
@@ -42,6 +43,16 @@ impl CompressedTable {
     /// The packs of each list.
     pub fn lists(&self) -> &[Vec<u8>] {
         &self.lists
+    }
+
+    /// The same with at most so many rows. The last pack of each list may still hold later values.
+    pub fn truncated(mut self, rows: NonZeroU64) -> Self {
+        self.layout.rows = self.layout.rows.min(rows.get());
+        self.lists
+            .iter_mut()
+            .zip(sizes(&self.layout))
+            .for_each(|(list, bytes)| list.truncate(bytes as usize));
+        self
     }
 
     /// The values of each column, in the rows that are not filtered out.

@@ -3,7 +3,6 @@
 use std::io::BufReader;
 use std::path::Path;
 
-use tfhe::CompactPublicKey;
 use torusdrive_files::{Kind, open_stock, write_stock};
 use torusdrive_protocol::{KeySet, KeyTag};
 use torusdrive_tfhe_io::{CompactList, Public};
@@ -25,11 +24,6 @@ impl PublicKey {
             client.write_public_key(secret.key_tag().0, file)
         })?;
         Self::open(path)
-    }
-
-    /// Copies a user's key.
-    pub fn import(key: &CompactPublicKey) -> Result<Self, Error> {
-        Ok(Self(Public::new(key.clone())?))
     }
 
     /// Reads a safe-serialized `CompactPublicKey`.

@@ -95,6 +95,7 @@ impl Layout {
                 from_line: if top.header == Header::Present { top.lines.end() + 1 } else { 1 },
                 least_cells: filled,
                 most_cells: width,
+                needs_number: true,
             }),
             fitting,
             unsound: body.len() - fitting,

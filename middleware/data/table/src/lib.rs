@@ -12,6 +12,7 @@
 
 mod cells;
 mod decimal;
+mod declared;
 mod layout;
 mod lines;
 mod marks;
@@ -90,10 +91,52 @@ impl Table {
 
     /// Reads a file's contents. Errors call it `source`.
     pub fn from_bytes(source: &str, bytes: Vec<u8>, options: &Options) -> Result<Self, Error> {
+        Self::with_layout(source, bytes, options, |text| Layout::find(text, options))
+    }
+
+    /// Reads these columns of a file, as [`Table::select`] does. Those at the places `texts` are read as
+    /// text, which is never missing. Where the user says that there is no header, the names may also be new names for
+    /// all of the file's columns, in order.
+    pub fn read_named(
+        path: impl AsRef<Path>,
+        options: &Options,
+        names: &[&str],
+        texts: &[usize],
+    ) -> Result<Selection, Error> {
+        let declared = |text: &str| Layout::declared(text, options, names).filter(|_| !texts.is_empty());
+        let (source, bytes) = (path.as_ref().display().to_string(), text::read_bytes(path.as_ref())?);
+        let mut table = Self::with_layout(&source, bytes, options, |text| {
+            let lacks_names = |fault: Fault| match fault {
+                Fault(None, _) if !texts.is_empty() && !text.trim().is_empty() => Fault(
+                    None,
+                    format!(
+                        "no line has all the names {:.200}; correct them, or give --no-header",
+                        names.join(", ")
+                    ),
+                ),
+                other => other,
+            };
+            declared(text).map_or_else(|| Layout::find(text, options).map_err(lacks_names), Ok)
+        })?;
+        if options.header == Some(false)
+            && table.layout.heads[0].names.len() == names.len()
+            && table.layout.find_columns(names).is_err()
+        {
+            table.layout.heads[0].names = names.iter().map(|&name| name.to_owned()).collect();
+        }
+        table.select_with_texts(names, texts)
+    }
+
+    fn with_layout(
+        source: &str,
+        bytes: Vec<u8>,
+        options: &Options,
+        find: impl Fn(&str) -> Result<Layout, Fault>,
+    ) -> Result<Self, Error> {
         let remedy = "mend it, name the encoding as in --encoding windows-1252, or save it as CSV in UTF-8";
         let read = || {
             let text = without_skipped(text::decode(bytes, options.encoding, remedy)?, options)?;
-            let layout = Layout::find(&text, options)?;
+            let layout = find(&text)?;
             Ok(Self { source: source.to_owned(), text, options: options.clone(), layout })
         };
         read().map_err(|fault: Fault| fault.in_file(source))

@@ -59,6 +59,8 @@ pub(crate) struct HashRows {
     pub from_line: usize,
     pub least_cells: usize,
     pub most_cells: usize,
+    /// It is false where any column may be text.
+    pub needs_number: bool,
 }
 
 /// Whether a line looks like a comment, a code fence or a rule.
@@ -107,7 +109,7 @@ impl<'a> Records<'a> {
             let Ok(cells) = Self::new(line, self.separator, self.keep).cells() else { return false };
             cells.len() >= rows.least_cells
                 && cells.iter().skip(rows.most_cells).all(|cell| cell.is_empty())
-                && cells.iter().any(|cell| Cell::of(cell).is_number())
+                && (!rows.needs_number || cells.iter().any(|cell| Cell::of(cell).is_number()))
         };
         self.keep.contains(self.line)
             || self.hash_rows.filter(|rows| self.line >= rows.from_line).is_some_and(has_a_rows_shape)

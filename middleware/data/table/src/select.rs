@@ -5,6 +5,7 @@ use crate::layout::{Head, Header};
 use crate::marks::{Marks, Notation};
 use crate::records::{ERROR_VALUES, Record, Separator, is_padding, is_remark};
 use crate::totals::{self, Label};
+use crate::write::unguarded;
 use crate::{Decimal, Error, Fault, Lines, Table, Unused, Usage};
 
 /// Columns of numbers, all of one length.
@@ -42,7 +43,7 @@ impl Table {
     }
 
     /// The same, but the columns at these places among them are read as text, which is never missing.
-    pub fn select_with_texts(&self, columns: &[&str], texts: &[usize]) -> Result<Selection, Error> {
+    pub(crate) fn select_with_texts(&self, columns: &[&str], texts: &[usize]) -> Result<Selection, Error> {
         let found = self.layout.find_columns(columns);
         found
             .and_then(|(head, found)| self.read_columns(head, &found, texts))
@@ -84,7 +85,7 @@ impl Table {
             for (at, &column) in found.iter().enumerate() {
                 let cell = record.cells.get(column).map_or("", |cell| cell);
                 if is_text[at] {
-                    texts[at].push(cell.to_owned());
+                    texts[at].push(unguarded(cell));
                     columns[at].push(Decimal::new(0, 0));
                     continue;
                 }
@@ -104,6 +105,14 @@ impl Table {
             Ok(())
         })?;
         let (usage, dropped) = ledger.close();
+        let mut doubtful =
+            [Unused::Units, Unused::Footnote].iter().filter_map(|reason| usage.unused.get(reason));
+        if let Some(lines) = doubtful.next().filter(|_| !as_text.is_empty()) {
+            let reason = format!(
+                "this line could be a remark, or a row of text; mend it, or give --skip-lines {lines}"
+            );
+            return Fault::at(*lines.ranges()[0].start(), reason);
+        }
 
         let totals =
             totals::find(&columns, &labels).into_iter().filter(|&row| complete[row]).map(|row| lines[row]);
@@ -190,7 +199,7 @@ fn retain<T>(values: &mut Vec<T>, wanted: &[bool]) {
     values.retain(|_| wanted.next() == Some(&true));
 }
 
-/// The first text outside so many chosen columns of numbers.
+/// A row's first text, which may mark it as a total. The row has none if all its cells are among the `numbers` chosen ones.
 fn label(record: &Record, numbers: usize) -> Label {
     if record.cells.len() <= numbers {
         return Label::None;

@@ -10,20 +10,26 @@ const COMMA: Separator = Separator::Char(',');
 const SEPARATORS: [Separator; 5] =
     [Separator::Char('\t'), Separator::Char(';'), COMMA, Separator::Blanks, Separator::None];
 /// The layout is judged from this many records, or from those that start within this many bytes.
-const SAMPLE: (usize, usize) = (1000, 1 << 20);
+pub(crate) const SAMPLE: (usize, usize) = (1000, 1 << 20);
+
+/// The separators to try, and the records to skip: a first line such as `sep=;` states the only one.
+pub(crate) fn separators_of(text: &str) -> (Vec<Separator>, usize) {
+    let mut first_line = text.lines().next().unwrap_or("").trim_start_matches('"').chars();
+    let stated = first_line.by_ref().take(4).collect::<String>().eq_ignore_ascii_case("sep=");
+    let separators = match first_line.next() {
+        Some(' ') if stated => vec![Separator::Blanks],
+        Some(c) if stated => vec![Separator::Char(c)],
+        _ => SEPARATORS.into(),
+    };
+    (separators, stated.into())
+}
 
 impl Layout {
     pub fn find(text: &str, options: &Options) -> Result<Self, Fault> {
-        let mut first_line = text.lines().next().unwrap_or("").trim_start_matches('"').chars();
-        let stated = first_line.by_ref().take(4).collect::<String>().eq_ignore_ascii_case("sep=");
-        let separators = match first_line.next() {
-            Some(' ') if stated => &[Separator::Blanks],
-            Some(c) if stated => &[Separator::Char(c)],
-            _ => &SEPARATORS[..],
-        };
+        let (separators, skipped) = separators_of(text);
         let sample = |separator, hash_rows| {
             let records = Records { hash_rows, ..Records::new(text, separator, &options.keep) }
-                .skip(stated.into())
+                .skip(skipped)
                 .take(SAMPLE.0);
             records
                 .map_while(Result::ok)

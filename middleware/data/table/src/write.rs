@@ -14,7 +14,6 @@ pub fn write_csv(
 ) -> io::Result<()> {
     let guarded = |text: &str, is_name: bool| match Cell::of(text).is_number() {
         true => format!("{}{text}", if is_name { "'" } else { "" }),
-        false if text.starts_with(['#', '\t', '\r']) => format!("'{}", inert(text)),
         false => inert(text),
     };
     // The crate's own conversion would hide the kind, by which callers know a closed pipe.
@@ -31,10 +30,24 @@ pub fn write_csv(
 }
 
 /// A spreadsheet that takes `;` or a tab for the separator starts a cell after each, even within our quotes.
+fn cells_in(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    text.split_inclusive([';', '\t', '\r', '\n']).enumerate()
+}
+
+/// A cell's own `'`s do not count, so that the guard can be told from them.
+fn needs_guard(place: usize, cell: &str) -> bool {
+    let start = cell.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, '"' | '\''));
+    start.starts_with(['=', '+', '-', '@'])
+        || place == 0 && cell.trim_start_matches('\'').starts_with(['#', '\t', '\r'])
+}
+
 fn inert(text: &str) -> String {
-    let guard = |cell: &str| {
-        let start = cell.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
-        format!("{}{cell}", if start.starts_with(['=', '+', '-', '@']) { "'" } else { "" })
-    };
-    text.split_inclusive([';', '\t', '\r', '\n']).map(guard).collect()
+    cells_in(text).flat_map(|(place, cell)| [if needs_guard(place, cell) { "'" } else { "" }, cell]).collect()
+}
+
+/// The text for which [`write_csv`] writes this cell.
+pub(crate) fn unguarded(text: &str) -> String {
+    cells_in(text)
+        .map(|(place, cell)| cell.strip_prefix('\'').filter(|rest| needs_guard(place, rest)).unwrap_or(cell))
+        .collect()
 }

@@ -429,3 +429,18 @@ fn written_text_stays_text_and_reads_back() {
     assert_eq!(String::from_utf8_lossy(&bytes), "'=1+1,'2020,\"a,b\"\n-1.5,2,'@x\n3,4,'-y\n");
     assert_eq!(read(bytes, &["=1+1", "2020"]).as_deref(), Ok("-1.5 3 | 2 4 | 0 dropped"));
 }
+
+#[test]
+fn texts_come_back_from_a_file_of_ours_as_they_were() {
+    let (mut random, file) = (fastrand::Rng::with_seed(7), tempfile::NamedTempFile::new().unwrap());
+    let mut text = || {
+        String::from_iter(
+            (0..random.usize(..6))
+                .map(|_| random.choice("'\"=-@#;,\t\n a1".chars().collect::<Vec<_>>()).unwrap()),
+        )
+    };
+    // The reader drops the blanks around a cell.
+    let texts: Vec<_> = (0..2000).map(|_| text().trim().to_owned()).collect();
+    write_csv(file.as_file(), &["text", "more"], texts.iter().map(|text| [text, "x"])).unwrap();
+    assert_eq!(Table::read_named(file.path(), &Options::default(), &["text"], &[0]).unwrap().texts[0], texts);
+}

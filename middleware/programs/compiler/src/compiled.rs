@@ -177,13 +177,11 @@ fn prepare(graph: &mut Graph, options: &Options) -> Result<Option<RangeInclusive
     graph.inputs.iter_mut().for_each(|input| input.noise = input.noise.max(options.input_noise));
     let levels = graph.levels()?;
     let is_exact = options.parameters.key_set().torus != Torus::Bits32;
-    if graph.inputs.iter().all(|input| input.is_single)
-        || (!is_exact && graph.inputs.iter().any(|input| input.is_single))
-    {
-        return refuse(
-            "can have inputs of one row only on exact integers, and beside an input that has every row"
-                .to_owned(),
-        );
+    if graph.inputs.iter().all(|input| input.is_single) {
+        return refuse("needs at least one input that has a value for each row".to_owned());
+    }
+    if !is_exact && graph.inputs.iter().any(|input| input.is_single) {
+        return refuse("can have an input of one row only on exact integers".to_owned());
     }
     let output_at = |level| graph.outputs.iter().map(|&(_, id)| id).find(|&id| levels[id] == Some(level));
     let folds = match (output_at(Level::Total), output_at(Level::Row), &options.rows) {

@@ -60,9 +60,14 @@ impl From<Error> for Stop {
 }
 
 pub(crate) fn lower(
-    graph: &Graph, options: &Options, rows: Option<RangeInclusive<u64>>, aim: Aim) -> Result<Lowered, Error> {
+    graph: &Graph,
+    options: &Options,
+    rows: Option<RangeInclusive<u64>>,
+    aim: Aim,
+) -> Result<Lowered, Error> {
     let (source, parameters) = (Source::new(graph)?, options.parameters);
-    let program_bytes = options.board.as_ref().map_or(usize::MAX, |(board, _)| board.max_program_bytes as usize);
+    let program_bytes =
+        options.board.as_ref().map_or(usize::MAX, |(board, _)| board.max_program_bytes as usize);
     for parameters in [Some(parameters), parameters.with_lookups()].into_iter().flatten() {
         match cheapest(&source, parameters, &rows, program_bytes, aim) {
             Ok(lowered) => return Ok(lowered),
@@ -77,7 +82,9 @@ pub(crate) fn lower(
 fn cheapest(
     source: &Source,
     parameters: Parameters,
-    rows: &Option<RangeInclusive<u64>>, program_bytes: usize, aim: Aim,
+    rows: &Option<RangeInclusive<u64>>,
+    program_bytes: usize,
+    aim: Aim,
 ) -> Result<Lowered, Stop> {
     let folding = |centred| rows.clone().map(|rows| Folding { source, rows, centred, program_bytes });
     let plain = build(source, parameters, folding(false), aim)?;

@@ -15,11 +15,11 @@ const UNIT: u64 = 1 << 59;
 /// Which of a scan's data are in packs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Packing {
-    /// That of the compression keys.
+    /// The key set of the compression keys.
     pub key_set: KeySet,
-    /// For each column, whether it is.
+    /// For each column, whether it is packed.
     pub columns: Vec<bool>,
-    /// Whether the result is.
+    /// Whether the result is packed.
     pub result: bool,
 }
 

@@ -17,14 +17,19 @@ pub(crate) struct Piece {
     pub runs_once: bool,
 }
 
-/// For a TFHE fold. If its loop is too long, the work that needs only one row runs first, as a map.
-pub(crate) fn cut_fold(code: &[Instruction], limit: usize) -> Option<Vec<Piece>> {
-    // A loop that gives results as it goes would lose its state at a cut.
-    if code.ends_with(&[Instruction::End, Instruction::Stop]) {
-        return None;
-    }
+/// For a TFHE fold. If its loop is too long and takes one row in each pass, the work that needs only that row runs
+/// first, as a map.
+pub(crate) fn cut_fold(code: &[Instruction], limit: usize, is_row_by_row: bool) -> Option<Vec<Piece>> {
+    let code = &match code {
+        // A loop that gives results as it goes would lose its state at a cut.
+        [.., Instruction::End, Instruction::Stop] => return None,
+        [code @ .., Instruction::Return(last)] => {
+            [code, &[Instruction::Emit(*last), Instruction::Stop]].concat()
+        }
+        _ => code.to_vec(),
+    };
     cut(code, limit).or_else(|| {
-        let (map, samples, fold) = row_work::separate(code)?;
+        let (map, samples, fold) = row_work::separate(code).filter(|_| is_row_by_row)?;
         let mut rest = cut(&fold, limit)?;
         rest[0].taken = Some(samples);
         Some(cut(&map, limit)?.into_iter().chain(rest).collect())
@@ -59,7 +64,8 @@ pub(crate) fn cut(code: &[Instruction], limit: usize) -> Option<Vec<Piece>> {
     // Each piece goes as far as it can.
     let mut cuts = vec![0];
     while let Some(&start) = cuts.last().filter(|&&start| start < code.len()) {
-        let mut bytes = End.bytes() + Stop.bytes() + counts[start].map_or(0, |live| While(0, 1).bytes() + live * fetch);
+        let mut bytes =
+            End.bytes() + Stop.bytes() + counts[start].map_or(0, |live| While(0, 1).bytes() + live * fetch);
         let ends = (start + 1..).zip(&code[start..]).map_while(|(end, instruction)| {
             bytes += instruction.bytes();
             (bytes <= limit).then(|| counts[end].filter(|live| bytes + live * emit <= limit).map(|_| end))
@@ -79,7 +85,11 @@ pub(crate) fn cut(code: &[Instruction], limit: usize) -> Option<Vec<Piece>> {
         let (fetches, emits) =
             (carried[0].iter().map(|&to| Fetch(to, 0)), carried[1].iter().copied().map(Emit));
         let own = start.chain(fetches).chain(code[ends[0]..ends[1]].iter().copied()).chain(emits);
-        Piece { code: own.chain(ending.iter().copied()).collect(), taken, runs_once: taken.is_some() && !in_loop }
+        Piece {
+            code: own.chain(ending.iter().copied()).collect(),
+            taken,
+            runs_once: taken.is_some() && !in_loop,
+        }
     };
     Some(cuts.windows(2).zip(carried.windows(2)).map(piece).collect())
 }

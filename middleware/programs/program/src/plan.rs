@@ -252,8 +252,14 @@ impl Plan {
     /// Scans that together do this one's work, and whose code has at most so many bytes. Each after the first has the
     /// result of the one before as its only column. Only a TFHE scan can be cut.
     pub fn cut(&self, bytes: usize) -> Option<Vec<Self>> {
-        let cut = if self.splits { pieces::cut } else { pieces::cut_fold };
-        let pieces = (self.scans && self.shapes.is_empty()).then(|| cut(&self.code, bytes))??;
+        let is_row_by_row = self
+            .passes(self.rows)
+            .all(|(stretch, passes)| stretch.condition.is_none() || passes == self.rows);
+        let pieces = match self.splits {
+            _ if !self.scans || !self.shapes.is_empty() => None,
+            true => pieces::cut(&self.code, bytes),
+            false => pieces::cut_fold(&self.code, bytes, is_row_by_row),
+        }?;
         let plan = |pieces::Piece { code, taken, runs_once }| {
             let (row_samples, single) = match taken {
                 Some(samples) => (vec![samples], vec![runs_once]),

@@ -101,16 +101,20 @@ impl Resolved {
         let mut answer = Answer { columns, is_filtered: filter.is_some(), rows: None, values };
         if self.takes_first {
             let matches = filter.unwrap_or(lowering.rows.circuit.constant(1));
-            let found =
-                lowering.total("found".to_owned(), Fold::Greatest, Number::of(matches, &Field::FLAG, 0))?;
-            let (fold, found) = (Fold::First(matches, found.part), found.whole());
+            let fold = Fold::First(matches, lowering.totals.len());
+            let found = lowering
+                .total("found".to_owned(), Fold::Greatest, Number::of(matches, &Field::FLAG, 0))?
+                .whole
+                .value;
             let (flag, rest) = answer.values.split_at_mut(answer.is_filtered.into());
             flag.fill(found);
             for (index, (value, field)) in
                 rest.iter_mut().zip(answer.columns.iter().flat_map(TableColumn::fields)).enumerate()
             {
-                *value =
-                    lowering.total(format!("first {index}"), fold, Number::of(*value, &field, 0))?.whole();
+                *value = lowering
+                    .total(format!("first {index}"), fold, Number::of(*value, &field, 0))?
+                    .whole
+                    .value;
             }
             answer.rows = Some(1);
         }

@@ -1,20 +1,23 @@
 //! A query's programs, and what each of them takes.
 
+use std::ops::{Range, RangeInclusive};
+
 use torusdrive_compiler::{self as compiler, Circuit, Compiled, Value};
-use torusdrive_compressed::{ColumnType, Layout};
+use torusdrive_compressed::{ColumnType, Layout, TableColumn};
 use torusdrive_protocol::{Capabilities, Instruction, Prices};
 
-use crate::answer::Resolved;
-use crate::lowering::{Lowering, Stage};
+use crate::answer::{Answer, Resolved};
+use crate::lowering::{Fold, Lowering, Stage, Total};
 use crate::{Error, Query, invalid, unsupported};
 
-pub(crate) const ORDER: &str = "ORDER BY, except in rising order of the keys of GROUP BY";
+pub(crate) const ORDER: &str =
+    "ORDER BY, unless it lists the keys of GROUP BY in the same order, each ascending";
 
 /// How a query will be run.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
-    /// Types for parameters. Any other takes the type of what stands beside it.
+    /// Types for parameters. Any other takes the type of what it is compared or combined with.
     pub types: Vec<(String, ColumnType)>,
     /// The rows in each part that is scanned by itself. If it is empty, the table is one part.
     pub parts: Vec<u64>,
@@ -31,7 +34,7 @@ pub enum Source {
     Field(usize),
     /// One of the query's parameters, and one of its type's fields.
     Parameter(usize, usize),
-    /// One of the outputs of all the scans together, with a row for each part.
+    /// One of the totals. A join takes it from the scans, with a row for each part. The last step takes its one row.
     Total(usize),
 }
 
@@ -51,7 +54,9 @@ pub struct CompiledQuery {
     pub parameters: Vec<(String, ColumnType)>,
     /// Each of these runs on every part of the table. If there is no `last`, each gives one of the answer's lists.
     pub scans: Vec<Step>,
-    /// It gives the answer, from the totals of the parts. If it is no fold, it is for the first part only.
+    /// If there are several parts, these fold the parts' totals to those of the whole table.
+    pub joins: Vec<Step>,
+    /// It gives the answer from those totals.
     pub last: Option<Step>,
     /// That of the answer.
     pub answer: Layout,
@@ -60,12 +65,11 @@ pub struct CompiledQuery {
 impl Query {
     /// Compiles it for a table.
     pub fn compile(&self, layout: &Layout, options: &Options) -> Result<CompiledQuery, Error> {
-        let parts =
-            (options.parts.len().max(1) as u64, options.parts.iter().copied().max().unwrap_or(layout.rows));
+        let part_rows = options.parts.iter().copied().max().unwrap_or(layout.rows);
         let (rows, last) = (Circuit::new(), Circuit::new());
         let mut lowering = Lowering {
             layout,
-            parts,
+            part_rows,
             rows: Stage::new(&rows),
             last: Stage::new(&last),
             declared: &options.types,
@@ -81,44 +85,57 @@ impl Query {
                 layout.fields().into_iter().enumerate().min_by_key(|(_, field)| field.ty.samples());
             narrowest.into_iter().for_each(|(index, field)| _ = rows.input(Source::Field(index), &field));
         }
-        let is_plain = found.columns.iter().all(|column| column.divisor.is_none() && !column.is_nullable);
-        let answer = match (options.as_table, found.rows) {
-            (false, rows) => Layout::of_answer(
-                layout.owner.clone(),
-                rows.unwrap_or(layout.rows),
-                found.columns,
-                found.is_filtered,
-            )?,
-            (true, None) if is_plain && !found.is_filtered => {
-                Layout::new(layout.owner.clone(), layout.rows, found.columns)?
-            }
-            _ => {
-                return unsupported(
-                    "WHERE, LIMIT, an aggregate, a fraction or NULL if its answer is stored, since that must have a value for every row",
-                );
-            }
-        };
+        let answer = answer_of(&found, layout, options.as_table)?;
+        let fields = answer.fields();
         let outputs: Vec<_> = found
             .values
             .iter()
-            .zip(answer.fields().iter().cycle())
+            .zip(fields.iter().cycle())
             .map(|(value, field)| value.cast(field.ty))
             .collect();
         let builder = Builder { layout, options };
-        let (scans, last) = match found.rows {
-            None => {
-                let lists = outputs.chunks(if options.as_table { 1 } else { outputs.len() });
-                (lists.map(|list| builder.step(&rows, list, parts.1, 1)).collect::<Result<_, _>>()?, None)
-            }
-            Some(_) => {
-                let totals: Vec<_> = totals.iter().map(|total| total.output).collect();
-                (
-                    builder.folds(&rows, &totals, parts.1)?,
-                    Some(builder.step(&last, &outputs, parts.0, parts.0)?),
-                )
-            }
+        if found.rows.is_none() {
+            let lists = outputs.chunks(if options.as_table { 1 } else { outputs.len() });
+            let scans =
+                lists.map(|list| builder.step(&rows, list, 1..=part_rows)).collect::<Result<_, _>>()?;
+            return Ok(CompiledQuery { parameters, scans, joins: Vec::new(), last: None, answer });
+        }
+        let scan = |some: Range<usize>| {
+            builder.step(&rows, &Vec::from_iter(totals[some].iter().map(|total| total.part.0)), 1..=part_rows)
         };
-        Ok(CompiledQuery { parameters, scans, last, answer })
+        let scans = builder.folds(0..totals.len(), &scan)?;
+        let joins = match options.parts.len() {
+            0 | 1 => Vec::new(),
+            _ => builder.folds(0..totals.len(), &|some| builder.join(&totals, some))?,
+        };
+        Ok(CompiledQuery {
+            parameters,
+            scans,
+            joins,
+            last: Some(builder.step(&last, &outputs, 1..=1)?),
+            answer,
+        })
+    }
+}
+
+fn answer_of(found: &Answer, table: &Layout, as_table: bool) -> Result<Layout, Error> {
+    let (owner, columns) = (table.owner.clone(), found.columns.clone());
+    if !as_table {
+        return Ok(Layout::of_answer(owner, found.rows.unwrap_or(table.rows), columns, found.is_filtered)?);
+    }
+    if found.rows.is_some() || found.is_filtered {
+        return unsupported(
+            "WHERE, LIMIT or an aggregate if its answer is stored, since a table has a value for every row",
+        );
+    }
+    match columns.iter().find(|column| column.divisor.is_some() || column.is_nullable) {
+        Some(TableColumn { name, is_nullable: true, .. }) => {
+            invalid(format!("the column {name:?} can be NULL, so a table cannot hold it; use COALESCE"))
+        }
+        Some(TableColumn { name, .. }) => {
+            invalid(format!("the column {name:?} is a quotient of decimals, so a table cannot hold it"))
+        }
+        None => Ok(Layout::new(owner, table.rows, columns)?),
     }
 }
 
@@ -128,8 +145,12 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    /// Folds for these totals, as few as fit the board.
-    fn folds(&self, stage: &Stage, totals: &[Value], most_rows: u64) -> Result<Vec<Step>, Error> {
+    /// Folds for the totals with these indices, as few as fit the board.
+    fn folds(
+        &self,
+        all: Range<usize>,
+        make: &dyn Fn(Range<usize>) -> Result<Step, Error>,
+    ) -> Result<Vec<Step>, Error> {
         let limit =
             self.options.board.as_ref().map_or(usize::MAX, |(board, _)| board.max_program_bytes as usize);
         // An `unpack` may follow each `fetch`, and is as long.
@@ -138,21 +159,38 @@ impl Builder<'_> {
             step.compiled.program().instructions().iter().map(bytes).sum::<usize>() + 24 * step.sources.len()
                 <= limit
         };
-        match self.step(stage, totals, most_rows, 1) {
-            Ok(step) if totals.len() == 1 || fits(&step) => Ok(vec![step]),
-            Err(error) if totals.len() == 1 => Err(error),
+        match make(all.clone()) {
+            Ok(step) if all.len() == 1 || fits(&step) => Ok(vec![step]),
+            Err(error) if all.len() == 1 => Err(error),
             _ => {
-                let (first, second) = totals.split_at(totals.len() / 2);
-                let mut steps = self.folds(stage, first, most_rows)?;
-                steps.extend(self.folds(stage, second, most_rows)?);
+                let middle = all.start.midpoint(all.end);
+                let mut steps = self.folds(all.start..middle, make)?;
+                steps.extend(self.folds(middle..all.end, make)?);
                 Ok(steps)
             }
         }
     }
 
-    fn step(&self, stage: &Stage, outputs: &[Value], most_rows: u64, least_rows: u64) -> Result<Step, Error> {
-        let mut options =
-            compiler::Options::from(self.layout.owner.parameters()).for_rows(least_rows..=most_rows);
+    /// Folds the parts' values of some of the totals.
+    fn join(&self, totals: &[Total], some: Range<usize>) -> Result<Step, Error> {
+        let (circuit, parts) = (Circuit::new(), self.options.parts.len() as u64);
+        let mut stage = Stage::new(&circuit);
+        let mut input = |index: usize| stage.input(Source::Total(index), &totals[index].part.1);
+        let joined = |index: usize| {
+            let fold = match totals[index].fold {
+                Fold::Sum => Fold::Sum,
+                Fold::Least => Fold::Least,
+                Fold::Greatest => Fold::Greatest,
+                Fold::First(_, found) => Fold::First(input(found), found),
+            };
+            fold.apply(input(index)).cast(totals[index].whole.field().ty)
+        };
+        let outputs: Vec<_> = some.map(joined).collect();
+        self.step(&stage, &outputs, parts..=parts)
+    }
+
+    fn step(&self, stage: &Stage, outputs: &[Value], rows: RangeInclusive<u64>) -> Result<Step, Error> {
+        let mut options = compiler::Options::from(self.layout.owner.parameters()).for_rows(rows);
         if let Some((board, Some(prices))) = &self.options.board {
             options = options.for_board(board, prices.clone());
         }

@@ -1,4 +1,4 @@
-//! From expressions to two circuits: one for the table's rows, and one that joins the totals of the table's parts.
+//! From expressions to two circuits: one for the table's rows, and one that makes the answer from the totals.
 
 mod totals;
 
@@ -36,8 +36,8 @@ pub(crate) struct Group<'c> {
 
 pub(crate) struct Lowering<'a, 'c> {
     pub layout: &'a Layout,
-    /// The number of parts that the table is scanned in, and the most rows in one.
-    pub parts: (u64, u64),
+    /// The most rows in a part that is scanned by itself.
+    pub part_rows: u64,
     pub rows: Stage<'c>,
     pub last: Stage<'c>,
     /// The types that the user gave.
@@ -151,7 +151,7 @@ impl<'c> Lowering<'_, 'c> {
     ) -> Result<Scalar<'c>, Error> {
         let Some(ty) = self.type_of(name).or(hint).cloned() else {
             return invalid(format!(
-                "nothing beside :{name} gives it a type; give one with its value, as in {name}:u32=5"
+                ":{name} is not compared or combined with a column, so it has no type; give one with its value, as in {name}:u32=5"
             ));
         };
         let index = self.parameters.iter().position(|(known, _)| known == name).unwrap_or_else(|| {
@@ -227,7 +227,11 @@ impl<'c> Lowering<'_, 'c> {
             Add => numbers().and_then(|(a, b)| a.add(b))?.into(),
             Subtract => numbers().and_then(|(a, b)| a.subtract(b))?.into(),
             Multiply => numbers().and_then(|(a, b)| a.multiply(b))?.into(),
-            Divide | Remainder => numbers().and_then(|(a, b)| a.divide(b, operator == Remainder))?,
+            Divide | Remainder => {
+                let (a, b) = numbers()?;
+                self.check_division(operands, a.is_real || b.is_real)?;
+                a.divide(b, operator == Remainder)?
+            }
             Abs => first.number()?.abs()?.into(),
             Least | Greatest => {
                 let comparison = if operator == Least { Comparison::Less } else { Comparison::Greater };
@@ -260,6 +264,27 @@ impl<'c> Lowering<'_, 'c> {
             Case | Switch => unreachable!("these have returned"),
         };
         Ok(Scalar { present: both(present, result.present), ..result })
+    }
+
+    /// A parameter that took a decimal type elsewhere must not turn a division of integers into one of decimals.
+    fn check_division(&self, operands: &[Expression], is_real: bool) -> Result<(), Error> {
+        let has_places = |ty: &ColumnType| matches!(ty, ColumnType::Number { places: 1.., .. });
+        let is_stated = |part: &Expression| match part {
+            Expression::Number { is_real, .. } => *is_real,
+            Expression::Column(name) => {
+                self.layout.find(name).is_ok_and(|(column, _)| has_places(&column.ty))
+            }
+            Expression::Parameter(name) => {
+                self.declared.iter().any(|(known, ty)| known == name && has_places(ty))
+            }
+            _ => false,
+        };
+        if is_real && !operands.iter().any(|operand| operand.any(&is_stated)) {
+            return invalid(
+                "a parameter is used with a decimal and also in a division of integers; give it a type, as in k:u8=2",
+            );
+        }
+        Ok(())
     }
 
     fn case(

@@ -49,9 +49,8 @@ impl Dialect for Counted {
 impl Query {
     /// Reads one `SELECT`.
     pub fn parse(sql: &str) -> Result<Self, Error> {
-        let too_long = || {
-            invalid(format!("a query has at most {} bytes and {MAX_TOKENS} words and signs", Self::MAX_BYTES))
-        };
+        let too_long =
+            || invalid(format!("a query has at most {} bytes and {MAX_TOKENS} tokens", Self::MAX_BYTES));
         if sql.len() > Self::MAX_BYTES {
             return too_long();
         }
@@ -66,6 +65,13 @@ impl Query {
             .collect();
         if words.len() > MAX_TOKENS {
             return too_long();
+        }
+        // The parser would read the letters in 10k or 1_000 as an alias.
+        if let Some([number, word]) = tokens
+            .windows(2)
+            .find(|two| matches!((&two[0].token, &two[1].token), (Token::Number(..), Token::Word(_))))
+        {
+            return Err(Error::Syntax(format!("{:.40} is not a number", format!("{number}{word}"))));
         }
         check_outline(&words)?;
         let statements = Parser::new(&dialect).with_tokens_with_locations(tokens).parse_statements();
@@ -85,8 +91,9 @@ fn check_outline(words: &[&Token]) -> Result<(), Error> {
     if !is(first, "SELECT") {
         return unsupported(format!("{:.40} at its start; it must start with SELECT", first.to_string()));
     }
-    if let Some(word) =
-        ["UNION", "INTERSECT", "EXCEPT", "JOIN"].iter().find(|word| rest.iter().any(|token| is(token, word)))
+    if let Some(word) = ["UNION", "INTERSECT", "EXCEPT", "JOIN", "ISNULL", "NOTNULL"]
+        .iter()
+        .find(|word| rest.iter().any(|token| is(token, word)))
     {
         return unsupported(*word);
     }

@@ -94,8 +94,10 @@ impl Part {
 pub(super) fn fixed_parts(drive: &Drive, owner: Owner, program: &Program) -> Result<Vec<Part>, Error> {
     let code =
         Part::program(drive, owner, program, !program.runs_on_registers()).map(Some).or_else(|refusal| {
-            let needs =
-                program.plan_scan(program.folds().map_or(1, |rows| *rows.start()).max(1)).ok().and_then(|plan| Requirements::new(drive, program, plan).ok());
+            let needs = program
+                .plan_scan(program.folds().map_or(1, |rows| *rows.start()).max(1))
+                .ok()
+                .and_then(|plan| Requirements::new(drive, program, plan).ok());
             needs.filter(|needs| needs.pieces.len() > 1).map(|_| None).ok_or(refusal)
         })?;
     let tables = (0..).zip(program.tables());

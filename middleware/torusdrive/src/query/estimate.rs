@@ -4,6 +4,7 @@ use torusdrive_protocol::Instruction;
 use torusdrive_sql::Step;
 use torusdrive_store::serial_of;
 
+use super::rows_of_totals;
 use crate::{Error, PreparedQuery, Session};
 
 /// The cost of a [`PreparedQuery`].
@@ -61,7 +62,9 @@ impl PreparedQuery {
             .scans
             .iter()
             .flat_map(|step| self.parts.iter().flatten().map(move |&rows| (step, rows)));
-        scans.chain(self.compiled.last.iter().map(|last| (last, self.joined_rows(last))))
+        scans.chain(
+            self.compiled.joins.iter().chain(&self.compiled.last).map(|step| (step, rows_of_totals(step))),
+        )
     }
 }
 

@@ -1,11 +1,11 @@
 //! Which registers an evaluation key has on a drive, and getting them loaded.
 
-use torusdrive_crypto::{ColumnInfo, EvaluationKey, TableOwner, Type};
+use torusdrive_crypto::{ColumnInfo, EvaluationKey, SecretKey, TableOwner, Type};
 use torusdrive_program::Scheme;
 use torusdrive_protocol::{DataId, Instruction, KeyId, KeySet, KeyTag, Register, RegisterType};
 use torusdrive_store::{BlobId, NewBlob, Transfer};
 
-use super::load_stored;
+use super::registers::load_only_copies;
 use super::upload::Upload;
 use crate::requirements::check_code;
 use crate::{Error, KeyLifetime, LoadedKeys, Session};
@@ -64,9 +64,38 @@ impl Session {
         &self,
         key: &EvaluationKey,
         lifetime: KeyLifetime,
+        progress: impl FnMut(u64, u64) + Send,
+    ) -> Result<LoadedKeys, Error> {
+        self.upload_as(
+            LoadedKeys::new(key.key_set(), key.key_tag()),
+            key.table_owner(),
+            key,
+            lifetime,
+            progress,
+        )
+    }
+
+    /// Stores a table's keys again. Any key for tables that `secret` has made will do, not only the table's first.
+    pub fn restore_table_keys(
+        &self,
+        owner: &TableOwner,
+        key: &EvaluationKey,
+        secret: &SecretKey,
+    ) -> Result<LoadedKeys, Error> {
+        [owner, &key.table_owner().ok_or(Error::NoCompression)?]
+            .into_iter()
+            .try_for_each(|one| secret.check_owner(one))?;
+        self.upload_as(LoadedKeys::of_table(owner), Some(owner.clone()), key, KeyLifetime::Stored, |_, _| ())
+    }
+
+    fn upload_as(
+        &self,
+        keys: LoadedKeys,
+        owner: Option<TableOwner>,
+        key: &EvaluationKey,
+        lifetime: KeyLifetime,
         mut progress: impl FnMut(u64, u64) + Send,
     ) -> Result<LoadedKeys, Error> {
-        let (keys, owner) = (LoadedKeys::new(key.key_set(), key.key_tag()), key.table_owner());
         let registers = self.checked_registers(keys, owner.as_ref())?;
         let upload = Upload::new(&self.store, key, lifetime)?;
         let (total, mut before, mut stored) = (registers.iter().map(|r| r.size).sum(), 0, Vec::new());
@@ -92,7 +121,7 @@ impl Session {
     pub fn load_table_keys(&self, owner: &TableOwner) -> Result<LoadedKeys, Error> {
         let keys = LoadedKeys::of_table(owner);
         for register in self.checked_registers(keys, Some(owner))? {
-            if !load_stored(&self.store, register, self.copies_of(register)?)? {
+            if !load_only_copies(&self.store, register)? {
                 return Err(Error::NoTableKeys);
             }
         }

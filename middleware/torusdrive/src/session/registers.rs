@@ -84,6 +84,17 @@ pub(crate) fn load_stored(
     Ok(is_loaded(store, register)? || load_from_copies(store, register, copies)?)
 }
 
+/// The same for a caller who lacks the contents, so it deletes nothing. If all copies fail, it gives the last error.
+pub(super) fn load_only_copies(store: &Store, register: Register) -> Result<bool, Error> {
+    let mut loaded = Ok(is_loaded(store, register)?);
+    for blob in copies_of(store, register)? {
+        if !matches!(loaded, Ok(true)) {
+            loaded = replace(store, register, blob).map(|_| true);
+        }
+    }
+    loaded
+}
+
 /// The blobs that hold a register.
 pub(super) fn copies_of(store: &Store, register: Register) -> Result<Vec<BlobId>, Error> {
     let stored = store.list()?.into_iter().filter(|blob| blob.written && blob.register == Some(register));

@@ -148,6 +148,7 @@ impl Session {
                 .0;
             let packs =
                 packer.extend((start, before % full), &mut rows, field, list[0].ty.samples() as u64)?;
+            rows.check_packs(field, &packs, before % full)?;
             for (segment, packs) in
                 ((before / full) as usize..).zip(packs.chunks(layout.packed_bytes(list, full) as usize))
             {

@@ -9,7 +9,7 @@ use torusdrive_protocol::{DataId, Feature, PORTABLE_EXTENT_BYTES, ProgramName, R
 use torusdrive_store::{BlobId, NewBlob, Store, Transfer};
 
 use super::registers::{copies_of, is_loaded, load_from_copies};
-use crate::{Error, KeyLifetime};
+use crate::{Error, KeyLifetime, Session};
 
 pub(super) struct Upload<'a> {
     store: &'a Store,
@@ -35,8 +35,11 @@ impl<'a> Upload<'a> {
         progress: impl FnMut(u64) + Send,
     ) -> Result<Option<BlobId>, Error> {
         let (store, drive) = (self.store, self.store.drive());
-        let copies = copies_of(store, register)?;
-        // A later command may need a table's keys from the drive's SSD.
+        let mut copies = copies_of(store, register)?;
+        // A later command may need a table's keys from the drive's SSD, so a scratch copy will not do.
+        if self.key.table_owner().is_some() && name != Session::SCRATCH {
+            copies.retain(|&blob| store.stat(blob).is_ok_and(|blob| blob.name != Session::SCRATCH));
+        }
         if is_loaded(store, register)? && (!copies.is_empty() || self.key.table_owner().is_none()) {
             return Ok(None);
         }

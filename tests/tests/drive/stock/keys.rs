@@ -111,7 +111,7 @@ fn unsupported_keys_and_types_are_named() {
     owner.send("client.bin", &owner.key);
     owner.send("carries", &FheUint8::encrypt(1u8, &other));
     owner.server.fails("decrypt carries --keys client.bin", "carry modulus 8 (not 4)");
-    owner.send("wide", &tfhe::FheUint128::encrypt(1u128, &owner.key));
-    owner.server.fails("decrypt wide --keys client.bin", "no FheUint128");
+    owner.send("wide", &tfhe::FheUint256::encrypt(1u128, &owner.key));
+    owner.server.fails("decrypt wide --keys client.bin", "no FheUint256");
     owner.server.fails("decrypt server.bin --keys client.bin", "CompressedServerKey");
 }

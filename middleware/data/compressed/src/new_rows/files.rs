@@ -8,7 +8,7 @@ use std::rc::Rc;
 use torusdrive_crypto::tfhe::named::Named;
 use torusdrive_crypto::tfhe::{CompactCiphertextList, CompressedCiphertextList};
 use torusdrive_crypto::tfhe_io::{self, CompactList, PackedList, Shape};
-use torusdrive_crypto::{self as crypto, Parameters, TableFile, TableOwner, Type};
+use torusdrive_crypto::{self as crypto, Domain, Parameters, SecretKey, TableFile, TableOwner, Type};
 use torusdrive_files::{Kind, kind_of, open_stock, stock_name};
 use torusdrive_protocol::{KeySet, KeyTag};
 use zerocopy::IntoBytes;
@@ -17,26 +17,47 @@ use super::{NewRows, Source};
 use crate::{ColumnType, CompressedTable, Error, Field, Layout, TableColumn, require};
 
 const MAX_LIST_BYTES: u64 = 1 << 30;
+const UNCHECKED: &str =
+    "give --keys the secret key, which checks the rows, or give --unchecked if you are sure of them";
 
 /// Encrypted files that hold some rows' fields between them, in order: compressed tables, encrypted tables, single
 /// values, and tfhe-rs's compressed and compact lists.
 #[derive(Default)]
 pub struct RowFiles {
-    /// What the files themselves say of their columns.
-    columns: Vec<TableColumn>,
     fields: Vec<Found>,
     keys: Vec<(KeySet, KeyTag)>,
     owners: Vec<TableOwner>,
+}
+
+/// What must show that encrypted rows have their table's key, and lie in their columns' ranges.
+#[derive(Clone, Copy)]
+pub enum Check<'a> {
+    /// The owner's secret key, which decrypts them before they are committed.
+    Secret(&'a SecretKey),
+    /// The files' own key tags and ranges.
+    Files,
+    /// The caller's word. A row that breaks it makes the answers of queries wrong.
+    Trusted,
 }
 
 /// One field of a file.
 struct Found {
     label: String,
     ty: Type,
-    /// The name of its column and its own range, if the file is one of ours.
-    declared: Option<(String, Field)>,
+    domain: Domain,
+    column: Own,
     rows: u64,
     source: Source<'static>,
+}
+
+/// What a file says of a field's column.
+enum Own {
+    /// The field is the first of a compressed table's column.
+    Named(TableColumn),
+    /// It is a later one.
+    Continued(TableColumn),
+    /// It is an integer. The flag is whether the name is its own, and not merely its file's.
+    Number(String, bool),
 }
 
 impl RowFiles {
@@ -59,42 +80,59 @@ impl RowFiles {
         Ok(files)
     }
 
-    /// The columns that the files have by themselves. A list's has the name of its file.
-    pub fn columns(&self) -> &[TableColumn] {
-        &self.columns
-    }
-
     /// The parameters of each file, and its secret key's tag or 0.
     pub fn keys(&self) -> &[(KeySet, KeyTag)] {
         &self.keys
     }
 
-    /// As rows of these columns. Where a file names a column, the name must agree. `is_same` says
-    /// whether a compressed table with other compression keys is known to have the same secret key.
-    pub fn into_rows(
-        mut self,
+    /// As rows of these columns, or of the files' own if there are none. Where a file names a column, the name must agree.
+    pub fn into_rows<'a>(
+        self,
         owner: &TableOwner,
         columns: Vec<TableColumn>,
-        is_same: impl Fn(&TableOwner) -> bool,
-    ) -> Result<NewRows<'static>, Error> {
+        check: Check<'a>,
+    ) -> Result<NewRows<'a>, Error> {
+        let checker = if let Check::Secret(secret) = check { Some(secret) } else { None };
         self.keys.iter().try_for_each(|&(key_set, key_tag)| owner.check_key(key_set, key_tag))?;
-        if self.owners.iter().any(|other| other != owner && !is_same(other)) {
-            return Err(crypto::Error::OtherOwner.into());
+        for other in self.owners.iter().filter(|&other| other != owner) {
+            checker.ok_or(crypto::Error::OtherOwner)?.check_owner(other)?;
         }
+        let relies_on_files = matches!(check, Check::Files);
+        let lacks_tag = owner.key_tag() != KeyTag(0) && self.keys.iter().any(|&(_, tag)| tag == KeyTag(0));
+        require(!(relies_on_files && lacks_tag), || {
+            format!("nothing shows that these rows have the table's key; {UNCHECKED}")
+        })?;
+        let columns = if columns.is_empty() { self.own_columns()? } else { columns };
         let layout = Layout::new(owner.clone(), self.fields.first().map_or(0, |first| first.rows), columns)?;
         let (wanted, found) = (layout.fields().len(), self.fields.len());
         require(wanted == found, || {
             format!("the columns take {wanted} encrypted integers in each row, but the files have {found}")
         })?;
-        let (mut fields, mut rest) = (Vec::new(), self.fields.drain(..));
+        let (mut fields, mut rest) = (Vec::new(), self.fields.into_iter());
         for column in &layout.columns {
-            let own = self.columns.iter().find(|own| own.name.eq_ignore_ascii_case(&column.name));
             for (field, found) in column.fields().iter().zip(rest.by_ref()) {
-                found.check(field, column, own, layout.rows)?;
+                found.check(field, column, layout.rows)?;
+                require(!relies_on_files || field.domain().includes(&found.domain), || {
+                    format!("{} may have values outside the column's {}; {UNCHECKED}", found.label, column.ty)
+                })?;
                 fields.push(found.source);
             }
         }
-        Ok(NewRows { layout, fields })
+        Ok(NewRows { layout, fields, checker })
+    }
+
+    /// A column that its file does not name takes the file's name.
+    fn own_columns(&self) -> Result<Vec<TableColumn>, Error> {
+        let own = |found: &Found| match &found.column {
+            Own::Named(column) => Some(Ok(column.clone())),
+            Own::Continued(_) => None,
+            Own::Number(name, _) => Some(
+                ColumnType::within(found.ty, &found.domain)
+                    .map(|ty| TableColumn::new(name, ty))
+                    .map_err(|error| Error::Invalid(format!("{}: {error}", found.label))),
+            ),
+        };
+        self.fields.iter().filter_map(own).collect()
     }
 
     fn add_packed(&mut self, path: &Path, list: PackedList) -> Result<(), Error> {
@@ -121,57 +159,50 @@ impl RowFiles {
     }
 
     fn add_listed(&mut self, path: &Path, ty: Type, rows: usize, source: Source<'static>) {
-        self.columns.extend(ColumnType::of(ty).map(|ty| TableColumn::new(stem(path), ty)));
-        self.fields.push(Found {
-            label: path.display().to_string(),
-            ty,
-            declared: None,
-            rows: rows as u64,
-            source,
-        });
+        let (label, column) = (path.display().to_string(), Own::Number(stem(path), false));
+        self.fields.push(Found { label, ty, domain: ty.into(), column, rows: rows as u64, source });
     }
 
     fn add_table(&mut self, path: &Path) -> Result<(), Error> {
         let (table, label) = (CompressedTable::load(path)?, path.display().to_string());
         let Layout { owner, rows, columns, is_answer, .. } = table.layout();
         require(!is_answer, || format!("{label} is a query's answer; to store one, give the query --into"))?;
-        let named = columns
-            .iter()
-            .flat_map(|column| column.fields().into_iter().map(|field| (column.name.clone(), field)));
-        for ((name, field), packs) in named.zip(table.lists()) {
-            let (label, source) = (format!("{label}, column {name:?}"), Source::Packed(packs.clone()));
-            self.fields.push(Found {
-                label,
-                ty: field.ty,
-                declared: Some((name, field)),
-                rows: *rows,
-                source,
-            });
+        let mut lists = table.lists().iter();
+        for column in columns {
+            for (index, (field, packs)) in column.fields().into_iter().zip(lists.by_ref()).enumerate() {
+                self.fields.push(Found {
+                    label: format!("{label}, column {:?}", column.name),
+                    ty: field.ty,
+                    domain: field.domain(),
+                    column: if index == 0 { Own::Named } else { Own::Continued }(column.clone()),
+                    rows: *rows,
+                    source: Source::Packed(packs.clone()),
+                });
+            }
         }
         self.keys.push((owner.parameters().key_set(), owner.key_tag()));
         self.owners.push(owner.clone());
-        self.columns.extend_from_slice(columns);
         Ok(())
     }
 
     fn add_samples(&mut self, path: &Path) -> Result<(), Error> {
         let TableFile { columns, samples, .. } = TableFile::open(path)?;
-        let samples = Rc::new(RefCell::new(samples));
+        let (samples, file) = (Rc::new(RefCell::new(samples)), path.display());
         for (name, info) in columns {
-            let label = path.display().to_string()
-                + &if name.is_empty() { String::new() } else { format!(", column {name:?}") };
-            let ty = ColumnType::within(info.ty, &info.metadata.domain)
-                .map_err(|error| Error::Invalid(format!("{label}: {error}")))?;
-            // A file that tfhe-rs wrote has neither a name nor a range.
-            let declared = (!name.is_empty()).then(|| (name.clone(), ty.fields().remove(0)));
-            self.columns.push(TableColumn::new(if name.is_empty() { stem(path) } else { name }, ty));
+            let (label, column) = match name.is_empty() {
+                true => (file.to_string(), Own::Number(stem(path), false)),
+                false => (format!("{file}, column {name:?}"), Own::Number(name, true)),
+            };
+            require(info.ty.shape().is_some(), || format!("{label}: a table cannot hold {}", info.ty))?;
             self.keys.push((info.key_set, info.key_tag));
+            let source = Source::Stream(samples.clone());
             self.fields.push(Found {
                 label,
                 ty: info.ty,
-                declared,
+                domain: info.metadata.domain,
+                column,
                 rows: info.rows,
-                source: Source::Stream(samples.clone()),
+                source,
             });
         }
         Ok(())
@@ -179,33 +210,33 @@ impl RowFiles {
 }
 
 impl Found {
-    /// Fails unless it can be this field of a column. `own` is the files' column of the same name.
+    /// Fails unless it has the name, the type and the meaning of this field of a column.
     fn check(
         &self,
         field: &Field,
-        column: &TableColumn,
-        own: Option<&TableColumn>,
+        TableColumn { name, ty: wanted, .. }: &TableColumn,
         rows: u64,
     ) -> Result<(), Error> {
-        let (Self { label, ty, declared, .. }, TableColumn { name, ty: wanted, .. }) = (self, column);
+        let Self { label, ty, column, .. } = self;
         require(self.rows == rows, || {
             format!("{label} has {} rows, but the first column has {rows}", self.rows)
         })?;
-        let is_in_place = declared.as_ref().is_none_or(|(found, _)| found.eq_ignore_ascii_case(name));
-        require(is_in_place, || {
+        let (own_name, own_type) = match column {
+            Own::Named(own) | Own::Continued(own) => (&own.name, own.ty.clone()),
+            Own::Number(own, true) => (own, ColumnType::Number { field: field.clone(), places: 0 }),
+            Own::Number(_, false) => (name, wanted.clone()),
+        };
+        require(own_name.eq_ignore_ascii_case(name), || {
             format!("{label} stands where the table has {name:?}; the names and their order must agree")
         })?;
         require(*ty == field.ty, || {
             format!("{label} has {ty}, but the column {name:?}, of {wanted}, is stored as {}", field.ty)
         })?;
-        let Some((own, (_, found))) = own.zip(declared.as_ref()) else { return Ok(()) };
-        let means_the_same = match (&own.ty, wanted) {
+        let means_the_same = match (&own_type, wanted) {
             (ColumnType::Number { places, .. }, ColumnType::Number { places: other, .. }) => places == other,
             (own, _) => own == wanted,
         };
-        require(means_the_same && field.domain().includes(&found.domain()), || {
-            format!("{label} has {}, which the column's {wanted} does not hold", own.ty)
-        })
+        require(means_the_same, || format!("{label} does not hold values of {wanted}"))
     }
 }
 

@@ -24,11 +24,6 @@ impl EvaluationKey {
         Self::open_for_tables(path)
     }
 
-    /// As [`EvaluationKey::import`], for a key that was made with `enable_compression`.
-    pub fn import_for_tables(key: &CompressedServerKey) -> Result<Self, Error> {
-        Ok(Self::with_compression(CompressionKeys::split(key.clone())?))
-    }
-
     /// Reads such a key's file. A key without compression keys is [`Error::NoTableKey`].
     pub fn open_for_tables(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();

@@ -34,8 +34,8 @@ fn seeded_programs_with_every_instruction_survive() {
         assert_survives(&program);
     }
     // Only a plan has these.
-opcodes.extend([Opcode::Packed, Opcode::Unpack, Opcode::Pack]);
-assert_eq!(opcodes.len(), Opcode::all_in(ProgramKind::Tfhe).count());
+    opcodes.extend([Opcode::Packed, Opcode::Unpack, Opcode::Pack]);
+    assert_eq!(opcodes.len(), Opcode::all_in(ProgramKind::Tfhe).count());
 }
 
 #[test]

@@ -91,7 +91,8 @@ fn literals_and_values_around_powers_of_two_are_exact() {
         ];
         for (formula, clear) in cases {
             let expected: Vec<_> = xs.iter().copied().map(clear).collect();
-            let compiled = circuit(&[Domain::Integers(domain.clone())], &[&formula]).compile(PARAMETERS).unwrap();
+            let compiled =
+                circuit(&[Domain::Integers(domain.clone())], &[&formula]).compile(PARAMETERS).unwrap();
             assert_eq!(run(&compiled, slice::from_ref(&xs)), [expected], "{formula}");
         }
     }

@@ -34,8 +34,12 @@ pub(super) fn separate(code: &[Instruction]) -> Option<(Vec<Instruction>, u64, V
     }
     let written: BTreeSet<_> = body.iter().flat_map(Instruction::writes).collect();
     let state = &needed_by(body)? & &written;
-    let start: Vec<_> = head.iter().copied().filter(|one| one.writes().any(|to| state.contains(&to))).collect();
+    let mut start: Vec<_> =
+        head.iter().copied().filter(|one| one.writes().any(|to| state.contains(&to))).collect();
     start.iter().all(|one| matches!(one, Const(..))).then_some(())?;
+    // A drive does not count on a loop to write what is read after it.
+    let kept = needed_by(tail)?;
+    start.extend(kept.difference(&state).map(|&register| Const(register, 0)));
 
     // A map is cut only after its last fetch, so its fetches come first.
     let (mut halves, mut fetches) = (Halves { carried: state.clone(), ..Halves::default() }, Vec::new());
@@ -50,10 +54,12 @@ pub(super) fn separate(code: &[Instruction]) -> Option<(Vec<Instruction>, u64, V
             other => other,
         })?;
     }
-    state.union(&needed_by(tail)?).for_each(|&register| halves.send(register));
+    state.union(&kept).for_each(|&register| halves.send(register));
     let samples = halves.map.iter().filter(|one| one.emits()).count() as u32;
     let map = [&code[..=first], &fetches, &halves.map, &[End, Stop]].concat();
-    (samples > 0).then(|| (map, samples.into(), [&start[..], &[While(0, samples)], &halves.fold, &[End], tail].concat()))
+    (samples > 0).then(|| {
+        (map, samples.into(), [&start[..], &[While(0, samples)], &halves.fold, &[End], tail].concat())
+    })
 }
 
 impl Halves {

@@ -1,4 +1,4 @@
-//! Aggregates. Each part of the table is folded to totals, and the last circuit folds those again.
+//! Aggregates. Each part of the table is folded to totals, and the parts' totals are folded again.
 
 use torusdrive_compiler::Value;
 use torusdrive_compressed::Field;
@@ -14,19 +14,30 @@ pub(crate) enum Fold<'c> {
     Sum,
     Least,
     Greatest,
-    /// The value of the first row that has a flag. The second flag, in the last circuit, is whether a part has such a row.
-    First(Value<'c>, Value<'c>),
+    /// The value of the first row that has this flag. The total with this index is whether there is such a row.
+    First(Value<'c>, usize),
 }
 
 /// An output of the rows' circuit.
 pub(crate) struct Total<'c> {
     /// What it is a total of, so that it is computed once.
     key: String,
-    pub output: Value<'c>,
-    /// Of the whole table, in the last circuit.
-    whole: Number<'c>,
-    /// Of one part, in that circuit.
-    pub part: Value<'c>,
+    pub fold: Fold<'c>,
+    /// The total of one part, and its field.
+    pub part: (Value<'c>, Field),
+    /// The total of the whole table, in the last circuit.
+    pub whole: Number<'c>,
+}
+
+impl<'c> Fold<'c> {
+    pub fn apply(self, value: Value<'c>) -> Value<'c> {
+        match self {
+            Self::Sum => value.sum(),
+            Self::Least => value.least(),
+            Self::Greatest => value.greatest(),
+            Self::First(flag, _) => value.first_where(flag),
+        }
+    }
 }
 
 impl<'c> Lowering<'_, 'c> {
@@ -95,35 +106,19 @@ impl<'c> Lowering<'_, 'c> {
         if let Some(index) = self.totals.iter().position(|total| total.key == key) {
             return Ok(&self.totals[index]);
         }
-        let (parts, part_rows) = self.parts;
-        let over = |value: Value<'c>, rows: u64, is_last: bool| {
-            let ends = [number.least, number.most];
-            match fold {
-                Fold::Sum => number.with(
-                    value.sum(),
-                    ends.into_iter().flat_map(|end| [Some(end), end.checked_mul(rows.into())]),
-                ),
-                Fold::Least => Ok(Number { value: value.least(), ..number }),
-                Fold::Greatest => Ok(Number { value: value.greatest(), ..number }),
-                Fold::First(row, part) => {
-                    let value = value.first_where(if is_last { part } else { row });
-                    Ok(Number { value, least: number.least.min(0), most: number.most.max(0), ..number })
-                }
+        let (value, ends) = (fold.apply(number.value), [number.least, number.most]);
+        let over = |rows: u64| match fold {
+            Fold::Sum => {
+                number.with(value, ends.into_iter().flat_map(|end| [Some(end), end.checked_mul(rows.into())]))
             }
+            Fold::First(..) => {
+                Ok(Number { value, least: number.least.min(0), most: number.most.max(0), ..number })
+            }
+            _ => Ok(Number { value, ..number }),
         };
-        let partial = over(number.value, part_rows, false)?;
-        let part = self.last.input(Source::Total(self.totals.len()), &partial.field());
-        let mut whole =
-            if parts == 1 { Number { value: part, ..partial } } else { over(part, self.layout.rows, true)? };
-        whole.value = whole.value.within(whole.least, whole.most);
-        self.totals.push(Total { key, output: partial.value.cast(partial.field().ty), whole, part });
+        let (field, mut whole) = (over(self.part_rows)?.field(), over(self.layout.rows)?);
+        whole.value = self.last.input(Source::Total(self.totals.len()), &whole.field());
+        self.totals.push(Total { key, fold, part: (value.cast(field.ty), field), whole });
         Ok(&self.totals[self.totals.len() - 1])
-    }
-}
-
-impl<'c> Total<'c> {
-    /// Of the whole table, in the last circuit.
-    pub fn whole(&self) -> Value<'c> {
-        self.whole.value
     }
 }

@@ -188,7 +188,8 @@ fn literal(value: &Value) -> Result<Expression, Error> {
             Some(value) => Expression::Number { value, is_real: digits.contains(['.', 'e', 'E']) },
             None => return invalid(format!("{digits:.60} has over 38 digits")),
         },
-        Value::Boolean(truth) => Expression::integer((*truth).into()),
+        // It is not written as a number, which GROUP BY would take for the place of a column.
+        Value::Boolean(truth) => Expression::Apply(Operator::Not, vec![Expression::integer((!truth).into())]),
         Value::SingleQuotedString(text) => Expression::Text(text.clone()),
         Value::Null => Expression::Null,
         Value::Placeholder(name) => match name.strip_prefix(':') {

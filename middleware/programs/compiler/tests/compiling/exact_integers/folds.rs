@@ -78,11 +78,15 @@ fn extremes_and_first_matches_agree_with_rusts_iterators() {
         let (least, rows) = (random.i128(-300..300), random.usize(1..12));
         let most = least + random.i128(1..2000);
         let circuit = Circuit::new();
-        let (x, y) = (circuit.input("x", Domain::Integers(least..=most)), circuit.input("y", Domain::Integers(0..=7)));
-        for (name, value) in [("least", x.least()), ("greatest", (x - y).greatest()), ("first", x.first_where(y.eq(3)))] {
+        let (x, y) =
+            (circuit.input("x", Domain::Integers(least..=most)), circuit.input("y", Domain::Integers(0..=7)));
+        for (name, value) in
+            [("least", x.least()), ("greatest", (x - y).greatest()), ("first", x.first_where(y.eq(3)))]
+        {
             circuit.output(name, value);
         }
-        let table = [(least, most), (0, 7)].map(|(least, most)| Vec::from_iter((0..rows).map(|_| sample(&mut random, least, most))));
+        let table = [(least, most), (0, 7)]
+            .map(|(least, most)| Vec::from_iter((0..rows).map(|_| sample(&mut random, least, most))));
         let pairs = || table[0].iter().zip(&table[1]);
         let first = pairs().find(|&(_, &y)| y == 3).map_or(0, |(&x, _)| x);
         let expected = [*table[0].iter().min().unwrap(), pairs().map(|(x, y)| x - y).max().unwrap(), first];
