@@ -5,7 +5,7 @@ set -euo pipefail
 
 case ${CARGO_CRATE_NAME:-} in
   torusdrive_assembly | torusdrive_crypto | torusdrive_files | torusdrive_formula | torusdrive_program | \
-    torusdrive_protocol | torusdrive_table | fuzz_targets)
+    torusdrive_compressed | torusdrive_protocol | torusdrive_sql | torusdrive_table | fuzz_targets)
     # The targets' own crate too, since generic and inline functions are compiled there.
     exec "$@" -Cdebug-assertions -Ccodegen-units=1 -Copt-level=1 -Cdebuginfo=line-tables-only \
       -Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-{level=3,inline-8bit-counters,pc-table,trace-compares}

@@ -42,12 +42,12 @@ std::set<uint64_t> Inputs::NamedColumns() const {
 Outcome Inputs::Declare(uint64_t number, uint64_t samples, const Shape& compression) {
   REQUIRE(samples_.count(number) == 0, Status::kBadProgram, "An earlier instruction names column {}.",
           number);
-  const Column* column = nullptr;
-  TRY(Find(number, column));
+  TRY(CheckPresent(number));
+  const uint64_t size = (*columns_)[number].bytes;
   const uint64_t bytes = DivideUp(samples, compression.PackSamples()) * compression.PackBytes();
-  REQUIRE(column->bytes == bytes, Status::kSizeMismatch,
-          "The size of column {} is {} bytes, but the packs of {} samples have {}.", number, column->bytes,
-          samples, bytes);
+  REQUIRE(size == bytes, Status::kSizeMismatch,
+          "The size of column {} is {} bytes, but the packs of {} samples have {}.", number, size, samples,
+          bytes);
   samples_[number] = {samples, samples};
   return {};
 }
@@ -55,20 +55,19 @@ Outcome Inputs::Declare(uint64_t number, uint64_t samples, const Shape& compress
 // Checks a column when the program first names it.
 Outcome Inputs::Meet(uint64_t number) {
   if (samples_.count(number) != 0) return {};
-  const Column* column = nullptr;
-  TRY(Find(number, column));
-  REQUIRE(column->bytes % sample_bytes_ == 0, Status::kSizeMismatch,
-          "The size of column {} is {} bytes, which is not whole samples of {}.", number, column->bytes,
+  TRY(CheckPresent(number));
+  const uint64_t size = (*columns_)[number].bytes;
+  REQUIRE(size % sample_bytes_ == 0, Status::kSizeMismatch,
+          "The size of column {} is {} bytes, which is not whole samples of {}.", number, size,
           sample_bytes_);
-  samples_[number] = {column->bytes / sample_bytes_, column->bytes / sample_bytes_};
+  samples_[number] = {size / sample_bytes_, size / sample_bytes_};
   return {};
 }
 
-Outcome Inputs::Find(uint64_t number, const Column*& column) {
+Outcome Inputs::CheckPresent(uint64_t number) {
   REQUIRE(number < columns_->size(), Status::kMissingRegister,
           "There is no column {}: the command has {}, and only a scan has any.", number, columns_->size());
-  column = &(*columns_)[number];
-  return CheckTag(column->key_tag, [&] { return Text("column {}", number); });
+  return CheckTag((*columns_)[number].key_tag, [&] { return Text("column {}", number); });
 }
 
 // A column has at most 2^40 samples and a program under 2^21 instructions, so no count overflows.

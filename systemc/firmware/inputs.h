@@ -34,7 +34,7 @@ class Inputs {
   template <typename Name>
   Outcome CheckTag(uint64_t tag, const Name& name);
   Outcome Meet(uint64_t column);
-  Outcome Find(uint64_t number, const Column*& column);
+  Outcome CheckPresent(uint64_t number);
   Outcome EnterLoop(size_t index);
 
   const Program& program_;
