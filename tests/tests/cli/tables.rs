@@ -1,10 +1,11 @@
 //! `table` and `query`, as their owner, a drive's host and a querier use them.
 
 use std::fs;
+use std::process::Command;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use torusdrive_tests::{Emulator, Ran, User, parameters_on_64_bits};
+use torusdrive_tests::{Emulator, Ran, User, parameters_on_64_bits, top};
 
 const STAFF: &str =
     "name,age,pay,team,boss\nAnn,31,4200.50,ops,yes\n=Bob,45,5100,sales,no\n\"Cy, Jr\",27,-0.25,ops,no\n";
@@ -285,4 +286,21 @@ fn sql_that_a_drive_cannot_run_is_named() {
     refused(&user, "SELECT age / :k FROM staff", "k=2.0 --image d.img", "not an integer");
     refused(&user, "SELECT age FROM staff", "k=1 --image d.img", "no parameter :k");
     refused(&user, "SELECT age FROM staff WHERE boss", "--into t --image d.img", "a value for every row");
+}
+
+/// The files hold `STAFF` under the release's key, which has no compression secret of its own. The image lacks the keys.
+#[test]
+fn tables_and_answers_of_version_1_open_whole() {
+    let (user, stored) = (User::of_the_release(), top().join("tests/tables-1"));
+    let unpacked = Command::new("zstd")
+        .args(["-dqo".into(), user.path("d.img"), stored.join("tables.img.zst")])
+        .status();
+    assert!(unpacked.unwrap().success());
+    let decrypt = |name: &str| user.text(&format!("decrypt {} --keys keys", stored.join(name).display()));
+    let csv = "name,age,pay,team,boss\nAnn,31,4200.5,ops,1\nBob,45,5100,sales,0\n\"Cy, Jr\",27,-0.25,ops,0\n";
+    assert_eq!(decrypt("staff.table"), csv);
+    assert_eq!(user.text("table get staff --keys keys --image d.img"), csv);
+    assert_eq!(decrypt("answer.table"), "team,mean,oldest\nops,2100.125,31\n");
+    let found = query(&user, "SELECT SUM(age) AS s FROM staff", "--keys keys --image d.img");
+    assert_eq!(found["result"], json!({"s": [103]}));
 }
