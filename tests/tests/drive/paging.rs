@@ -195,5 +195,5 @@ fn the_demo_runs_with_memory_for_two_samples_and_names_a_key_that_cannot_fit() {
     write_board(&user, "bytes = 20_971_520\npaged_bytes = 8192");
     assert_result(&user.json(DEMO), -6.0);
     write_board(&user, "bytes = 8_388_608");
-    user.fails(DEMO, "memory with its keys, and the board \"paper\" has room for 8388608; use smaller");
+    user.fails(DEMO, "memory with its keys, and the board \"paper\" has room for 8388608; use a smaller");
 }
