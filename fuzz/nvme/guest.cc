@@ -87,6 +87,7 @@ void Guest::NameBuffers(const nvme::Command& command) {
     case 0x8A:  // Query.
     case 0x8E:  // Prices.
     case 0x92:  // Ring Prices.
+    case 0x96:  // Find Cached.
       return NamePart(command, uint64_t{4} * command.cdw10);
     default:
       return;
