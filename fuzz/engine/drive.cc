@@ -112,8 +112,11 @@ void CheckedDrive::CompareWithCard(Order order, const Blocks& before, int good_a
   static auto* const card = new CardTwin(kTinyCard);
   card->ssd = before;
   const Status found = card->Send(order, model_.has_metadata, good_accesses);
-  if (order.opcode == wire::Opcode::kPrices || order.opcode == wire::Opcode::kRingPrices)
-    return Require(found == Status::kInvalidOpcode, "the card gives prices");
+  if (order.opcode == wire::Opcode::kPrices || order.opcode == wire::Opcode::kRingPrices) {
+    // The fields that all commands share are checked before the board's features.
+    const bool is_malformed = found == Status::kInvalidField && status == found;
+    return Require(found == Status::kInvalidOpcode || is_malformed, "the card gives prices");
+  }
 
   const bool failed = status != Status::kSuccess;
   const char *const message = platform_.fault.message.data(), *const its = card->pages.fault.message.data();
