@@ -127,6 +127,7 @@ fn integers_of_every_size_are_right_and_wrap_only_in_a_named_type() {
         assert_eq!(user.json(&format!("eval x+1 x={x} {EXACT}"))["result"].to_string(), (x + 1).to_string());
     }
     user.fails(&format!("eval x+1 x:-2..{0}={0} {EXACT}", i128::MAX), "over 128 bits");
+    user.fails(&format!("eval x+1 x={} {EXACT}", u128::MAX), "write x:u128=");
     assert_eq!(user.json(&format!("eval sum(x) x:u8=200,100 {EXACT}"))["result"], 300);
     assert_eq!(user.json(&format!("eval x&!4 x:u8=255 {EXACT}"))["result"], 251);
     for (line, expected) in [

@@ -89,9 +89,7 @@ pub enum Fit {
 /// A domain that holds values that came without one.
 pub fn guess(values: &[Plain], torus: Torus, fit: Fit) -> Domain {
     let (exact, narrow) = (torus != Torus::Bits32, fit != Fit::Size);
-    if exact && values.iter().any(|value| matches!(value, Plain::Huge(_))) {
-        return Domain::Typed(Type::Uint(128));
-    }
+
     let integers: Option<Vec<i128>> = values
         .iter()
         .map(|value| value.integer().filter(|_| exact || matches!(value, Plain::Integer(_))))

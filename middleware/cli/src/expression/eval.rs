@@ -129,6 +129,11 @@ impl Eval {
                         context()
                     );
                 }
+                ensure!(
+                    torus == Torus::Bits32 || domain.is_some() || !matches!(value, Plain::Huge(_)),
+                    "{} is 2^127 or more, which only u128 holds; write {name:.40}:u128={value} if its arithmetic may wrap",
+                    context()
+                );
                 if let Some(domain) = domain.as_ref().filter(|domain| !domain.holds(value)) {
                     bail!(
                         "{} is {value}, which its domain, {}, does not hold; declare one that does, as in {name:.40}:LEAST..MOST={value}",
