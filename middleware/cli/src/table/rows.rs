@@ -96,8 +96,8 @@ impl Rows {
 
     fn read_clear(&self, path: &Path, mut columns: Vec<TableColumn>) -> anyhow::Result<Read> {
         let file = path.display();
-        // Types that were guessed from the values would tell the drive about those values.
         ensure!(path.exists(), "there is no file {file}");
+        // Types that were guessed from the values would tell the drive about those values.
         ensure!(
             !columns.is_empty(),
             "give each column to store a type, as in --columns 'age:u8,name:text(16)'"

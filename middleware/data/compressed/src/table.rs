@@ -67,9 +67,9 @@ impl CompressedTable {
         for column in columns {
             let own = &fields[first..first + column.fields().len()];
             let cell = |row: usize| {
-                let reason = format!("the stored value is not one of {}", column.ty);
+                let reason = || format!("the stored value is not one of {}", column.ty);
                 let cell = column.decode(&Vec::from_iter(own.iter().map(|field| field[row])));
-                cell.ok_or_else(|| Error::InRow { row, column: column.name.clone(), reason })
+                cell.ok_or_else(|| Error::InRow { row, column: column.name.clone(), reason: reason() })
             };
             let kept = (0..*rows as usize).filter(|&row| !is_filtered || fields[0][row] == 1);
             cells.push(kept.map(cell).collect::<Result<_, _>>()?);

@@ -103,7 +103,8 @@ impl Table {
         names: &[&str],
         texts: &[usize],
     ) -> Result<Selection, Error> {
-        let declared = |text: &str| Layout::declared(text, options, names).filter(|_| !texts.is_empty());
+        let declared =
+            |text: &str| if texts.is_empty() { None } else { Layout::declared(text, options, names) };
         let (source, bytes) = (path.as_ref().display().to_string(), text::read_bytes(path.as_ref())?);
         let mut table = Self::with_layout(&source, bytes, options, |text| {
             let lacks_names = |fault: Fault| match fault {

@@ -129,10 +129,10 @@ pub(crate) fn columns_of(outputs: Vec<ColumnInfo>, result: Vec<u8>) -> Result<Ve
 
 /// Each output's bytes, from rows that have outputs of these sizes side by side.
 pub(crate) fn split_rows(widths: &[usize], rows: &[u8]) -> Vec<Vec<u8>> {
-    let mut start = 0;
+    let (mut start, whole) = (0, widths.iter().sum());
     let column = |width: &usize| {
         start += width;
-        Vec::from_iter(rows.chunks_exact(widths.iter().sum()).map(|row| &row[start - width..start])).concat()
+        Vec::from_iter(rows.chunks_exact(whole).map(|row| &row[start - width..start])).concat()
     };
     widths.iter().map(column).collect()
 }

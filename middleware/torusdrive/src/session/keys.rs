@@ -3,9 +3,9 @@
 use torusdrive_crypto::{ColumnInfo, EvaluationKey, SecretKey, TableOwner, Type};
 use torusdrive_program::Scheme;
 use torusdrive_protocol::{DataId, Instruction, KeyId, KeySet, KeyTag, Register, RegisterType};
-use torusdrive_store::{BlobId, NewBlob, Transfer};
+use torusdrive_store::{NewBlob, Transfer};
 
-use super::registers::load_only_copies;
+use super::registers::{copies_of, load_only_copies};
 use super::upload::Upload;
 use crate::requirements::check_code;
 use crate::{Error, KeyLifetime, LoadedKeys, Session};
@@ -131,12 +131,14 @@ impl Session {
     /// Whether the drive has stored all of a table's keys.
     pub(crate) fn has_table_keys(&self, owner: &TableOwner) -> Result<bool, Error> {
         let registers = LoadedKeys::of_table(owner).registers(Some(owner));
-        registers.into_iter().try_fold(true, |all, register| Ok(all && !self.copies_of(register)?.is_empty()))
+        registers
+            .into_iter()
+            .try_fold(true, |all, register| Ok(all && !copies_of(&self.store, register)?.is_empty()))
     }
 
     pub(crate) fn read_table_keys(&self, owner: &TableOwner) -> Result<KeyCopy, Error> {
         let read = |register| {
-            let blob = self.copies_of(register)?.pop().ok_or(Error::NoTableKeys)?;
+            let blob = copies_of(&self.store, register)?.pop().ok_or(Error::NoTableKeys)?;
             Ok((register, self.store.read(blob, Transfer::ordinary())?.0))
         };
         LoadedKeys::of_table(owner)
@@ -156,7 +158,7 @@ impl Session {
     ) -> Result<(), Error> {
         let keys = LoadedKeys::of_table(owner);
         for (register, bytes) in &copy.0 {
-            if self.copies_of(*register)?.is_empty() {
+            if copies_of(&self.store, *register)?.is_empty() {
                 self.store.put(
                     NewBlob::for_register(keys.blob_name(register, lifetime), *register),
                     &bytes[..],
@@ -185,9 +187,5 @@ impl Session {
         check_code(board, &[Packed(0, 1), Unpack(DataId(0), DataId(0)), Pack(DataId(0))])
             .map_err(|_| Error::unsupported(board, "the instructions for compressed tables".to_owned()))?;
         self.check_key_set(owner.compression())
-    }
-
-    fn copies_of(&self, register: Register) -> Result<Vec<BlobId>, Error> {
-        super::registers::copies_of(&self.store, register)
     }
 }

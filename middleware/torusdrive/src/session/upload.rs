@@ -35,12 +35,16 @@ impl<'a> Upload<'a> {
         progress: impl FnMut(u64) + Send,
     ) -> Result<Option<BlobId>, Error> {
         let (store, drive) = (self.store, self.store.drive());
+        // A later command may need a table's keys from the drive's SSD, so they need a copy that lasts.
+        let (is_loaded, is_for_tables) = (is_loaded(store, register)?, self.key.table_owner().is_some());
+        if is_loaded && !is_for_tables {
+            return Ok(None);
+        }
         let mut copies = copies_of(store, register)?;
-        // A later command may need a table's keys from the drive's SSD, so a scratch copy will not do.
-        if self.key.table_owner().is_some() && name != Session::SCRATCH {
+        if is_for_tables && name != Session::SCRATCH {
             copies.retain(|&blob| store.stat(blob).is_ok_and(|blob| blob.name != Session::SCRATCH));
         }
-        if is_loaded(store, register)? && (!copies.is_empty() || self.key.table_owner().is_none()) {
+        if is_loaded && !copies.is_empty() {
             return Ok(None);
         }
         if let Some(cached) =
