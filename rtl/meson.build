@@ -244,6 +244,7 @@ library_files = cmux_sources + files(
   'synth/estimate.py',
   'synth/hierarchy.py',
   'synth/paths.py',
+  'synth/store.py',
   'synth/yosys.py',
 )
 library_source = custom_target(

@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -109,3 +110,18 @@ write_json {HERE}/delays.json
         for kind, name in zip(wanted, types, strict=True)
     }
     return {kind: mended(kind, delays, found[DUAL_PORT_RAM]) for kind, delays in found.items()}
+
+
+class Library:
+    """Reads each kind's delays once, for any number of threads."""
+
+    def __init__(self, yosys: Yosys) -> None:
+        self._yosys = yosys
+        self._known: dict[Kind, Delays] = {}
+        self._lock = threading.Lock()
+
+    def of(self, kinds: set[Kind]) -> dict[Kind, Delays]:
+        with self._lock:
+            if new := kinds - self._known.keys():
+                self._known |= read(self._yosys, new)
+            return {kind: self._known[kind] for kind in kinds}

@@ -7,7 +7,7 @@ distinct module is summarized once. Its parent takes in only the logic that join
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cache
 from itertools import count
 
@@ -27,6 +27,8 @@ class Path:
 
 @dataclass
 class Summary:
+    # As Yosys's JSON gives them.
+    ports: Json
     # Of the paths that start and end inside.
     longest: Path
     # By the bit of an output, and of an input.
@@ -34,6 +36,19 @@ class Summary:
     needs: dict[int, End]
     # The graph between the inputs and the outputs.
     through: dict[int, list[tuple[int, int]]]
+
+    def to_json(self) -> Json:
+        tables = [list(table.items()) for table in (self.arrivals, self.needs, self.through)]
+        return {"ports": self.ports, "longest": astuple(self.longest), "tables": tables}
+
+    @staticmethod
+    def from_json(kept: Json) -> "Summary":
+        return Summary(kept["ports"], Path(*kept["longest"]), *map(dict, kept["tables"]))
+
+
+def source_line(source: str) -> str:
+    """The file's name and the line, from Yosys's attribute `src`."""
+    return re.sub(r"(:\d+)\.[-.\d]*$", r"\1", source.split("|")[0].rpartition("/")[2])
 
 
 def raise_to(ends: dict[int, End], node: int, end: End) -> None:
@@ -96,19 +111,16 @@ class Graph:
             return f"{re.sub(r'([.][0-9]+)+([.]genblk.*)?$', '', name)} ({cell['type']})"
         outputs = (bits for port, bits in cell["connections"].items() if cell["port_directions"][port] == "output")
         found = next((self._names[bit] for bits in outputs for bit in bits if bit in self._names), None)
-        source = cell["attributes"].get("src", "").split("|")[0].rpartition("/")[2].partition(".")
-        if found is None and source[0]:
-            found = f"{source[0]}.{source[2].partition('.')[0]}"
-        return f"{found or 'unnamed'} ({cell['type']})"
+        return f"{found or source_line(cell['attributes'].get('src', '')) or 'unnamed'} ({cell['type']})"
 
-    def add_instance(self, name: str, cell: Json, module: Json, inner: Summary) -> None:
+    def add_instance(self, name: str, cell: Json, inner: Summary) -> None:
         nodes: dict[int, int] = defaultdict(lambda: next(self._fresh))
         for source, targets in inner.through.items():
             self.edges[nodes[source]] = [(nodes[target], delay) for target, delay in targets]
         for port, nets in cell["connections"].items():
-            is_input = module["ports"][port]["direction"] == "input"
+            is_input = inner.ports[port]["direction"] == "input"
             own, theirs = (self.needs, inner.needs) if is_input else (self.arrivals, inner.arrivals)
-            for net, bit in zip(nets, module["ports"][port]["bits"], strict=False):
+            for net, bit in zip(nets, inner.ports[port]["bits"], strict=False):
                 if not isinstance(net, int):
                     continue
                 if bit in theirs:
@@ -156,26 +168,29 @@ class Graph:
                 if target in through:
                     through.setdefault(node, []).append((target, delay))
         arrivals = {node: self.arrivals[node] for node in outputs if node in self.arrivals}
-        return Summary(
-            self.longest, arrivals, {node: self.needs[node] for node in inputs if node in self.needs}, through
-        )
+        needs = {node: self.needs[node] for node in inputs if node in self.needs}
+        return Summary(self._module["ports"], self.longest, arrivals, needs, through)
 
 
-def longest(modules: Mapping[str, Json], top: str, library: Mapping[Kind, Delays]) -> Path:
-    """The top module's ports count as registers that take no time."""
+def summarize(
+    modules: Mapping[str, Json], root: str, boxes: Mapping[str, Summary], library: Mapping[Kind, Delays], is_top: bool
+) -> Summary:
+    """`boxes` are the modules that other runs mapped. The top module's ports count as registers that take no time."""
 
     @cache
     def summary_of(module: str) -> Summary:
+        if module in boxes:
+            return boxes[module]
         graph = Graph(modules[module])
         for name, cell in modules[module]["cells"].items():
-            if cell["type"] in modules:
-                graph.add_instance(name, cell, modules[cell["type"]], summary_of(cell["type"]))
+            if cell["type"] in modules or cell["type"] in boxes:
+                graph.add_instance(name, cell, summary_of(cell["type"]))
             else:
                 graph.add_cell(name, cell, library[kind_of(cell)])
-        if module == top:
+        if is_top and module == root:
             for direction, ends in (("input", graph.arrivals), ("output", graph.needs)):
                 for node, name in graph.ports(direction).items():
                     raise_to(ends, node, (0, f"{name} ({direction})"))
         return graph.summarize()
 
-    return summary_of(top).longest
+    return summary_of(root)

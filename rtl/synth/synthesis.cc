@@ -101,7 +101,7 @@ Figures Estimate(const char* wanted, const CoreSpec& given, const std::vector<st
     std::set<std::string> folders(files.search_path().begin(), files.search_path().end());
     for (const fs::path& file : files.all()) folders.insert(file.parent_path().lexically_normal());
     std::vector<std::string> command{"python3", "-B", "-E", std::string(kScripts) + "estimate.py"};
-    command.insert(command.end(), {kit, wanted, spec.top, spec.data_folder});
+    command.insert(command.end(), {kit, CacheFolder() / "cores/modules", wanted, spec.top, spec.data_folder});
     command.insert(command.end(), folders.begin(), folders.end());
     build_dir.Run(command);
     WriteText(entry / "estimate", ReadText(build_dir / "estimate"));
