@@ -1,13 +1,17 @@
-//! `report`: the platform paper's evaluation, and its saved runs.
+//! `report`: the platform paper's evaluation with its saved runs, and the comparisons with other published figures.
 
+use torusdrive::{Address, Parameters, Session};
 use torusdrive_report::{Document, RingPaper, Run, SavedRun, Scope};
 
-use crate::device::WritableDevice;
+use crate::device::{WritableDevice, explain_force};
 use crate::keys::Keys;
 use crate::progress;
 use crate::report::Report;
 use crate::saved::{MEASURING, SavedRuns};
 use crate::sweeps::Paper;
+
+/// The boards that `--peers` runs, unless the user names a board or a drive.
+const PEER_BOARDS: [&str; 5] = ["paper", "fast", "card", "stream", "stream-16k"];
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("saved").args(["list", "show", "compare", "sweeps"]).conflicts_with_all(MEASURING).conflicts_with("samples"))]
@@ -26,6 +30,11 @@ pub struct Evaluation {
     #[arg(long, value_name = "PAPER", num_args = 0..=2, value_parser = ["hepu", "poseidon"], default_missing_values = ["hepu", "poseidon"],
           action = clap::ArgAction::Set, conflicts_with_all = ["saved", "name", "replace", "samples", "parameters", "path", "runs"])]
     rings: Vec<String>,
+    /// Compare our boards with the published times of Zama's HPU, of tfhe-rs on a CPU and on H100 GPUs, and of the
+    /// platform paper. This needs no keys. --board picks one board, and --params one parameter set [default: the boards
+    /// paper, fast, card, stream and stream-16k at native fidelity, with the parameters tfhe-rs and paper]
+    #[arg(long, conflicts_with_all = ["saved", "rings", "name", "replace", "samples", "path", "runs"])]
+    peers: bool,
     #[command(flatten)]
     keys: Keys,
     #[command(flatten)]
@@ -50,7 +59,31 @@ impl Evaluation {
             )?;
             return self.runs.publish(&document);
         }
+        if self.peers {
+            return self.compare_with_peers();
+        }
         self.runs.look_up().unwrap_or_else(|| self.measure())
+    }
+
+    fn compare_with_peers(&self) -> anyhow::Result<Report> {
+        self.runs.check_outputs(&self.device.device)?;
+        let sets =
+            self.keys.parameters()?.map_or(vec![Parameters::TFHE_RS, Parameters::PAPER], |set| vec![set]);
+        let drives = PEER_BOARDS.iter().map(|board| self.device.options_on(board));
+        let mut drives = drives.collect::<anyhow::Result<Vec<_>>>()?;
+        // A board or a drive that the user has named takes the place of all five.
+        drives.dedup_by(|a, b| a.emulator.board == b.emulator.board);
+        let (total, mut progress) = (drives.len() as u64, progress::show("measuring"));
+        let sessions = (0..).zip(drives).map(move |(done, mut options)| {
+            progress(done, total);
+            if options.address != Address::Emulator || options.emulator.card.is_some() {
+                return self.device.session();
+            }
+            // The other fidelities take longer to give the same device time.
+            options.emulator.fidelity.get_or_insert_with(|| "native".to_owned());
+            Session::open(&options).map_err(explain_force)
+        });
+        self.runs.publish(&Document::of_peers(&sets, sessions)?)
     }
 
     fn measure(&self) -> anyhow::Result<Report> {

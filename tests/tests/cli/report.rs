@@ -497,3 +497,41 @@ fn a_trace_or_waves_never_overwrite_the_commands_files() {
     assert!(!user.path("new.img").exists());
     user.fails("info --device vfio-user:socket --pace", "--pace sets up a new emulator");
 }
+
+#[test]
+fn peers_stand_beside_a_board_with_their_kinds_cycles_and_origins() {
+    let user = User::default();
+    let report = user.json("report --peers --board paper --params tfhe-rs-small -o peers.html --export out");
+    let rows = |id: &str| report["tables"][id]["rows"].as_array().unwrap();
+    let number = |row: &Value, key: &str| row[key].as_f64().unwrap();
+
+    let hpu = &rows("bootstrap")[0];
+    assert_eq!((&hpu["kind"], &hpu["cycles"]), (&json!("throughput"), &json!(28_240)));
+    assert_eq!(hpu["origin"], "quoted, measured on hardware");
+    // A latency is never divided by a throughput.
+    assert!(rows("bootstrap").iter().all(|row| row["kind"] == "throughput" || row["ratio"].is_null()));
+    assert!((number(&rows("multiply")[1], "ratio") - 262.0 / 121.0).abs() < 1e-9);
+
+    for (id, count) in [("bootstrap", 1024.0), ("add", 1.0), ("compare", 1.0), ("multiply", 1.0)] {
+        let ours = rows(id).last().unwrap();
+        assert_eq!(ours["origin"], "fitted, at an assumed clock");
+        assert!(
+            (number(ours, "seconds") * 200e6 * count - number(ours, "compute_cycles")).abs() < 1.0,
+            "{id}"
+        );
+        // Each of a bootstrap's 16 CMuxes transforms two polynomials there and back.
+        assert_eq!(number(ours, "transforms"), number(ours, "bootstraps") * 16.0 * 4.0, "{id}");
+        assert!(ours["ratio"].is_null(), "{id} has other parameters than its peers");
+        assert!(read(&user, &format!("out/peers-{id}.svg")).contains("at an assumed clock"));
+    }
+    assert_eq!(rows("bootstrap").last().unwrap()["bootstraps"], 1024);
+    assert!(read(&user, "peers.html").contains("Alveo V80"));
+}
+
+#[test]
+fn a_board_that_does_not_take_the_peers_parameters_gets_a_note() {
+    let user = User::default();
+    let table = &user.json("report --peers --board paper --params fhew-small")["tables"]["paper-bootstrap"];
+    assert_eq!(table["rows"].as_array().unwrap().len(), 1);
+    assert!(table["notes"].to_string().contains("does not take the parameters fhew-small"), "{table}");
+}

@@ -104,6 +104,11 @@ impl Cell {
         if percent.is_finite() { Self::Number(percent, format!("{percent:.1}%")) } else { Self::Empty }
     }
 
+    /// How many times `theirs` goes into `ours`.
+    pub fn ratio(ours: f64, theirs: f64) -> Self {
+        Self::Number(ours / theirs, format!("{}×", significant(ours / theirs, 3)))
+    }
+
     pub fn shown(&self) -> &str {
         match self {
             Self::Empty => "–",
@@ -198,6 +203,8 @@ impl Plot {
 pub(crate) enum Figure {
     /// Horizontal bars, and perhaps a value to mark with a line.
     Bars { bars: Vec<Bar>, mark: Option<f64> },
+    /// A dot for each bar, on a logarithmic axis of seconds.
+    Times(Vec<Bar>),
     /// Points with their Pareto front. The upright axis is logarithmic.
     Front { dots: Vec<Dot>, upright: &'static str },
 }

@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 pub enum Error {
     #[error("{0}")]
     Rings(String),
+    #[error("the board {board} cannot run the work of the table {table}: {cause}")]
+    Peers { board: String, table: &'static str, cause: String },
     #[error(transparent)]
     Drive(#[from] torusdrive::Error),
     #[error(transparent)]

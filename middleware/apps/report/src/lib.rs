@@ -1,8 +1,8 @@
 //! The platform paper's evaluation, on any torusdrive. `docs/reference/report.md` is the manual.
 //!
 //! [`Run::measure`] takes the samples, and a [`RunFolder`] keeps them by name, beside runs of the benchmarks.
-//! A [`Document`] is made from one run, from two,
-//! or from designs or sweeps of the RTL, or from the ring papers' workloads, and renders as text, JSON, HTML, CSV and SVG.
+//! A [`Document`] is made from one run, from two, from designs or sweeps of the RTL, or from the workloads of the ring papers
+//! or of other accelerators. It renders as text, JSON, HTML, CSV and SVG.
 //!
 //! # Example
 //!
@@ -37,6 +37,7 @@ mod folder;
 mod header;
 mod measure;
 mod output;
+mod peers;
 mod ratio;
 mod render;
 mod rings;

@@ -9,7 +9,7 @@ use std::ops::{Add, Mul, Sub};
 use torusdrive::Session;
 use torusdrive::protocol::Counters;
 
-use crate::document::{Cell, significant};
+use crate::document::Cell;
 use crate::{Document, Error};
 
 /// A paper whose accelerator runs ring programs.
@@ -124,12 +124,8 @@ impl Mul<f64> for Cost {
     }
 }
 
-fn ratio(ours: f64, theirs: f64) -> Cell {
-    Cell::Number(ours / theirs, format!("{}×", significant(ours / theirs, 3)))
-}
-
 /// A note for a row whose figure is over 25% from the paper's.
 fn gap(row: &str, ours: f64, theirs: f64, why: impl FnOnce() -> String) -> Option<String> {
     ((ours / theirs - 1.0).abs() > 0.25)
-        .then(|| format!("{row} is {} the paper's: {}.", ratio(ours, theirs).shown(), why()))
+        .then(|| format!("{row} is {} the paper's: {}.", Cell::ratio(ours, theirs).shown(), why()))
 }

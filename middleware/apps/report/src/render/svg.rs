@@ -3,7 +3,7 @@
 use plotters::coord::Shift;
 use plotters::prelude::*;
 
-use crate::document::{Bar, Dot, Figure, Origin, Plot, significant};
+use crate::document::{Bar, Dot, Figure, Origin, Plot, Unit, significant};
 
 /// Narrow, with each label above its bar, so that a phone can show it whole.
 const WIDTH: u32 = 440;
@@ -24,7 +24,7 @@ type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 pub(super) fn draw(plot: &Plot) -> String {
     let top = LINE * (plot.heading.len() as u32 + 1) + MARGIN;
     let (body, legend) = match &plot.figure {
-        Figure::Bars { bars, .. } => (
+        Figure::Bars { bars, .. } | Figure::Times(bars) => (
             ROW * bars.len().max(1) as u32,
             bars.iter().map(|bar| (bar.origin.label(), colour(bar.origin))).collect(),
         ),
@@ -39,6 +39,7 @@ pub(super) fn draw(plot: &Plot) -> String {
             area.fill(&WHITE).and_then(|()| heading(plot, &legend, &above)).and_then(|()| {
                 match &plot.figure {
                     Figure::Bars { bars, mark } => draw_bars(bars, *mark, plot.axis, &below),
+                    Figure::Times(bars) => draw_times(bars, plot.axis, &below),
                     Figure::Front { dots, upright } => draw_front(dots, [plot.axis, upright], &below),
                 }
             });
@@ -107,6 +108,38 @@ fn draw_bars(bars: &[Bar], mark: Option<f64>, axis: &str, area: &Area) -> Drawn 
     Ok(())
 }
 
+/// A bar's length would mean nothing on a logarithmic axis, so each time is a dot at the end of a thin line.
+fn draw_times(bars: &[Bar], axis: &str, area: &Area) -> Drawn {
+    let decades = || bars.iter().map(|bar| bar.value.log10());
+    let start = (decades().reduce(f64::min).unwrap_or(0.0) - 0.05).floor();
+    let end = decades().reduce(f64::max).unwrap_or(0.0).ceil();
+    let rows = bars.len().max(1) as f64;
+    let mut chart = ChartBuilder::on(area)
+        .margin_left(2 * MARGIN)
+        .margin_right(2 * MARGIN)
+        .x_label_area_size(AXIS)
+        .build_cartesian_2d(start..end, 0.0..rows)?;
+    chart
+        .configure_mesh()
+        .disable_y_mesh()
+        .max_light_lines(0)
+        .bold_line_style(GRID)
+        .x_labels((end - start) as usize + 1)
+        .x_label_formatter(&|decade| Unit::Seconds.rounded(10f64.powf(*decade)))
+        .label_style(font(15))
+        .x_desc(axis)
+        .draw()?;
+    let area = chart.plotting_area();
+    for (index, bar) in bars.iter().enumerate() {
+        let at = |part: f64| rows - index as f64 - part;
+        let (dot, colour) = ((bar.value.log10(), at(0.69)), colour(bar.origin));
+        area.draw(&Text::new(bar.label.clone(), (start + (end - start) / 200.0, at(0.1)), font(16)))?;
+        area.draw(&PathElement::new([(start, dot.1), dot], colour))?;
+        area.draw(&Circle::new(dot, 6, colour.filled()))?;
+    }
+    Ok(())
+}
+
 fn draw_front(dots: &[Dot], [across, upright]: [&str; 2], area: &Area) -> Drawn {
     let span = |value: fn(&Dot) -> f64| {
         let values = || dots.iter().map(value);
@@ -152,7 +185,8 @@ fn font(size: u32) -> TextStyle<'static> {
 fn colour(origin: Origin) -> RGBColor {
     match origin {
         Origin::Measured | Origin::MeasuredOnRtl => RGBColor(0x56, 0xb4, 0xe9),
-        Origin::Modelled | Origin::Quoted => RGBColor(0x00, 0x9e, 0x73),
+        Origin::Modelled => RGBColor(0x00, 0x9e, 0x73),
+        Origin::Quoted => RGBColor(0x55, 0x5d, 0x6b),
         Origin::Fitted => RGBColor(0xe6, 0x9f, 0x00),
         Origin::Mixed => RGBColor(0xcc, 0x79, 0xa7),
     }

@@ -3,7 +3,7 @@
 use torusdrive::Session;
 use torusdrive_hepu::{Hepu, tower};
 
-use super::{Cost, Fallible, gap, ratio};
+use super::{Cost, Fallible, gap};
 use crate::document::{Cell, Column, Table, Unit};
 
 /// The paper does not say how many it timed. This many allow its depth of 13.
@@ -47,7 +47,8 @@ pub(super) fn tables(session: &mut Session) -> Fallible<Vec<Table>> {
             hepu.send(&message)?;
             let cost = Cost::of(&drive.counters()?.since(&before));
             let paper = paper.map(|milliseconds| milliseconds / 1e3);
-            let beside = |ours| [Unit::Seconds.cell(ours), paper.map(|paper| ratio(ours, paper)).into()];
+            let beside =
+                |ours| [Unit::Seconds.cell(ours), paper.map(|paper| Cell::ratio(ours, paper)).into()];
             let start = [Cell::count(size), paper.map(|paper| Unit::Seconds.cell(paper)).into()];
             table.rows.push([start, beside(cost.whole), beside(cost.core)].concat());
             table.notes.extend(

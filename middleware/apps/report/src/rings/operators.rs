@@ -4,7 +4,7 @@ use torusdrive::Session;
 use torusdrive::protocol::{Counters, KeyTag, Opcode, RingOp};
 use torusdrive::ring::{Basis, Builder, Tower};
 
-use super::{Fallible, gap, ratio};
+use super::{Fallible, gap};
 use crate::document::{Cell, Column, Table, grouped};
 
 const LOG_SIZE: u8 = 12;
@@ -59,7 +59,7 @@ pub(super) fn table(session: &mut Session) -> Fallible<Table> {
             rate(lbhr),
             rate(hblr),
             rate(core),
-            ratio(core, hblr),
+            Cell::ratio(core, hblr),
             rate(whole),
         ]);
         table.notes.extend(gap(name, core, hblr, || {

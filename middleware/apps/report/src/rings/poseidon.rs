@@ -6,7 +6,7 @@ use torusdrive::protocol::PORTABLE_EXTENT_BYTES;
 use torusdrive_seal::{Circuit, Evaluator, Keys, Operand};
 use torusdrive_workloads::Workload;
 
-use super::{Cost, Fallible, gap, operators, ratio};
+use super::{Cost, Fallible, gap, operators};
 use crate::document::{Cell, Column, Table, Unit, significant};
 
 /// The runs that are made. Each is whole extents of every column.
@@ -122,13 +122,14 @@ fn times(all: &[Scaled]) -> Table {
     let mut table =
         Table::new("poseidon-workloads", "Poseidon-NDP's Table V: whole workloads, with HBLR", &columns);
     for one @ Scaled { quoted: Quoted { name, seconds: [theoretical, near], .. }, cost, .. } in all {
-        let beside = |ours, paper| [Unit::Seconds.cell(paper), Unit::Seconds.cell(ours), ratio(ours, paper)];
+        let beside =
+            |ours, paper| [Unit::Seconds.cell(paper), Unit::Seconds.cell(ours), Cell::ratio(ours, paper)];
         table.rows.push(
             [&[Cell::text(name)][..], &beside(cost.whole, *near), &beside(cost.core, *theoretical)].concat(),
         );
         let work = format!(
             "it does {} the paper's transforms (Table VI)",
-            ratio(one.reductions()[0], one.quoted.reductions[0]).shown()
+            Cell::ratio(one.reductions()[0], one.quoted.reductions[0]).shown()
         );
         table.notes.extend(gap(name, cost.whole, *near, || format!("{work}, and {}", cost.shares())));
         table.notes.extend(gap(&format!("{name} on the core alone"), cost.core, *theoretical, || {
@@ -168,7 +169,9 @@ fn reductions(all: &[Scaled]) -> Table {
         let (ours, paper) = (one.reductions(), quoted.reductions);
         let counts =
             [paper[0], ours[0], paper[1], ours[1]].map(|count| Cell::Number(count, significant(count, 3)));
-        table.rows.push([&[Cell::text(quoted.name)][..], &counts, &[ratio(ours[0], paper[0])]].concat());
+        table
+            .rows
+            .push([&[Cell::text(quoted.name)][..], &counts, &[Cell::ratio(ours[0], paper[0])]].concat());
         table.notes.extend(gap(quoted.name, ours[0], paper[0], || {
             let each = cost.transforms / rows;
             let theirs = each * paper[0] / ours[0];
@@ -207,7 +210,7 @@ fn paths(session: &Session, all: &[Scaled]) -> Fallible<Table> {
             [
                 &[Cell::text(quoted.name), Unit::Bytes.cell(*bytes)][..],
                 &times,
-                &[ratio(cost.whole + extra, cost.whole)],
+                &[Cell::ratio(cost.whole + extra, cost.whole)],
             ]
             .concat(),
         );
