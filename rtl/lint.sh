@@ -55,7 +55,13 @@ lint poseidon_core Lanes=16 Degree=4 MaxLogN=5
 elaborate hepu_core MaxLogN=6
 lint hepu_core MaxLogN=4 Slots=1
 elaborate iterative_ntt
+# Only Yosys's other front end, which `core synth` uses, reads the streaming core and the card.
+sources+=(stream/stream_pkg.sv)
+lint_with_folders() { verilator --lint-only -Wall --assert lint.vlt "${sources[@]}" -y stream --top-module "$@"; }
+lint_with_folders stream_core stream/stream_core.sv -GLogN=9 -GWidth=64 -GBatch=1
+lint_with_folders stream_core stream/stream_core.sv -GLogN=14 -GWidth=4 -GBatch=16 -GRadix=2 -GMaxLevels=1
+card=(sim_card card/card_pkg.sv -y card card/sim/*.sv "$(../tools/setup/vexriscv.sh)/VexRiscv.v")
+lint_with_folders "${card[@]}"
+lint_with_folders "${card[@]}" -GMaxLogN=9 -GWidth=32 -GBatch=3 -GRadix=8
 
-verilator --lint-only -Wall --assert lint.vlt --top-module sim_card "${sources[@]}" card/card_pkg.sv -y card \
-  card/sim/*.sv "$(../tools/setup/vexriscv.sh)/VexRiscv.v"
 shells/lint.sh

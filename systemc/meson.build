@@ -12,7 +12,7 @@ engine_private_deps = [
 ]
 
 boards = {}
-foreach name : ['paper', 'card', 'fast', 'fhew', 'hepu', 'poseidon', 'soft-core', 'unit']
+foreach name : ['paper', 'card', 'fast', 'fhew', 'hepu', 'poseidon', 'soft-core', 'stream', 'stream-16k', 'unit']
   boards += {name: import('fs').read(f'boards/@name@.toml')}
 endforeach
 configure_file(input: 'boards/builtin_boards.h.in', output: 'builtin_boards.h', configuration: boards)
@@ -35,7 +35,7 @@ engine_lib = static_library(
   'platform/block.cc',
   'platform/bootstraps.cc',
   'platform/bus.cc',
-  'platform/card_unit.cc',
+  'platform/card_units.cc',
   'platform/central_processor.cc',
   'platform/clock.cc',
   'platform/cores/calibration.cc',

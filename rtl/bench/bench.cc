@@ -88,8 +88,12 @@ void Bench::CheckRings(const std::vector<unsigned>& slots, unsigned stall_percen
     const Op operation = operations.back();
     operations.pop_back();
     if (operation == Op::kStep) {
-      const bool choice = spec_.step == StepKind::kCmux && maker_.Below(2) == 0;
-      for (Task& task : maker_.Rotation(rings_.at(0), maker_.AnyShape(rings_.at(0)), 2, choice))
+      const bool choice = spec_.step == StepKind::kCmux && spec_.batch == 0 && maker_.Below(2) == 0;
+      // A full batch, and then one of any size.
+      const unsigned accumulators = spec_.batch == 0 ? 1
+                                    : tasks.empty()  ? spec_.batch
+                                                     : 1 + maker_.Below(spec_.batch);
+      for (Task& task : maker_.Rotation(rings_.at(0), maker_.AnyShape(rings_.at(0)), 2, accumulators, choice))
         tasks.push_back(std::move(task));
       continue;
     }
@@ -117,13 +121,13 @@ void Bench::CheckSize(unsigned log_n) {
 
 Timing Bench::Time(Op operation, const StepWord& shape) {
   const Ring& ring = rings_.at(0);
-  const auto run = [&](size_t count) {
+  const auto run = [&](size_t count, unsigned accumulators = 1) {
     std::vector<Task> tasks, stores;
     if (operation != Op::kStep) {
       for (size_t i = 0; i < count; ++i) tasks.push_back(maker_.One(operation, 0, ring));
       return Check(tasks);
     }
-    for (Task& task : maker_.Rotation(ring, shape, count)) {
+    for (Task& task : maker_.Rotation(ring, shape, count, accumulators)) {
       if (task.operation == Op::kLoad) Check({task});
       if (task.operation != Op::kLoad)
         (task.operation == Op::kStep ? tasks : stores).push_back(std::move(task));
@@ -139,10 +143,13 @@ Timing Bench::Time(Op operation, const StepWord& shape) {
                              " and then " + std::to_string(again) + " cycles for a " + NameOf(operation) +
                              ", but cycles must not depend on the data");
   }
-  // Each step needs the one before it, so they are steady from the start.
+  // Each step needs the one before it on its accumulator, so rounds of a whole batch are steady from the
+  // start.
+  const unsigned batch = std::max(spec_.batch, 1U);
   const size_t skipped = operation == Op::kStep ? 0 : kUnsteady,
-               steady = operation == Op::kStep ? 1 : kSteady;
-  const std::vector<uint64_t> cycles = run(2 * skipped + steady + 1).finish_cycles;
+               steady = operation == Op::kStep ? batch : kSteady;
+  const std::vector<uint64_t> cycles =
+      run(operation == Op::kStep ? 2 : 2 * skipped + steady + 1, batch).finish_cycles;
   return {again,
           static_cast<double>(cycles[skipped + steady] - cycles[skipped]) / static_cast<double>(steady),
           lone.twiddle_words};

@@ -96,11 +96,11 @@ Polynomial PlainInverse(const Ring& ring, const Polynomial& spectrum) {
 }
 
 std::vector<Polynomial> Reference::Do(const Ring& ring, const Task& task) {
-  constexpr unsigned kCopySlots = 16;
+  const unsigned copy_slots = spec_.batch == 0 ? 16 : 32;
   std::vector<Polynomial> results;
   if (task.operation == Op::kStep) Step(ring, task);
   for (size_t i = 0; i < spec_.polynomials && task.operation != Op::kStep; ++i) {
-    const size_t column = task.slot % kCopySlots * spec_.polynomials + i;
+    const size_t column = task.slot % copy_slots * spec_.polynomials + i;
     if (task.operation == Op::kForward) {
       results.push_back(PlainForward(ring, task.data[i]));
     } else if (task.operation == Op::kInverse) {
@@ -109,7 +109,7 @@ std::vector<Polynomial> Reference::Do(const Ring& ring, const Task& task) {
       results.push_back(Monomial(ring, task.word.rotations[0]));
     } else if (task.operation == Op::kLoad) {
       copy_[column] = task.data[i];
-      if (task.slot < kCopySlots) accumulator_[column] = task.data[i];
+      if (task.slot < copy_slots) accumulator_[column] = task.data[i];
     } else if (task.operation == Op::kStore) {
       results.push_back(accumulator_.at(column));
     } else {
@@ -152,30 +152,32 @@ void Reference::Step(const Ring& ring, const Task& task) {
   const StepWord& word = task.word;
   const size_t n = ring.size(), columns = word.Columns();
   const auto [a, b] = word.rotations;
+  const size_t first = task.slot * columns;
+  if (!task.operands.empty()) key_ = task.operands;
   std::vector<Polynomial> factors{Polynomial(n, spec_.step == StepKind::kFhew ? n : 1)};
   if (spec_.step == StepKind::kUnit) factors = {Monomial(ring, a)};
   if (word.unrolled) factors = {Monomial(ring, a + b), Monomial(ring, a), Monomial(ring, b)};
 
   std::vector<std::vector<Polynomial>> digits(columns);
-  for (size_t row = 0; row < columns; ++row) digits[row] = Digits(ring, word, row);
+  for (size_t row = 0; row < columns; ++row) digits[row] = Digits(ring, word, first + row);
   std::vector<Polynomial> sums(columns, Polynomial(n));
-  for (size_t index = 0; index < task.operands.size(); ++index) {
+  for (size_t index = 0; index < key_.size(); ++index) {
     const size_t row = index / columns % columns, level = index / columns / columns % word.levels;
     const Polynomial& factor = factors[index / columns / columns / word.levels];
     Polynomial& sum = sums[index % columns];
     for (size_t i = 0; i < n; ++i)
-      sum[i] = ring.Add(
-          sum[i], ring.Multiply(ring.Multiply(digits[row][level][i], task.operands[index][i]), factor[i]));
+      sum[i] =
+          ring.Add(sum[i], ring.Multiply(ring.Multiply(digits[row][level][i], key_[index][i]), factor[i]));
   }
   for (size_t column = 0; column < columns; ++column) {
-    Polynomial& words = accumulator_.at(column);
+    Polynomial& words = accumulator_.at(first + column);
     if (spec_.step == StepKind::kFhew) {
       words = sums[column];
     } else {
       const Polynomial residues = PlainInverse(ring, sums[column]);
       for (size_t i = 0; i < n; ++i) words[i] += Lift(residues[i], ring.modulus, word.wide);
     }
-    copy_[column] = words;
+    copy_[first + column] = words;
   }
 }
 

@@ -27,6 +27,7 @@ class Reference {
   const CoreSpec& spec_;
   // By column. A CMux rotates the copy.
   std::map<size_t, Polynomial> accumulator_, copy_;
+  std::vector<Polynomial> key_;  // Of the last step.
 };
 
 }  // namespace torusdrive::rtl

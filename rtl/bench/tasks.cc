@@ -48,15 +48,16 @@ StepWord TaskMaker::AnyShape(const Ring& ring) {
   }
   shape.wide = spec_.torus_bits == 64 && Below(2) == 0;
   shape.unrolled = spec_.unrolling == 2 && Below(2) == 0;
-  shape.levels = 1 + Below(5);
+  shape.levels = 1 + Below(spec_.batch == 0 ? 5 : spec_.max_levels);
   shape.base_log = 1 + Below(std::min({31U, (shape.wide ? 63U : 31U) / shape.levels, ring.bits()}));
   if (spec_.step == StepKind::kCmux)
     shape.glwe_dimension = 1 + Below(std::min(4U, (2U << (spec_.max_log_n - ring.log_n)) - 1));
   return shape;
 }
 
-std::vector<Task> TaskMaker::Rotation(const Ring& ring, const StepWord& shape, size_t steps, bool choice) {
-  const size_t columns = shape.Columns();
+std::vector<Task> TaskMaker::Rotation(const Ring& ring, const StepWord& shape, size_t steps,
+                                      unsigned accumulators, bool choice) {
+  const size_t columns = accumulators * shape.Columns();
   const unsigned groups = (columns + spec_.polynomials - 1) / spec_.polynomials;
   std::vector<Task> tasks;
   for (unsigned load = 0; load < (choice ? 2 : 1) * groups; ++load) {
@@ -68,10 +69,13 @@ std::vector<Task> TaskMaker::Rotation(const Ring& ring, const StepWord& shape, s
                                                           : Torus(ring, shape));
     }
   }
+  const size_t key = shape.Terms() * shape.levels * shape.Columns() * shape.Columns();
   for (size_t step = 0; step < steps; ++step) {
-    Task& task = tasks.emplace_back(
-        Task{Op::kStep, 0, {}, Residues(ring, shape.Terms() * shape.levels * columns * columns), shape});
-    for (uint16_t& rotation : task.word.rotations) rotation = Below(2 * ring.size());
+    for (unsigned slot = 0; slot < accumulators; ++slot) {
+      Task& task = tasks.emplace_back(Task{Op::kStep, slot, {}, Residues(ring, slot == 0 ? key : 0), shape});
+      for (uint16_t& rotation : task.word.rotations) rotation = Below(2 * ring.size());
+      task.word.keeps_key = slot + 1 < accumulators;
+    }
   }
   for (unsigned group = 0; group < groups; ++group) tasks.push_back({Op::kStore, group});
   return tasks;

@@ -14,9 +14,10 @@ class TaskMaker {
 
   // Of an operation below load.
   Task One(CoreOperation operation, unsigned slot, const Ring& ring);
-  // Loads an accumulator, takes `steps` steps of this shape with random rotations, and stores it.
+  // Loads accumulators, takes `steps` steps of this shape on each with random rotations, and stores them.
   // With `choice`, the copy that a CMux rotates is loaded with other words.
-  std::vector<Task> Rotation(const Ring& ring, const StepWord& shape, size_t steps, bool choice = false);
+  std::vector<Task> Rotation(const Ring& ring, const StepWord& shape, size_t steps, unsigned accumulators = 1,
+                             bool choice = false);
   // A shape that the core takes.
   StepWord AnyShape(const Ring& ring);
 

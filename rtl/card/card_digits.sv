@@ -1,42 +1,42 @@
-// The key switch's decomposition. For each four mask words of a sample it gives, level by level, minus their digits.
-// The last item is the body.
+// The key switch's decomposition. For each group of mask words it gives, level by level, minus their digits.
+(* keep_hierarchy *)
 module card_digits
   import card_pkg::*;
-(
-  input  logic                      clk_i,
-  input  logic                      rst_ni,
-  input  settings_t                 settings_i,
-  input  logic [7:0]                levels_i,
-
-  input  logic                      word_valid_i,
-  output logic                      word_ready_o,
-  input  logic [63:0]               word_i,
-  input  logic                      word_last_i,
-
-  output logic                      valid_o,
-  input  logic                      ready_i,
-  output logic [KeyPorts-1:0][63:0] factors_o,
-  output logic                      body_o  // The first factor is the body, in the top half on the 32-bit torus.
+#(
+  parameter int Words = 4  // In a group.
+) (
+  input  logic                clk_i,
+  input  logic                rst_ni,
+  input  keys_t               keys_i,
+  input  logic                word_valid_i,
+  output logic                word_ready_o,
+  input  logic    [63:0]      word_i,
+  output logic                valid_o,
+  input  logic                ready_i,
+  output factor_t [Words-1:0] factors_o
 );
+  localparam int LogWords = $clog2(Words);
+  localparam logic [LogWords-1:0] LastWord = LogWords'(Words - 1);
 
-  logic [KeyPorts-1:0][63:0]        rests_q;
+  logic [63:0]                      rests_q[Words];
   logic [63:0]                      rounded, rest_q, rest, digit;
   logic [7:0]                       levels_q;  // Those that are left, or 0 while words are rounded.
-  logic [2:0]                       fed_q;
-  logic [1:0]                       got_q;
+  logic [LogWords-1:0]              fed_q, got_q;
   logic [core_pkg::RoundCycles-1:0] rounding_q;
   logic [core_pkg::DigitCycles:0]   splitting_q;
-  logic                             takes, splits, unused;
+  logic                             all_fed_q, takes, splits, was_rounded, was_split, unused;
 
-  assign word_ready_o = levels_q == '0 && !fed_q[2] && !valid_o;
+  assign word_ready_o = levels_q == '0 && !all_fed_q;
   assign takes        = word_ready_o && word_valid_i;
-  assign splits       = levels_q != '0 && !fed_q[2] && !valid_o;
-  assign unused       = ^settings_i;
+  assign splits       = levels_q != '0 && !all_fed_q && !valid_o;
+  assign was_rounded  = rounding_q[$high(rounding_q)];
+  assign was_split    = splitting_q[$high(splitting_q)];
+  assign unused       = ^{keys_i, digit};
 
   torus_round_pipe #(.Bits(64)) u_round (
     .clk_i,
     .enable_i(takes || rounding_q != '0),
-    .kept_i  (settings_i.kept),
+    .kept_i  (keys_i.ks_kept[5:0]),
     .word_i,
     .rest_o  (rounded)
   );
@@ -44,7 +44,7 @@ module card_digits
   torus_digit_pipe #(.Bits(64)) u_digit (
     .clk_i,
     .enable_i  (splitting_q != '0),
-    .base_log_i(settings_i.base_log),
+    .base_log_i(keys_i.ks_base_log[4:0]),
     .modulus_i (64'b0),
     .rest_i    (rest_q),
     .rest_o    (rest),
@@ -53,27 +53,21 @@ module card_digits
 
   always_ff @(posedge clk_i) begin
     if (ready_i) valid_o <= 1'b0;
-    if (splits) rest_q <= rests_q[fed_q[1:0]];
-    if (takes || splits) fed_q <= fed_q + 1'b1;
-    if (takes && word_last_i) {valid_o, body_o, factors_o[0]} <= {2'b11, word_i};
-    if (rounding_q[$high(rounding_q)]) begin
-      rests_q[got_q] <= rounded;
-      got_q          <= got_q + 1'b1;
-      if (got_q == '1) {fed_q, levels_q} <= {3'b0, levels_i};
+    if (splits) rest_q <= rests_q[fed_q];
+    if (takes || splits) {all_fed_q, fed_q} <= fed_q == LastWord ? {1'b1, LogWords'(0)} : {1'b0, fed_q + 1'b1};
+    if (was_split) factors_o <= {-factor_t'(digit), factors_o[Words-1:1]};
+    if (was_rounded || was_split) begin
+      rests_q[got_q] <= was_split ? rest : rounded;
+      got_q          <= got_q == LastWord ? '0 : got_q + 1'b1;
+      if (got_q == LastWord) {all_fed_q, levels_q} <= {1'b0, was_split ? levels_q - 1'b1 : keys_i.ks_levels};
+      if (got_q == LastWord && was_split) valid_o <= 1'b1;
     end
-    if (splitting_q[$high(splitting_q)]) begin
-      rests_q[got_q]   <= rest;
-      factors_o[got_q] <= -digit;
-      got_q            <= got_q + 1'b1;
-      if (got_q == '1) {valid_o, fed_q, levels_q} <= {4'b1000, levels_q - 1'b1};
-    end
-    rounding_q  <= $bits(rounding_q)'({rounding_q, takes && !word_last_i});
+    rounding_q  <= $bits(rounding_q)'({rounding_q, takes});
     splitting_q <= $bits(splitting_q)'({splitting_q, splits});
-    if (!rst_ni) {valid_o, body_o, levels_q, fed_q, got_q, rounding_q, splitting_q} <= '0;
+    if (!rst_ni) {valid_o, levels_q, fed_q, all_fed_q, got_q, rounding_q, splitting_q} <= '0;
   end
 
-  stream_check #(.Bits(257)) u_output_check (
-    .clk_i, .rst_ni, .tvalid_i(valid_o), .tready_i(ready_i), .payload_i({body_o, factors_o})
+  stream_check #(.Bits($bits(factors_o))) u_output_check (
+    .clk_i, .rst_ni, .tvalid_i(valid_o), .tready_i(ready_i), .payload_i(factors_o)
   );
-
 endmodule

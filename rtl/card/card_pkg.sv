@@ -42,11 +42,13 @@ package card_pkg;
     logic berror;
   } write_rsp_t;
 
-  // Each port reaches all of memory. The engine's DMA, the controller's DMA and the unit's samples have the first
-  // three, and the others only read keys.
-  localparam int KeyPorts = 4;
-  localparam int WritePorts = 3;
-  localparam int ReadPorts = WritePorts + KeyPorts;
+  // Each port reaches all of memory. The first five also write: those of the two processors' DMAs, of the linear unit, and
+  // of the samples of the key switch and of the blind rotation. The linear unit has one more, and each key has `ports`.
+  localparam int WritePorts = 5;
+
+  function automatic int read_ports(input int ports);
+    return WritePorts + 1 + 2 * ports;
+  endfunction
 
   // BAR 0, as AXI-Lite. Every response is OKAY.
   typedef struct packed {
@@ -105,39 +107,67 @@ package card_pkg;
     Local
   } space_e;
 
+  // The units' registers, each struct from its last to its first. Addresses and strides count dwords, and a flag is the
+  // lowest bit of its byte.
+  typedef struct packed {
+    logic [7:0]  reserved;
+    logic [7:0]  wide;  // The 64-bit torus.
+    logic [7:0]  subtracts;
+    logic [7:0]  adds;
+    logic [31:0] dwords;
+    logic [63:0] term;
+    logic [63:0] factor;
+    logic [31:0] out;
+    logic [31:0] b;
+    logic [31:0] a;
+  } linear_t;
+
+  typedef struct packed {
+    logic [7:0]  reserved;
+    logic [7:0]  ks_kept;  // The bits that the key switch's gadget covers.
+    logic [7:0]  ks_levels;
+    logic [7:0]  ks_base_log;
+    logic [7:0]  levels;
+    logic [7:0]  base_log;
+    logic [7:0]  log_n;
+    logic [7:0]  wide;
+    logic [15:0] row_dwords;    // Of KSK.
+    logic [15:0] n;
+    logic [31:0] word_stride;   // From the rows of one mask word to those of the next.
+    logic [31:0] bkntt_levels;  // Of all the steps together.
+    logic [31:0] ksk;
+    logic [31:0] bkntt;
+  } keys_t;
+
+  typedef struct packed {
+    logic [31:0] out;
+    logic [31:0] between;  // Room for the sample between the key switch and the blind rotation.
+    logic [31:0] test_vector;
+    logic [31:0] sample;
+  } bootstrap_t;
+
+  // The bootstrap unit takes 2^LogQueue bootstraps, in batches of up to 16. A key set's n is below 2^LogSteps.
+  localparam int LogQueue = 6;
+  localparam int LogSteps = 11;
+  localparam int LogRowBeats = LogSteps - 2;
+  typedef logic [3:0] lane_t;
+
+  // Minus a digit of the key switch, which has at most 8 bits.
+  typedef logic signed [8:0] factor_t;
+
   typedef enum logic [1:0] {
-    Linear,
-    KeySwitch,
-    BlindRotation
-  } operation_e;
+    Switch,
+    Load,
+    Step,
+    Unload
+  } stage_e;
 
-  // One job of the bootstrap unit, in the order of its registers from the last to the first. Each key port reads
-  // `groups` times `levels` rows of `row_dwords`, from its own address.
+  // One CMux of a batch.
   typedef struct packed {
-    logic [31:0]               settings;
-    logic [63:0]               term;    // Linear: what is added to the body.
-    logic [63:0]               factor;  // Linear: of the first port's row.
-    logic [31:0]               out;
-    logic [31:0]               table_address;
-    logic [31:0]               sample_words;
-    logic [31:0]               sample;
-    logic [31:0]               group_stride;  // From a group's last row to the next group's first.
-    logic [31:0]               groups;
-    logic [31:0]               level_stride;
-    logic [31:0]               levels;
-    logic [31:0]               row_dwords;
-    logic [KeyPorts-1:0][31:0] keys;
-  } job_t;
-
-  typedef struct packed {
-    logic [11:0] reserved;
-    logic [1:0]  other_factor;  // Linear: of the second port's row, from -1 to 1.
-    logic [5:0]  kept;          // The bits that the gadget covers.
-    logic [4:0]  base_log;
-    logic [3:0]  log_n;
-    logic        wide;          // The 64-bit torus.
-    operation_e  operation;
-  } settings_t;
+    lane_t               lane;
+    logic                odd;  // Which of two batches in a row.
+    logic [LogSteps-1:0] number;
+  } step_t;
 
   // Adds one word of the 64-bit torus, or two of the 32-bit torus.
   function automatic logic [63:0] add_words(input logic [63:0] a, input logic [63:0] b, input logic wide);

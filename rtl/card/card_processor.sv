@@ -2,6 +2,7 @@
 //
 // The core takes no interrupts. A read of the register that starts the DMA, or of the one that waits for `wake_i`, is
 // simply not answered until that has happened.
+(* keep_hierarchy *)
 module card_processor
   import card_pkg::*;
 #(

@@ -1,5 +1,6 @@
 // Writes one range of dwords over AXI, from a stream that starts in dword 0 of a beat. It takes one range between
 // resets.
+(* keep_hierarchy *)
 module card_sink
   import card_pkg::*;
 #(

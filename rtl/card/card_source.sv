@@ -1,5 +1,6 @@
 // Reads ranges of dwords over AXI. Each range comes out as a stream that starts in dword 0 of a beat, and takes one
 // cycle more than it has beats. The rest of its last beat is arbitrary.
+(* keep_hierarchy *)
 module card_source
   import card_pkg::*;
 #(
@@ -26,8 +27,6 @@ module card_source
   output logic                   failed_o  // Until the next reset.
 );
 
-  localparam int LogDepth = 9;
-
   // What the shifter must know of a range.
   typedef struct packed {
     logic [2:0]  offset;
@@ -35,14 +34,13 @@ module card_source
     logic [17:0] len;
   } range_t;
 
-  range_t            range, next_range, range_q;
-  dwords_t           last_dword;
-  beat_t             beat, held_q;
-  logic [63:0]       burst_address;
-  logic [3:0]        burst_len;
-  logic [LogDepth:0] reserved_q, awaited_q, issued;
-  logic              bursts_ready, ranges_ready, accept, burst_valid, issue, beats_ready;
-  logic              next_valid, beat_valid, active_q, ends_q, starts, needs_beat, emits, takes;
+  range_t      range, next_range, range_q;
+  dwords_t     last_dword;
+  beat_t       beat, held_q;
+  logic [63:0] burst_address;
+  logic [3:0]  burst_len;
+  logic        bursts_ready, ranges_ready, accept, burst_valid, issue;
+  logic        next_valid, beat_valid, active_q, ends_q, starts, needs_beat, emits, takes;
 
   assign last_dword    = dwords_i - 1'b1;
   assign range         = '{address_i[2:0], last_dword[2:0] > ~address_i[2:0], last_dword[20:3]};
@@ -73,29 +71,21 @@ module card_source
     .data_o (next_range)
   );
 
-  // A burst starts only with room for all its beats, so RREADY can stay high.
-  assign issue   = burst_valid && !axi_o.arvalid && !stop_i && reserved_q <= (LogDepth + 1)'(2 ** LogDepth - 16);
-  assign issued  = issue ? (LogDepth + 1)'(burst_len) + 1'b1 : '0;
-  assign quiet_o = awaited_q == '0;
-
-  always_ff @(posedge clk_i) begin
-    if (axi_i.arready) axi_o.arvalid <= 1'b0;
-    if (issue) axi_o <= '{1'b1, burst_len, burst_address};
-    reserved_q <= reserved_q + issued - (LogDepth + 1)'(takes);
-    awaited_q  <= awaited_q + issued - (LogDepth + 1)'(axi_i.rvalid);
-    if (axi_i.rvalid && axi_i.rerror) failed_o <= 1'b1;
-    if (!rst_ni) {axi_o.arvalid, reserved_q, awaited_q, failed_o} <= '0;
-  end
-
-  card_fifo #(.LogDepth(LogDepth)) u_beats (
+  card_reader u_reader (
     .clk_i,
     .rst_ni,
-    .valid_i(axi_i.rvalid),
-    .ready_o(beats_ready),
-    .data_i (axi_i.rdata),
-    .valid_o(beat_valid),
-    .ready_i(takes),
-    .data_o (beat)
+    .burst_valid_i(burst_valid),
+    .burst_ready_o(issue),
+    .address_i    (burst_address),
+    .len_i        (burst_len),
+    .valid_o      (beat_valid),
+    .takes_i      (takes),
+    .data_o       (beat),
+    .axi_o,
+    .axi_i,
+    .stop_i,
+    .quiet_o,
+    .failed_o
   );
 
   // A range's first beat is only held. Each output then joins the held beat to the next.
@@ -123,20 +113,7 @@ module card_source
     if (!rst_ni) {valid_o, active_q} <= '0;
   end
 
-  stream_check #(.Bits(68)) u_address_check (
-    .clk_i,
-    .rst_ni,
-    .tvalid_i(axi_o.arvalid),
-    .tready_i(axi_i.arready),
-    .payload_i({axi_o.araddr, axi_o.arlen})
-  );
   stream_check #(.Bits(257)) u_output_check (
     .clk_i, .rst_ni, .tvalid_i(valid_o), .tready_i(ready_i), .payload_i({last_o, data_o})
   );
-
-`ifndef SYNTHESIS
-  EveryBeatHasRoom : assert property (@(posedge clk_i) disable iff (!rst_ni) axi_i.rvalid |-> beats_ready);
-  EveryBeatWasAskedFor : assert property (@(posedge clk_i) disable iff (!rst_ni) axi_i.rvalid |-> !quiet_o);
-`endif
-
 endmodule

@@ -6,8 +6,14 @@
 module card_top
   import card_pkg::*;
 #(
+  // The core is stream_core, whose LogN is MaxLogN. With a Width of 0 it is cmux_core.
   parameter int    Butterflies     = 32,
   parameter int    MaxLogN         = 14,
+  parameter int    Width           = 0,
+  parameter int    Batch           = 1,
+  parameter int    Radix           = 64,
+  parameter int    MaxLevels       = 8,
+  parameter int    Ports           = 4,   // For each of the two keys.
   parameter int    LogSilence      = 24,  // It faults after 2^LogSilence cycles in which it waits and no port answers.
   parameter string EngineImage     = "engine.hex",
   parameter string ControllerImage = "controller.hex"
@@ -38,27 +44,31 @@ module card_top
   output write_req_t host_write_o,
   input  write_rsp_t host_write_i,
 
-  output read_req_t  memory_read_o [ReadPorts],
-  input  read_rsp_t  memory_read_i [ReadPorts],
+  output read_req_t  memory_read_o [read_ports(Ports)],
+  input  read_rsp_t  memory_read_i [read_ports(Ports)],
   output write_req_t memory_write_o[WritePorts],
   input  write_rsp_t memory_write_i[WritePorts]
 );
 
-  localparam int Engine = 0, Controller = 1, Unit = 2;
+  // The processors, which also number their memory ports, and the first ports of the other blocks.
+  localparam int Engine = 0, Controller = 1, Linear = 2, Samples = 3, Operand = 5, Bkntt = 6, Ksk = Bkntt + Ports;
 
   access_t             bar_access, drive_access, accesses[2], mailbox_accesses[2];
   fault_e              fault_q;
   interrupt_t          msix_interrupt;
-  job_t                job;
-  read_req_t           host_reads[2], key_requests[KeyPorts];
-  read_rsp_t           key_answers[KeyPorts];
-  write_req_t          host_writes[2];
+  linear_t             linear;
+  keys_t               keys;
+  bootstrap_t          bootstrap;
+  lane_t               ended_last_lane;
+  read_req_t           host_reads[2], linear_reads[2], sample_reads[2], bkntt_reads[Ports], ksk_reads[Ports];
+  read_rsp_t           bkntt_answers[Ports], ksk_answers[Ports];
+  write_req_t          host_writes[2], sample_writes[2];
   logic [31:0]         mailbox_answers[2], answers[2], halt_addresses[2], fault_address_q;
   logic [31:0]         unit_answer, nvme_answer, nvme_host_answer, msix_answer;
   logic [LogSilence:0] silence_q;
-  logic [1:0]          resets, wakes, ringing, halted, moving, quiet, dmas_wanted;
+  logic [1:0]          resets, wakes, ringing, halted, moving, quiet, dmas_wanted, units_quiet, units_failed;
   logic                engine_rst_n, restarting, restarted_q, nvme_wake, nvme_reset_done, notifies_q, notified_q, heard;
-  logic                unit_busy, unit_ended, unit_running, unit_stop, unit_done, unit_quiet, unit_failed, stepped;
+  logic                unit_busy, unit_ended, unit_rst_n, unit_stop, linear_running, linear_done, push, flush, ended, stepped;
   logic                core_clock_wanted, resetting_q, unused;
 
   card_bar u_bar (
@@ -121,7 +131,7 @@ module card_top
     .access_i       (mailbox_accesses),
     .answer_o       (mailbox_answers),
     .ringing_o      (ringing),
-    .stepped_i      (stepped && unit_running),
+    .stepped_i      (stepped && unit_busy),
     .heard_i        (heard),
     .fault_i        (fault_q),
     .fault_address_i(fault_address_q),
@@ -160,42 +170,86 @@ module card_top
 
   card_unit_control u_unit_control (
     .clk_i,
-    .rst_ni             (engine_rst_n),
-    .access_i           (accesses[Engine]),
-    .answer_o           (unit_answer),
-    .cancel_i           (restarting),
-    .busy_o             (unit_busy),
-    .ended_o            (unit_ended),
-    .job_o              (job),
-    .running_o          (unit_running),
-    .stop_o             (unit_stop),
-    .core_clock_wanted_o(core_clock_wanted),
-    .done_i             (unit_done),
-    .quiet_i            (unit_quiet),
-    .failed_i           (unit_failed)
+    .rst_ni           (engine_rst_n),
+    .access_i         (accesses[Engine]),
+    .answer_o         (unit_answer),
+    .cancel_i         (restarting),
+    .busy_o           (unit_busy),
+    .wake_o           (unit_ended),
+    .stop_o           (unit_stop),
+    .quiet_i          (&units_quiet),
+    .failed_i         (|units_failed),
+    .linear_o         (linear),
+    .linear_running_o (linear_running),
+    .linear_done_i    (linear_done),
+    .unit_rst_no      (unit_rst_n),
+    .keys_o           (keys),
+    .push_o           (push),
+    .bootstrap_o      (bootstrap),
+    .flush_o          (flush),
+    .ended_i          (ended),
+    .ended_last_lane_i(ended_last_lane),
+    .stepping_i       (core_clock_wanted)
   );
 
-  card_unit #(.Butterflies(Butterflies), .MaxLogN(MaxLogN)) u_unit (
-    .clk_i    (unit_clk_i),
+  card_linear u_linear (
+    .clk_i   (unit_clk_i),
+    .rst_ni  (linear_running),
+    .job_i   (linear),
+    .done_o  (linear_done),
+    .read_o  (linear_reads),
+    .read_i  ('{memory_read_i[Linear], memory_read_i[Operand]}),
+    .write_o (memory_write_o[Linear]),
+    .write_i (memory_write_i[Linear]),
+    .stop_i  (unit_stop),
+    .quiet_o (units_quiet[0]),
+    .failed_o(units_failed[0])
+  );
+
+  card_unit #(
+    .Butterflies(Butterflies),
+    .MaxLogN    (MaxLogN),
+    .Width      (Width),
+    .Batch      (Batch),
+    .Radix      (Radix),
+    .MaxLevels  (MaxLevels),
+    .Ports      (Ports)
+  ) u_unit (
+    .clk_i              (unit_clk_i),
     .core_clk_i,
-    .rst_ni   (unit_running),
-    .job_i    (job),
-    .done_o   (unit_done),
-    .stepped_o(stepped),
-    .read_o   (memory_read_o[Unit]),
-    .read_i   (memory_read_i[Unit]),
-    .write_o  (memory_write_o[Unit]),
-    .write_i  (memory_write_i[Unit]),
-    .keys_o   (key_requests),
-    .keys_i   (key_answers),
-    .stop_i   (unit_stop),
-    .quiet_o  (unit_quiet),
-    .failed_o (unit_failed)
+    .core_clock_wanted_o(core_clock_wanted),
+    .rst_ni             (unit_rst_n),
+    .keys_i             (keys),
+    .push_i             (push),
+    .bootstrap_i        (bootstrap),
+    .flush_i            (flush),
+    .ended_o            (ended),
+    .ended_last_lane_o  (ended_last_lane),
+    .stepped_o          (stepped),
+    .read_o             (sample_reads),
+    .read_i             ('{memory_read_i[Samples], memory_read_i[Samples+1]}),
+    .write_o            (sample_writes),
+    .write_i            ('{memory_write_i[Samples], memory_write_i[Samples+1]}),
+    .bkntt_o            (bkntt_reads),
+    .bkntt_i            (bkntt_answers),
+    .ksk_o              (ksk_reads),
+    .ksk_i              (ksk_answers),
+    .stop_i             (unit_stop),
+    .quiet_o            (units_quiet[1]),
+    .failed_o           (units_failed[1])
   );
 
-  for (genvar port = 0; port < KeyPorts; port++) begin : g_key
-    assign memory_read_o[WritePorts+port] = key_requests[port];
-    assign key_answers[port]              = memory_read_i[WritePorts+port];
+  for (genvar i = 0; i < 2; i++) begin : g_sample_port
+    assign memory_read_o[i == 0 ? Linear : Operand] = linear_reads[i];
+    assign memory_read_o[Samples+i]                 = sample_reads[i];
+    assign memory_write_o[Samples+i]                = sample_writes[i];
+  end
+
+  for (genvar i = 0; i < Ports; i++) begin : g_key_port
+    assign memory_read_o[Bkntt+i] = bkntt_reads[i];
+    assign memory_read_o[Ksk+i]   = ksk_reads[i];
+    assign bkntt_answers[i]       = memory_read_i[Bkntt+i];
+    assign ksk_answers[i]         = memory_read_i[Ksk+i];
   end
 
   assign clocks_wanted_o[4:2]  = {|dmas_wanted, core_clock_wanted, unit_busy} | {3{!engine_rst_n}};
@@ -204,7 +258,7 @@ module card_top
 
   always_comb begin
     heard = host_read_i.rvalid || host_write_i.bvalid;
-    for (int port = 0; port < ReadPorts; port++) heard |= memory_read_i[port].rvalid;
+    for (int port = 0; port < read_ports(Ports); port++) heard |= memory_read_i[port].rvalid;
     for (int port = 0; port < WritePorts; port++) heard |= memory_write_i[port].bvalid;
   end
 

@@ -1,164 +1,222 @@
-// The bootstrap unit's datapath. A job reads its operands from memory and writes one sample there. The unit is in reset
-// between jobs, and begins one when it leaves reset.
+// The bootstrap unit's datapath: four stages, each of which works on a batch of its own. docs/internals/card.md
+// describes them.
 module card_unit
   import card_pkg::*;
 #(
   parameter int Butterflies = 32,
-  parameter int MaxLogN     = 14
+  parameter int MaxLogN     = 14,
+  parameter int Width       = 0,
+  parameter int Batch       = 1,
+  parameter int Radix       = 64,
+  parameter int MaxLevels   = 8,
+  parameter int Ports       = 4
 ) (
   input  logic       clk_i,
   input  logic       core_clk_i,
+  output logic       core_clock_wanted_o,
   input  logic       rst_ni,
-  input  job_t       job_i,
-  output logic       done_o,
+  input  keys_t      keys_i,  // Steady while any bootstrap is under way.
+  // As card_sequencer's.
+  input  logic       push_i,
+  input  bootstrap_t bootstrap_i,
+  input  logic       flush_i,
+  output logic       ended_o,
+  output lane_t      ended_last_lane_o,
   output logic       stepped_o,
-
-  output read_req_t  read_o,
-  input  read_rsp_t  read_i,
-  output write_req_t write_o,
-  input  write_rsp_t write_i,
-  output read_req_t  keys_o[KeyPorts],
-  input  read_rsp_t  keys_i[KeyPorts],
-
+  // The key switch's samples, and then the blind rotation's.
+  output read_req_t  read_o [2],
+  input  read_rsp_t  read_i [2],
+  output write_req_t write_o[2],
+  input  write_rsp_t write_i[2],
+  output read_req_t  bkntt_o[Ports],
+  input  read_rsp_t  bkntt_i[Ports],
+  output read_req_t  ksk_o  [Ports],
+  input  read_rsp_t  ksk_i  [Ports],
   // As card_source's.
   input  logic       stop_i,
   output logic       quiet_o,
   output logic       failed_o
 );
+  localparam bit Streams = Width != 0;
+  localparam int Words = Streams ? Width : 8, LogBanks = $clog2(Words);
+  localparam int RowBits = $clog2(Batch) + 1 + MaxLogN - LogBanks;
 
-  settings_t                  settings;
-  dwords_t                    out_dwords_q;
-  beat_t [KeyPorts-1:0]       rows;
-  beat_t                      extracted, sum;
-  logic  [KeyPorts-1:0][63:0] digits, linear_factors;
-  logic  [63:0]               word;
-  logic  [16:0]               table_words_q;
-  logic  [2:0]                quiet, failed;
-  logic  [1:0]                age_q, items_q;
-  logic                       starts, rotates_q, switches_q, wants_table, word_valid, word_last, digits_take;
-  logic                       rows_valid, core_takes, alu_takes, digits_valid, digits_body, factors_ready;
-  logic                       extracted_valid, sum_valid, sink_ready, unused_last;
+  bootstrap_t [Batch-1:0]         bootstraps[4];
+  lane_t                          last_lanes[4];
+  step_t                          step;
+  logic [Batch-1:0][31:0]         switched_from, switched_to, rotated_from, tables, rotated_to;
+  logic [Batch-1:0][15:0]         loaded_bodies, bodies;
+  logic [128*Words-1:0]           key;
+  logic [64*Words-1:0]            loaded, core_input, core_output;
+  logic [63:0]                    step_word;
+  logic [15:0]                    rotation;
+  logic [RowBits-1:0]             row;
+  logic [core_pkg::UserWidth-1:0] user;
+  logic [3:0]                     running, idle, done, odd, quiet, failed;
+  logic                           wide, emptied, stores, loads, key_valid, key_ready, core_valid, core_ready, answer, last, unused;
 
-  assign settings = settings_t'(job_i.settings);
-  assign starts   = age_q == 2'd1;
-  assign quiet_o  = &quiet;
-  assign failed_o = |failed;
+  assign wide                = keys_i.wide[0];
+  assign quiet_o             = &quiet;
+  assign failed_o            = |failed;
+  assign core_clock_wanted_o = !idle[Step];
+  assign unused              = ^{idle, odd, last};
 
-  // A linear instruction has two items for the ALU: the factors of its one row, and the body's term.
-  assign linear_factors = {128'b0, 64'($signed(settings.other_factor)), items_q[0] ? job_i.term : job_i.factor};
-
-  always_ff @(posedge clk_i) begin
-    if (age_q != 2'd2) age_q <= age_q + 1'b1;
-    if (factors_ready && !items_q[1]) items_q <= items_q + 1'b1;
-    rotates_q     <= settings.operation == BlindRotation;
-    switches_q    <= settings.operation == KeySwitch;
-    table_words_q <= 17'd2 << settings.log_n;
-    out_dwords_q  <= settings.operation == BlindRotation ? (21'd1 << settings.log_n | 21'd1) << settings.wide
-                                                         : job_i.row_dwords[20:0];
-    if (!rst_ni) {age_q, items_q} <= '0;
+  for (genvar lane = 0; lane < Batch; lane++) begin : g_lane
+    assign switched_from[lane] = wide ? bootstraps[Switch][lane].sample : bootstraps[Switch][lane].between;
+    assign switched_to[lane]   = wide ? bootstraps[Switch][lane].between : bootstraps[Switch][lane].out;
+    assign rotated_from[lane]  = wide ? bootstraps[Load][lane].between : bootstraps[Load][lane].sample;
+    assign tables[lane]        = bootstraps[Load][lane].test_vector;
+    assign rotated_to[lane]    = wide ? bootstraps[Unload][lane].out : bootstraps[Unload][lane].between;
   end
 
-  card_words u_words (
+  card_sequencer #(.Batch(Batch)) u_sequencer (
     .clk_i,
     .rst_ni,
-    .wide_i   (settings.wide),
-    .start_i  (starts && (rotates_q || switches_q) || wants_table),
-    .address_i(starts ? job_i.sample : job_i.table_address),
-    .words_i  (starts ? job_i.sample_words[16:0] : table_words_q),
-    .valid_o  (word_valid),
-    .ready_i  (rotates_q || digits_take),
-    .word_o   (word),
-    .last_o   (word_last),
-    .axi_o    (read_o),
-    .axi_i    (read_i),
-    .stop_i,
-    .quiet_o  (quiet[0]),
-    .failed_o (failed[0])
+    .wide_i      (wide),
+    .push_i,
+    .bootstrap_i,
+    .flush_i,
+    .ended_o,
+    .ended_last_lane_o,
+    .running_o   (running),
+    .idle_o      (idle),
+    .done_i      (done),
+    .last_lanes_o(last_lanes),
+    .odd_o       (odd),
+    .bootstraps_o(bootstraps),
+    .loaded_i    (emptied),
+    .bodies_i    (loaded_bodies),
+    .bodies_o    (bodies)
   );
 
-  card_key_streamer u_keys (
+  card_key_switch #(.Batch(Batch), .Ports(Ports)) u_key_switch (
     .clk_i,
-    .rst_ni,
-    .start_i (starts),
-    .job_i,
-    .valid_o (rows_valid),
-    .ready_i (rotates_q ? core_takes : alu_takes),
-    .data_o  (rows),
-    .last_o  (unused_last),
-    .axi_o   (keys_o),
-    .axi_i   (keys_i),
+    .rst_ni       (running[Switch]),
+    .keys_i,
+    .last_lane_i  (last_lanes[Switch]),
+    .from_i       (switched_from),
+    .to_i         (switched_to),
+    .done_o       (done[Switch]),
+    .read_o       (read_o[0]),
+    .read_i       (read_i[0]),
+    .write_o      (write_o[0]),
+    .write_i      (write_i[0]),
+    .keys_o       (ksk_o),
+    .key_answers_i(ksk_i),
     .stop_i,
-    .quiet_o (quiet[1]),
-    .failed_o(failed[1])
+    .quiet_o      (quiet[Switch]),
+    .failed_o     (failed[Switch])
   );
 
-  card_blind_rotation #(.Butterflies(Butterflies), .MaxLogN(MaxLogN)) u_rotation (
+  card_loader #(.Streams(Streams), .Batch(Batch), .MaxLogN(MaxLogN), .LogBanks(LogBanks), .RowBits(RowBits)) u_loader (
     .clk_i,
-    .core_clk_i,
-    .rst_ni,
-    .settings_i   (settings),
-    .levels_i     (job_i.levels[7:0]),
-    .word_valid_i (word_valid && rotates_q),
-    .word_i       (word),
-    .word_last_i  (word_last),
-    .wants_table_o(wants_table),
-    .key_valid_i  (rows_valid && rotates_q),
-    .key_ready_o  (core_takes),
-    .key_i        (rows),
-    .valid_o      (extracted_valid),
-    .ready_i      (sink_ready),
-    .data_o       (extracted),
+    .rst_ni     (running[Load]),
+    .keys_i,
+    .last_lane_i(last_lanes[Load]),
+    .odd_i      (odd[Load]),
+    .samples_i  (rotated_from),
+    .tables_i   (tables),
+    .done_o     (done[Load]),
+    .bodies_o   (loaded_bodies),
+    .row_i      (row),
+    .words_o    (loaded),
+    .step_i     (step),
+    .rotation_o (rotation),
+    .axi_o      (read_o[1]),
+    .axi_i      (read_i[1]),
+    .stop_i,
+    .quiet_o    (quiet[Load]),
+    .failed_o   (failed[Load])
+  );
+
+  card_stepper #(.Streams(Streams), .RowBits(RowBits), .LogPacketRows(MaxLogN - LogBanks)) u_stepper (
+    .clk_i,
+    .rst_ni     (running[Step]),
+    .keys_i,
+    .last_lane_i(last_lanes[Step]),
+    .odd_i      (odd[Step]),
+    .done_o     (done[Step]),
+    .row_o      (row),
+    .step_o     (step),
+    .rotation_i (rotation),
+    .loaded_o   (emptied),
+    .may_store_i(idle[Unload]),
+    .stores_o   (stores),
+    .valid_o    (core_valid),
+    .ready_i    (core_ready),
+    .user_o     (user),
+    .loads_o    (loads),
+    .word_o     (step_word),
+    .answer_i   (answer && running[Step]),
     .stepped_o
   );
 
-  card_digits u_digits (
+  card_bkntt #(.Streams(Streams), .Ports(Ports), .Words(2 * Words)) u_bkntt (
     .clk_i,
-    .rst_ni,
-    .settings_i  (settings),
-    .levels_i    (job_i.levels[7:0]),
-    .word_valid_i(word_valid && switches_q),
-    .word_ready_o(digits_take),
-    .word_i      (word),
-    .word_last_i (word_last),
-    .valid_o     (digits_valid),
-    .ready_i     (factors_ready),
-    .factors_o   (digits),
-    .body_o      (digits_body)
-  );
-
-  // A row has at most 4,097 words, or N + 1.
-  card_sample_alu #(.LogBeats(MaxLogN > 12 ? MaxLogN - 1 : 11)) u_alu (
-    .clk_i,
-    .rst_ni,
-    .wide_i         (settings.wide),
-    .row_dwords_i   (job_i.row_dwords[20:0]),
-    .factors_valid_i(switches_q ? digits_valid : !rotates_q && !items_q[1]),
-    .factors_ready_o(factors_ready),
-    .factors_i      (switches_q ? digits : linear_factors),
-    .body_i         (switches_q ? digits_body : items_q[0]),
-    .rows_valid_i   (rows_valid),
-    .rows_ready_o   (alu_takes),
-    .rows_i         (rows),
-    .valid_o        (sum_valid),
-    .ready_i        (sink_ready),
-    .data_o         (sum)
-  );
-
-  card_sink u_sink (
-    .clk_i,
-    .rst_ni,
-    .start_i  (starts),
-    .address_i(job_i.out),
-    .dwords_i (out_dwords_q),
-    .done_o,
-    .valid_i  (extracted_valid || sum_valid),
-    .ready_o  (sink_ready),
-    .data_i   (rotates_q ? extracted : sum),
-    .axi_o    (write_o),
-    .axi_i    (write_i),
+    .rst_ni  (running[Step]),
+    .keys_i,
+    .valid_o (key_valid),
+    .ready_i (key_ready),
+    .data_o  (key),
+    .axi_o   (bkntt_o),
+    .axi_i   (bkntt_i),
     .stop_i,
-    .quiet_o  (quiet[2]),
-    .failed_o (failed[2])
+    .quiet_o (quiet[Step]),
+    .failed_o(failed[Step])
   );
 
+  // The loader changes its buffer during the steps. stream_core ignores those words, but cmux_core asserts that they hold.
+  assign core_input = {Streams || loads ? loaded[64*Words-1:64] : '0, loads ? loaded[63:0] : step_word};
+
+  if (Streams) begin : g_stream
+    stream_core #(.LogN(MaxLogN), .Width(Width), .Batch(Batch), .Radix(Radix), .MaxLevels(MaxLevels)) u_core (
+      .clk_i             (core_clk_i),
+      .rst_ni            (running[Step]),
+      .s_axis_tvalid_i   (core_valid),
+      .s_axis_tready_o   (core_ready),
+      .s_axis_tdata_i    (core_input),
+      .s_axis_tuser_i    (user),
+      .s_operand_tvalid_i(key_valid),
+      .s_operand_tready_o(key_ready),
+      .s_operand_tdata_i (key),
+      .m_axis_tvalid_o   (answer),
+      .m_axis_tready_i   (1'b1),
+      .m_axis_tdata_o    (core_output),
+      .m_axis_tlast_o    (last)
+    );
+  end else begin : g_cmux
+    cmux_core #(.Butterflies(Butterflies), .Lanes(4), .TorusBits(64), .MaxLogN(MaxLogN)) u_core (
+      .clk_i             (core_clk_i),
+      .rst_ni            (running[Step]),
+      .s_axis_tvalid_i   (core_valid),
+      .s_axis_tready_o   (core_ready),
+      .s_axis_tdata_i    (core_input),
+      .s_axis_tuser_i    (user),
+      .s_operand_tvalid_i(key_valid),
+      .s_operand_tready_o(key_ready),
+      .s_operand_tdata_i (key),
+      .m_axis_tvalid_o   (answer),
+      .m_axis_tready_i   (1'b1),
+      .m_axis_tdata_o    (core_output),
+      .m_axis_tlast_o    (last)
+    );
+  end
+
+  card_unloader #(.Streams(Streams), .Batch(Batch), .MaxLogN(MaxLogN), .LogBanks(LogBanks), .RowBits(RowBits)) u_unloader (
+    .clk_i,
+    .rst_ni     (running[Unload]),
+    .write_i    (stores),
+    .row_i      (row),
+    .words_i    (core_output),
+    .keys_i,
+    .last_lane_i(last_lanes[Unload]),
+    .bodies_i   (bodies),
+    .to_i       (rotated_to),
+    .done_o     (done[Unload]),
+    .axi_o      (write_o[1]),
+    .axi_i      (write_i[1]),
+    .stop_i,
+    .quiet_o    (quiet[Unload]),
+    .failed_o   (failed[Unload])
+  );
 endmodule

@@ -23,6 +23,7 @@ package core_pkg;
   localparam int StepGlweDimension = 48;
   localparam int StepWide = 52;
   localparam int StepUnrolled = 53;
+  localparam int StepKeepsKey = 54;
 
   // Enabled cycles through torus_round_pipe and torus_digit_pipe.
   localparam int RoundCycles = 3;

@@ -76,6 +76,7 @@ BuiltCore BuildCore(const CoreSpec& spec, bool traced, const std::function<void(
   command.insert(command.end(),
                  {"--exe", InHarness("main.cc"), InHarness("model.cc"), InHarness("shell.cc"), "-CFLAGS",
                   "-std=c++17 -w -I.. -DVL_USER_FATAL -DVL_USER_FINISH -DVL_USER_STOP -DVL_USER_WARN"});
+  if (spec.batch != 0) command.emplace_back("rtl/sim/shared_code.vlt");
   if (traced) command.insert(command.end(), {"--trace-fst", "--trace-max-width", "16384"});
   CacheEntry entry(command);
   if (!entry.IsFresh() || !fs::exists(entry / "simulator")) {

@@ -59,6 +59,10 @@ struct CoreSpec {
   unsigned torus_bits = 32;  // The widest.
   unsigned unrolling = 1;    // The largest.
   unsigned digit_bits = 0;   // Of a core whose gadget is fixed.
+  // The accumulators whose steps can share a key, each with k = 1 and no copy to rotate. It is 0 for a core
+  // that holds one accumulator of any k.
+  unsigned batch = 0;
+  unsigned max_levels = 63;
 };
 
 }  // namespace torusdrive::rtl

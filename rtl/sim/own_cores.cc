@@ -23,6 +23,29 @@ void Cmux(CoreSpec& spec) {
   spec.torus_bits = Get(spec, "TorusBits");
 }
 
+void Stream(CoreSpec& spec) {
+  const auto require = [&](const char* name, unsigned least, unsigned most, bool power_of_two) {
+    const unsigned value = Get(spec, name);
+    if (value >= least && value <= most && (!power_of_two || (value & (value - 1)) == 0)) return;
+    throw std::invalid_argument(std::string(name) + " = " + std::to_string(value) +
+                                ", but stream_core needs " + (power_of_two ? "a power of two" : "a number") +
+                                " from " + std::to_string(least) + " to " + std::to_string(most));
+  };
+  require("LogN", 9, 14, false);
+  // A sum of key products must be written before the next row reads it.
+  require("Width", 4, std::min(256U, 1U << (spec.max_log_n - 3)), true);
+  require("Batch", 1, 16, false);
+  require("Radix", 2, 64, true);
+  require("MaxLevels", 1, 16, true);
+  spec.operations = {};
+  spec.min_log_n = spec.max_log_n;
+  spec.coefficient_order = Order::kBitReversed;
+  spec.step = StepKind::kCmux;
+  spec.torus_bits = 64;
+  spec.batch = Get(spec, "Batch");
+  spec.max_levels = Get(spec, "MaxLevels");
+}
+
 // What UNIT and the FHEW accelerator have in common.
 void Montgomery(CoreSpec& spec) {
   spec.min_log_n = Log2(Get(spec, "Pes")) + 2;
@@ -70,6 +93,8 @@ const std::map<std::string, Entry>& Cores() {
   static const std::map<std::string, Entry> cores{
       {"ntt_core", {{{"Butterflies", 32}, {"StreamWords", 16}, {"MaxLogN", 14}}, Ntt}},
       {"cmux_core", {{{"Butterflies", 32}, {"Lanes", 4}, {"TorusBits", 64}, {"MaxLogN", 14}}, Cmux}},
+      {"stream_core",
+       {{{"LogN", 11}, {"Width", 128}, {"Batch", 8}, {"Radix", 64}, {"MaxLevels", 8}}, Stream}},
       {"unit_core", {{{"Pes", 16}, {"Unrolling", 2}, {"Width", 64}, {"MaxLogN", 11}}, Unit}},
       {"fhew_core", {{{"Pes", 32}, {"Width", 27}, {"DigitBits", 7}, {"MaxLogN", 10}}, Fhew}},
       {"poseidon_core",
@@ -98,7 +123,7 @@ CoreSpec OwnCore(const std::string& top, const Parameters& changes) {
     return found->second.defaults.count(change.first) == 0;
   });
   if (unknown != changes.end()) throw std::invalid_argument(top + " has no parameter " + unknown->first);
-  spec.max_log_n = Get(spec, "MaxLogN");
+  spec.max_log_n = Get(spec, spec.parameters.count("LogN") != 0 ? "LogN" : "MaxLogN");
   found->second.describe(spec);
   // Far larger cores would keep Verilator busy for hours before it refused them.
   for (const auto& [name, value] : spec.parameters) {

@@ -18,16 +18,18 @@ bool IsPointwise(Op operation) { return operation >= Op::kMultiply && operation 
 uint64_t Encode(const StepWord& word) {
   return word.rotations[0] | uint64_t{word.rotations[1]} << 16 | uint64_t{word.base_log} << 32 |
          uint64_t{word.levels} << 40 | uint64_t{word.glwe_dimension} << 48 | uint64_t{word.wide} << 52 |
-         uint64_t{word.unrolled} << 53;
+         uint64_t{word.unrolled} << 53 | uint64_t{word.keeps_key} << 54;
 }
 
 // The rows of a key that a core transforms together, each as level · (k + 1) + polynomial. -1 is a row of
 // zeros.
-std::vector<std::vector<int>> RowGroups(StepKind kind, int columns, int levels) {
+std::vector<std::vector<int>> RowGroups(const CoreSpec& spec, int columns, int levels) {
   std::vector<std::vector<int>> groups;
-  if (kind == StepKind::kFhew) {
+  if (spec.batch != 0) {
+    for (int row = 0; row < columns * levels; ++row) groups.push_back({row});
+  } else if (spec.step == StepKind::kFhew) {
     for (int r = 0; r < columns; ++r) groups.push_back({r, columns + r, 2 * columns + r, 3 * columns + r});
-  } else if (kind == StepKind::kUnit) {
+  } else if (spec.step == StepKind::kUnit) {
     for (int row = 0; row < 2 * levels; row += 4) {
       const bool whole = row + 2 < 2 * levels;
       groups.push_back({row, row + 1, whole ? row + 2 : -1, whole ? row + 3 : -1});
@@ -83,7 +85,7 @@ std::vector<uint64_t> Packer::Key(const Task& task) const {
   const size_t columns = word.Columns(), rows = columns * word.levels;
   const uint64_t factor = ring_.Multiply(montgomery_, spec_.inverse_scales ? ring_.size() : 1);
   std::vector<uint64_t> key;
-  for (const std::vector<int>& group : RowGroups(spec_.step, static_cast<int>(columns), word.levels)) {
+  for (const std::vector<int>& group : RowGroups(spec_, static_cast<int>(columns), word.levels)) {
     std::vector<Polynomial> together;
     for (size_t column = 0; column < columns + columns % 2; ++column) {
       for (size_t term = 0; term < word.Terms(); ++term) {
@@ -124,7 +126,11 @@ void Packer::Check(const Task& task) const {
   if (operation != Op::kStep)
     return check(task.operands, IsPointwise(operation) ? spec_.polynomials : 0, operation != Op::kRound);
 
-  check(task.operands, word.Terms() * word.levels * word.Columns() * word.Columns(), true);
+  if (spec_.batch == 0 || !task.operands.empty())
+    check(task.operands, word.Terms() * word.levels * word.Columns() * word.Columns(), true);
+  require(task.slot < std::max(spec_.batch, 1U), "it has no such accumulator");
+  require(!word.keeps_key || spec_.batch != 0, "it does not keep keys");
+  require(word.levels <= spec_.max_levels, "it has no room for so many levels");
   require(!word.unrolled || spec_.unrolling == 2, "it does not unroll");
   require(!word.wide || spec_.torus_bits == 64, "it does not have the 64-bit torus");
   const size_t pairs = std::min<size_t>(8, size_t{1} << (spec_.max_log_n - ring_.log_n));
@@ -157,7 +163,8 @@ Packet Packer::Pack(const Task& task) const {
     }
     packet.data = Interleaved(data);
   }
-  packet.operands = operation == Op::kStep ? Key(task) : Interleaved(task.operands);
+  if (!task.operands.empty())
+    packet.operands = operation == Op::kStep ? Key(task) : Interleaved(task.operands);
   return packet;
 }
 

@@ -22,6 +22,7 @@ struct StepWord {
   uint8_t glwe_dimension = 1;
   bool wide = false;
   bool unrolled = false;
+  bool keeps_key = false;  // For the next step, which then has no operands.
 
   size_t Columns() const { return glwe_dimension + 1; }
   size_t Terms() const { return unrolled ? 3 : 1; }
@@ -29,7 +30,8 @@ struct StepWord {
 
 struct Task {
   CoreOperation operation;
-  // Of the ring. For a load or a store, which use ring 0, the number of the group of polynomials.
+  // Of the ring. Loads, steps and stores use ring 0. For a load or a store this is the number of the group of
+  // polynomials, and for a step that of the accumulator.
   unsigned slot = 0;
   std::vector<Polynomial> data{};  // One for each of the core's polynomials.
   // Likewise, or a step's key by term, level, row and column.

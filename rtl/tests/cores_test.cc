@@ -62,6 +62,17 @@ TEST(Cores, NttIsRight) {
   CheckEverySize(OwnCore("ntt_core", {{"Butterflies", 4}, {"StreamWords", 2}, {"MaxLogN", 10}}));
 }
 TEST(Cores, CmuxIsRight) { CheckEverySize(Cmux()); }
+// The cards of tests/tests/drive/card/stream.rs have the same parameters.
+CoreSpec Stream() {
+  return OwnCore("stream_core", {{"LogN", 9}, {"Width", 32}, {"Batch", 3}, {"Radix", 32}});
+}
+
+TEST(Cores, StreamIsRight) {
+  for (const CoreSpec& spec : {Stream(), OwnCore("stream_core", {{"Width", 8}, {"Batch", 4}})}) {
+    for (uint64_t seed = 1; seed <= 10; ++seed) Bench(spec, seed).CheckSize(spec.max_log_n);
+  }
+}
+
 TEST(Cores, HepuIsRight) { CheckEverySize(Hepu()); }
 TEST(Cores, UnitIsRight) { CheckEverySize(Unit(), 8); }
 TEST(Cores, FhewIsRight) { CheckEverySize(OwnCore("fhew_core", {{"Pes", 4}}), 7); }
@@ -97,6 +108,12 @@ TEST(Cycles, PoseidonsCoresAreNeverIdleInAStream) {
   const Timing timing = bench.Time(Op::kInverse);
   EXPECT_EQ(timing.further, 3 * 512 / 16);
   EXPECT_EQ(timing.twiddle_words, 3 * 512 / 8 * 21);
+}
+
+TEST(Cycles, TheStreamingCoreIsNeverIdleWithAFullBatch) {
+  Bench bench(Stream());
+  bench.SetRing(0, RingOf(kGoldilocks, 9));
+  EXPECT_EQ(bench.Time(Op::kStep, {{}, 6, 5}).further, 2 * 5 * 512 / 32);
 }
 
 TEST(Cycles, FollowASlowSupplyOfTwiddles) {

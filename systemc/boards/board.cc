@@ -30,7 +30,7 @@ constexpr uint64_t kMinClockHz = 1'000'000, kMaxClockHz = 10'000'000'000;
 constexpr double kMinWatts = 0.001, kMaxWatts = 100'000;
 constexpr uint64_t kMaxCells = 1'000'000'000;
 constexpr uint64_t kMaxLanes = 1 << 16;
-constexpr uint32_t kMaxBatch = 1024, kMaxQueueDepth = 4096;
+constexpr uint32_t kMaxBatch = 1024, kMaxQueueDepth = 4096, kCardStages = 4;
 constexpr uint64_t kMaxStepCycles = 1'000'000'000;
 
 void ReadIdentity(Table& top, Board& board) {
@@ -165,10 +165,10 @@ void ReadProcessors(Table& top, uint64_t version, Board& board) {
   Table modules = top.Child("module_processor");
   Table central = top.Child("central_processor");
   modules.Read("operation_cycles", board.operation_cycles, 0, kMaxStepCycles);
-  board.batch = 1;
+  board.batch = board.is_card && board.core ? std::max(board.core->batch, 1U) : 1;
   if (modules.Has("batch")) modules.Read("batch", board.batch, 1, kMaxBatch);
-  // Only a batch makes device time depend on the queue.
-  board.queue_depth = board.batch > 1 ? board.batch : 0;
+  // A card has a batch in each of its stages. Elsewhere, only a batch makes device time depend on the queue.
+  board.queue_depth = board.is_card ? kCardStages * board.batch : board.batch > 1 ? board.batch : 0;
   if (modules.Has("queue_depth")) modules.Read("queue_depth", board.queue_depth, board.batch, kMaxQueueDepth);
   Cycles command = 0, run = 0, step = 0;
   central.Read("command_cycles", command, 1, kMaxStepCycles);
@@ -217,6 +217,7 @@ Board ReadBoard(const toml::table& document) {
   ReadIdentity(top, board);
   if (top.Has("vendor")) ReadVendor(top.Child("vendor"), board);
   if (top.Has("core")) board.core = board_file::ReadCore(top.Child("core"));
+  if (top.Has("card")) top.ReadFlag("card", board.is_card);
   ReadLink(top.Child("host"), board.host);
   ReadStorage(top, board);
   ReadProcessors(top, version, board);
@@ -230,7 +231,6 @@ Board ReadBoard(const toml::table& document) {
     if (why == nullptr) board.families.push_back(family);
     if (why != nullptr && board.misfit.empty()) board.misfit = why;
   }
-  if (top.Has("card")) top.ReadFlag("card", board.is_card);
   if (board.is_card) CheckCard(board);
   top.RefuseUnknownKeys();
   board.digest = board_file::DigestOf(document, rtl::CoreFiles(board.core.value_or(rtl::CoreSpec{})).all());

@@ -57,6 +57,7 @@ hal::Config ConfigOf(const Board& board) {
   config.paged_bytes = board.paged_bytes;
   config.queue_depth = board.queue_depth;
   config.rounds_residues = board.CoreHas(rtl::CoreOperation::kRound);
+  config.overlaps = board.is_card;
   config.link_prices = {
       board.LatencyCycles(board.ssd, board.main_memory), board.TransferRate(board.ssd, board.main_memory),
       board.LatencyCycles(board.host, board.main_memory), board.TransferRate(board.host, board.main_memory)};

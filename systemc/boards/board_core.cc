@@ -181,7 +181,15 @@ const char* FitToCore(wire::KeySetFamily& family, const std::optional<rtl::CoreS
   if (const char* why = WhyNotRotation(family, core)) return why;
   wire::KeySet &least = family.least, &most = family.most;
   unsigned max_log_n = core.max_log_n;
-  if (core.step == rtl::StepKind::kCmux) {
+  if (core.batch != 0) {
+    // It has no copy of an accumulator, which look-ups need.
+    if (least.glwe_dimension > 1 || least.circuit_levels > 0)
+      return "takes only k = 1, and no circuit bootstrapping";
+    if (least.levels > core.max_levels) return "has no room for the levels that key_sets lists";
+    most.glwe_dimension = 1;
+    most.levels = std::min<unsigned>(most.levels, core.max_levels);
+    most.circuit_levels = 0;
+  } else if (core.step == rtl::StepKind::kCmux) {
     // It holds 2^max_log_n / N pairs of polynomials.
     for (unsigned pairs = 1; 2 * pairs <= most.glwe_dimension && max_log_n > 0; pairs *= 2) --max_log_n;
   }

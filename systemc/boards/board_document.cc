@@ -118,7 +118,9 @@ void Change(toml::table& document, const std::string& line) {
   }
   // A vendor's figures are for the design as it was.
   const auto modules = change["module_processor"];
-  if (change.contains("core") || modules["butterflies"] || modules["cmux_lanes"]) document.erase("vendor");
+  const bool changes_ports = whole["card"] == true && change["data_movers"]["count"];
+  if (change.contains("core") || modules["butterflies"] || modules["cmux_lanes"] || changes_ports)
+    document.erase("vendor");
   if (toml::table* vendor = document["vendor"].as_table(); vendor != nullptr && change.contains("clock_hz"))
     vendor->erase("clock_hz");
   Overlay(document, change);

@@ -19,27 +19,52 @@ const rtl::CoreSpec& CoreOfCard(const Board& board) {
   if (!board.is_card)
     Refuse("the board \"{}\" is not a card; use the board `card`, or a file with base = \"card\"",
            board.name);
-  const bool fits = board.core && board.core->top == "cmux_core" && board.core->sources.empty() &&
-                    board.core->parameters.at("Lanes") == 4 && board.core->torus_bits == 64;
-  if (!fits) Refuse("a card's core must be cmux_core, with 4 lanes and the 64-bit torus");
+  const auto is = [&](const char* top) {
+    return board.core && board.core->top == top && board.core->sources.empty();
+  };
+  if (!is("stream_core") &&
+      !(is("cmux_core") && board.core->parameters.at("Lanes") == 4 && board.core->torus_bits == 64))
+    Refuse("a card's core must be stream_core, or cmux_core with 4 lanes and the 64-bit torus");
   return *board.core;
+}
+
+// Each port has a fixed place in the core's beat, and its bursts must be long enough to keep it busy.
+void CheckPorts(const rtl::CoreSpec& core, unsigned ports) {
+  if (core.batch == 0) {
+    if (ports != 4) Refuse("data_movers.count must be 4 on a card with cmux_core");
+    return;
+  }
+  if (ports != 2 && ports != 4 && ports != 8) Refuse("data_movers.count must be 2, 4 or 8 on a card");
+  const int64_t width = core.parameters.at("Width");
+  if (ports > 2 && (width < int64_t{8} * ports || width > int64_t{32} * ports))
+    Refuse("data_movers.count is {}, which needs a Width of {} to {}", ports, 8 * ports, 32 * ports);
 }
 
 }  // namespace
 
 void CheckCard(const Board& board) {
-  CoreOfCard(board);
+  const rtl::CoreSpec& core = CoreOfCard(board);
+  CheckPorts(core, board.movers);
   for (const wire::InstructionKind& kind : wire::kInstructions) {
     if (kind.opcode > wire::Instruction::kEnd && board.Lists(kind.opcode))
       Refuse("instructions lists \"{}\", which a card does not run", kind.name);
   }
-  if (board.batch != 1) Refuse("module_processor.batch must be 1, since a card runs one bootstrap at a time");
+  if (board.batch != std::max(core.batch, 1U))
+    Refuse("module_processor.batch must be {}, since a card's batch is that of its core",
+           std::max(core.batch, 1U));
+  if (board.queue_depth > card::kQueueDepth)
+    Refuse("module_processor.queue_depth must be at most {} on a card", card::kQueueDepth);
   if (board.swap_bytes != 0) Refuse("ssd.swap_bytes must be 0, since a card does not page");
   if (board.main_memory_bytes > card::kLargeArenaBytes)
     Refuse("main_memory.bytes must be at most {} on a card", card::kLargeArenaBytes);
   for (const wire::KeySetFamily& family : board.families) {
     if (family.most.glwe_dimension != 1 || family.most.circuit_levels != 0)
       Refuse("key_sets must have glwe_dimension = [1, 1] and no circuit bootstrapping on a card");
+    if (family.most.lwe_dimension > card::kMaxLweDimension ||
+        family.most.ks_base_log > card::kMaxKeySwitchBaseLog) {
+      Refuse("key_sets must have an lwe_dimension of at most {} and a ks_base_log of at most {} on a card",
+             card::kMaxLweDimension, card::kMaxKeySwitchBaseLog);
+    }
   }
 }
 
@@ -52,8 +77,7 @@ card::Profile ProfileOf(const Board& board) {
   config.capabilities.features &= ~wire::kFeaturePrices;
   config.namespace_blocks = card::kMostNamespaceBlocks;
   config.arena_bytes = card::kLargeArenaBytes;
-  // The card runs one descriptor at a time, so a deeper queue would only lengthen the firmware's lists.
-  config.slots = config.queue_depth = 1;
+  config.slots = 1;
   std::random_device random;
   std::generate(profile.uuid.begin(), profile.uuid.end(), [&] { return static_cast<uint8_t>(random()); });
   return profile;
@@ -89,7 +113,13 @@ rtl::CoreSpec CardSpec(const Board& board) {
   rtl::CoreSpec spec;
   spec.top = "card_top";
   spec.data_folder = kit / "filler";
-  for (const char* name : {"Butterflies", "MaxLogN"}) spec.parameters[name] = core.parameters.at(name);
+  // A Width of 0 chooses cmux_core. Each core ignores the other's parameters.
+  spec.parameters = {{"Butterflies", 0}, {"Width", 0}, {"Batch", 1}, {"Radix", 0}, {"MaxLevels", 0}};
+  for (auto& [name, value] : spec.parameters) {
+    if (core.parameters.count(name) != 0) value = core.parameters.at(name);
+  }
+  spec.parameters["MaxLogN"] = core.max_log_n;
+  spec.parameters["Ports"] = board.movers;
   spec.sources = {package, kit / "VexRiscv.v"};
   for (const auto& file : std::filesystem::directory_iterator(kit / "rtl")) {
     if (file.path().extension() == ".sv" && file != package) spec.sources.push_back(file);

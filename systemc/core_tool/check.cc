@@ -19,7 +19,7 @@ constexpr uint64_t kWaveCycles = 1'000'000;
 rtl::StepWord TimedShape(const rtl::CoreSpec& spec, bool unrolled) {
   if (spec.step == rtl::StepKind::kFhew) return {{}, static_cast<uint8_t>(spec.digit_bits), 4};
   if (spec.step == rtl::StepKind::kUnit) return {{}, 8, 2, 1, false, unrolled};
-  return {{}, 6, 5};
+  return {{}, 6, static_cast<uint8_t>(std::min(5U, spec.max_levels))};
 }
 
 // Lone packets come first, so that most faults show in a short waveform.

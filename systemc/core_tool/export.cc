@@ -147,6 +147,11 @@ void Write(const Files& files, const fs::path& folder) {
 std::string DesignName(const engine::Board& board) {
   if (!board.is_card || !board.core) return "";
   const auto& parameters = board.core->parameters;
+  if (board.core->batch != 0) {
+    return fmt::format("card_w{}_b{}_r{}_l{}_p{}_n{}", parameters.at("Width"), parameters.at("Batch"),
+                       parameters.at("Radix"), parameters.at("MaxLevels"), board.movers,
+                       parameters.at("LogN"));
+  }
   return fmt::format("card_b{}_n{}", parameters.at("Butterflies"), parameters.at("MaxLogN"));
 }
 

@@ -14,28 +14,40 @@
 namespace torusdrive::core_tool {
 namespace {
 
+using Parameters = std::map<std::string, int64_t>;
+
+Parameters ParametersOf(const std::vector<std::string>& changes) {
+  Parameters parameters;
+  for (const std::string& change : changes) {
+    const size_t equals = std::min(change.find('='), change.size());
+    const char* const end = change.data() + change.size();
+    int32_t value = -1;
+    if (equals == change.size() || std::from_chars(&change[equals + 1], end, value).ptr != end || value < 0)
+      throw std::invalid_argument("--set takes NAME=NUMBER, not '" + change + "'");
+    parameters[change.substr(0, equals)] = value;
+  }
+  return parameters;
+}
+
 // A part is any module of our RTL. A card is synthesized whole.
-rtl::CoreSpec CoreOf(const std::string& name, const std::vector<std::string>& changes,
-                     const std::string& action) {
+rtl::CoreSpec CoreOf(const std::string& name, const Parameters& changes, const std::string& action) {
   const bool part = action == "synth-part";
   rtl::CoreSpec spec;
   if (part || rtl::IsOwnCore(name)) {
     spec.top = name;
   } else if (const engine::Board board = engine::LoadBoard(name); board.is_card && action == "synth") {
-    spec = engine::CardSpec(board);
+    // Through the board, so that a design is refused if the card cannot be built with it.
+    std::vector<std::string> lines;
+    for (const auto& [parameter, value] : changes)
+      lines.push_back("core.parameters." + parameter + " = " + std::to_string(value));
+    return engine::CardSpec(engine::LoadBoard(name, lines));
   } else if (board.core) {
     spec = *board.core;
   } else {
     spec.top = "ntt_core";
     spec.parameters = {{"Butterflies", board.butterflies}, {"StreamWords", board.butterflies / 2}};
   }
-  for (const std::string& change : changes) {
-    const size_t equals = std::min(change.find('='), change.size());
-    const std::string parameter = change.substr(0, equals);
-    const char* const end = change.data() + change.size();
-    int32_t value = -1;
-    if (equals == change.size() || std::from_chars(&change[equals + 1], end, value).ptr != end || value < 0)
-      throw std::invalid_argument("--set takes NAME=NUMBER, not '" + change + "'");
+  for (const auto& [parameter, value] : changes) {
     if (!spec.sources.empty() && spec.parameters.count(parameter) == 0)
       throw std::invalid_argument("the board's core.parameters has no " + parameter);
     spec.parameters[parameter] = value;
@@ -113,7 +125,7 @@ int Run(int argc, char** argv) {
     std::cout << toml::json_formatter(Describe(name, changes)) << '\n';
     return 0;
   }
-  const rtl::CoreSpec spec = CoreOf(name, changes, action);
+  const rtl::CoreSpec spec = CoreOf(name, ParametersOf(changes), action);
   if (options.waves.empty()) options.waves = spec.top + ".fst";
   toml::table report = action == "check" ? Check(spec, options) : Estimate(spec, action == "synth-part");
   toml::table parameters;

@@ -82,6 +82,7 @@ struct Config {
   uint32_t queue_depth;  // Of the queue of bootstraps.
   uint32_t slots;        // How many commands may be under way, up to kSlots.
   bool rounds_residues;  // Whether the core has ResidueOp::kRound.
+  bool overlaps;         // Whether bootstraps run beside the firmware, and beside one another's key switches.
   // The fields of wire::Prices from ssd_cycles to host_bytes_per_second.
   std::array<uint64_t, 4> link_prices;
   Message misfit;  // What the core lacks, if the board has no family of key sets.

@@ -32,9 +32,9 @@ static_library(
   'card-firmware',
   'card/driver.cc',
   'card/engine.cc',
-  'card/jobs.cc',
   'card/processor.cc',
   'card/runtime.cc',
+  'card/units.cc',
   dependencies: protocol_dep,
   build_by_default: false,
 )

@@ -66,6 +66,23 @@ Outcome CommonPrices(Request& request, Stopwatch& stopwatch, wire::Prices& price
   return {};
 }
 
+// What one more full batch adds to a stream of them.
+Outcome TimeBatch(Request& request, Stopwatch& stopwatch, const Shape& shape, uint64_t& price) {
+  const auto time = [&](uint64_t& cycles, uint32_t batches) {
+    return stopwatch.Time(cycles, [&]() -> Outcome {
+      for (uint32_t i = 0; i < batches * request.hardware.board().batch; ++i)
+        TRY(request.scheduler.Add(request, TaskOf({wire::FindInstruction(Op::kBootstrap), {}}, shape)));
+      return request.scheduler.AwaitAll(request);
+    });
+  };
+  constexpr uint32_t kFilling = 4;  // The batches that fill every stage.
+  uint64_t shorter = 0, longer = 0;
+  TRY(time(shorter, kFilling));
+  TRY(time(longer, 2 * kFilling));
+  price = (longer - shorter) / kFilling;
+  return {};
+}
+
 }  // namespace
 
 Outcome PricesOf(Request& request, const wire::KeySet& key_set, wire::Prices& prices) {
@@ -97,6 +114,8 @@ Outcome PricesOf(Request& request, const wire::KeySet& key_set, wire::Prices& pr
     TRY(time(opcode < early ? prices.instructions[opcode] : prices.later_instructions[opcode - early],
              kind.opcode, {}));
   }
+  if (request.hardware.config.overlaps && request.hardware.Lists(Op::kBootstrap))
+    TRY(TimeBatch(request, stopwatch, shape, prices.batch_cycles));
   if (!shape.HasCircuitBootstrap()) return {};
   for (size_t i = 0; i < prices.circuit_bootstrap.size(); ++i)
     TRY(time(prices.circuit_bootstrap[i], Op::kCircuitBootstrap, {0, 0, 0, i + 1}));

@@ -30,11 +30,17 @@ class Queue {
     uint64_t steps_shown = 0;
   };
 
-  Queue(const hal::Queue<Descriptor>& map, RegisterFile& registers, Monitor& monitor) {
-    registers.OnWrite(map.submit, [this, &monitor](const hal::Submission<Descriptor>& submission) {
+  // A block that works beside the firmware gives `keep_up`, which is called after each submission and before
+  // each look at the ended descriptors.
+  Queue(
+      const hal::Queue<Descriptor>& map, RegisterFile& registers, Monitor& monitor,
+      const std::function<void()>& keep_up = [] {}) {
+    registers.OnWrite(map.submit, [this, &monitor, keep_up](const hal::Submission<Descriptor>& submission) {
       entries.push_back({submission, monitor.TakeLead(submission.label)});
+      keep_up();
     });
-    registers.OnRead(map.done, [this] {
+    registers.OnRead(map.done, [this, keep_up] {
+      keep_up();
       if (ended_.empty()) return hal::Done{};
       last_ = std::move(ended_.front());
       ended_.pop_front();
@@ -52,6 +58,8 @@ class Queue {
     ended_.push_back({entries[index].tag, std::move(ending)});
     entries.erase(entries.begin() + static_cast<ptrdiff_t>(index));
   }
+
+  bool HasEnded() const { return !ended_.empty(); }
 
   std::deque<Entry> entries;
 

@@ -51,7 +51,8 @@ hal::Config EmulatedConfig(const Board& board, const Options& options, uint64_t 
   config.namespace_blocks = options.namespace_blocks;
   config.arena_bytes = arena_bytes;
   // A paced command waits out its device time however early its result is, so a batch would only delay it.
-  config.slots = options.paced ? 1 : hal::kSlots;
+  // A card takes one command at a time.
+  config.slots = options.paced || board.is_card ? 1 : hal::kSlots;
   return config;
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "systemc/platform/card_unit.h"
+#include "systemc/platform/card_units.h"
 #include "systemc/platform/cores/core.h"
 
 namespace torusdrive::engine {
@@ -348,7 +348,9 @@ void TakeTime(const hal::Operation& operation, bool shares_time, const Ring& rin
     meter.tally.transforms += shape.Steps() * (shape.GgswRows() + shape.k + 1);
     return;
   }
-  if (board.is_card) return TakeCardTime(operation, board, calibration, meter);
+  if (board.is_card && code == Code::kLinear)
+    return meter.Charge({"LINEAR", Track::kVectorUnits, &C::sample_cycles, false},
+                        CardLinearCycles(shape, board));
   switch (code) {
     case Code::kBootstrap:
     case Code::kUnpack:

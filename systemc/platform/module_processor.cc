@@ -28,17 +28,25 @@ ModuleProcessor::ModuleProcessor(const sc_core::sc_module_name& name, const Part
     : Block(name),
       parts_(parts),
       operations_(hal::kOperations, registers, parts.monitor),
-      bootstraps_(hal::kBootstraps, registers, parts.monitor) {
+      bootstraps_(hal::kBootstraps, registers, parts.monitor, [this] {
+        if (parts_.board.is_card) KeepUpWithCard();
+      }) {
   registers.OnWrite(hal::kForgetKey, [this](Address key) { parts_.core.Forget(bus.Map<uint64_t>(key, 1)); });
   registers.OnWrite(hal::kWithdraw, [this](uint32_t slot) {
     for (size_t i = bootstraps_.entries.size(); i-- > 0;) {
       if (bootstraps_.entries[i].label.slot == slot) bootstraps_.End(i, {Status::kAbortRequested});
     }
+    // A card has one command at a time.
+    card_.Cancel();
+    taken_in_ = 0;
   });
 }
 
 void ModuleProcessor::Serve() {
-  if (operations_.entries.empty()) return ServeBatch();
+  if (operations_.entries.empty()) {
+    if (bootstraps_.HasEnded()) return;
+    return parts_.board.is_card ? AwaitCard() : ServeBatch();
+  }
   Entry& entry = operations_.entries.front();
   const bool computes = entry.label.slot != hal::kDryRun || entry.descriptor.code == Code::kSetTower;
   Ending ending = Time(entry, computes ? Attempt([&] { return Compute(entry); }) : Ending{});
@@ -76,6 +84,62 @@ void ModuleProcessor::ServeBatch() {
     if (computed.status == Status::kSuccess) ++parts_.monitor.TallyOf(entries[index].label.slot).bootstraps;
     bootstraps_.End(index, Time(entries[index], computed, ended % width != 0));
   }
+}
+
+// On the firmware's thread.
+void ModuleProcessor::KeepUpWithCard() {
+  auto& entries = bootstraps_.entries;
+  if (entries.empty()) return;
+  parts_.monitor.SpendLead();
+  if (taken_in_ < entries.size()) {
+    Meter meter(parts_.monitor, entries.back().label);
+    meter.Charge(entries.back().lead);
+    meter.Charge(hal::Work::kStartModule);
+    meter.Sync();
+    if (++taken_in_ - card_.Bootstraps() == parts_.board.batch) StartOnCard(parts_.board.batch);
+  }
+  if (!card_.batches.empty() && card_.batches.front().end <= Now()) EndOnCard();
+}
+
+// The firmware has nothing to add, so a batch may start before it is full.
+void ModuleProcessor::AwaitCard() {
+  const Entry& first = bootstraps_.entries.front();
+  const size_t waiting = taken_in_ - card_.Bootstraps();
+  if (waiting > 0 && card_.HasRoomSoon(first.descriptor.shape)) StartOnCard(waiting);
+  if (card_.batches.empty()) return;
+  Meter meter(parts_.monitor, first.label);
+  card_.Await(meter);
+  meter.Sync();
+  EndOnCard();
+}
+
+void ModuleProcessor::StartOnCard(size_t bootstraps) {
+  const Ending started = Attempt([&] {
+    card_.Start(bootstraps_.entries.front().descriptor.shape, bootstraps, Now());
+    return 0;
+  });
+  if (started.status == Status::kSuccess) return;
+  for (; taken_in_ > 0; --taken_in_) bootstraps_.End(0, started);
+  card_.Cancel();
+}
+
+void ModuleProcessor::EndOnCard() {
+  std::vector<Entry*> batch(card_.batches.front().bootstraps);
+  for (size_t i = 0; i < batch.size(); ++i) batch[i] = &bootstraps_.entries[i];
+  const uint8_t slot = batch[0]->label.slot;
+  const Ending computed = Attempt([&] {
+    if (slot != hal::kDryRun) ComputeBatch(batch);
+    return 0;
+  });
+  if (computed.status == Status::kSuccess) {
+    const Shape& shape = batch[0]->descriptor.shape;
+    wire::Counters& tally = parts_.monitor.TallyOf(slot);
+    tally.bootstraps += batch.size();
+    tally.transforms += batch.size() * shape.n * (shape.GgswRows() + shape.k + 1);
+  }
+  for (size_t i = 0; i < batch.size(); ++i) bootstraps_.End(0, computed);
+  taken_in_ -= batch.size();
+  card_.batches.pop_front();
 }
 
 void ModuleProcessor::ComputeBatch(const std::vector<Entry*>& batch) {

@@ -309,7 +309,8 @@ struct Prices {
   uint64_t check_cycles;
   uint64_t extent_cycles;
   uint64_t copy_cycles;
-  std::array<uint8_t, 264> reserved;
+  uint64_t batch_cycles;
+  std::array<uint8_t, 256> reserved;
 };
 static_assert(sizeof(Prices) == 1024);
 

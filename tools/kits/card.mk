@@ -10,7 +10,7 @@ flags = $(target) -std=gnu++17 -O2 -Wall -Wextra -Werror -Wno-nonnull -fno-excep
 layout = __flash=0 __flash_size=248K __ram=0x10000000 __ram_size=4M __heap_end=__ram+__ram_size-64K
 
 shared = $(wildcard systemc/protocol/*.cc) systemc/firmware/card/processor.cc systemc/firmware/card/runtime.cc
-engine = $(wildcard systemc/firmware/*.cc systemc/firmware/rings/*.cc) $(addprefix systemc/firmware/card/,driver.cc engine.cc jobs.cc)
+engine = $(wildcard systemc/firmware/*.cc systemc/firmware/rings/*.cc) $(addprefix systemc/firmware/card/,driver.cc engine.cc units.cc)
 include qemu-dev/card/firmware/sources.mk
 objects = $(patsubst %.cc,$(work)/%.o,$(shared) $(1))
 

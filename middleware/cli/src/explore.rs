@@ -46,7 +46,7 @@ pub struct Explore {
     /// The number of rows to run the program on
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..=Options::MAX_ROWS))]
     rows: u64,
-    /// Reject a design that, with the NVMe bridge, uses more than this share of any resource of an XCVU47P FPGA
+    /// Reject a design that, with an NVMe bridge or controller, uses more than this share of any resource of an XCVU47P FPGA
     #[arg(long, value_name = "PERCENT", default_value_t = 80, value_parser = clap::value_parser!(u16).range(1..))]
     limit: u16,
     /// The folder for the CSV file, the plot, the HTML page and each design's board file. Give the same folder

@@ -49,8 +49,9 @@ fn risks(compiled: &Compiled, rows: u64, close_calls: &[CloseCall]) -> (Vec<(&'s
 fn options_for(drive: &Drive, options: &Options) -> anyhow::Result<Option<Options>> {
     let (board, key_set) = (drive.capabilities(), options.parameters.key_set());
     let is_usual = board.batch == 1 && board.max_program_bytes >= 1 << 20;
-    if is_usual || !board.has(Feature::Prices) || !board.takes(&key_set) {
+    if is_usual || !board.takes(&key_set) {
         return Ok(None);
     }
-    Ok(Some(options.clone().for_board(board, drive.prices(&key_set)?)))
+    let prices = board.has(Feature::Prices).then(|| drive.prices(&key_set)).transpose()?;
+    Ok(Some(options.clone().for_board(board, prices)))
 }

@@ -4,7 +4,12 @@ module sim_card
   import card_pkg::*;
 #(
   parameter int Butterflies = 32,
-  parameter int MaxLogN     = 14
+  parameter int MaxLogN     = 14,
+  parameter int Width       = 0,
+  parameter int Batch       = 1,
+  parameter int Radix       = 64,
+  parameter int MaxLevels   = 8,
+  parameter int Ports       = 4
 ) (
   input  logic        clk_i,
   input  logic        engine_clk_i,
@@ -39,6 +44,8 @@ module sim_card
 );
 
   import "DPI-C" function void card_firmware(input longint owner, input bit controller, input int line, output bit [255:0] data);
+
+  localparam int ReadPorts = read_ports(Ports);
 
   bar_req_t    bar_request;
   bar_rsp_t    bar_answer;
@@ -84,6 +91,11 @@ module sim_card
   card_top #(
     .Butterflies    (Butterflies),
     .MaxLogN        (MaxLogN),
+    .Width          (Width),
+    .Batch          (Batch),
+    .Radix          (Radix),
+    .MaxLevels      (MaxLevels),
+    .Ports          (Ports),
     .LogSilence     (21),
     .EngineImage    (""),
     .ControllerImage("")

@@ -3,9 +3,7 @@ module shell_card
   import card_pkg::*;
   import shell_pkg::*;
 #(
-  parameter bit DriveMode   = 1,
-  parameter int Butterflies = 32,
-  parameter int MaxLogN     = 14
+  parameter bit DriveMode = 1
 ) (
   input  logic       clk_i,
   input  logic       rst_ni,
@@ -33,6 +31,8 @@ module shell_card
   input  hbm_rsp_t   hbm_i[HbmPorts]
 );
 
+  localparam int ReadPorts = read_ports(board_pkg::Ports);
+
   read_req_t  reads[ReadPorts];
   read_rsp_t  read_answers[ReadPorts];
   write_req_t writes[WritePorts];
@@ -49,7 +49,15 @@ module shell_card
     .card_done_i (function_reset_done)
   );
 
-  card_top #(.Butterflies(Butterflies), .MaxLogN(MaxLogN)) u_card (
+  card_top #(
+    .Butterflies(board_pkg::Butterflies),
+    .MaxLogN    (board_pkg::MaxLogN),
+    .Width      (board_pkg::Width),
+    .Batch      (board_pkg::Batch),
+    .Radix      (board_pkg::Radix),
+    .MaxLevels  (board_pkg::MaxLevels),
+    .Ports      (board_pkg::Ports)
+  ) u_card (
     .clk_i,
     .engine_clk_i         (clk_i),
     .controller_clk_i     (clk_i),
@@ -77,7 +85,7 @@ module shell_card
     .memory_write_i       (write_answers)
   );
 
-  shell_hbm u_hbm (
+  shell_hbm #(.ReadPorts(ReadPorts)) u_hbm (
     .clk_i,
     .rst_ni,
     .card_rst_no(running_o),

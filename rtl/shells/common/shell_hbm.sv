@@ -1,9 +1,11 @@
-// Puts the card's seven memory ports on the HBM, whose global switch takes each to all 16 GiB. It also makes the card's
+// Puts the card's memory ports on the HBM, whose global switch takes each to all 16 GiB. It also makes the card's
 // reset, which lasts until the HBM is initialized and every burst from before the reset has ended.
 module shell_hbm
   import card_pkg::*;
   import shell_pkg::*;
-(
+#(
+  parameter int ReadPorts = 14
+) (
   input  logic       clk_i,
   input  logic       rst_ni,       // Of the card alone.
   output logic       card_rst_no,
@@ -21,9 +23,11 @@ module shell_hbm
   input  hbm_rsp_t   hbm_i[HbmPorts]
 );
 
-  // The global switch is a row of eight small ones with four ports each. Every port of the card has a switch of its
-  // own, and those that read keys are in the middle.
-  localparam int Places[ReadPorts] = '{24, 4, 28, 8, 12, 16, 20};
+  // The global switch is a row of eight small ones with four ports each. The card's ports go to those in turn, so that
+  // the ports of a key are spread along the whole row.
+  function automatic int place_of(input int port);
+    return port % 8 * 4 + port / 8;
+  endfunction
 
   hbm_req_t             requests[ReadPorts];
   logic [ReadPorts-1:0] quiet;
@@ -52,7 +56,7 @@ module shell_hbm
       .write_i    (port < WritePorts ? write_i[port%WritePorts] : '0),
       .write_o    (write_answer),
       .hbm_o      (requests[port]),
-      .hbm_i      (hbm_i[Places[port]])
+      .hbm_i      (hbm_i[place_of(port)])
     );
 
     if (port < WritePorts) begin : g_writes
@@ -65,7 +69,7 @@ module shell_hbm
 
   always_comb begin
     for (int place = 0; place < HbmPorts; place++) hbm_o[place] = '0;
-    for (int port = 0; port < ReadPorts; port++) hbm_o[Places[port]] = requests[port];
+    for (int port = 0; port < ReadPorts; port++) hbm_o[place_of(port)] = requests[port];
   end
 
 endmodule

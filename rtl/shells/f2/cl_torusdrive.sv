@@ -97,7 +97,7 @@ module cl_torusdrive
   );
 
   // The shell itself answers with errors while Bus Master Enable is clear, and it has the MSI-X table.
-  shell_card #(.DriveMode(0), .Butterflies(board_pkg::Butterflies), .MaxLogN(board_pkg::MaxLogN)) u_shell (
+  shell_card #(.DriveMode(0)) u_shell (
     .clk_i                (clk),
     .rst_ni               (rst_main_n_sync),
     .running_o            (running),

@@ -92,7 +92,7 @@ module u55c_top
     .write_o             (write_answer)
   );
 
-  shell_card #(.DriveMode(1), .Butterflies(board_pkg::Butterflies), .MaxLogN(board_pkg::MaxLogN)) u_shell (
+  shell_card #(.DriveMode(1)) u_shell (
     .clk_i                (clk),
     .rst_ni               (link_rst_n),
     .running_o            (running),

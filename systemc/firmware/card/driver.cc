@@ -1,7 +1,6 @@
 #include "systemc/firmware/card/driver.h"
 
 #include <cstdlib>
-#include <cstring>
 
 namespace torusdrive::card {
 namespace {
@@ -12,11 +11,11 @@ using wire::Status;
 constexpr size_t kSsdData = offsetof(Window, ssd_blocks);
 constexpr size_t kSsdMetadata = kSsdData + offsetof(Blocks, metadata);
 
+}  // namespace
+
 Ending BusError() {
   return {Status::kInternalError, Text("The card's memory or the host's failed an access.")};
 }
-
-}  // namespace
 
 Driver::Driver() {
   Await(kStart);
@@ -69,25 +68,6 @@ Ending Driver::Transfer(const hal::Transfer& transfer, uint32_t& checksum) {
   if (metadata_bytes != 0 && !Move(Locate(transfer.metadata), window_ + kSsdMetadata, metadata_bytes))
     return BusError();
   return AccessSsd(transfer, true);
-}
-
-void Driver::Start(const Job& job) {
-  std::array<uint32_t, sizeof(Job) / sizeof(uint32_t)> words;
-  std::memcpy(words.data(), &job, sizeof(job));
-  for (uint32_t i = 0; i < words.size(); ++i) At(Register::kJob + i) = words[i];
-  At(Register::kStartJob) = 1;
-}
-
-Ending Driver::AwaitJob() {
-  for (bool cancelled = false;; Wait()) {
-    const uint32_t status = At(Register::kJobStatus);
-    if ((status & kJobEnded) != 0) {
-      if (cancelled) return {Status::kAbortRequested};
-      return (status & kJobFailed) != 0 ? BusError() : Ending{};
-    }
-    cancelled = IsAborted();
-    if (cancelled) At(Register::kCancelJob) = 1;
-  }
 }
 
 uint64_t Driver::Physical(hal::Address address) {

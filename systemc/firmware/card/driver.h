@@ -1,4 +1,4 @@
-// Drives the blocks around the engine's soft core: the mailbox, the DMA and the bootstrap unit.
+// Drives the blocks around the engine's soft core: the mailbox and the DMA.
 #pragma once
 
 #include "systemc/firmware/card/processor.h"
@@ -12,6 +12,9 @@ struct Ending {
 
   bool ok() const { return status == wire::Status::kSuccess; }
 };
+
+// Of a descriptor whose access to memory has failed.
+Ending BusError();
 
 class Driver {
  public:
@@ -27,10 +30,6 @@ class Driver {
   void Complete(const Report& report);
 
   Ending Transfer(const hal::Transfer& transfer, uint32_t& checksum);
-  void Start(const Job& job);
-  // It cancels the job if the command is aborted.
-  Ending AwaitJob();
-
   // Of an address in main memory.
   static uint64_t Physical(hal::Address address);
 

@@ -1,9 +1,10 @@
-// Gives the engine's firmware the registers of hal.h on the card. It takes one command at a time, and runs
-// each descriptor as it is submitted, so every cycle belongs to one command and one activity.
+// Gives the engine's firmware the registers of hal.h on the card. It takes one command at a time. Bootstraps
+// run beside the firmware, and any other descriptor is run as it is submitted. Each cycle counts toward what
+// the firmware then does or waits for.
 #include <utility>
 
 #include "systemc/firmware/card/driver.h"
-#include "systemc/firmware/card/jobs.h"
+#include "systemc/firmware/card/units.h"
 
 namespace torusdrive::card {
 namespace {
@@ -36,15 +37,15 @@ class Engine final : public hal::Processor {
         return Tell(refusal_, As(hal::kRefusal, value));
       case hal::kTransfers.done.address:
       case hal::kOperations.done.address:
-        As(hal::kTransfers.done, value) = std::exchange(short_.done, {});
+        As(hal::kTransfers.done, value) = std::exchange(done_, {});
         return;
       case hal::kBootstraps.done.address:
-        As(hal::kBootstraps.done, value) = std::exchange(long_.done, {});
+        As(hal::kBootstraps.done, value) = units_.Take(report_.tally);
         return;
       case hal::kBootstraps.message.address:
-        return Tell(long_.sentence, As(hal::kBootstraps.message, value));
+        return Tell(BusError().sentence, As(hal::kBootstraps.message, value));
       default:
-        return Tell(short_.sentence, As(hal::kTransfers.message, value));
+        return Tell(sentence_, As(hal::kTransfers.message, value));
     }
   }
 
@@ -53,11 +54,14 @@ class Engine final : public hal::Processor {
       case hal::kNote.address:
         return Note(As(hal::kNote, value));
       case hal::kTransfers.submit.address:
-        return Serve(As(hal::kTransfers.submit, value), short_);
+        return Serve(As(hal::kTransfers.submit, value));
       case hal::kOperations.submit.address:
-        return Serve(As(hal::kOperations.submit, value), short_);
+        return Serve(As(hal::kOperations.submit, value));
       case hal::kBootstraps.submit.address:
-        return Serve(As(hal::kBootstraps.submit, value), long_);
+        return units_.Queue(As(hal::kBootstraps.submit, value).tag,
+                            As(hal::kBootstraps.submit, value).descriptor);
+      case hal::kWithdraw.address:
+        return units_.Cancel(wire::Status::kAbortRequested);
       case hal::kCommit.address:
         return Commit(As(hal::kCommit, value));
       case hal::kUsage.address:
@@ -67,23 +71,19 @@ class Engine final : public hal::Processor {
       case hal::kCompletion.address:
         return Complete(As(hal::kCompletion, value));
       default:
-        return;  // No bootstrap waits to be withdrawn, and nothing is kept of a key or a discarded range.
+        return;  // Nothing is kept of a key or a discarded range.
     }
   }
 
   void Sleep() override {
-    if (!short_.done.valid && !long_.done.valid) driver_.AwaitCommand();
+    if (done_.valid) return;
+    if (!units_.holds_bootstraps()) return driver_.AwaitCommand();
+    if (!driver_.IsAborted()) AwaitBootstraps();
   }
 
   bool HeapHas(size_t bytes) override { return card::HeapHas(bytes); }
 
  private:
-  // A queue's one descriptor that has ended.
-  struct Ended {
-    hal::Done done;
-    Text sentence;
-  };
-
   static void Tell(const Text& text, hal::Message& message) {
     message[text.view().copy(message.data(), message.size() - 1)] = 0;
   }
@@ -133,13 +133,13 @@ class Engine final : public hal::Processor {
   }
 
   template <typename Descriptor>
-  void Serve(const hal::Submission<Descriptor>& submission, Ended& ended) {
+  void Serve(const hal::Submission<Descriptor>& submission) {
     uint32_t checksum = 0;
     Lap(&C::firmware_cycles);
     Ending ending = Perform(submission.descriptor, checksum);
-    if (submission.label.instruction != 0)
-      report_.tally.instruction_cycles = report_.tally.cycles - run_start_;
-    ended = {{true, submission.tag, ending.status, checksum}, std::move(ending.sentence)};
+    if (submission.label.instruction != 0) EndInstruction();
+    done_ = {true, submission.tag, ending.status, checksum};
+    if (!ending.ok()) sentence_ = std::move(ending.sentence);
   }
 
   Ending Perform(const hal::Transfer& transfer, uint32_t& checksum) {
@@ -149,40 +149,32 @@ class Engine final : public hal::Processor {
   }
 
   Ending Perform(const hal::Operation& operation, uint32_t& /*checksum*/) {
-    const Shape& shape = operation.shape;
-    const uint64_t out = Driver::Physical(operation.out), a = Driver::Physical(operation.a);
-    if (operation.code == hal::Operation::Code::kLinear)
-      return Run(LinearJob(operation, out, a, Driver::Physical(operation.b)), &C::sample_cycles);
-    if (operation.code != hal::Operation::Code::kBootstrap) return {};
-
-    // The 64-bit torus switches keys first, and the 32-bit torus last.
-    const auto switch_key = [&](uint64_t to, uint64_t from) {
-      return Run(KeySwitchJob(shape, to, from, Driver::Physical(operation.ksk)), &C::key_switch_cycles);
-    };
-    const auto rotate = [&](uint64_t to, uint64_t from) {
-      return Run(BlindRotationJob(shape, to, from, Driver::Physical(operation.table),
-                                  Driver::Physical(operation.bkntt)),
-                 &C::cmux_cycles);
-    };
-    Ending ending = shape.IsWide() ? switch_key(kScratchStart, a) : rotate(kScratchStart, a);
-    if (ending.ok()) ending = shape.IsWide() ? rotate(out, kScratchStart) : switch_key(out, kScratchStart);
-    if (!ending.ok()) return ending;
-    ++report_.tally.bootstraps;
-    report_.tally.transforms += shape.n * (shape.GgswRows() + shape.k + 1);
-    return {};
-  }
-
-  Ending Run(const Job& job, uint64_t C::*activity) {
-    driver_.Start(job);
-    Lap(&C::firmware_cycles);
-    Ending ending = driver_.AwaitJob();
-    Lap(activity);
+    if (operation.code != hal::Operation::Code::kLinear) return {};
+    Ending ending = units_.RunLinear(operation);
+    Lap(&C::sample_cycles);
     return ending;
   }
 
+  // While the core is idle, the wait counts as the key switch's.
+  void AwaitBootstraps() {
+    C& tally = report_.tally;
+    Lap(&C::firmware_cycles);
+    const uint32_t before = At(Register::kSteppingCycles);
+    units_.Await();
+    const uint32_t stepping = At(Register::kSteppingCycles) - before;
+    Lap(&C::key_switch_cycles);
+    tally.key_switch_cycles -= stepping;
+    tally.cmux_cycles += stepping;
+    EndInstruction();
+  }
+
+  void EndInstruction() { report_.tally.instruction_cycles = report_.tally.cycles - run_start_; }
+
   Driver driver_;
   Report report_{};
-  Ended short_{}, long_{};  // The second is the queue of bootstraps.
+  Units units_;
+  hal::Done done_{};  // Of a transfer or a short operation.
+  Text sentence_;     // Of the last of those that failed.
   Text refusal_;
   HostId host_ = 0;
   bool busy_ = false;

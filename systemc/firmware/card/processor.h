@@ -16,7 +16,7 @@ inline volatile uint32_t& At(Register which) {
 inline const Profile& TheProfile() { return *reinterpret_cast<const Profile*>(uintptr_t{kProfileStart}); }
 // NOLINTEND(performance-no-int-to-ptr)
 
-// Returns once a bell has rung, a job has ended or the host has written to an NVMe register.
+// Returns once a bell has rung, bootstraps have ended or the host has written to an NVMe register.
 inline void Wait() { [[maybe_unused]] const uint32_t ignored = At(Register::kWait); }
 
 // Whether the heap could give that many more bytes.

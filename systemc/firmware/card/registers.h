@@ -33,11 +33,16 @@ enum class Register : uint32_t {
   kSteps = 0x128,
   kPulse = 0x12C,
 
-  // The engine's bootstrap unit.
-  kJob = 0x200,  // A Job.
-  kStartJob = 0x280,
-  kCancelJob = 0x284,
-  kJobStatus = 0x288,
+  // The engine's linear unit and bootstrap unit.
+  kLinear = 0x200,  // A Linear.
+  kStartLinear = 0x230,
+  kKeys = 0x240,       // Keys.
+  kBootstrap = 0x260,  // A Bootstrap, which joins the queue with its last word.
+  kFlush = 0x270,      // While it is 1, a batch may start before it is full.
+  kCancel = 0x274,
+  kStatus = 0x278,
+  kEnded = 0x27C,  // The bootstraps that have ended since the last read, and from bit 16 their batches.
+  kSteppingCycles = 0x280,
 
   // The controller's side of NVMe's registers.
   kEvents = 0x400,
@@ -79,21 +84,29 @@ enum Event : uint32_t {
   kBadDoorbell = 1 << 20,
 };
 
-enum JobStatus : uint32_t { kJobEnded = 1, kJobFailed = 2 };
+// The units are busy with a linear instruction or a cancellation. A failure stays until a cancellation.
+enum UnitStatus : uint32_t { kBusy = 1, kFailed = 2 };
 
-// As card_pkg::job_t. Addresses and strides count dwords.
-struct Job {
-  enum Operation : uint32_t { kLinear, kKeySwitch, kBlindRotation };
+// The limits of the bootstrap unit.
+constexpr uint32_t kQueueDepth = 64, kMaxLweDimension = 2047, kMaxKeySwitchBaseLog = 8;
 
-  uint32_t keys[4];
-  uint32_t row_dwords;
-  uint32_t levels, level_stride;
-  uint32_t groups, group_stride;
-  uint32_t sample, sample_words;
-  uint32_t table;
-  uint32_t out;
+// These are as card_pkg has them. Addresses and strides count dwords.
+struct Linear {
+  uint32_t a, b, out;
   uint32_t factor[2], term[2];
-  uint32_t settings;
+  uint32_t dwords;
+  uint8_t adds, subtracts, wide, reserved;
+};
+
+struct Keys {
+  uint32_t bkntt, ksk;
+  uint32_t bkntt_levels, word_stride;
+  uint16_t n, row_dwords;
+  uint8_t wide, log_n, base_log, levels, ks_base_log, ks_levels, ks_kept, reserved;
+};
+
+struct Bootstrap {
+  uint32_t sample, test_vector, between, out;
 };
 
 }  // namespace torusdrive::card

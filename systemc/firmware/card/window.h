@@ -2,6 +2,7 @@
 // driver in offload mode, and the controller's firmware in drive mode.
 #pragma once
 
+#include "systemc/firmware/card/registers.h"
 #include "systemc/firmware/hal.h"
 
 namespace torusdrive::card {
@@ -11,9 +12,12 @@ constexpr uint64_t kMemoryBytes = uint64_t{16} << 30;
 constexpr uint64_t kSmallArenaBytes = uint64_t{1} << 30;
 constexpr uint64_t kLargeArenaBytes = uint64_t{7} << 30;
 constexpr uint64_t kFifoStart = kSmallArenaBytes + kLargeArenaBytes;
+// Each place in the queue of bootstraps has room for the sample between its key switch and its blind
+// rotation.
 constexpr uint64_t kScratchStart = kFifoStart + 2 * hal::kWindowBytes;
+constexpr uint32_t kScratchBytesEach = 128 << 10;
 // Only drive mode uses these.
-constexpr uint64_t kWindowStart = kScratchStart + hal::kWindowBytes;
+constexpr uint64_t kWindowStart = kScratchStart + uint64_t{kQueueDepth} * kScratchBytesEach;
 constexpr uint64_t kNamespaceStart = kFifoStart + (32 << 20);
 // Whole MiB of blocks, and then their metadata.
 constexpr uint64_t kMostNamespaceBlocks =

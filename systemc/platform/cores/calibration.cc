@@ -58,6 +58,23 @@ Calibration::Cost Calibration::Step(const Shape& shape) {
   });
 }
 
+Cycles Calibration::Round(const Shape& shape, unsigned accumulators) {
+  const auto measure = [&] {
+    const CoreTasks make(board_.core.value(), shape);
+    Tasks round(accumulators, make.Step(nullptr, 0));
+    for (unsigned slot = 0; slot < accumulators; ++slot) {
+      round[slot].slot = slot;
+      round[slot].word.keeps_key = slot + 1 < accumulators;
+      if (slot > 0) round[slot].operands.clear();
+    }
+    const Cycles one = driver_.Run({{0, make.ring()}}, round, {}).cycles;
+    Append(round, Tasks(round));
+    return Cost{driver_.Run({{0, make.ring()}}, round, {}).cycles - one, 0};
+  };
+  // A store is never measured alone, so its patterns are free for this.
+  return Recall(PatternOf(Op::kStore, shape, size_t{shape.levels} << 8 | accumulators), measure).working;
+}
+
 // FHEW's core holds the accumulator as a spectrum, and transforms it on its way in and out.
 Calibration::Cost Calibration::Moves(const Shape& shape, size_t loads) {
   return Recall(PatternOf(Op::kLoad, shape, loads), [&] {

@@ -30,6 +30,8 @@ class Calibration {
   Cycles Circuit(rtl::CoreOperation operation, unsigned log_n, size_t pairs);
   // Of one step of a blind rotation, on a core that does it whole. This leaves out Moves.
   Cost Step(const Shape& shape);
+  // What one more step on each of so many accumulators adds, when they share its key and never wait for it.
+  Cycles Round(const Shape& shape, unsigned accumulators);
   // Of loading so many accumulators into such a core, and storing one.
   Cost Moves(const Shape& shape, size_t loads);
 

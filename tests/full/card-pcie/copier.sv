@@ -3,8 +3,13 @@
 module card_top
   import card_pkg::*;
 #(
-  parameter int Butterflies = 0,
-  parameter int MaxLogN     = 0
+  parameter int Butterflies = 32,
+  parameter int MaxLogN     = 14,
+  parameter int Width       = 0,
+  parameter int Batch       = 1,
+  parameter int Radix       = 64,
+  parameter int MaxLevels   = 8,
+  parameter int Ports       = 4
 ) (
   input  logic       clk_i, engine_clk_i, controller_clk_i, dma_clk_i, unit_clk_i, core_clk_i, rst_ni, drive_mode_i,
   output logic [4:0] clocks_wanted_o,
@@ -17,8 +22,8 @@ module card_top
   input  read_rsp_t  host_read_i,
   output write_req_t host_write_o,
   input  write_rsp_t host_write_i,
-  output read_req_t  memory_read_o [ReadPorts],
-  input  read_rsp_t  memory_read_i [ReadPorts],
+  output read_req_t  memory_read_o [read_ports(Ports)],
+  input  read_rsp_t  memory_read_i [read_ports(Ports)],
   output write_req_t memory_write_o[WritePorts],
   input  write_rsp_t memory_write_i[WritePorts]
 );
@@ -40,8 +45,8 @@ module card_top
   assign clocks_wanted_o       = '1;
 
   always_comb begin
-    foreach (memory_read_o[port]) memory_read_o[port] = read_port == 3'(port) ? read : '0;
-    foreach (memory_write_o[port]) memory_write_o[port] = write_port == 2'(port) ? write : '0;
+    foreach (memory_read_o[port]) memory_read_o[port] = read_port != '1 && int'(read_port) == port ? read : '0;
+    foreach (memory_write_o[port]) memory_write_o[port] = write_port != '1 && int'(write_port) == port ? write : '0;
   end
 
   always_ff @(posedge clk_i) begin

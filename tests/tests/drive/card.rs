@@ -2,6 +2,7 @@
 //! `tests/full/card.sh` repeats these at full size, and under stalls.
 
 mod firmware;
+mod stream;
 
 use std::{env, fs};
 
@@ -65,7 +66,7 @@ fn assert_exact_and_modelled(Bootstraps { evaluation, program, input, expected }
 
 #[test]
 fn a_bootstrap_on_32_bits_equals_tfhe_rs_in_every_word() {
-    assert_exact_and_modelled(exact::on_32_bits());
+    assert_exact_and_modelled(exact::on_32_bits(1));
 }
 
 #[test]

@@ -7,8 +7,8 @@ use torusdrive::crypto::reference::{Method, Reference, Reference64};
 use torusdrive::program::{Input, Output, Parts};
 use torusdrive::protocol::{DataId, Instruction};
 use torusdrive::{
-    Column, Encoding, EvaluationKey, KeyFolder, Parameters, Program, ProgramBuilder, TestVector, Trigger,
-    Type,
+    Ciphertext, Column, Encoding, EvaluationKey, KeyFolder, Parameters, Program, ProgramBuilder, TestVector,
+    Trigger, Type,
 };
 use torusdrive_tests::{Emulator, keys_under_test, parameters_on_64_bits};
 use zerocopy::IntoBytes;
@@ -32,21 +32,26 @@ pub struct Bootstraps {
     pub expected: Vec<u8>,
 }
 
-pub fn on_32_bits() -> Bootstraps {
+pub fn on_32_bits(rows: usize) -> Bootstraps {
     let (secret, evaluation) = keys_under_test();
     let key_set = secret.key_set();
     // Every word is random, the mask's too, so that no fault can hide in a smooth table.
     let mut random = fastrand::Rng::with_seed(1);
     let words = (0..key_set.test_vector_bytes() / 4).map(|_| random.u32(..)).collect();
     let table = TestVector::from_words(key_set, Encoding::PAPER, Encoding::PAPER, words).unwrap();
-    let input = secret.encrypt(-7.0, Encoding::PAPER).unwrap();
-    let expected = Reference::new(&evaluation, Method::Exact).unwrap().bootstrap(&input, &table).unwrap();
+    let inputs: Vec<_> =
+        (0..rows).map(|row| secret.encrypt((row % 15) as f64 - 7.0, Encoding::PAPER).unwrap()).collect();
+    let oracle = Reference::new(&evaluation, Method::Exact).unwrap();
+    let bytes = |sample: &Ciphertext| Column::from(sample).bytes().to_vec();
+    let expected = inputs.iter().flat_map(|input| bytes(&oracle.bootstrap(input, &table).unwrap())).collect();
+    let samples = inputs.iter().flat_map(bytes).collect();
+    let input =
+        Column::from_bytes(key_set, evaluation.key_tag(), Type::Real(Encoding::PAPER), samples).unwrap();
 
     let mut builder = ProgramBuilder::new(key_set);
     let (x, table) = (builder.input("x", Encoding::PAPER), builder.table(table));
     builder.bootstrap(table, x);
-    let (program, expected) = (builder.finish(x).unwrap(), Column::from(&expected).bytes().to_vec());
-    Bootstraps { evaluation, program, input: (&input).into(), expected }
+    Bootstraps { evaluation, program: builder.finish(x).unwrap(), input, expected }
 }
 
 /// The last row is a trivial sample, whose CMuxes all rotate by 0.
@@ -82,7 +87,7 @@ pub fn on_64_bits(parameters: Parameters, random_rows: usize) -> Bootstraps {
 
 #[test]
 fn a_bootstrap_equals_tfhe_rs_in_every_word_at_every_fidelity_and_simd_level() {
-    assert_same_everywhere(on_32_bits());
+    assert_same_everywhere(on_32_bits(1));
 }
 
 #[test]

@@ -19,6 +19,9 @@ pub struct Area {
     dsps: f64,
     brams: f64,
     urams: f64,
+    /// Whether it is of a whole card, which needs no bridge beside it.
+    #[serde(skip)]
+    pub is_card: bool,
 }
 
 impl Area {
@@ -40,7 +43,7 @@ impl Area {
     /// Its share for each of so many equal parts.
     pub fn each_of(self, parts: u32) -> Self {
         let [luts, registers, dsps, brams, urams] = self.counts().map(|count| count / f64::from(parts));
-        Self { luts, registers, dsps, brams, urams }
+        Self { luts, registers, dsps, brams, urams, ..self }
     }
 
     /// Says what it needs too much of, if with the bridge it takes over this much of any resource.
@@ -71,6 +74,7 @@ impl Area {
     }
 
     fn shares(&self) -> impl Iterator<Item = (&'static str, f64)> {
-        (0..NAMES.len()).map(move |i| (NAMES[i], 100.0 * (self.counts()[i] + BRIDGE[i]) / CHIP[i]))
+        let bridge = if self.is_card { [0.0; 5] } else { BRIDGE };
+        (0..NAMES.len()).map(move |i| (NAMES[i], 100.0 * (self.counts()[i] + bridge[i]) / CHIP[i]))
     }
 }

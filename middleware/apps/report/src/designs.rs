@@ -137,8 +137,8 @@ impl Document {
         let notes = [
             "Nothing here has run on an FPGA. Device time is modelled, with each core's cycles measured on its RTL.",
             &clock,
-            "Area is the core's, with the platform paper's NVMe bridge, as a share of the fullest resource of an \
-             XCVU47P. Unless a vendor's tools gave it, it is Yosys's estimate with no place and route. \
+            "Area is that of a whole card, or else of the core with the platform paper's NVMe bridge, as a share of the \
+             fullest resource of an XCVU47P. Unless a vendor's tools gave it, it is Yosys's estimate with no place and route. \
              The units that stay modelled are not counted, which favours a core that does only transforms.",
         ];
         let (title, opening) = (format!("torusdrive explore: {subject}"), Some(opening(designs, table.id)));

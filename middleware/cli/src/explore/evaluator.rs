@@ -66,7 +66,9 @@ impl Evaluator {
         }
         save_text(&point, &saved.to_string())?;
         let area = if design.vendor_area { &board["vendor_area"] } else { &saved["synthesis"] };
-        let area = *design.area.insert(Area::of_json(area).context("the estimate has no area")?);
+        let area = design.area.insert(Area::of_json(area).context("the estimate has no area")?);
+        area.is_card = board["design"] != "";
+        let area = *area;
         design.path = path_of(&saved["synthesis"]);
 
         // The clock goes into the design's board file, since memories and links do not slow down with it.

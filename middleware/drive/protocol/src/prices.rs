@@ -23,6 +23,9 @@ pub struct Prices {
     pub extent: Cycles,
     /// Making and freeing the working copy of a sample that the program writes.
     pub copy: Cycles,
+    /// On a board whose bootstraps run beside its firmware, what one more full batch adds to a stream of them. The price
+    /// of a bootstrap is then the time of a lone one.
+    pub batch: Option<Cycles>,
     /// Reading an extent's descriptor in layout 0.
     pub descriptor: Cycles,
     /// Between the SSD and main memory.
@@ -102,6 +105,7 @@ impl Prices {
             check: Cycles(raw.check_cycles),
             extent: Cycles(raw.extent_cycles),
             copy: Cycles(raw.copy_cycles),
+            batch: (raw.batch_cycles != 0).then_some(Cycles(raw.batch_cycles)),
             descriptor: Cycles(raw.descriptor_cycles),
             ssd: link("SSD rate", raw.ssd_cycles, raw.ssd_bytes_per_second)?,
             host: link("host rate", raw.host_cycles, raw.host_bytes_per_second)?,

@@ -183,7 +183,8 @@ wire!(Prices {
     check_cycles: u64,
     extent_cycles: u64,
     copy_cycles: u64,
-    reserved: [u8; 264],
+    batch_cycles: u64,
+    reserved: [u8; 256],
 });
 
 wire!(Fault { count: u64, status: u16, reserved: [u8; 6], message: [u8; 496] });

@@ -36,7 +36,11 @@ impl Compiled {
             let limit = board.max_program_bytes as usize;
             let fits =
                 plan.code.iter().map(Instruction::bytes).sum::<usize>() <= limit || plan.cut(limit).is_some();
-            fits.then(|| plan.cycles(rows, board.batch, prices, 0..))
+            // A card's model has prices, but must get the same circuit as the card itself.
+            fits.then(|| match prices.as_ref().filter(|prices| prices.batch.is_none()) {
+                Some(prices) => plan.cycles(rows, board.batch, prices, 0..),
+                None => plan.turns(rows, board.batch) as f64,
+            })
         };
         // It may be refused for its size alone.
         let shallow = Self::lowered(lean.graph.clone(), options, folds, Aim::FewLayers).ok();
@@ -67,7 +71,8 @@ impl Compiled {
             )
         };
         let outputs = graph.outputs.iter().zip(&plan.outputs).enumerate().map(output).collect();
-        let program = emit::program(plan, &graph, parameters.key_set(), outputs, folds)?;
+        let batch = options.board.as_ref().map(|(board, _)| board.batch as usize).filter(|&batch| batch > 1);
+        let program = emit::program(plan, &graph, parameters.key_set(), outputs, folds, batch)?;
         Ok(Self { program, parameters, accuracy, log2_failure, reading, graph })
     }
 

@@ -20,6 +20,8 @@ use crate::netlist::{Op, Plan, Stage, TableId};
 struct Code {
     instructions: Vec<Instruction>,
     tables: HashMap<TableId, DataId>,
+    /// The bootstraps that the board starts together, if it is known to batch them.
+    batch: Option<usize>,
 }
 
 impl Code {
@@ -37,6 +39,7 @@ pub(crate) fn program(
     key_set: KeySet,
     outputs: Vec<Output>,
     folds: Option<RangeInclusive<u64>>,
+    batch: Option<usize>,
 ) -> Result<Program, Error> {
     let mut inputs = Vec::new();
     let mut next = 1;
@@ -49,7 +52,7 @@ pub(crate) fn program(
         next += ty.samples() as u32;
     }
 
-    let mut code = Code::default();
+    let mut code = Code { batch, ..Code::default() };
     if let Some((_, first)) = plan.loops.first() {
         next = first.results.len() as u32 + 1;
         let start = plan.start.iter().copied().chain(iter::repeat(0));

@@ -19,7 +19,7 @@ pub struct Options {
     /// The deviation of the error in each real input, if it is not newly encrypted: the
     /// [deviation](crate::Accuracy::deviation) of the program that made it. A job refuses inputs that have more.
     pub input_noise: f64,
-    pub(crate) board: Option<(Capabilities, Prices)>,
+    pub(crate) board: Option<(Capabilities, Option<Prices>)>,
 }
 
 impl Options {
@@ -31,11 +31,12 @@ impl Options {
         Self { rows: Some(rows), ..self }
     }
 
-    /// Makes the exact circuit that is quickest by a board's prices, for the most [rows](Options::rows) or else for
-    /// one. Without this, the compiler makes the one with the fewest bootstraps. It also sizes a fold's loops to the board's
-    /// room for a program, which is otherwise taken to be 1 MiB.
-    pub fn for_board(self, capabilities: &Capabilities, prices: Prices) -> Self {
-        Self { board: Some((capabilities.clone(), prices)), ..self }
+    /// Makes the exact circuit that is quickest on a board, for the most [rows](Options::rows) or else for one. It goes by
+    /// the board's prices, or on a card, which may give none, by its batches. Without this, the compiler makes the circuit
+    /// with the fewest bootstraps. It also sizes a fold's loops to the board's room for a program, which is otherwise
+    /// taken to be 1 MiB.
+    pub fn for_board(self, capabilities: &Capabilities, prices: impl Into<Option<Prices>>) -> Self {
+        Self { board: Some((capabilities.clone(), prices.into())), ..self }
     }
 
     /// Sets [`Options::own_encodings`].

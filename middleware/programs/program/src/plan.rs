@@ -345,13 +345,30 @@ impl Plan {
             *sum += times as f64 * prices.of(place, &instruction).0 as f64;
         }
         let count = self.bootstraps(rows);
-        if batch == 1 || count == 0 {
+        if count == 0 || (batch == 1 && prices.batch.is_none()) {
             return bootstrapping + others;
         }
         // A bootstrap that shares its time still takes the firmware's, which is about that of a move.
-        let Cycles(firmware) = prices.of(0, &Instruction::Move(DataId(0), DataId(0)));
-        let rounds = self.rounds(rows, batch.into());
-        bootstrapping * rounds as f64 / count as f64 + (count - rounds) as f64 * firmware as f64 + others
+        let firmware = prices.of(0, &Instruction::Move(DataId(0), DataId(0))).0 as f64;
+        let (lone, rounds) = (bootstrapping / count as f64, self.rounds(rows, batch.into()) as f64);
+        let Some(Cycles(each)) = prices.batch else {
+            return rounds * lone + (count as f64 - rounds) * firmware + others;
+        };
+        // The firmware works while the batches do.
+        let streaming = (rounds * each as f64).max(others + count as f64 * firmware);
+        streaming + self.drains(rows, batch) as f64 * (lone - each as f64).max(0.0)
+    }
+
+    /// The turns that a run takes in a pipeline of batches: one for each batch, and one more whenever it must drain. This
+    /// ranks programs for a board that gives no prices.
+    pub fn turns(&self, rows: u64, batch: u32) -> u64 {
+        self.rounds(rows, batch.into()).saturating_add(self.drains(rows, batch))
+    }
+
+    /// Each layer waits for the one before to end, unless other rows fill the pipeline meanwhile.
+    fn drains(&self, rows: u64, batch: u32) -> u64 {
+        const STAGES: u64 = 4;
+        if self.splits && rows >= STAGES * u64::from(batch) { 1 } else { self.rounds(rows, u64::MAX) }
     }
 
     /// How many batches of up to so many bootstraps a run takes.

@@ -191,7 +191,7 @@ impl Builder<'_> {
 
     fn step(&self, stage: &Stage, outputs: &[Value], rows: RangeInclusive<u64>) -> Result<Step, Error> {
         let mut options = compiler::Options::from(self.layout.owner.parameters()).for_rows(rows);
-        if let Some((board, Some(prices))) = &self.options.board {
+        if let Some((board, prices)) = &self.options.board {
             options = options.for_board(board, prices.clone());
         }
         let named: Vec<_> =

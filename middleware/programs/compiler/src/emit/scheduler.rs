@@ -1,6 +1,7 @@
 //! Orders one stage's operations and gives them registers.
 //!
 //! Bootstraps that do not depend on each other come together, so that a drive can run them in one pass over its keys.
+//! For a board that batches, they come a batch at a time, so that it works on one while the next one's arguments are made.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -79,6 +80,9 @@ impl<'a> Scheduler<'a> {
                         let register = self.take(*argument);
                         self.homes[wire.0] = Some(register);
                         bootstraps.push(Instruction::Bootstrap(self.code.table(*table), register));
+                        if Some(bootstraps.len()) == self.code.batch {
+                            self.code.instructions.append(&mut bootstraps);
+                        }
                     }
                     Op::Lookup(table, selectors) => {
                         match lookups.iter_mut().find(|(same, _)| same == selectors) {
