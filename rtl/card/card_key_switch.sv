@@ -25,7 +25,7 @@ module card_key_switch
   output logic                   quiet_o,
   output logic                   failed_o
 );
-  localparam int LogPorts = $clog2(Ports), Latency = 4 + LogPorts;  // Of card_row_sum.
+  localparam int LogPorts = $clog2(Ports), Latency = 4 + LogPorts;  // valid_q[Latency] is card_row_sum's write.
   localparam lane_t LastLane = lane_t'(Batch - 1);
 
   logic [2:0] quiet, failed;
@@ -84,7 +84,8 @@ module card_key_switch
   beat_t   [Ports-1:0]            rows;
   beat_t                          stored[Batch];
   logic    [LogRowBeats-1:0]      read_beat_q, write_beat_q, last_beat_q;
-  logic    [Latency:0]            valid_q, ends_q, first_q;
+  logic    [Latency:0]            valid_q, ends_q;
+  logic    [Latency-2:0]          first_q;
   logic    [19:0]                 rows_left_q;
   logic    [2:0]                  last_dword_q;
   logic    [1:0]                  pause_q;
@@ -119,7 +120,7 @@ module card_key_switch
 
   assign factors_ready = !in_row_q && pause_q == '0;
   assign issues        = in_row_q && rows_valid;
-  assign unused        = ^{keys_i, first_q[Latency]};
+  assign unused        = ^keys_i;
 
   always_ff @(posedge clk_i) begin
     if (pause_q != '0) pause_q <= pause_q - 1'b1;
@@ -130,7 +131,7 @@ module card_key_switch
     if (valid_q[Latency]) write_beat_q <= ends_q[Latency] ? '0 : write_beat_q + 1'b1;
     valid_q <= {valid_q[Latency-1:0], issues};
     ends_q  <= {ends_q[Latency-1:0], row_ends};
-    first_q <= {first_q[Latency-1:0], first_row_q};
+    first_q <= {first_q[Latency-3:0], first_row_q};
 
     {last_beat_q, last_dword_q} <= (LogRowBeats + 3)'(keys_i.row_dwords - 1'b1);
     if (!rst_ni) begin
@@ -156,7 +157,7 @@ module card_key_switch
         .factors_i   (factors_q[lane]),
         .read_beat_i (read_beat_q),
         .stored_o    (stored[lane][64*word_lane+:64]),
-        .first_i     (first_q[Latency-1]),
+        .first_i     (first_q[Latency-2]),
         .write_i     (valid_q[Latency]),
         .write_beat_i(write_beat_q)
       );

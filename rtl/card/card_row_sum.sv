@@ -1,7 +1,8 @@
 // One word's lane of one sample's key switch. It multiplies a word from each port by that port's factor, and adds the
 // products to a sum in its RAM. On the 32-bit torus, the lane has two words.
 //
-// A beat's read is due Latency - 2 cycles after its words, `first_i` after Latency, and its write a cycle later.
+// A beat's sum is written 5 + log2 Ports cycles after its words arrive. Its read is due three cycles before that, and
+// `first_i` two.
 (* keep_hierarchy *)
 module card_row_sum
   import card_pkg::*;
@@ -55,10 +56,12 @@ module card_row_sum
   end
 
   logic [63:0] products_q, sum_q;
+  logic        first_q;
 
   always_ff @(posedge clk_i) begin
     if (enable_i) begin
-      sum_q      <= add_words(products_q, first_i ? '0 : stored_o, wide_i);
+      sum_q      <= add_words(products_q, first_q ? '0 : stored_o, wide_i);
+      first_q    <= first_i;
       products_q <= {g_node[1].high_q + (wide_i ? 32'(g_node[1].low_q >>> 32) : '0), g_node[1].low_q[31:0]};
     end
   end

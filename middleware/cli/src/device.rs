@@ -32,7 +32,7 @@ pub struct Device {
     /// (rtl), a sample of them as a check (lockstep), or none (native) [default: TORUSDRIVE_FIDELITY, or else lockstep]
     #[arg(long, value_parser = ["soc", "rtl", "lockstep", "native"])]
     fidelity: Option<String>,
-    /// The board to emulate: paper, fast, unit, fhew, poseidon, hepu, card, or a board file [default: paper; for
+    /// The board to emulate: paper, fast, unit, fhew, poseidon, hepu, card, stream, stream-16k, or a board file [default: paper; for
     /// ring programs, hepu or poseidon]
     #[arg(long, value_name = "NAME|FILE")]
     board: Option<PathBuf>,
