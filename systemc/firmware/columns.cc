@@ -8,7 +8,7 @@ namespace torusdrive::firmware {
 
 Outcome ListColumns(Job& job, Store& store, const Extents& inputs, bool checked, Columns& columns) {
   // A vector holds its old items while it grows to twice their room.
-  TRY(job.hardware.ExpectHeap(3 * inputs.size() * sizeof(Column), Text("the columns")));
+  TRY(job.hardware.ExpectHeap(3 * inputs.size() * sizeof(Column), "the columns"));
   wire::Descriptor first{};  // Of the last column.
   uint64_t listed = 0;       // Its bytes so far.
   const auto check_whole = [&]() -> Outcome {

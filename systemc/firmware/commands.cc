@@ -77,7 +77,7 @@ Outcome ComputeToHost(Request& request) {
 }
 
 Outcome ComputeToSsd(Request& request, const Columns& columns, const Extents& extents) {
-  TRY(request.hardware.ExpectHeap(extents.size() * sizeof(Output), Text("the outputs")));
+  TRY(request.hardware.ExpectHeap(extents.size() * sizeof(Output), "the outputs"));
   std::vector<Output> outputs;
   outputs.reserve(extents.size());
   for (const wire::Extent& extent : extents)
@@ -132,7 +132,7 @@ Outcome FetchList(Request& request, uint32_t most, size_t inputs, Extents& exten
   REQUIRE(command.bytes % sizeof(wire::Extent) == 0 && entries != 0 && entries <= most, Status::kInvalidField,
           "The extent list has {} bytes, but must be 1 to {} entries of 16.", command.bytes, most);
   // The outputs are copied, and sorted in a further copy.
-  TRY(request.hardware.ExpectHeap(3 * command.bytes, Text("the extent list")));
+  TRY(request.hardware.ExpectHeap(3 * command.bytes, "the extent list"));
   extents.resize(entries);
   TRY(request.Move({hal::HostData(command.slot), hal::Local(extents.data()), command.bytes}));
   for (size_t i = IsChecked(command) ? inputs : 0; i < entries; ++i) {

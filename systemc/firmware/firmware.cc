@@ -46,7 +46,7 @@ class Pipeline final : public hal::Firmware, Scheduler::Listener {
     starting_ = &request;
     request.Fail(Start(request));
     starting_ = nullptr;
-    request.retries = request.earlier != nullptr && request.failure.status == Status::kOutOfMemory;
+    request.retries = request.earlier != nullptr && request.failure.status() == Status::kOutOfMemory;
     OnProgress();
     return true;
   }
@@ -63,7 +63,8 @@ class Pipeline final : public hal::Firmware, Scheduler::Listener {
       End(requests_.begin(), false);
     }
     // Those behind a failed command stop. Since they will start again, no host sees this status.
-    for (auto later = FirstFailed(); later != requests_.end(); ++later) later->Fail({Status::kInternalError});
+    for (auto later = FirstFailed(); later != requests_.end(); ++later)
+      later->Fail(Outcome(Status::kInternalError));
   }
 
   // The first command looks for itself once its tasks have ended, since it may be too late to stop it.
@@ -73,7 +74,7 @@ class Pipeline final : public hal::Firmware, Scheduler::Listener {
       if ((aborted >> request.command.slot & 1) == 0) continue;
       // It need no longer wait to learn whether its own failure stands.
       if (request.earlier != nullptr) request.failure = {};
-      if (request.earlier != nullptr || request.tasks > 0) request.Fail({Status::kAbortRequested});
+      if (request.earlier != nullptr || request.tasks > 0) request.Fail(Outcome(Status::kAbortRequested));
     }
     hardware_.Write(hal::kAbortsSeen, aborted);
   }
@@ -99,7 +100,7 @@ class Pipeline final : public hal::Firmware, Scheduler::Listener {
     while (&requests_.back() != &*failed) Undo(std::prev(requests_.end()), true);
 
     // An earlier command may fail yet, and this one might then succeed. An aborted one has no reason to wait.
-    const bool aborted = failed->failure.status == Status::kAbortRequested;
+    const bool aborted = failed->failure.status() == Status::kAbortRequested;
     if (failed->earlier != nullptr && !aborted) return scheduler_.Step();
     Undo(failed, failed->retries && !aborted);
   }
@@ -114,11 +115,9 @@ class Pipeline final : public hal::Firmware, Scheduler::Listener {
     hal::Completion completion = request->completion;
     completion.slot = request->command.slot;
     completion.again = again;
-    completion.status = request->failure.status;
+    completion.status = request->failure.status();
     completion.registers = request->registers.size();
-    const std::string_view sentence = request->failure.sentence.view();
-    std::copy_n(sentence.begin(), std::min(sentence.size(), completion.message.size() - 1),
-                completion.message.begin());
+    if (!request->failure.ok()) SetText(completion.message, request->failure.sentence());
 
     if (const auto next = requests_.erase(request); next != requests_.end()) next->earlier = nullptr;
     if (requests_.empty()) pager_.Trim();

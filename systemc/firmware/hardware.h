@@ -47,8 +47,7 @@ class Hardware {
   // Of a descriptor that was just taken from the queue.
   template <typename Descriptor>
   Outcome OutcomeOf(const hal::Queue<Descriptor>& queue, const hal::Done& done) {
-    if (done.status == Status::kSuccess) return {};
-    return Fault(done.status, "{}", TextOf(Read(queue.message)));
+    return done.status == Status::kSuccess ? Outcome{} : ReadFault(done.status, queue.message);
   }
 
   // Submits a descriptor to an empty queue, and waits for its end.
@@ -66,7 +65,7 @@ class Hardware {
   }
 
   // Comes before anything whose size a host chooses is put on the heap. The margin is for all else.
-  Outcome ExpectHeap(uint64_t bytes, const Text& purpose) {
+  Outcome ExpectHeap(uint64_t bytes, std::string_view purpose) {
     constexpr uint64_t kMargin = 32 << 10;
     REQUIRE(bytes < SIZE_MAX - kMargin && processor_.HeapHas(bytes + kMargin), Status::kOutOfMemory,
             "No room for {}: the central processor's memory has no {} bytes to spare.", purpose, bytes);
@@ -83,6 +82,10 @@ class Hardware {
   }
 
  private:
+  [[gnu::cold, gnu::noinline]] Outcome ReadFault(Status status, hal::Register<hal::Message> message) {
+    return Fault(status, "{}", TextOf(Read(message)));
+  }
+
   hal::Processor& processor_;
 
  public:

@@ -52,8 +52,8 @@ Outcome VisitEach(Job& job, const Program& program, const Visit& visit) {
   for (size_t index = 0; index < program.instructions.size(); ++index) {
     TRY(job.Check());
     const Outcome visited = visit(index);
-    REQUIRE(visited.ok(), visited.status, "Instruction {} ({}) of {} cannot run: {}", index,
-            program.instructions[index].kind->name, program.name, visited.sentence.Clause());
+    REQUIRE(visited.ok(), visited.status(), "Instruction {} ({}) of {} cannot run: {}", index,
+            program.instructions[index].kind->name, program.name, visited.sentence().Clause());
   }
   return {};
 }

@@ -6,16 +6,12 @@
 
 namespace torusdrive::firmware {
 
-Outcome Job::Check() {
-  if ((hardware.Read(hal::kAborted) >> command.slot & 1) != 0) Fail({Status::kAbortRequested});
-  return failure;
-}
-
-void Job::Fail(Outcome outcome) {
-  if (!failure.ok()) return;
-  failure = std::move(outcome);
-  if (failure.status == Status::kAbortRequested)
-    failure.sentence = Text("The command was cancelled after {} instructions.", completion.instructions);
+void Job::Fail(const Outcome& outcome) {
+  if (outcome.ok() || !failure.ok()) return;
+  failure = outcome.status() == Status::kAbortRequested
+                ? Fault(outcome.status(), "The command was cancelled after {} instructions.",
+                        completion.instructions)
+                : outcome;
 }
 
 Outcome Job::Move(hal::Transfer transfer, uint32_t* checksum) {

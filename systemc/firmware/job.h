@@ -12,9 +12,12 @@ struct Job {
       : hardware(hardware), scheduler(scheduler), command(command), label{command.slot, {}, 0} {}
 
   // Fails once the host has aborted the command, or one of its tasks has failed.
-  Outcome Check();
+  Outcome Check() {
+    if ((hardware.Read(hal::kAborted) >> command.slot & 1) != 0) Fail(Outcome(Status::kAbortRequested));
+    return failure;
+  }
   // Keeps the first failure.
-  void Fail(Outcome outcome);
+  void Fail(const Outcome& outcome);
 
   // These wait for the hardware. A transfer is of at most kMaxTransferBytes if one end is the SSD. With
   // `checksum`, its bytes extend that CRC-32.

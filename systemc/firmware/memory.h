@@ -35,7 +35,7 @@ class Memory {
   explicit Memory(Hardware& hardware);
 
   // `bytes` is not 0. It fails with Out of Memory, and names the purpose.
-  Outcome Allocate(uint64_t bytes, const Text& purpose, Buffer& buffer);
+  Outcome Allocate(uint64_t bytes, std::string_view purpose, Buffer& buffer);
   // Gives back the blocks that were kept for the next allocations.
   void Trim();
 

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "systemc/firmware/shared.h"
 #include "systemc/protocol/text.h"
 #include "systemc/protocol/wire.h"
 
@@ -10,24 +11,40 @@ namespace torusdrive::firmware {
 
 using wire::Status;
 
-// Success, or a status with the sentence for the fault page.
-struct [[nodiscard]] Outcome {
-  Status status = Status::kSuccess;
-  Text sentence{};
+// Success, or a status with the sentence for the fault page. Success is a null pointer, so it is cheap to
+// pass on.
+class [[nodiscard]] Outcome {
+ public:
+  Outcome() = default;
+  // The status is not Success.
+  [[gnu::cold, gnu::noinline]] explicit Outcome(Status status, Text sentence = {})
+      : failure_(Shared<Failure>::Make(status, std::move(sentence))) {}
 
-  bool ok() const { return status == Status::kSuccess; }
+  bool ok() const { return !failure_; }
+  Status status() const { return ok() ? Status::kSuccess : failure_->status; }
+  // Only of a failure.
+  const Text& sentence() const { return failure_->sentence; }
+
+ private:
+  struct Failure {
+    Status status;
+    Text sentence;
+  };
+
+  Shared<Failure> failure_;
 };
 
-// The sentence and its arguments are those of a Text.
+// The sentence and its arguments are those of a Text. Since it is cold, the compiler keeps the code that
+// leads here out of the way of the usual path.
 template <typename... Args>
-Outcome Fault(Status status, std::string_view sentence, const Args&... args) {
-  return {status, Text(sentence, args...)};
+[[gnu::cold, gnu::noinline]] Outcome Fault(Status status, std::string_view sentence, const Args&... args) {
+  return Outcome(status, Text(sentence, args...));
 }
 
 // Returns the expression's outcome from the present function, unless that is a success.
-#define TRY(...)                                                  \
-  do {                                                            \
-    if (Outcome tried = (__VA_ARGS__); !tried.ok()) return tried; \
+#define TRY(...)                                                                       \
+  do {                                                                                 \
+    if (Outcome tried = (__VA_ARGS__); __builtin_expect(!tried.ok(), 0)) return tried; \
   } while (false)
 
 // Returns a Fault from the present function, unless the condition holds.

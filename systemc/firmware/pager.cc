@@ -10,7 +10,8 @@ namespace {
 constexpr const char* kAdvice = "Release registers that are not needed, or use a board with more memory.";
 
 template <typename... Args>
-Outcome NoRoom(const Text& purpose, const char* advice, std::string_view why, const Args&... args) {
+[[gnu::cold, gnu::noinline]] Outcome NoRoom(std::string_view purpose, const char* advice,
+                                            std::string_view why, const Args&... args) {
   return Fault(Status::kOutOfMemory, "No room for {}: {}. {}", purpose, Text(why, args...), advice);
 }
 
@@ -23,7 +24,7 @@ Pager::Pager(Hardware& hardware)
       memory_bytes_(hardware.board().memory_bytes / kPageBytes * kPageBytes),
       swap_bytes_(hardware.board().swap_bytes) {}
 
-Outcome Pager::Map(Job& job, Area area, uint64_t bytes, const Text& purpose, Region& region) {
+Outcome Pager::Map(Job& job, Area area, uint64_t bytes, std::string_view purpose, Region& region) {
   // First, so that nothing is paged out for what can never fit.
   TRY(area == Area::kPersistent ? CheckPersistentRoom(bytes, purpose) : ExpectSamples(1, bytes, purpose));
   TRY(MakeRoom(job, area, bytes, purpose));
@@ -38,7 +39,7 @@ Outcome Pager::Find(Job& job, const Region& region, Access access, Buffer& buffe
   const PageTable::Entry& entry = table_.Find(region.virtual_address());
   Buffer found;
   if (!entry.memory) {
-    const Text purpose("a sample that is paged out");
+    constexpr std::string_view purpose = "a sample that is paged out";
     TRY(CheckPagedAreaHolds(entry.bytes, purpose));
     TRY(MakeRoom(job, Area::kPaged, entry.bytes, purpose));
     TRY(Allocate(job, entry.bytes, purpose, found));
@@ -47,7 +48,7 @@ Outcome Pager::Find(Job& job, const Region& region, Access access, Buffer& buffe
       ++job.completion.page_ins;
     }
   } else if (access == Access::kOverwrite && !entry.memory.IsUnique()) {
-    TRY(Allocate(job, entry.bytes, Text("a working copy"), found));
+    TRY(Allocate(job, entry.bytes, "a working copy", found));
   } else {
     found = entry.memory;
   }
@@ -56,7 +57,7 @@ Outcome Pager::Find(Job& job, const Region& region, Access access, Buffer& buffe
   return {};
 }
 
-Outcome Pager::Allocate(Job& job, uint64_t bytes, const Text& purpose, Buffer& buffer) {
+Outcome Pager::Allocate(Job& job, uint64_t bytes, std::string_view purpose, Buffer& buffer) {
   if (memory_.Allocate(bytes, purpose, buffer).ok()) return {};
   // Tasks may hold buffers that no register needs any more.
   TRY(job.scheduler.AwaitAll(job));
@@ -64,7 +65,7 @@ Outcome Pager::Allocate(Job& job, uint64_t bytes, const Text& purpose, Buffer& b
   return memory_.Allocate(bytes, purpose, buffer);
 }
 
-Outcome Pager::ExpectSamples(uint64_t count, uint64_t bytes_each, const Text& purpose) const {
+Outcome Pager::ExpectSamples(uint64_t count, uint64_t bytes_each, std::string_view purpose) const {
   TRY(CheckPagedAreaHolds(bytes_each, purpose));
   const uint64_t need = count * RoundUp(bytes_each, kPageBytes);
   const uint64_t room = Excess(PagedAreaBytes() + swap_bytes_, table_.totals().paged);
@@ -83,7 +84,7 @@ uint64_t Pager::PagedAreaBytes() const {
   return std::min(hardware_.config.paged_bytes, memory_bytes_ - table_.totals().persistent);
 }
 
-Outcome Pager::CheckPersistentRoom(uint64_t bytes, const Text& purpose) const {
+Outcome Pager::CheckPersistentRoom(uint64_t bytes, std::string_view purpose) const {
   if (bytes > memory_bytes_) {
     return NoRoom(purpose, "Use smaller parameters, or a board with more memory.",
                   "it needs {} bytes, and all of main memory is {}", bytes, memory_bytes_);
@@ -96,13 +97,13 @@ Outcome Pager::CheckPersistentRoom(uint64_t bytes, const Text& purpose) const {
                 memory_bytes_);
 }
 
-Outcome Pager::CheckPagedAreaHolds(uint64_t bytes, const Text& purpose) const {
+Outcome Pager::CheckPagedAreaHolds(uint64_t bytes, std::string_view purpose) const {
   if (bytes <= PagedAreaBytes()) return {};
   return NoRoom(purpose, kAdvice, "a sample of {} bytes must fit the paged area, which has {}", bytes,
                 PagedAreaBytes());
 }
 
-Outcome Pager::MakeRoom(Job& job, Area area, uint64_t bytes, const Text& purpose) {
+Outcome Pager::MakeRoom(Job& job, Area area, uint64_t bytes, std::string_view purpose) {
   const PageTable::Totals& totals = table_.totals();
   const auto is_full = [&] {
     const uint64_t limit = area == Area::kPaged ? PagedAreaBytes() : memory_bytes_ - totals.persistent;
@@ -115,7 +116,7 @@ Outcome Pager::MakeRoom(Job& job, Area area, uint64_t bytes, const Text& purpose
 }
 
 // The checks before it leave a sample to evict. The victim keeps its memory until its copy is whole.
-Outcome Pager::Evict(Job& job, const Text& purpose) {
+Outcome Pager::Evict(Job& job, std::string_view purpose) {
   const PageTable::Entry* victim = table_.Oldest();
   std::optional<uint64_t> lba = victim->lba;
   if (!lba && (lba = table_.TakeSwap(*victim))) {

@@ -22,14 +22,14 @@ class Pager {
   explicit Pager(Hardware& hardware);
 
   // `bytes` is not 0.
-  Outcome Map(Job& job, Area area, uint64_t bytes, const Text& purpose, Region& region);
+  Outcome Map(Job& job, Area area, uint64_t bytes, std::string_view purpose, Region& region);
   // Finds a region in main memory, after a page-in if need be.
   Outcome Find(Job& job, const Region& region, Access access, Buffer& buffer);
   // For a sample on its way out, which counts in neither area.
-  Outcome Allocate(Job& job, uint64_t bytes, const Text& purpose, Buffer& buffer);
+  Outcome Allocate(Job& job, uint64_t bytes, std::string_view purpose, Buffer& buffer);
 
   // Takes nothing, but fails unless the paged area and the swap area have room for that many more samples.
-  Outcome ExpectSamples(uint64_t count, uint64_t bytes_each, const Text& purpose) const;
+  Outcome ExpectSamples(uint64_t count, uint64_t bytes_each, std::string_view purpose) const;
   // Likewise, unless the paged area holds that many bytes at once.
   Outcome ExpectOperands(uint64_t bytes, const Text& program) const;
 
@@ -39,10 +39,10 @@ class Pager {
 
  private:
   uint64_t PagedAreaBytes() const;
-  Outcome CheckPersistentRoom(uint64_t bytes, const Text& purpose) const;
-  Outcome CheckPagedAreaHolds(uint64_t bytes, const Text& purpose) const;
-  Outcome MakeRoom(Job& job, Area area, uint64_t bytes, const Text& purpose);
-  Outcome Evict(Job& job, const Text& purpose);
+  Outcome CheckPersistentRoom(uint64_t bytes, std::string_view purpose) const;
+  Outcome CheckPagedAreaHolds(uint64_t bytes, std::string_view purpose) const;
+  Outcome MakeRoom(Job& job, Area area, uint64_t bytes, std::string_view purpose);
+  Outcome Evict(Job& job, std::string_view purpose);
 
   Hardware& hardware_;
   const uint64_t memory_bytes_;  // In whole pages.

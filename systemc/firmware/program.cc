@@ -28,7 +28,8 @@ class Decoder {
 
   // A fault in the instruction that would come next.
   template <typename... Args>
-  Outcome Refuse(Status status, std::string_view why, const Args&... args) const {
+  [[gnu::cold, gnu::noinline]] Outcome Refuse(Status status, std::string_view why,
+                                              const Args&... args) const {
     return Fault(status, "Instruction {} of {} {}.", program_.instructions.size(), program_.name,
                  Text(why, args...));
   }

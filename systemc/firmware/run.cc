@@ -120,7 +120,7 @@ class Run {
                                task.writes);
     }
     if (instruction.Is(Op::kPush)) {
-      TRY(pager_.Map(request_, Area::kPaged, shape_.SampleBytes(), Text("a sample on the stack"),
+      TRY(pager_.Map(request_, Area::kPaged, shape_.SampleBytes(), "a sample on the stack",
                      stack_.emplace_back()));
       return pager_.Find(request_, stack_.back(), Access::kOverwrite, task.writes);
     }

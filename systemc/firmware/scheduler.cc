@@ -20,7 +20,7 @@ Outcome Scheduler::Add(Job& job, Task task) {
   // However long a later command is, it delays an earlier one by no more than a window of instructions.
   if (job.label.instruction > Window()) TRY(AwaitTurn(job));
   if (waiting_.size() % kTasksForEachCheck == kTasksForEachCheck - 1)
-    TRY(hardware_.ExpectHeap(kTasksForEachCheck * sizeof(Entry), Text("the waiting instructions")));
+    TRY(hardware_.ExpectHeap(kTasksForEachCheck * sizeof(Entry), "the waiting instructions"));
   if (task.writes) ++task.writes->writers;
   ++job.tasks;
   TryToIssue(waiting_.insert(waiting_.end(), {job, job.label, std::move(task)}));
@@ -92,7 +92,7 @@ bool Scheduler::Collect() {
 void Scheduler::Finish(Entries& entries, Entries::iterator entry, Outcome outcome) {
   Job& job = entry->job;
   if (outcome.ok() && entry->label.slot != hal::kDryRun) ++job.completion.instructions;
-  job.Fail(std::move(outcome));
+  job.Fail(outcome);
   if (entry->task.writes) --entry->task.writes->writers;
   --job.tasks;
   entries.erase(entry);

@@ -26,7 +26,7 @@ class Shared {
     return *this;
   }
   ~Shared() {
-    if (box_ != nullptr && --box_->references == 0) delete box_;
+    if (box_ != nullptr && --box_->references == 0) Delete(box_);
   }
 
   T& operator*() const { return box_->value; }
@@ -41,6 +41,9 @@ class Shared {
     T value;
     uint32_t references = 1;
   };
+
+  // Not inline, since references end in many places, and a soft core's instruction cache is small.
+  [[gnu::noinline]] static void Delete(Box* box) { delete box; }
 
   Box* box_ = nullptr;
 };

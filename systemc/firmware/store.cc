@@ -17,8 +17,12 @@ struct Checker {
 
   template <typename... Args>
   void Require(bool holds, std::string_view otherwise, const Args&... args) {
-    if (holds || !outcome.ok()) return;
-    outcome = Fault(status, "The {} at block {} {}.", structure, lba, Text(otherwise, args...));
+    if (!holds && outcome.ok()) Refuse(otherwise, args...);
+  }
+
+  template <typename... Args>
+  [[gnu::cold, gnu::noinline]] void Refuse(std::string_view why, const Args&... args) {
+    outcome = Fault(status, "The {} at block {} {}.", structure, lba, Text(why, args...));
   }
 
   // The checksum comes first, so that damage to the version is not taken for a later protocol.

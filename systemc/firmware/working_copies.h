@@ -24,7 +24,7 @@ class WorkingCopies {
   // Where its next value goes: a working copy of so many bytes, which is its Source from now on.
   Outcome Target(uint64_t id, uint64_t bytes, Access access, Buffer& buffer) {
     Region& copy = copies_[id];
-    if (!copy) TRY(request_.pager.Map(request_, Area::kPaged, bytes, Text("a working copy"), copy));
+    if (!copy) TRY(request_.pager.Map(request_, Area::kPaged, bytes, "a working copy", copy));
     return request_.pager.Find(request_, copy, access, buffer);
   }
 

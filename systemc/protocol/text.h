@@ -26,6 +26,8 @@ class Text {
 
   bool empty() const { return chars_.empty(); }
   std::string_view view() const { return {chars_.data(), chars_.size()}; }
+  // So that a function can take either a literal, which costs nothing to make, or a Text.
+  operator std::string_view() const { return view(); }
 
   // The same with a small first letter, so that it can end a longer sentence.
   Text Clause() const;
@@ -34,7 +36,6 @@ class Text {
   // Copies the pattern up to its next field, and leaves what follows that field.
   void CopyToField(std::string_view& pattern);
   void Append(std::string_view text);
-  void Append(const Text& text) { Append(text.view()); }
   void Append(uint64_t number);
   void Append(Hex number);
 
