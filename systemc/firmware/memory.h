@@ -43,6 +43,7 @@ class Memory {
   friend struct Block;
 
   void Free(const Block& block);
+  Outcome Commit(hal::Range& range, uint64_t bytes, std::string_view purpose);
   void Discard(const hal::Range& range);
   RangeAllocator& ArenaFor(uint64_t bytes) { return bytes >= hal::kLargeBytes ? large_ : small_; }
 

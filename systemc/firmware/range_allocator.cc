@@ -4,48 +4,51 @@
 
 namespace torusdrive::firmware {
 
-RangeAllocator::RangeAllocator(uint64_t start, uint64_t bytes) { AddGap(start, bytes); }
+RangeAllocator::RangeAllocator(uint64_t start, uint64_t bytes) { Give(start, bytes); }
 
 std::optional<uint64_t> RangeAllocator::Take(uint64_t bytes) {
-  const auto best = by_size_.lower_bound({bytes, 0});
+  const Gap least{0, bytes};
+  const auto best = by_size_.lower_bound(&least);
   if (best == by_size_.end()) return std::nullopt;
-  const auto [size, address] = *best;
-  // The rest of the gap reuses its nodes, so nothing here can fail.
-  auto sized = by_size_.extract(best);
-  auto gap = gaps_.extract(address);
-  if (size > bytes) {
-    gap.key() = address + bytes;
-    gap.mapped() = size - bytes;
-    sized.value() = {size - bytes, address + bytes};
-    gaps_.insert(std::move(gap));
-    by_size_.insert(std::move(sized));
+  const Gap& gap = **best;
+  const uint64_t address = gap.address;
+  if (gap.bytes == bytes) {
+    Remove(gaps_.find(gap));
+  } else {
+    Resize(gap, address + bytes, gap.bytes - bytes);
   }
   return address;
 }
 
 void RangeAllocator::Give(uint64_t address, uint64_t bytes) {
-  if (const auto after = gaps_.find(address + bytes); after != gaps_.end()) {
-    bytes += after->second;
-    RemoveGap(after);
+  const auto after = gaps_.lower_bound({address, 0});
+  const Gap* const before = after == gaps_.begin() ? nullptr : &*std::prev(after);
+  const bool joins_after = after != gaps_.end() && after->address == address + bytes;
+  if (joins_after) bytes += after->bytes;
+  if (before != nullptr && before->address + before->bytes == address) {
+    if (joins_after) Remove(after);
+    Resize(*before, before->address, before->bytes + bytes);
+  } else if (joins_after) {
+    Resize(*after, address, bytes);
+  } else {
+    const Gap& gap = *gaps_.insert(after, {address, bytes});
+    gap.place = by_size_.insert(&gap).first;
   }
-  if (const auto next = gaps_.lower_bound(address); next != gaps_.begin()) {
-    const auto before = std::prev(next);
-    if (before->first + before->second == address) {
-      address = before->first;
-      bytes += before->second;
-      RemoveGap(before);
-    }
-  }
-  AddGap(address, bytes);
 }
 
-void RangeAllocator::AddGap(uint64_t address, uint64_t bytes) {
-  gaps_.emplace(address, bytes);
-  by_size_.emplace(bytes, address);
+// Gaps do not overlap, so this never changes their order by address. It seldom changes their order by size.
+void RangeAllocator::Resize(const Gap& gap, uint64_t address, uint64_t bytes) {
+  const bool grows = bytes > gap.bytes;
+  gap.address = address;
+  gap.bytes = bytes;
+  auto neighbour = gap.place;
+  const bool stays = grows ? ++neighbour == by_size_.end() || IsSmaller()(&gap, *neighbour)
+                           : neighbour == by_size_.begin() || IsSmaller()(*--neighbour, &gap);
+  if (!stays) gap.place = by_size_.insert(by_size_.extract(gap.place)).position;
 }
 
-void RangeAllocator::RemoveGap(Gaps::iterator gap) {
-  by_size_.erase({gap->second, gap->first});
+void RangeAllocator::Remove(Gaps::iterator gap) {
+  by_size_.erase(gap->place);
   gaps_.erase(gap);
 }
 

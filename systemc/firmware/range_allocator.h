@@ -2,10 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <set>
-#include <utility>
 
 namespace torusdrive::firmware {
 
@@ -18,14 +16,29 @@ class RangeAllocator {
   void Give(uint64_t address, uint64_t bytes);
 
  private:
-  using Gaps = std::map<uint64_t, uint64_t>;
+  struct Gap;
+  struct IsSmaller {
+    bool operator()(const Gap* a, const Gap* b) const {
+      return a->bytes != b->bytes ? a->bytes < b->bytes : a->address < b->address;
+    }
+  };
+  using BySize = std::set<const Gap*, IsSmaller>;
 
-  void AddGap(uint64_t address, uint64_t bytes);
-  void RemoveGap(Gaps::iterator gap);
+  // It grows and shrinks where it is in the sets, which costs far less than taking it out and putting it
+  // back.
+  struct Gap {
+    bool operator<(const Gap& other) const { return address < other.address; }
 
-  // No two gaps touch.
-  Gaps gaps_;
-  std::set<std::pair<uint64_t, uint64_t>> by_size_;
+    mutable uint64_t address, bytes;
+    mutable BySize::iterator place{};
+  };
+  using Gaps = std::set<Gap>;
+
+  void Resize(const Gap& gap, uint64_t address, uint64_t bytes);
+  void Remove(Gaps::iterator gap);
+
+  Gaps gaps_;  // No two of them touch.
+  BySize by_size_;
 };
 
 }  // namespace torusdrive::firmware
