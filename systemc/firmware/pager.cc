@@ -36,33 +36,44 @@ Outcome Pager::Map(Job& job, Area area, uint64_t bytes, std::string_view purpose
 }
 
 Outcome Pager::Find(Job& job, const Region& region, Access access, Buffer& buffer) {
-  const PageTable::Entry& entry = table_.Find(region.virtual_address());
-  Buffer found;
+  PageTable::Entry& entry = region.entry();
   if (!entry.memory) {
-    constexpr std::string_view purpose = "a sample that is paged out";
-    TRY(CheckPagedAreaHolds(entry.bytes, purpose));
-    TRY(MakeRoom(job, Area::kPaged, entry.bytes, purpose));
-    TRY(Allocate(job, entry.bytes, purpose, found));
-    if (access != Access::kOverwrite) {
-      TRY(job.Copy(hal::SwapBlock(entry.lba.value_or(0)), found->address(), entry.Room()));
-      ++job.completion.page_ins;
-    }
+    TRY(PageIn(job, entry, access));
   } else if (access == Access::kOverwrite && !entry.memory.IsUnique()) {
-    TRY(Allocate(job, entry.bytes, "a working copy", found));
-  } else {
-    found = entry.memory;
+    Buffer fresh;
+    TRY(Allocate(job, entry.bytes, "a working copy", fresh));
+    table_.SetMemory(entry, std::move(fresh));
   }
-  table_.Use(entry.address, found, access != Access::kRead);
-  buffer = std::move(found);
+  table_.Use(entry, access != Access::kRead);
+  buffer = entry.memory;
+  return {};
+}
+
+[[gnu::cold]] Outcome Pager::PageIn(Job& job, PageTable::Entry& entry, Access access) {
+  constexpr std::string_view kPurpose = "a sample that is paged out";
+  TRY(CheckPagedAreaHolds(entry.bytes, kPurpose));
+  TRY(MakeRoom(job, Area::kPaged, entry.bytes, kPurpose));
+  Buffer memory;
+  TRY(Allocate(job, entry.bytes, kPurpose, memory));
+  if (access != Access::kOverwrite) {
+    TRY(job.Copy(hal::SwapBlock(entry.lba.value_or(0)), memory->address(), entry.Room()));
+    ++job.completion.page_ins;
+  }
+  table_.SetMemory(entry, std::move(memory));
   return {};
 }
 
 Outcome Pager::Allocate(Job& job, uint64_t bytes, std::string_view purpose, Buffer& buffer) {
   if (memory_.Allocate(bytes, purpose, buffer).ok()) return {};
-  // Tasks may hold buffers that no register needs any more.
+  TRY(Reclaim(job));
+  return memory_.Allocate(bytes, purpose, buffer);
+}
+
+// Tasks may hold buffers that no register needs any more.
+[[gnu::cold]] Outcome Pager::Reclaim(Job& job) {
   TRY(job.scheduler.AwaitAll(job));
   memory_.Trim();
-  return memory_.Allocate(bytes, purpose, buffer);
+  return {};
 }
 
 Outcome Pager::ExpectSamples(uint64_t count, uint64_t bytes_each, std::string_view purpose) const {
@@ -116,8 +127,8 @@ Outcome Pager::MakeRoom(Job& job, Area area, uint64_t bytes, std::string_view pu
 }
 
 // The checks before it leave a sample to evict. The victim keeps its memory until its copy is whole.
-Outcome Pager::Evict(Job& job, std::string_view purpose) {
-  const PageTable::Entry* victim = table_.Oldest();
+[[gnu::cold]] Outcome Pager::Evict(Job& job, std::string_view purpose) {
+  PageTable::Entry* victim = table_.Oldest();
   std::optional<uint64_t> lba = victim->lba;
   if (!lba && (lba = table_.TakeSwap(*victim))) {
     Outcome copied = job.scheduler.AwaitWriters(job, victim->memory);
@@ -133,7 +144,7 @@ Outcome Pager::Evict(Job& job, std::string_view purpose) {
   if (!lba)
     return NoRoom(purpose, kAdvice, "the paged area is full, and so are the swap area's {} bytes",
                   swap_bytes_);
-  table_.MoveOut(victim->address, *lba);
+  table_.MoveOut(*victim, *lba);
   return {};
 }
 

@@ -41,6 +41,8 @@ class Pager {
   uint64_t PagedAreaBytes() const;
   Outcome CheckPersistentRoom(uint64_t bytes, std::string_view purpose) const;
   Outcome CheckPagedAreaHolds(uint64_t bytes, std::string_view purpose) const;
+  Outcome PageIn(Job& job, PageTable::Entry& entry, Access access);
+  Outcome Reclaim(Job& job);
   Outcome MakeRoom(Job& job, Area area, uint64_t bytes, std::string_view purpose);
   Outcome Evict(Job& job, std::string_view purpose);
 
