@@ -64,9 +64,10 @@ class Hardware {
     return OutcomeOf(queue, done);
   }
 
-  // Comes before anything whose size a host chooses is put on the heap. The margin is for all else.
+  // Comes before anything whose size a host chooses is put on the heap. The margin is for all else. Most of
+  // it is for the gaps that Memory::Trim may leave, since that cannot fail.
   Outcome ExpectHeap(uint64_t bytes, std::string_view purpose) {
-    constexpr uint64_t kMargin = 32 << 10;
+    constexpr uint64_t kMargin = 128 << 10;
     REQUIRE(bytes < SIZE_MAX - kMargin && processor_.HeapHas(bytes + kMargin), Status::kOutOfMemory,
             "No room for {}: the central processor's memory has no {} bytes to spare.", purpose, bytes);
     return {};

@@ -28,6 +28,7 @@ Outcome Pager::Map(Job& job, Area area, uint64_t bytes, std::string_view purpose
   // First, so that nothing is paged out for what can never fit.
   TRY(area == Area::kPersistent ? CheckPersistentRoom(bytes, purpose) : ExpectSamples(1, bytes, purpose));
   TRY(MakeRoom(job, area, bytes, purpose));
+  TRY(hardware_.ExpectHeap(0, purpose));
   Buffer memory;
   TRY(Allocate(job, bytes, purpose, memory));
   region = table_.Add(job.command.host, area, bytes, std::move(memory));

@@ -93,7 +93,7 @@ Outcome PricesOf(Request& request, const wire::KeySet& key_set, wire::Prices& pr
 
   const auto time = [&](uint64_t& price, Op opcode, const Operands& operands) -> Outcome {
     if (!request.hardware.Lists(opcode)) return {};
-    Task task = TaskOf({wire::FindInstruction(opcode), operands}, shape);
+    Task task = TaskOf({wire::FindInstruction(opcode), 0, operands}, shape);
     task.operation.a = task.operation.out = hal::At(hal::Space::kMainMemory);
     return stopwatch.Time(price, [&] {
       hal::Operation packing = task.operation;

@@ -4,16 +4,41 @@
 #include <cstring>
 #include <optional>
 
+#include "systemc/firmware/numbering.h"
+
 namespace torusdrive::firmware {
 namespace {
+
+// A program's bytes, in whole words. An instruction is a word of header and a word for each operand.
+struct Code {
+  wire::InstructionHeader HeaderAt(size_t word) const {
+    wire::InstructionHeader header;
+    std::memcpy(&header, &words[word], sizeof(header));
+    return header;
+  }
+
+  // Goes by the headers' lengths. The decoder refuses a wrong length, so it never takes more instructions
+  // than this.
+  size_t CountInstructions() const {
+    size_t count = 0;
+    for (size_t word = 0; word < words.size(); ++count)
+      word += std::max<size_t>(HeaderAt(word).length / sizeof(uint64_t), 1);
+    return count;
+  }
+
+  size_t bytes;
+  std::vector<uint64_t> words;
+};
 
 // Takes a program's instructions in order, and checks each, and how they fit together.
 class Decoder {
  public:
-  Decoder(Program& program, const Hardware& hardware) : program_(program), hardware_(hardware) {}
+  Decoder(Program& program, const Hardware& hardware, size_t operands)
+      : program_(program), hardware_(hardware), numbering_(operands) {}
 
-  Outcome Decode(const std::vector<uint8_t>& bytes) {
-    for (size_t offset = 0; offset < bytes.size();) TRY(DecodeOne(bytes, offset));
+  Outcome Decode(const Code& code) {
+    for (size_t offset = 0; offset < code.bytes;) TRY(DecodeOne(code, offset));
+    program_.registers = numbering_.size();
     return {};
   }
 
@@ -41,12 +66,12 @@ class Decoder {
     return outcome_.ok();
   }
 
-  Outcome DecodeOne(const std::vector<uint8_t>& bytes, size_t& offset) {
+  Outcome DecodeOne(const Code& code, size_t& offset) {
     Instruction instruction{};
-    const size_t left = bytes.size() - offset;
-    wire::InstructionHeader header{};
-    if (!Require(left >= sizeof(header), "is cut off after {} bytes", left)) return outcome_;
-    std::memcpy(&header, &bytes[offset], sizeof(header));
+    const size_t left = code.bytes - offset;
+    if (!Require(left >= sizeof(wire::InstructionHeader), "is cut off after {} bytes", left)) return outcome_;
+    const size_t word = offset / sizeof(uint64_t);
+    const wire::InstructionHeader header = code.HeaderAt(word);
     instruction.kind = wire::FindInstruction(header.opcode);
     if (instruction.kind == nullptr || !hardware_.Lists(header.opcode)) {
       return Refuse(Status::kUnknownInstruction, "has opcode {}, which board {} does not list",
@@ -61,18 +86,20 @@ class Decoder {
     Require(header.reserved == 0, "has {} in a reserved field", Hex{header.reserved});
     if (!Require(left >= length, "is cut off after {} bytes", left)) return outcome_;
 
-    std::memcpy(instruction.operands.data(), bytes.data() + offset + sizeof(header), length - sizeof(header));
     for (size_t i = 0; i < operands; ++i) {
-      Require(wire::IsImmediate(roles[i]) || instruction.operands[i] <= UINT32_MAX,
-              "names {} {}, which is not below 2^32", roles[i] == Role::kColumn ? "column" : "register",
-              instruction.operands[i]);
+      const uint64_t operand = instruction.operands[i] = code.words[word + 1 + i];
+      if (wire::IsImmediate(roles[i])) continue;
+      Require(operand <= UINT32_MAX, "names {} {}, which is not below 2^32",
+              roles[i] == Role::kColumn ? "column" : "register", operand);
+      if (roles[i] != Role::kColumn)
+        instruction.numbers[i] = numbering_.NumberOf(static_cast<uint32_t>(operand), IsTable(roles[i]));
     }
     offset += length;
-    if (outcome_.ok()) Append(instruction, bytes.size() - offset);
+    if (outcome_.ok()) Append(instruction, code.bytes - offset);
     return outcome_;
   }
 
-  void Append(Instruction instruction, size_t bytes_after) {
+  void Append(Instruction& instruction, size_t bytes_after) {
     FollowScheme(instruction);
     FollowStack(instruction);
     FollowLoop(instruction);
@@ -176,6 +203,7 @@ class Decoder {
 
   Program& program_;
   const Hardware& hardware_;
+  Numbering numbering_;
   Outcome outcome_;
   int64_t depth_ = 0;
   uint32_t selectors_ = 0;  // A bit for each that has been written.
@@ -194,14 +222,17 @@ Outcome FetchProgram(Job& job, const Registers& registers, Program& program) {
   program.key_id = name.key_id;
   program.source = source;
 
-  // The decoded instructions and the tables of their validation take less than this for each byte of code.
-  constexpr uint64_t kHeapForEachByte = 32;
   const uint64_t size = source->descriptor.total_size;
-  TRY(job.hardware.ExpectHeap(kHeapForEachByte * size, program.name));
-  std::vector<uint8_t> bytes(RoundUp(size, sizeof(uint32_t)));
-  TRY(job.Move({source->address(), hal::Local(bytes.data()), bytes.size()}));
-  bytes.resize(size);
-  Outcome decoded = Decoder(program, job.hardware).Decode(bytes);
+  TRY(job.hardware.ExpectHeap(size, program.name));
+  Code code{static_cast<size_t>(size), std::vector<uint64_t>(DivideUp<size_t>(size, sizeof(uint64_t)))};
+  TRY(job.Move({source->address(), hal::Local(code.words.data()), RoundUp(size, sizeof(uint32_t))}));
+
+  const size_t instructions = code.CountInstructions();
+  const size_t operands = code.words.size() - instructions;
+  TRY(job.hardware.ExpectHeap(uint64_t{instructions} * sizeof(Instruction) + Numbering::HeapBytes(operands),
+                              program.name));
+  program.instructions.reserve(instructions);
+  Outcome decoded = Decoder(program, job.hardware, operands).Decode(code);
   job.Note(hal::Work::kCheckInstruction, program.instructions.size());
   return decoded;
 }

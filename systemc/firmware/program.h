@@ -13,10 +13,14 @@ using Op = wire::Instruction;
 using wire::Role;
 using Operands = std::array<uint64_t, wire::kMaxOperands>;
 
+constexpr bool IsTable(Role role) { return role == Role::kTestVector || role == Role::kTable; }
+
 struct Instruction {
   const wire::InstructionKind* kind;
-  Operands operands;
   size_t partner = 0;  // The index of a `while`'s `end`, and the reverse.
+  Operands operands{};
+  // For each operand that names a sample or a table, the number of that register among those of the program.
+  std::array<uint32_t, wire::kMaxOperands> numbers{};
 
   bool Is(Op opcode) const { return kind->opcode == opcode; }
 
@@ -37,6 +41,7 @@ struct Program {
   uint32_t key_id = 0;
   const Register* source = nullptr;
   std::vector<Instruction> instructions;
+  size_t registers = 0;  // How many different samples and tables the instructions name.
   uint64_t deepest_stack = 0;
   uint64_t selectors = 0;      // One more than the highest that it writes.
   uint64_t widest_lookup = 0;  // In bits.

@@ -47,6 +47,10 @@ class Registers {
   Outcome Receive(const wire::Descriptor& descriptor, hal::Transfer from, Landing& landing);
   // Fails with Missing Register or Incomplete Register. The answer holds until the next change.
   Outcome Find(const RegisterName& name, Register*& found) const;
+  // The same, for a caller that keeps the answer. It searches only if `found` is null.
+  Outcome FindOnce(const RegisterName& name, Register*& found) const {
+    return found == nullptr ? Find(name, found) : Outcome{};
+  }
   // Cannot be undone, so it must be its command's only change, with no other command under way.
   void Release(wire::ReleaseScope scope, const RegisterName& name);
 

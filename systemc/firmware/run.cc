@@ -23,8 +23,11 @@ class Run {
     const uint64_t part_bytes = program_.packs ? compression.PackBytes() : shape_.SampleBytes();
     TRY(request_.result.CheckRoom(parts, part_bytes, program_.name));
     // The buffer for emitted samples takes the same work as a working copy.
-    request_.Note(hal::Work::kMakeCopy, needs_.written.size() + (needs_.emitted > 0 ? 1 : 0));
+    request_.Note(hal::Work::kMakeCopy, needs_.written + (needs_.emitted > 0 ? 1 : 0));
     TRY(ExpectSamples());  // Before anything is paged out for the rest, and again with the room that is left.
+    TRY(registers_.Open(needs_.written));
+    TRY(request_.hardware.ExpectHeap(program_.deepest_stack * sizeof(Region), program_.name));
+    stack_.reserve(program_.deepest_stack);
     TRY(request_.result.Reserve(parts * part_bytes, needs_.emitted > 0, program_.name));
     TRY(sequencer_.Open(columns, needs_.columns, shape_.SampleBytes()));
     TRY(Reserve(program_.selectors * shape_.SelectorBytes(), "the selectors of {}", selectors_));
@@ -49,7 +52,7 @@ class Run {
 
  private:
   Outcome ExpectSamples() const {
-    const uint64_t samples = needs_.written.size() + program_.deepest_stack;
+    const uint64_t samples = needs_.written + program_.deepest_stack;
     if (samples == 0) return {};
     return pager_.ExpectSamples(samples, shape_.SampleBytes(),
                                 Text("the working copies of {}", program_.name));
@@ -90,11 +93,10 @@ class Run {
   Outcome BindSources(const Instruction& instruction, Task& task) {
     const auto& roles = instruction.kind->roles;
     for (size_t i = 0, sources = 0; i < roles.size(); ++i) {
-      const auto id = static_cast<uint32_t>(instruction.operands[i]);
       Register* found = nullptr;
-      if (wire::Reads(roles[i])) TRY(samples_.Source(id, task.reads[sources++], found));
-      if (roles[i] == Role::kTestVector || roles[i] == Role::kTable) {
-        TRY(request_.registers.Find({wire::RegisterType::kTestVector, program_.key_id, id}, found));
+      if (wire::Reads(roles[i])) TRY(registers_.Source(instruction, i, task.reads[sources++], found));
+      if (IsTable(roles[i])) {
+        TRY(registers_.Loaded(wire::RegisterType::kTestVector, instruction, i, found));
         task.operation.table = found->address();
       }
     }
@@ -116,8 +118,7 @@ class Run {
     const auto& roles = instruction.kind->roles;
     for (size_t i = 0; i < roles.size(); ++i) {
       if (wire::Writes(roles[i]))
-        return samples_.Target(instruction.operands[i], shape_.SampleBytes(), Access::kOverwrite,
-                               task.writes);
+        return registers_.Target(instruction, i, shape_.SampleBytes(), Access::kOverwrite, task.writes);
     }
     if (instruction.Is(Op::kPush)) {
       TRY(pager_.Map(request_, Area::kPaged, shape_.SampleBytes(), "a sample on the stack",
@@ -183,7 +184,7 @@ class Run {
   const Needs& needs_;
   const Shape& shape_;
   Sequencer sequencer_{request_, program_};
-  WorkingCopies samples_{request_, program_.key_id};
+  WorkingCopies registers_{request_, program_};
   std::vector<Region> stack_;  // In the paged area.
   Region selectors_, accumulator_;
   Region unpacked_;                   // The samples of the next pack.

@@ -1,5 +1,6 @@
 #include "systemc/firmware/validate.h"
 
+#include <algorithm>
 #include <cstring>
 #include <vector>
 
@@ -10,6 +11,14 @@ namespace {
 
 using wire::RegisterType;
 
+// What is known of a register that the program names.
+struct Known {
+  Register* loaded = nullptr;
+  // The instructions before this index are sure to find it written. A loop may never run, so what it writes
+  // counts only up to its end.
+  size_t written_until = 0;
+};
+
 class Validator {
  public:
   Validator(const Registers& registers, const Program& program, const Columns& columns, const Register& bkntt,
@@ -19,7 +28,8 @@ class Validator {
         bkntt_(bkntt),
         shape_(ShapeOf(bkntt.descriptor.key_set)),
         inputs_(program, &columns, shape_.SampleBytes()),
-        needs_(needs) {}
+        needs_(needs),
+        known_(program.registers) {}
 
   Outcome Begin() {
     needs_.shape = shape_;
@@ -45,17 +55,15 @@ class Validator {
             "Key set {} is not on the 64-bit torus.", program_.key_id);
     REQUIRE(!instruction.Is(Op::kExtract) || operands[1] < shape_.N, Status::kSizeMismatch,
             "Key set {} has no coefficient {}.", program_.key_id, operands[1]);
-    for (size_t i = 0; i < roles.size(); ++i) TRY(CheckRead(roles[i], operands[i], operands));
+    for (size_t i = 0; i < roles.size() && roles[i] != Role::kNone; ++i) TRY(CheckRead(index, i));
     // Only now, since `move n, n` reads before it writes.
     for (size_t i = 0; i < roles.size(); ++i) {
-      if (wire::Writes(roles[i])) Write(operands[i]);
+      if (wire::Writes(roles[i])) Write(known_[instruction.numbers[i]]);
     }
     TRY(inputs_.Follow(index));
     if (instruction.Is(Op::kEmit) || instruction.Is(Op::kPack)) needs_.emitted += inputs_.repeats();
-    if (instruction.Is(Op::kWhile)) lately_written_.clear();
-    if (instruction.Is(Op::kEnd)) {
-      for (const uint64_t id : lately_written_) surely_written_.erase(id);
-    }
+    if (instruction.Is(Op::kWhile)) scope_end_ = instruction.partner;
+    if (instruction.Is(Op::kEnd)) scope_end_ = SIZE_MAX;
     return {};
   }
 
@@ -87,27 +95,28 @@ class Validator {
     return FindKey(wire::kPackKskId, *key, needs_.pack_key);
   }
 
-  Outcome CheckRead(Role role, uint64_t id, const Operands& operands) {
-    if (role == Role::kTestVector) return CheckRegister(RegisterType::kTestVector, id, shape_.RingBytes());
-    if (role == Role::kTable)
-      return CheckRegister(RegisterType::kTestVector, id, shape_.TableBytes(operands[2]));
-    if (!wire::Reads(role) || surely_written_.count(id) != 0) return {};
-    return CheckRegister(RegisterName::kSample, id, shape_.SampleBytes());
+  Outcome CheckRead(size_t index, size_t operand) {
+    const Instruction& instruction = program_.instructions[index];
+    const Role role = instruction.kind->roles[operand];
+    if (!IsTable(role) && !wire::Reads(role)) return {};
+    Known& known = known_[instruction.numbers[operand]];
+    if (index < known.written_until) return {};
+
+    const RegisterName name(IsTable(role) ? RegisterType::kTestVector : RegisterName::kSample,
+                            program_.key_id, static_cast<uint32_t>(instruction.operands[operand]));
+    const uint64_t bytes = role == Role::kTestVector ? shape_.RingBytes()
+                           : role == Role::kTable    ? shape_.TableBytes(instruction.operands[2])
+                                                     : shape_.SampleBytes();
+    TRY(registers_.FindOnce(name, known.loaded));
+    const uint64_t size = known.loaded->descriptor.total_size;
+    REQUIRE(size == bytes, Status::kSizeMismatch, "The size of {} is {} bytes, but its keys need {}.",
+            name.Words(), size, bytes);
+    return inputs_.CheckTag(*known.loaded);
   }
 
-  Outcome CheckRegister(RegisterType type, uint64_t id, uint64_t bytes) {
-    const RegisterName name(type, program_.key_id, static_cast<uint32_t>(id));
-    Register* read = nullptr;
-    TRY(registers_.Find(name, read));
-    REQUIRE(read->descriptor.total_size == bytes, Status::kSizeMismatch,
-            "The size of {} is {} bytes, but its keys need {}.", name.Words(), read->descriptor.total_size,
-            bytes);
-    return inputs_.CheckTag(*read);
-  }
-
-  void Write(uint64_t id) {
-    needs_.written.insert(id);
-    if (surely_written_.insert(id).second) lately_written_.push_back(id);
+  void Write(Known& known) {
+    if (known.written_until == 0) ++needs_.written;
+    known.written_until = std::max(known.written_until, scope_end_);
   }
 
   const Registers& registers_;
@@ -116,8 +125,8 @@ class Validator {
   const Shape shape_;
   Inputs inputs_;
   Needs& needs_;
-  std::set<uint64_t> surely_written_;
-  std::vector<uint64_t> lately_written_;  // Those of them that are new since the last `while`.
+  std::vector<Known> known_;     // By the register's number.
+  size_t scope_end_ = SIZE_MAX;  // In a loop, the index of its end.
 };
 
 }  // namespace
@@ -126,6 +135,11 @@ Outcome Validate(Job& job, const Registers& registers, const Program& program, c
                  Needs& needs) {
   Register* bkntt = nullptr;
   TRY(registers.Find({RegisterType::kKey, program.key_id, wire::kBknttId}, bkntt));
+  // Each column that the program names takes a node in a map and another in a set.
+  constexpr uint64_t kHeapForEachColumn = 32 * sizeof(void*);
+  TRY(job.hardware.ExpectHeap(uint64_t{program.registers} * sizeof(Known) +
+                                  std::min(columns.size(), program.instructions.size()) * kHeapForEachColumn,
+                              program.name));
   Validator validator(registers, program, columns, *bkntt, needs);
   TRY(validator.Begin());
   TRY(VisitEach(job, program, [&](size_t index) { return validator.Visit(index); }));

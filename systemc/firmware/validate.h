@@ -15,7 +15,7 @@ struct Needs {
   Address private_key = 0;  // Only for a program that makes selectors.
   Shape compression{};      // This and the next two only for a program that unpacks or packs.
   Address unpack_key = 0, pack_key = 0;
-  std::set<uint64_t> written;  // Samples.
+  size_t written = 0;  // How many different samples it writes.
   std::set<uint64_t> columns;
   uint64_t emitted = 0;  // Samples that it emits or packs, with each loop's counted as often as it runs.
 };

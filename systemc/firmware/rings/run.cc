@@ -49,6 +49,7 @@ class Run {
     request_.Note(hal::Work::kMakeCopy, needs_.written.size());
     // Before anything is paged out for the rest, and again with the room that is left.
     TRY(ExpectCopies(at_once));
+    TRY(registers_.Open(needs_.written.size()));
     TRY(request_.result.Reserve(needs_.emitted_blocks * wire::kBlockBytes, true, program_.name));
     TRY(sequencer_.Open(columns, needs_.columns, needs_.tower[0].size() * sizeof(uint64_t)));
     return ExpectCopies(at_once);
@@ -82,7 +83,7 @@ class Run {
     bool reads_target = false, in_place = true;
     for (size_t i = 0; i < operands.size(); ++i) {
       if (step.sources[i].basis == 0) continue;
-      TRY(Source(operands[i], step.sources[i], held[i]));
+      TRY(Source(instruction, i, step.sources[i], held[i]));
       sources[i] = held[i]->address();
       if (operands[i] != operands[0]) continue;
       reads_target = true;
@@ -92,7 +93,7 @@ class Run {
     Buffer written;
     Address target = 0;
     if (step.target.basis != 0) {
-      TRY(Target(operands[0], reads_target && in_place ? Access::kUpdate : Access::kOverwrite, written));
+      TRY(Target(instruction, reads_target && in_place ? Access::kUpdate : Access::kOverwrite, written));
       target = written->address();
     } else if (instruction.Is(Op::kREmit)) {
       target = request_.result.Next(step.sources[0].Bytes());
@@ -102,7 +103,7 @@ class Run {
 
   Outcome Fetch(const Instruction& instruction, const RingStep& step) {
     Buffer target;
-    TRY(Target(instruction.operands[0], Access::kOverwrite, target));
+    TRY(Target(instruction, Access::kOverwrite, target));
     microprograms_.Decode(instruction, step);
     const uint64_t column = instruction.operands[1];
     TRY(sequencer_.Stream(column).Next(target->address(), step.target.Bytes()));
@@ -111,18 +112,19 @@ class Run {
     return CheckResidues(largest, step.target, "column", column);
   }
 
-  Outcome Source(uint64_t id, const RingShape& shape, Buffer& buffer) {
+  Outcome Source(const Instruction& instruction, size_t operand, const RingShape& shape, Buffer& buffer) {
     Register* loaded = nullptr;
-    TRY(registers_.Source(id, buffer, loaded));
+    TRY(registers_.Source(instruction, operand, buffer, loaded));
     if (loaded == nullptr) return {};
     // A program with another N cuts the register into another number of residues.
     if (loaded->largest_words.size() != shape.Residues())
       TRY(FindLargest(buffer, shape, loaded->largest_words));
-    return CheckResidues(loaded->largest_words, shape, "register", id);
+    return CheckResidues(loaded->largest_words, shape, "register", instruction.operands[operand]);
   }
 
-  Outcome Target(uint64_t id, Access access, Buffer& buffer) {
-    return registers_.Target(id, needs_.written.find(id)->second, access, buffer);
+  Outcome Target(const Instruction& instruction, Access access, Buffer& buffer) {
+    return registers_.Target(instruction, 0, needs_.written.find(instruction.operands[0])->second, access,
+                             buffer);
   }
 
   // The largest word of each residue.
@@ -156,7 +158,7 @@ class Run {
   const RingNeeds& needs_;
   Microprograms microprograms_{request_, needs_.tower};
   Sequencer sequencer_{request_, program_};
-  WorkingCopies registers_{request_, program_.key_id};
+  WorkingCopies registers_{request_, program_};
 };
 
 }  // namespace

@@ -97,6 +97,10 @@ class Validator {
 
 Outcome ValidateRings(Job& job, const Registers& registers, const Program& program, const Columns* columns,
                       RingNeeds& needs) {
+  // The steps and the tables of their validation take less than this for each byte of code.
+  constexpr uint64_t kHeapForEachByte = 32;
+  TRY(job.hardware.ExpectHeap(kHeapForEachByte * program.source->descriptor.total_size, program.name));
+  needs.steps.reserve(program.instructions.size());
   Validator validator(job.hardware, registers, program, columns, needs);
   return VisitEach(job, program, [&](size_t index) { return validator.Visit(index); });
 }
