@@ -52,16 +52,16 @@ class Hardware {
 
   // Submits a descriptor to an empty queue, and waits for its end.
   template <typename Descriptor>
-  Outcome Run(const hal::Queue<Descriptor>& queue, const hal::Label& label, const Descriptor& descriptor,
+  Outcome Run(const hal::Queue<Descriptor>& queue, const hal::Submission<Descriptor>& submission,
               uint64_t* value = nullptr) {
-    Write(queue.submit, {0, label, descriptor});
-    hal::Done done{};
-    while (!done.valid) {
+    Write(queue.submit, submission);
+    for (;;) {
       WaitForInterrupt();
-      done = Read(queue.done);
+      const hal::Done done = Read(queue.done);
+      if (!done.valid) continue;
+      if (value != nullptr) *value = done.value;
+      return OutcomeOf(queue, done);
     }
-    if (value != nullptr) *value = done.value;
-    return OutcomeOf(queue, done);
   }
 
   // Comes before anything whose size a host chooses is put on the heap. The margin is for all else. Most of

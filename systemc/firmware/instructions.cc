@@ -4,78 +4,84 @@ namespace torusdrive::firmware {
 namespace {
 
 using Code = hal::Operation::Code;
+using Kind = Task::Kind;
 
-// Those in main memory. A register that is updated is reached twice.
-uint32_t OperandsOf(const wire::InstructionKind& kind) {
-  uint32_t count = 0;
-  for (const Role role : kind.roles) {
-    count += wire::Reads(role) + wire::Writes(role) + (role == Role::kTestVector || role == Role::kTable);
-  }
-  return count;
-}
+// How an instruction becomes a task.
+struct Recipe {
+  Kind kind = Kind::kNothing;
+  Code code{};
+  uint8_t steps = 0;
+  // What it reaches in main memory: its registers, and the result, a column, the accumulator or selectors.
+  uint8_t operands = 0;
+};
 
-}  // namespace
-
-Task TaskOf(const Instruction& instruction, const Shape& shape) {
-  const Operands& operands = instruction.operands;
-  Task task{Task::Kind::kOperation, {}, OperandsOf(*instruction.kind)};
-  task.operation.shape = shape;
-  // `more` counts what it reaches besides its registers: the result, a column, the accumulator or selectors.
-  const auto copy = [&](uint32_t more = 0) {
-    task.kind = Task::Kind::kCopy;
-    task.operands += more;
-    return task;
-  };
-  const auto operate = [&](Code code, uint64_t count = 0, uint32_t more = 0) {
-    task.operation.code = code;
-    task.operation.count = count;
-    task.operands += more;
-    return task;
-  };
-  const auto linear = [&](uint8_t steps, uint64_t scalar = 0) {
-    task.operation.steps = steps;
-    task.operation.scalar = scalar;
-    return operate(Code::kLinear);
-  };
-
-  switch (instruction.kind->opcode) {
+// Its count of operands leaves out the registers, which kRecipes adds.
+constexpr Recipe RecipeOf(Op opcode) {
+  switch (opcode) {
     case Op::kReturn:
     case Op::kMove:
     case Op::kPush:
     case Op::kPop:
-      return copy();
+      return {Kind::kCopy};
     case Op::kEmit:
     case Op::kFetch:
     case Op::kPack:  // The sample waits with the others of its pack.
-      return copy(1);
+      return {Kind::kCopy, {}, 0, 1};
     case Op::kHomAdd:
-      return linear(hal::kAdd);
+      return {Kind::kOperation, Code::kLinear, hal::kAdd};
     case Op::kHomSub:
-      return linear(hal::kSubtract);
+      return {Kind::kOperation, Code::kLinear, hal::kSubtract};
     case Op::kHomIntMult:
-      return linear(hal::kScale, operands[1]);
+      return {Kind::kOperation, Code::kLinear, hal::kScale};
     case Op::kConst:
-      return linear(hal::kZero | hal::kAddToBody, operands[1]);
+      return {Kind::kOperation, Code::kLinear, hal::kZero | hal::kAddToBody};
     case Op::kHomAddConst:
-      return linear(hal::kAddToBody, operands[1]);
+      return {Kind::kOperation, Code::kLinear, hal::kAddToBody};
     case Op::kBootstrap:
-      return operate(Code::kBootstrap);
+      return {Kind::kBootstrap, Code::kBootstrap};
     case Op::kUnpack:
-      return operate(Code::kUnpack);
+      return {Kind::kBootstrap, Code::kUnpack};
     case Op::kBlindRotate:
-      return operate(Code::kBlindRotate, 0, 1);
-    case Op::kExtract:
-      task.operation.scalar = operands[1];
-      return operate(Code::kExtract, 0, 1);
+      return {Kind::kBootstrap, Code::kBlindRotate, 0, 1};
     case Op::kCircuitBootstrap:
-      return operate(Code::kCircuitBootstrap, operands[3], 1);
+      return {Kind::kBootstrap, Code::kCircuitBootstrap, 0, 1};
+    case Op::kExtract:
+      return {Kind::kOperation, Code::kExtract, 0, 1};
     case Op::kLookup:
-      return operate(Code::kLookUp, operands[2], static_cast<uint32_t>(operands[2]));
+      return {Kind::kOperation, Code::kLookUp};
     default:
-      // `while`, `end`, `stop` and `packed` only steer the firmware.
-      task.kind = Task::Kind::kNothing;
-      return task;
+      return {};  // `while`, `end`, `stop` and `packed` only steer the firmware.
   }
+}
+
+// By opcode.
+constexpr auto kRecipes = [] {
+  std::array<Recipe, std::size(wire::kInstructions)> recipes{};
+  for (const wire::InstructionKind& kind : wire::kInstructions) {
+    Recipe& recipe = recipes[static_cast<size_t>(kind.opcode)] = RecipeOf(kind.opcode);
+    // A register that is updated is reached twice.
+    for (const Role role : kind.roles)
+      recipe.operands += wire::Reads(role) + wire::Writes(role) + IsTable(role);
+  }
+  return recipes;
+}();
+
+}  // namespace
+
+std::unique_ptr<Task> TaskOf(const Instruction& instruction, const Shared<Setting>& setting) {
+  const Recipe& recipe = kRecipes[static_cast<size_t>(instruction.kind->opcode)];
+  auto task = std::make_unique<Task>(setting);
+  task->kind = recipe.kind;
+  task->code = recipe.code;
+  task->steps = recipe.steps;
+  task->operands = recipe.operands;
+  if (wire::IsImmediate(instruction.kind->roles[1])) task->scalar = instruction.operands[1];
+  if (instruction.Is(Op::kCircuitBootstrap)) task->count = instruction.operands[3];
+  if (instruction.Is(Op::kLookup)) {
+    task->count = instruction.operands[2];
+    task->operands += task->count;
+  }
+  return task;
 }
 
 }  // namespace torusdrive::firmware

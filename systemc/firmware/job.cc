@@ -12,6 +12,7 @@ void Job::Fail(const Outcome& outcome) {
                 ? Fault(outcome.status(), "The command was cancelled after {} instructions.",
                         completion.instructions)
                 : outcome;
+  if (tasks > 0) scheduler.NoticeFailure();
 }
 
 Outcome Job::Move(hal::Transfer transfer, uint32_t* checksum) {
@@ -25,7 +26,7 @@ Outcome Job::Move(hal::Transfer transfer, uint32_t* checksum) {
   transfer.sums = checksum != nullptr;
   transfer.checksum = transfer.sums ? *checksum : 0;
   uint64_t value = 0;
-  TRY(hardware.Run(hal::kTransfers, label, transfer, &value));
+  TRY(hardware.Run(hal::kTransfers, {0, label, transfer}, &value));
   if (checksum != nullptr) *checksum = static_cast<uint32_t>(value);
   return {};
 }

@@ -23,7 +23,7 @@ struct Job {
   // `checksum`, its bytes extend that CRC-32.
   Outcome Move(hal::Transfer transfer, uint32_t* checksum = nullptr);
   Outcome Operate(const hal::Operation& operation, uint64_t* value = nullptr) {
-    return hardware.Run(hal::kOperations, label, operation, value);
+    return hardware.Run(hal::kOperations, {0, label, operation}, value);
   }
   // Any number of bytes, in transfers of whole blocks.
   Outcome Copy(Address from, Address to, uint64_t bytes);

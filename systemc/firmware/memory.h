@@ -4,12 +4,14 @@
 #include <vector>
 
 #include "systemc/firmware/hardware.h"
+#include "systemc/firmware/list.h"
 #include "systemc/firmware/range_allocator.h"
 #include "systemc/firmware/shared.h"
 
 namespace torusdrive::firmware {
 
 class Memory;
+struct Reader;
 
 // A range of main memory, which is freed with its last reference. A task holds references to its operands, so
 // they stay where they are whatever happens to their registers.
@@ -24,6 +26,7 @@ struct Block {
   Memory& memory;
   const hal::Range range;
   uint32_t writers = 0;  // Tasks that have yet to write it.
+  List<Reader> readers;  // The tasks that wait for those, in the order in which they were added.
   bool is_bkntt = false;
 };
 

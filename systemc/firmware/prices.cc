@@ -5,9 +5,13 @@
 #include "systemc/firmware/instructions.h"
 #include "systemc/firmware/rings/microprograms.h"
 #include "systemc/firmware/rings/validate.h"
+#include "systemc/firmware/scheduler.h"
 
 namespace torusdrive::firmware {
 namespace {
+
+// The address of every operand of a dry run.
+constexpr Address kAnywhere = hal::At(hal::Space::kMainMemory);
 
 // While it lives, the request's work is a dry run.
 class Stopwatch {
@@ -91,14 +95,14 @@ Outcome PricesOf(Request& request, const wire::KeySet& key_set, wire::Prices& pr
   TRY(CommonPrices(request, stopwatch, prices));
   prices.extrapolated = (request.hardware.board().flags & wire::kFlagPaperBoard) == 0 || !IsThePapers(shape);
 
+  const auto setting = Shared<Setting>::Make(shape);
   const auto time = [&](uint64_t& price, Op opcode, const Operands& operands) -> Outcome {
     if (!request.hardware.Lists(opcode)) return {};
-    Task task = TaskOf({wire::FindInstruction(opcode), 0, operands}, shape);
-    task.operation.a = task.operation.out = hal::At(hal::Space::kMainMemory);
+    std::unique_ptr<Task> task = TaskOf({wire::FindInstruction(opcode), 0, operands}, setting);
+    task->a = task->out = kAnywhere;
     return stopwatch.Time(price, [&] {
-      hal::Operation packing = task.operation;
-      packing.code = hal::Operation::Code::kPack;
-      packing.count = 1;
+      hal::Operation packing{hal::Operation::Code::kPack, kAnywhere, kAnywhere, 0, 1};
+      packing.shape = shape;
       if (opcode == Op::kPack) TRY(request.Operate(packing));
       TRY(request.scheduler.Add(request, std::move(task)));
       return request.scheduler.AwaitAll(request);
@@ -138,7 +142,6 @@ Outcome RingPricesOf(Request& request, const Program& program, std::vector<uint6
 
   Microprograms microprograms(request, needs.tower);
   TRY(microprograms.SetTower());
-  constexpr Address kAnywhere = hal::At(hal::Space::kMainMemory);
   for (size_t index = 0; index < program.instructions.size(); ++index) {
     TRY(stopwatch.Time(prices[kCommonPrices + index], [&] {
       return microprograms.Execute(program.instructions[index], needs.steps[index], kAnywhere,

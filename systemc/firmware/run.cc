@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "systemc/firmware/instructions.h"
+#include "systemc/firmware/scheduler.h"
 #include "systemc/firmware/sequencer.h"
 #include "systemc/firmware/validate.h"
 #include "systemc/firmware/working_copies.h"
@@ -45,7 +46,7 @@ class Run {
     return ExpectSamples();
   }
 
-  Outcome Execute() {
+  [[gnu::noinline]] Outcome Execute() {
     request_.completion.beyond_the_paper = program_.beyond_table_4 || !IsThePapers(shape_);
     return sequencer_.Run([this](size_t index) { return Dispatch(program_.instructions[index]); });
   }
@@ -69,21 +70,25 @@ class Run {
     return Reserve(shape_.RingBytes(), "the accumulator of {}", accumulator_);
   }
 
-  Outcome Dispatch(const Instruction& instruction) {
-    const bool unpacks = instruction.Is(Op::kUnpack);
-    Task task = TaskOf(instruction, unpacks ? needs_.compression : shape_);
-    TRY(BindSources(instruction, task));
-    // The target comes last, since a page-out before the scheduler has the task would not wait for its value.
-    TRY(BindTarget(instruction, task));
-    hal::Operation& operation = task.operation;
-    if (task.reads[0]) operation.a = task.reads[0]->address();
-    if (task.reads[1]) operation.b = task.reads[1]->address();
-    if (task.writes) operation.out += task.writes->address();
+  Shared<Setting> SettingOf(const Shape& shape, Address bkntt, Address ksk) const {
+    auto setting = Shared<Setting>::Make(shape);
+    hal::Operation& operation = setting->submission.descriptor;
     operation.key_id = program_.key_id;
-    operation.bkntt = unpacks ? needs_.unpack_key : needs_.bkntt;
-    operation.ksk = unpacks ? 0 : needs_.ksk;
+    operation.bkntt = bkntt;
+    operation.ksk = ksk;
     operation.private_key = needs_.private_key;
-    if (instruction.Is(Op::kFetch)) return Fetch(instruction.operands[1], task);
+    return setting;
+  }
+
+  Outcome Dispatch(const Instruction& instruction) {
+    std::unique_ptr<Task> task = TaskOf(instruction, instruction.Is(Op::kUnpack) ? unpacking_ : setting_);
+    TRY(BindSources(instruction, *task));
+    // The target comes last, since a page-out before the scheduler has the task would not wait for its value.
+    TRY(BindTarget(instruction, *task));
+    if (task->reads[0].buffer) task->a = task->reads[0].buffer->address();
+    if (task->reads[1].buffer) task->b = task->reads[1].buffer->address();
+    if (task->writes) task->out += task->writes->address();
+    if (instruction.Is(Op::kFetch)) return Fetch(instruction.operands[1], *task);
     TRY(request_.scheduler.Add(request_, std::move(task)));
     const bool is_due =
         waiting_ > 0 && (waiting_ == needs_.compression.PackSamples() || instruction.Is(Op::kStop));
@@ -92,44 +97,40 @@ class Run {
 
   Outcome BindSources(const Instruction& instruction, Task& task) {
     const auto& roles = instruction.kind->roles;
-    for (size_t i = 0, sources = 0; i < roles.size(); ++i) {
+    for (size_t i = 0, sources = 0; i < roles.size() && roles[i] != Role::kNone; ++i) {
       Register* found = nullptr;
-      if (wire::Reads(roles[i])) TRY(registers_.Source(instruction, i, task.reads[sources++], found));
-      if (IsTable(roles[i])) {
+      if (wire::Reads(roles[i])) {
+        TRY(registers_.Source(instruction, i, task.reads[sources++].buffer, found));
+      } else if (IsTable(roles[i])) {
         TRY(registers_.Loaded(wire::RegisterType::kTestVector, instruction, i, found));
-        task.operation.table = found->address();
+        task.table = found->address();
       }
     }
-    if (instruction.Is(Op::kPop)) {
-      TRY(pager_.Find(request_, stack_.back(), Access::kRead, task.reads[0]));
-      stack_.pop_back();
-    } else if (instruction.Is(Op::kExtract)) {
-      task.reads[0] = accumulator_.fixed();
-    } else if (instruction.Is(Op::kLookup)) {
-      // It then runs at once, so no later circuit bootstrap can overtake it.
-      TRY(AwaitSelectors());
-      task.operation.a = selectors_.fixed()->address();
-      if (tree_) task.operation.b = tree_.fixed()->address();
-    }
+    if (instruction.Is(Op::kPop)) return Pop(task);
+    if (instruction.Is(Op::kLookup)) return BindSelectors(task);
+    if (instruction.Is(Op::kExtract)) task.reads[0].buffer = accumulator_.fixed();
     return {};
   }
 
   Outcome BindTarget(const Instruction& instruction, Task& task) {
     const auto& roles = instruction.kind->roles;
-    for (size_t i = 0; i < roles.size(); ++i) {
+    for (size_t i = 0; i < roles.size() && roles[i] != Role::kNone; ++i) {
       if (wire::Writes(roles[i]))
-        return registers_.Target(instruction, i, shape_.SampleBytes(), Access::kOverwrite, task.writes);
+        return registers_.Target(instruction, i, sample_bytes_, Access::kOverwrite, task.writes);
     }
-    if (instruction.Is(Op::kPush)) {
-      TRY(pager_.Map(request_, Area::kPaged, shape_.SampleBytes(), "a sample on the stack",
-                     stack_.emplace_back()));
-      return pager_.Find(request_, stack_.back(), Access::kOverwrite, task.writes);
-    }
+    return BindOtherTarget(instruction, task);
+  }
+
+  // For an instruction that writes no register.
+  [[gnu::noinline]] Outcome BindOtherTarget(const Instruction& instruction, Task& task) {
     if (instruction.Is(Op::kReturn) || instruction.Is(Op::kEmit)) {
-      task.operation.out = request_.result.Next(shape_.SampleBytes());
+      task.out = request_.result.Next(sample_bytes_);
+    } else if (instruction.Is(Op::kPush)) {
+      TRY(pager_.Map(request_, Area::kPaged, sample_bytes_, "a sample on the stack", stack_.emplace_back()));
+      return pager_.Find(request_, stack_.back(), Access::kOverwrite, task.writes);
     } else if (instruction.Is(Op::kPack)) {
       task.writes = unpacked_.fixed();
-      task.operation.out = waiting_++ * shape_.SampleBytes();
+      task.out = waiting_++ * sample_bytes_;
     } else if (instruction.Is(Op::kBlindRotate)) {
       TRY(RenewAccumulator());
       task.writes = accumulator_.fixed();
@@ -137,23 +138,36 @@ class Run {
       if ((selectors_in_flight_ & SelectorsOf(instruction)) != 0) TRY(AwaitSelectors());
       selectors_in_flight_ |= SelectorsOf(instruction);
       task.writes = selectors_.fixed();
-      task.operation.out = instruction.operands[2] * shape_.SelectorBytes();
+      task.out = instruction.operands[2] * shape_.SelectorBytes();
     }
     return {};
   }
 
+  [[gnu::noinline]] Outcome Pop(Task& task) {
+    TRY(pager_.Find(request_, stack_.back(), Access::kRead, task.reads[0].buffer));
+    stack_.pop_back();
+    return {};
+  }
+
+  // The look-up then runs at once, so no later circuit bootstrap can overtake it.
+  [[gnu::noinline]] Outcome BindSelectors(Task& task) {
+    TRY(AwaitSelectors());
+    task.a = selectors_.fixed()->address();
+    if (tree_) task.b = tree_.fixed()->address();
+    return {};
+  }
+
   // The column's buffer is about to be used again, so this does not wait in the scheduler.
-  Outcome Fetch(uint64_t column, const Task& task) {
+  [[gnu::noinline]] Outcome Fetch(uint64_t column, const Task& task) {
     request_.Note(hal::Work::kDecode);
     request_.Note(hal::Work::kReachOperand, task.operands);
     ColumnStream& stream = sequencer_.Stream(column);
-    TRY(stream.packs ? FetchFromPack(stream, *stream.packs, task.operation.out)
-                     : stream.Next(task.operation.out, shape_.SampleBytes()));
+    TRY(stream.packs ? FetchFromPack(stream, *stream.packs, task.out) : stream.Next(task.out, sample_bytes_));
     ++request_.completion.instructions;
     return {};
   }
 
-  Outcome FetchFromPack(ColumnStream& stream, ColumnStream::Packs& packs, Address to) {
+  [[gnu::noinline]] Outcome FetchFromPack(ColumnStream& stream, ColumnStream::Packs& packs, Address to) {
     hal::Operation operation{hal::Operation::Code::kFromPack, to, packs.present.fixed()->address()};
     operation.shape = needs_.compression;
     operation.scalar = packs.fetched++ % operation.shape.PackSamples();
@@ -162,7 +176,7 @@ class Run {
   }
 
   // Appends the pack of the waiting samples to the result.
-  Outcome Pack() {
+  [[gnu::noinline]] Outcome Pack() {
     TRY(request_.scheduler.AwaitWriters(request_, unpacked_.fixed()));
     hal::Operation operation{hal::Operation::Code::kPack,
                              request_.result.Next(needs_.compression.PackBytes()),
@@ -183,6 +197,9 @@ class Run {
   const Program& program_;
   const Needs& needs_;
   const Shape& shape_;
+  const uint64_t sample_bytes_ = shape_.SampleBytes();
+  const Shared<Setting> setting_ = SettingOf(shape_, needs_.bkntt, needs_.ksk);
+  const Shared<Setting> unpacking_ = SettingOf(needs_.compression, needs_.unpack_key, 0);
   Sequencer sequencer_{request_, program_};
   WorkingCopies registers_{request_, program_};
   std::vector<Region> stack_;  // In the paged area.

@@ -3,28 +3,15 @@
 // A task that writes a sample always writes a new buffer, so the only thing that can hold a task up is an
 // earlier one that has yet to write what it reads. Bootstraps go to the hardware's queue, and the firmware
 // goes on past them. All other tasks are short, so each is waited for.
+//
+// A blocked task is woken by the buffer that it waits for, so no cost depends on how many tasks are waiting.
 #pragma once
 
-#include <array>
-#include <list>
+#include <memory>
 
-#include "systemc/firmware/job.h"
-#include "systemc/firmware/memory.h"
+#include "systemc/firmware/task.h"
 
 namespace torusdrive::firmware {
-
-// The hardware's work for one instruction.
-struct Task {
-  enum class Kind { kNothing, kCopy, kOperation };
-
-  bool IsBootstrap() const { return kind == Kind::kOperation && operation.IsBootstrap(); }
-
-  Kind kind;
-  hal::Operation operation;  // A copy is of one sample of its shape, from `a` to `out`.
-  uint32_t operands;         // That the firmware reached for it.
-  std::array<Buffer, 2> reads{};
-  Buffer writes{};
-};
 
 class Scheduler {
  public:
@@ -38,10 +25,13 @@ class Scheduler {
   };
 
   Scheduler(Hardware& hardware, Listener& listener) : hardware_(hardware), listener_(listener) {}
+  ~Scheduler();
 
   // Each of these may wait for bootstraps and complete earlier commands, and gives the job's failure if it
   // has one by then.
-  Outcome Add(Job& job, Task task);
+  //
+  // Add returns once the hardware's queue and the window both have room for another task.
+  Outcome Add(Job& job, std::unique_ptr<Task> task);
   Outcome AwaitWriters(Job& job, const Buffer& buffer);
   // Until the commands before the job have completed.
   Outcome AwaitTurn(Job& job);
@@ -50,32 +40,41 @@ class Scheduler {
 
   // Waits for the next interrupt, if any bootstraps are queued, and issues the tasks that are then ready.
   void Step();
+  // A job has failed, so the next Step ends its tasks.
+  void NoticeFailure() { has_new_failure_ = true; }
 
  private:
-  struct Entry {
-    Job& job;
-    hal::Label label;
-    Task task;
-    uint32_t tag = 0;
-  };
-  using Entries = std::list<Entry>;
-
   // Enough to look past the short instructions between bootstraps, and into the next rows of a scan.
   size_t Window() const { return 64 * hardware_.config.queue_depth; }
+  bool IsQueueFull() const { return queue_length_ == hardware_.config.queue_depth; }
 
   template <typename Condition>
   Outcome Await(Job& job, const Condition& condition);
-  void TryToIssue(Entries::iterator entry);
-  Outcome RunShortTask(const Entry& entry);
-  // Says whether any bootstrap had ended.
-  bool Collect();
-  void Finish(Entries& entries, Entries::iterator entry, Outcome outcome);
+  void Admit(Job& job, Task& task);
+  List<Task>& ReadyListOf(const Task& task);
+  // Issues bootstraps first, and goes on until no short task is ready.
+  void IssueReady();
+  void Issue(Task& task);
+  Outcome RunShortTask(const Task& task);
+  static const hal::Submission<hal::Operation>& SubmissionOf(const Task& task);
+  // Finishes the bootstraps that have ended, and does not wait for any.
+  void Collect();
+  void WithdrawFailed();
+  void Finish(Task& task, const Outcome& outcome);
+  void Wake(Block& written);
 
   Hardware& hardware_;
   Listener& listener_;
-  Entries waiting_;  // In the order of their programs.
-  Entries queued_;   // The bootstraps that the hardware has.
+  // The scheduler owns the tasks, and each is in one of these lists.
+  List<Task> blocked_;           // They read a buffer that has yet to be written.
+  List<Task> ready_short_;       // This one is empty between calls.
+  List<Task> ready_bootstraps_;  // They wait for room in the hardware's queue.
+  List<Task> queued_;            // The bootstraps that the hardware has.
+  uint32_t tasks_ = 0;           // In all the lists.
+  uint32_t queue_length_ = 0;
+  uint32_t collected_ = 0;  // Counts the bootstraps that have ended.
   uint32_t tags_ = 0;
+  bool has_new_failure_ = false;
 };
 
 }  // namespace torusdrive::firmware

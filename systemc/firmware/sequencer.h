@@ -32,7 +32,7 @@ class Sequencer {
     Outcome outcome;
     for (size_t index = 0; outcome.ok() && index < program_.instructions.size(); index = NextAfter(index)) {
       request_.label.opcode = program_.instructions[index].kind->opcode;
-      request_.label.instruction = request_.label.instruction % UINT32_MAX + 1;
+      if (++request_.label.instruction == 0) request_.label.instruction = 1;
       outcome = request_.Check();
       if (outcome.ok()) outcome = execute(index);
     }
