@@ -1,6 +1,7 @@
 // What C++ needs on a soft core besides picolibc: a heap, an end for fatal errors, and quick copies.
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <new>
@@ -35,7 +36,13 @@ std::array<void*, kLargestSpare / kGrain + 1> spares;  // Each block starts with
 
 void* Pop(void*& first) { return std::exchange(first, *static_cast<void**>(first)); }
 
+// The heap has a gap of at least this size. HeapHas keeps it, since its probes are slow: malloc fills what it
+// gives with zeros.
+size_t known_gap;
+
 void* Allocate(size_t bytes) {
+  constexpr size_t kOverhead = 32;  // More than a block's header and padding.
+  known_gap -= std::min(known_gap, bytes + kOverhead);
   if (void* const room = std::malloc(bytes)) return room;
   for (void*& first : spares) {
     while (first != nullptr) std::free(Pop(first));
@@ -50,11 +57,18 @@ using Word [[gnu::may_alias]] = uint32_t;
 }  // namespace
 
 bool torusdrive::card::HeapHas(size_t bytes) {
-  if (bytes < static_cast<size_t>(__heap_end - static_cast<char*>(sbrk(0)))) return true;
-  void* volatile room = Allocate(bytes);
-  const bool has = room != nullptr;
-  std::free(room);
-  return has;
+  if (bytes < known_gap) return true;
+  known_gap = static_cast<size_t>(__heap_end - static_cast<char*>(sbrk(0)));
+  if (bytes < known_gap) return true;
+  // The first size has some bytes over, so that the next calls need no probe.
+  for (const size_t size : {std::max(bytes, bytes + bytes / 8), bytes}) {
+    void* volatile room = Allocate(size);
+    if (room == nullptr) continue;
+    std::free(room);
+    known_gap = size;
+    return true;
+  }
+  return false;
 }
 
 // Firmware asks HeapHas before it allocates what a host has sized, so this does not fail.
@@ -98,6 +112,8 @@ void* memcpy(void* to, const void* from, size_t bytes) noexcept {
       for (int i = 0; i < 4; ++i, target += sizeof(Word), source += sizeof(Word))
         *reinterpret_cast<Word*>(target) = *reinterpret_cast<const Word*>(source);
     }
+    for (; bytes >= sizeof(Word); bytes -= sizeof(Word), target += sizeof(Word), source += sizeof(Word))
+      *reinterpret_cast<Word*>(target) = *reinterpret_cast<const Word*>(source);
   }
   for (; bytes > 0; --bytes) *target++ = *source++;
   return to;
@@ -107,10 +123,12 @@ void* memset(void* to, int value, size_t bytes) noexcept {
   auto* target = static_cast<char*>(to);
   for (; bytes > 0 && reinterpret_cast<uintptr_t>(target) % sizeof(Word) != 0; --bytes)
     *target++ = static_cast<char>(value);
-  for (const Word word = static_cast<uint8_t>(value) * 0x0101'0101U; bytes >= 4 * sizeof(Word);
-       bytes -= 4 * sizeof(Word)) {
+  const Word word = static_cast<uint8_t>(value) * 0x0101'0101U;
+  for (; bytes >= 4 * sizeof(Word); bytes -= 4 * sizeof(Word)) {
     for (int i = 0; i < 4; ++i, target += sizeof(Word)) *reinterpret_cast<Word*>(target) = word;
   }
+  for (; bytes >= sizeof(Word); bytes -= sizeof(Word), target += sizeof(Word))
+    *reinterpret_cast<Word*>(target) = word;
   for (; bytes > 0; --bytes) *target++ = static_cast<char>(value);
   return to;
 }
