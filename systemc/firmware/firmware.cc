@@ -74,7 +74,7 @@ class Pipeline final : public hal::Firmware, Scheduler::Listener {
       if ((aborted >> request.command.slot & 1) == 0) continue;
       // It need no longer wait to learn whether its own failure stands.
       if (request.earlier != nullptr) request.failure = {};
-      if (request.earlier != nullptr || request.tasks > 0) request.Fail(Outcome(Status::kAbortRequested));
+      if (request.earlier != nullptr || request.tasks > 0) request.Abort();
     }
     hardware_.Write(hal::kAbortsSeen, aborted);
   }

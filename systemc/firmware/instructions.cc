@@ -68,7 +68,7 @@ constexpr auto kRecipes = [] {
 
 }  // namespace
 
-std::unique_ptr<Task> TaskOf(const Instruction& instruction, const Shared<Setting>& setting) {
+[[gnu::hot]] std::unique_ptr<Task> TaskOf(const Instruction& instruction, const Shared<Setting>& setting) {
   const Recipe& recipe = kRecipes[static_cast<size_t>(instruction.kind->opcode)];
   auto task = std::make_unique<Task>(setting);
   task->kind = recipe.kind;

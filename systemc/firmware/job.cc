@@ -6,7 +6,7 @@
 
 namespace torusdrive::firmware {
 
-void Job::Fail(const Outcome& outcome) {
+[[gnu::noinline]] void Job::Fail(const Outcome& outcome) {
   if (outcome.ok() || !failure.ok()) return;
   failure = outcome.status() == Status::kAbortRequested
                 ? Fault(outcome.status(), "The command was cancelled after {} instructions.",
@@ -14,6 +14,8 @@ void Job::Fail(const Outcome& outcome) {
                 : outcome;
   if (tasks > 0) scheduler.NoticeFailure();
 }
+
+[[gnu::cold, gnu::noinline]] void Job::Abort() { Fail(Outcome(Status::kAbortRequested)); }
 
 Outcome Job::Move(hal::Transfer transfer, uint32_t* checksum) {
   // Commands take effect in order, so this one must see what an earlier one has yet to store.

@@ -13,11 +13,13 @@ struct Job {
 
   // Fails once the host has aborted the command, or one of its tasks has failed.
   Outcome Check() {
-    if ((hardware.Read(hal::kAborted) >> command.slot & 1) != 0) Fail(Outcome(Status::kAbortRequested));
+    if ((hardware.Read(hal::kAborted) >> command.slot & 1) != 0) Abort();
     return failure;
   }
   // Keeps the first failure.
   void Fail(const Outcome& outcome);
+  // Fails with Abort Requested.
+  void Abort();
 
   // These wait for the hardware. A transfer is of at most kMaxTransferBytes if one end is the SSD. With
   // `checksum`, its bytes extend that CRC-32.

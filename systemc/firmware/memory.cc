@@ -19,7 +19,7 @@ Memory::Memory(Hardware& hardware)
   spare_.reserve(kMostSpareBlocks);
 }
 
-Outcome Memory::Allocate(uint64_t bytes, std::string_view purpose, Buffer& buffer) {
+[[gnu::hot]] Outcome Memory::Allocate(uint64_t bytes, std::string_view purpose, Buffer& buffer) {
   const uint64_t blocks = RoundUp(bytes, wire::kBlockBytes);
   hal::Range range{0, blocks >= hal::kLargeBytes ? RoundUp(blocks, hal::kLargeBytes) : blocks};
 

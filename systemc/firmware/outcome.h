@@ -20,7 +20,7 @@ class [[nodiscard]] Outcome {
   [[gnu::cold, gnu::noinline]] explicit Outcome(Status status, Text sentence = {})
       : failure_(Shared<Failure>::Make(status, std::move(sentence))) {}
 
-  bool ok() const { return !failure_; }
+  bool ok() const { return __builtin_expect(!failure_, 1); }
   Status status() const { return ok() ? Status::kSuccess : failure_->status; }
   // Only of a failure.
   const Text& sentence() const { return failure_->sentence; }
@@ -42,9 +42,9 @@ template <typename... Args>
 }
 
 // Returns the expression's outcome from the present function, unless that is a success.
-#define TRY(...)                                                                       \
-  do {                                                                                 \
-    if (Outcome tried = (__VA_ARGS__); __builtin_expect(!tried.ok(), 0)) return tried; \
+#define TRY(...)                                                  \
+  do {                                                            \
+    if (Outcome tried = (__VA_ARGS__); !tried.ok()) return tried; \
   } while (false)
 
 // Returns a Fault from the present function, unless the condition holds.

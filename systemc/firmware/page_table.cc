@@ -15,7 +15,7 @@ List<PageTable::Entry>& PageTable::QueueOf(const Entry& entry) {
   entry.owner.memory_bytes += sign * entry.bytes;
 }
 
-[[gnu::cold]] void PageTable::DropSwap(Entry& entry) {
+[[gnu::cold, gnu::noinline]] void PageTable::DropSwap(Entry& entry) {
   GiveSwap(entry, std::exchange(entry.lba, std::nullopt).value_or(0));
   entry.owner.swap_bytes -= entry.Room();
 }

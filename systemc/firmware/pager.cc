@@ -36,7 +36,7 @@ Outcome Pager::Map(Job& job, Area area, uint64_t bytes, std::string_view purpose
   return {};
 }
 
-Outcome Pager::Find(Job& job, const Region& region, Access access, Buffer& buffer) {
+[[gnu::hot]] Outcome Pager::Find(Job& job, const Region& region, Access access, Buffer& buffer) {
   PageTable::Entry& entry = region.entry();
   if (!entry.memory) {
     TRY(PageIn(job, entry, access));
@@ -50,7 +50,7 @@ Outcome Pager::Find(Job& job, const Region& region, Access access, Buffer& buffe
   return {};
 }
 
-[[gnu::cold]] Outcome Pager::PageIn(Job& job, PageTable::Entry& entry, Access access) {
+[[gnu::cold, gnu::noinline]] Outcome Pager::PageIn(Job& job, PageTable::Entry& entry, Access access) {
   constexpr std::string_view kPurpose = "a sample that is paged out";
   TRY(CheckPagedAreaHolds(entry.bytes, kPurpose));
   TRY(MakeRoom(job, Area::kPaged, entry.bytes, kPurpose));
@@ -64,14 +64,14 @@ Outcome Pager::Find(Job& job, const Region& region, Access access, Buffer& buffe
   return {};
 }
 
-Outcome Pager::Allocate(Job& job, uint64_t bytes, std::string_view purpose, Buffer& buffer) {
+[[gnu::hot]] Outcome Pager::Allocate(Job& job, uint64_t bytes, std::string_view purpose, Buffer& buffer) {
   if (memory_.Allocate(bytes, purpose, buffer).ok()) return {};
   TRY(Reclaim(job));
   return memory_.Allocate(bytes, purpose, buffer);
 }
 
 // Tasks may hold buffers that no register needs any more.
-[[gnu::cold]] Outcome Pager::Reclaim(Job& job) {
+[[gnu::cold, gnu::noinline]] Outcome Pager::Reclaim(Job& job) {
   TRY(job.scheduler.AwaitAll(job));
   memory_.Trim();
   return {};
@@ -128,7 +128,7 @@ Outcome Pager::MakeRoom(Job& job, Area area, uint64_t bytes, std::string_view pu
 }
 
 // The checks before it leave a sample to evict. The victim keeps its memory until its copy is whole.
-[[gnu::cold]] Outcome Pager::Evict(Job& job, std::string_view purpose) {
+[[gnu::cold, gnu::noinline]] Outcome Pager::Evict(Job& job, std::string_view purpose) {
   PageTable::Entry* victim = table_.Oldest();
   std::optional<uint64_t> lba = victim->lba;
   if (!lba && (lba = table_.TakeSwap(*victim))) {

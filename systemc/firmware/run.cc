@@ -46,7 +46,7 @@ class Run {
     return ExpectSamples();
   }
 
-  [[gnu::noinline]] Outcome Execute() {
+  [[gnu::hot, gnu::noinline]] Outcome Execute() {
     request_.completion.beyond_the_paper = program_.beyond_table_4 || !IsThePapers(shape_);
     return sequencer_.Run([this](size_t index) { return Dispatch(program_.instructions[index]); });
   }

@@ -21,7 +21,7 @@ Outcome Scheduler::Await(Job& job, const Condition& condition) {
   return job.failure;
 }
 
-Outcome Scheduler::Add(Job& job, std::unique_ptr<Task> task) {
+[[gnu::hot]] Outcome Scheduler::Add(Job& job, std::unique_ptr<Task> task) {
   // However long a later command is, it delays an earlier one by no more than a window of instructions.
   if (job.earlier != nullptr && job.label.instruction > Window()) TRY(AwaitTurn(job));
   // Each task may be all that keeps a block alive.
@@ -82,7 +82,7 @@ List<Task>& Scheduler::ReadyListOf(const Task& task) {
   return task.kind == Task::Kind::kBootstrap && task.job_->failure.ok() ? ready_bootstraps_ : ready_short_;
 }
 
-void Scheduler::IssueReady() {
+[[gnu::hot]] void Scheduler::IssueReady() {
   for (;;) {
     const bool bootstraps = !ready_bootstraps_.empty() && !IsQueueFull();
     if (!bootstraps && ready_short_.empty()) return;
@@ -110,7 +110,7 @@ Outcome Scheduler::RunShortTask(const Task& task) {
 }
 
 // It holds until the next call.
-const hal::Submission<hal::Operation>& Scheduler::SubmissionOf(const Task& task) {
+[[gnu::hot]] const hal::Submission<hal::Operation>& Scheduler::SubmissionOf(const Task& task) {
   hal::Submission<hal::Operation>& submission = task.setting->submission;
   submission.tag = task.tag_;
   submission.label = task.label_;
@@ -126,7 +126,7 @@ const hal::Submission<hal::Operation>& Scheduler::SubmissionOf(const Task& task)
   return submission;
 }
 
-void Scheduler::Collect() {
+[[gnu::hot]] void Scheduler::Collect() {
   while (!queued_.empty()) {
     const hal::Done done = hardware_.Read(hal::kBootstraps.done);
     if (!done.valid) return;
@@ -142,7 +142,7 @@ void Scheduler::Collect() {
 
 // Every other task of a failed job waits for one of these bootstraps, directly or not, and ends when it is
 // woken.
-[[gnu::cold]] void Scheduler::WithdrawFailed() {
+[[gnu::cold, gnu::noinline]] void Scheduler::WithdrawFailed() {
   has_new_failure_ = false;
   uint32_t withdrawn = 0;  // A bit for each slot.
   for (const Task* task = queued_.First(); task != nullptr; task = queued_.After(*task)) {
@@ -160,7 +160,7 @@ void Scheduler::Collect() {
 }
 
 // The task is in no list.
-void Scheduler::Finish(Task& task, const Outcome& outcome) {
+[[gnu::hot]] void Scheduler::Finish(Task& task, const Outcome& outcome) {
   Job& job = *task.job_;
   if (!outcome.ok()) {
     job.Fail(outcome);

@@ -50,6 +50,11 @@ $(work)/systemc/protocol/instruction_table.inc: systemc/protocol/instructions.py
 # Or the compiler would turn the loops of memcpy and memset into calls of themselves.
 $(work)/systemc/firmware/card/runtime.o: flags += -fno-tree-loop-distribute-patterns -O3
 
+# The engine is optimized as a whole, with its hot functions side by side and their cold paths elsewhere, since the
+# instruction cache is small.
+$(patsubst %.cc,$(work)/%.o,$(engine)): flags += -flto -freorder-blocks-and-partition
+$(work)/engine.elf: link_flags = -O2 -flto -flto-partition=one
+
 $(work)/%.o: %.cc | $(work)/tools $(work)/systemc/protocol/instruction_table.inc
 	mkdir -p $(@D)
 	riscv64-unknown-elf-g++ $(flags) -MMD -MP -c $< -o $@
@@ -57,7 +62,7 @@ $(work)/%.o: %.cc | $(work)/tools $(work)/systemc/protocol/instruction_table.inc
 $(work)/engine.elf: $(call objects,$(engine))
 $(work)/controller.elf: $(call objects,$(controller))
 $(work)/%.elf:
-	riscv64-unknown-elf-gcc $(target) $(layout:%=-Wl,--defsym=%) $^ -o $@
+	riscv64-unknown-elf-gcc $(target) $(link_flags) $(layout:%=-Wl,--defsym=%) $^ -o $@
 
 $(KIT)/%.bin: $(work)/%.elf
 	riscv64-unknown-elf-objcopy -O binary $< $@
