@@ -88,6 +88,50 @@ TEST(Batches, ReachAcrossOtherInstructionsAndTheRowsOfAScan) {
   EXPECT_EQ(host.drive.batches, (std::vector<size_t>{16, 16, 16, 16, 8, 8}));
 }
 
+TEST(Batches, AScanRunsNoFurtherAheadThanTheQueueHolds) {
+  constexpr size_t kRows = 300, kRowsInTwoExtents = 2 * wire::kBlockBytes / 28, kQueueDepth = 16;
+  ReadyHost host(Model::kNative);
+  host.Put(Type::kProgram, 0,
+           Assemble({{Op::kWhile, {0, 1}},
+                     {Op::kFetch, {1, 0}},
+                     {Op::kBootstrap, {0, 1}},
+                     {Op::kEmit, {1}},
+                     {Op::kEnd, {}},
+                     {Op::kStop, {}}}));
+  const Extents column = host.Stage(Describe(Type::kComputeOnRead, 0, 0, kRows * 28),
+                                    Joined(std::vector<Words>(kRows, host.sample)), wire::kBlockBytes);
+  size_t batches_before_the_last_extent = 0;
+  host.drive.before_ssd = [&](bool, uint64_t lba) {
+    if (lba == column.at(2).lba) batches_before_the_last_extent = host.drive.batches.size();
+    return Status::kSuccess;
+  };
+  ASSERT_TRUE(host.Succeeded(host.Execute(column, {{1, 3, 0}}, wire::kModeScan)));
+  EXPECT_EQ(batches_before_the_last_extent, kRowsInTwoExtents / kQueueDepth);
+  EXPECT_EQ(host.drive.batches.size(), DivideUp(kRows, kQueueDepth));
+}
+
+// One bootstrap wakes 40, of which 24 find the queue full.
+std::vector<Line> FanOut() {
+  std::vector<Line> program{{Op::kBootstrap, {0, 0}}};
+  for (uint64_t id = 1; id <= 40; ++id)
+    program.insert(program.end(), {{Op::kMove, {id, 0}}, {Op::kBootstrap, {0, id}}});
+  program.push_back({Op::kReturn, {40}});
+  return program;
+}
+
+TEST(Batches, TakeTheBootstrapsThatFoundTheQueueFull) {
+  ReadyHost host(Model::kNative);
+  EXPECT_EQ(host.Run(FanOut()), SmallKeys().Bootstrap(host.tv, SmallKeys().Bootstrap(host.tv, host.sample)));
+  EXPECT_EQ(host.drive.batches, (std::vector<size_t>{1, 16, 16, 8}));
+}
+
+TEST(Batches, AnAbortEndsTheBootstrapsThatFoundTheQueueFull) {
+  ReadyHost host(Model::kNative);
+  host.drive.after_native = [&](uint32_t*, size_t) { host.drive.cancelled = host.drive.batches.size() > 1; };
+  EXPECT_TRUE(host.Failed(host.Try(FanOut()), Status::kAbortRequested, "after 41 instructions"));
+  EXPECT_EQ(host.Counters().bootstraps, 1U);
+}
+
 TEST(Batches, ShareAScanEvenlyAmong64Threads) {
   ReadyHost many(Model::kManyThreads), two(Model::kNative);
   Scan(many, 1024);

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "systemc/boards/board.h"
+#include "systemc/firmware/numbering.h"
 #include "systemc/firmware/range_allocator.h"
 #include "systemc/platform/cores/verilated_core.h"
 #include "systemc/platform/engine.h"
@@ -198,6 +199,44 @@ TEST(Log, FollowsTheProgramsLevel) {
   LogWarning("third");
   EXPECT_THAT(testing::internal::GetCapturedStderr(),
               testing::AllOf(testing::Not(HasSubstr("first")), HasSubstr("second"), HasSubstr("third")));
+}
+
+TEST(Numbering, TellsApartIdsThatShareTheirLowBitsAndSamplesFromTables) {
+  firmware::Numbering numbering(512);
+  for (int pass = 0; pass < 2; ++pass) {
+    for (uint32_t i = 0; i < 512; ++i) ASSERT_EQ(numbering.NumberOf(i / 2 << 24, i % 2 != 0), i);
+  }
+  EXPECT_EQ(numbering.size(), 512U);
+}
+
+TEST(RangeAllocator, TakesTheFirstOfTheSmallestGapsThatFit) {
+  constexpr uint64_t kSize = 300;
+  firmware::RangeAllocator allocator(0, kSize);
+  std::vector<bool> used(kSize);
+  std::vector<std::pair<uint64_t, uint64_t>> taken;
+  std::mt19937 random(1);
+  for (int step = 0; step < 20'000; ++step) {
+    if (!taken.empty() && random() % 2 == 0) {
+      std::swap(taken[random() % taken.size()], taken.back());
+      const auto [address, bytes] = taken.back();
+      taken.pop_back();
+      allocator.Give(address, bytes);
+      for (uint64_t i = 0; i < bytes; ++i) used[address + i] = false;
+      continue;
+    }
+    const uint64_t bytes = random() % 9 + 1;
+    std::optional<uint64_t> best;
+    for (uint64_t start = 0, end = 0, least = UINT64_MAX; start < kSize; start = ++end) {
+      while (end < kSize && !used[end]) ++end;
+      if (end - start < bytes || end - start >= least) continue;
+      best = start;
+      least = end - start;
+    }
+    ASSERT_EQ(allocator.Take(bytes), best);
+    if (!best) continue;
+    taken.emplace_back(*best, bytes);
+    for (uint64_t i = 0; i < bytes; ++i) used[*best + i] = true;
+  }
 }
 
 TEST(RangeAllocator, NeverOverlapsAndMergesWhatComesBack) {
