@@ -1,5 +1,6 @@
-// Switches the keys of a batch in one pass over KSK. A group is one mask word of each sample for each port. The unit
-// makes one batch between resets, and takes the same time however full that batch is, but for writing the results.
+// Switches the keys of a batch in one pass over KSK. It takes the mask in groups of Ports words, since each port reads the
+// rows of one word. It makes one batch between resets. But for writing the results, a batch that is not full takes as long
+// as one that is.
 (* keep_hierarchy *)
 module card_key_switch
   import card_pkg::*;
@@ -35,7 +36,7 @@ module card_key_switch
   assign quiet_o  = &quiet;
   assign failed_o = |failed;
 
-  // The samples' words, group by group. A group that starts with the bodies comes before the first.
+  // The samples' words, group by group. The bodies are read first, as a group of which only the first word counts.
   logic [Batch-1:0][63:0] bodies_q;
   logic [63:0]            word;
   logic [15:0]            size_q, word_q;
@@ -125,7 +126,7 @@ module card_key_switch
   always_ff @(posedge clk_i) begin
     if (pause_q != '0) pause_q <= pause_q - 1'b1;
     if (factors_valid && factors_ready) {in_row_q, factors_q} <= {1'b1, factors};
-    // A sum takes four cycles from its read to its write, so a very short row must wait for the one before.
+    // A sum can be read again four cycles after its last read, so a very short row must wait for the one before.
     if (issues && row_ends) {in_row_q, first_row_q, pause_q, rows_left_q} <= {2'b0, last_beat_q < 2 ? 2'd2 : 2'd0, rows_left_q - 1'b1};
     if (valid_q[Latency-3] || drains) read_beat_q <= read_beat_q == last_beat_q ? '0 : read_beat_q + 1'b1;
     if (valid_q[Latency]) write_beat_q <= ends_q[Latency] ? '0 : write_beat_q + 1'b1;

@@ -1,4 +1,4 @@
-// The card's ports and registers. docs/internals/card.md describes them, and systemc/firmware/card/registers.h has the
+// The card's ports and registers. docs/internals/card.md describes the ports, and systemc/firmware/card/registers.h has the
 // same numbers for software.
 package card_pkg;
 
@@ -150,7 +150,7 @@ package card_pkg;
   localparam int LogQueue = 6;
   localparam int LogSteps = 11;
   localparam int LogRowBeats = LogSteps - 2;
-  typedef logic [3:0] lane_t;
+  typedef logic [3:0] lane_t;  // A bootstrap's place in its batch.
 
   // Minus a digit of the key switch, which has at most 8 bits.
   typedef logic signed [8:0] factor_t;

@@ -1,5 +1,5 @@
-// One word's lane of one sample's key switch. It multiplies a word from each port by that port's factor, and adds the
-// products to a sum in its RAM. On the 32-bit torus, the lane has two words.
+// One of the four words in a beat, for one sample's key switch. It multiplies a word from each port by that port's factor, and adds the
+// products to a sum in its RAM. On the 32-bit torus, it takes two words side by side.
 //
 // A beat's sum is written 5 + log2 Ports cycles after its words arrive. Its read is due three cycles before that, and
 // `first_i` two.

@@ -26,7 +26,7 @@ module card_stepper
   output logic                           valid_o,
   input  logic                           ready_i,
   output logic [core_pkg::UserWidth-1:0] user_o,
-  output logic                           loads_o,  // The beat is the buffer's row. Otherwise its first word is the next.
+  output logic                           loads_o,  // The beat is the buffer's row. Otherwise its first word is `word_o`.
   output logic [63:0]                    word_o,
   input  logic                           answer_i,
   output logic                           stepped_o

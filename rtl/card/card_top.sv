@@ -69,7 +69,7 @@ module card_top
   logic [1:0]          resets, wakes, ringing, halted, moving, quiet, dmas_wanted, units_quiet, units_failed;
   logic                engine_rst_n, restarting, restarted_q, nvme_wake, nvme_reset_done, notifies_q, notified_q, heard;
   logic                unit_busy, unit_ended, unit_rst_n, unit_stop, linear_running, linear_done, push, flush, ended, stepped;
-  logic                core_clock_wanted, resetting_q, unused;
+  logic                unit_working, core_clock_wanted, resetting_q, unused;
 
   card_bar u_bar (
     .clk_i,
@@ -226,6 +226,7 @@ module card_top
     .ended_o            (ended),
     .ended_last_lane_o  (ended_last_lane),
     .stepped_o          (stepped),
+    .working_o          (unit_working),
     .read_o             (sample_reads),
     .read_i             ('{memory_read_i[Samples], memory_read_i[Samples+1]}),
     .write_o            (sample_writes),
@@ -234,7 +235,7 @@ module card_top
     .bkntt_i            (bkntt_answers),
     .ksk_o              (ksk_reads),
     .ksk_i              (ksk_answers),
-    .stop_i             (unit_stop),
+    .stop_i             (unit_stop || !unit_rst_n),  // Its stages' resets follow a cycle later.
     .quiet_o            (units_quiet[1]),
     .failed_o           (units_failed[1])
   );
@@ -263,7 +264,7 @@ module card_top
   end
 
   always_ff @(posedge clk_i) begin
-    silence_q <= heard || moving == '0 && !unit_busy ? '0 : silence_q + 1'b1;
+    silence_q <= heard || moving == '0 && !linear_running && !unit_working ? '0 : silence_q + 1'b1;
     if (fault_q == NoFault) begin
       if (silence_q[LogSilence]) fault_q <= Silence;
       if (halted[Engine]) fault_q <= EngineHalted;

@@ -23,6 +23,7 @@ module card_unit
   output logic       ended_o,
   output lane_t      ended_last_lane_o,
   output logic       stepped_o,
+  output logic       working_o,  // Some stage has a batch. A batch that is still filling does not count.
   // The key switch's samples, and then the blind rotation's.
   output read_req_t  read_o [2],
   input  read_rsp_t  read_i [2],
@@ -59,7 +60,8 @@ module card_unit
   assign quiet_o             = &quiet;
   assign failed_o            = |failed;
   assign core_clock_wanted_o = !idle[Step];
-  assign unused              = ^{idle, odd, last};
+  assign working_o           = idle != '1;
+  assign unused              = ^{odd, last};
 
   for (genvar lane = 0; lane < Batch; lane++) begin : g_lane
     assign switched_from[lane] = wide ? bootstraps[Switch][lane].sample : bootstraps[Switch][lane].between;
@@ -129,6 +131,7 @@ module card_unit
     .failed_o   (failed[Load])
   );
 
+  // After a cancellation a simulator may stop the core's clock before its reset, so its answers count only while it runs.
   card_stepper #(.Streams(Streams), .RowBits(RowBits), .LogPacketRows(MaxLogN - LogBanks)) u_stepper (
     .clk_i,
     .rst_ni     (running[Step]),

@@ -76,5 +76,6 @@ module card_unit_control
 `ifndef SYNTHESIS
   ALinearJobIsLeftAlone : assert property (@(posedge clk_i) disable iff (!rst_ni) linear_running_o |-> !access_i.write || access_i.address >= Keys || access_i.address < Linear);
   TheKeysAreLeftAlone : assert property (@(posedge clk_i) disable iff (!rst_ni) under_way_q != '0 |-> !access_i.write || access_i.address >= Bootstrap || access_i.address < Keys);
+  NoBurstStartsAsItCancels : assert property (@(posedge clk_i) disable iff (!rst_ni) !unit_rst_no |-> quiet_i);
 `endif
 endmodule

@@ -1,8 +1,8 @@
 // Holds a batch's accumulators (A, B) while the core works on the next, and writes the sample that each gives. It makes
 // one batch between resets.
 //
-// An index from N up stands for minus the coefficient N below it. Going down from b then gives the mask that sample
-// extraction takes from X^-b times the accumulator, and after it the body.
+// An index from N up stands for minus the coefficient N below it. For the rotation b of a sample's body, going down
+// from index b then gives the mask that sample extraction takes from X^-b times the accumulator, and after it the body.
 (* keep_hierarchy *)
 module card_unloader
   import card_pkg::*;

@@ -20,8 +20,9 @@ module stream_butterfly #(
 
   // The twiddle is 2^Rest f^Turns. A part times 2^Rest is low 2^Rest + high f.
   localparam int Rest = Shift % 32, Turns = Shift / 32;
-  // Some of the sums below lack a minus sign, which the addition or subtraction beside them supplies.
-  localparam bit Early = Turns >= 1 && Turns <= 3, Late = Turns >= 2 && Turns <= 4;
+  // Some of the sums below lack a minus sign, which the addition or subtraction beside them supplies. FlipsA is for
+  // part 0 of a forward butterfly and part 1 of an inverse one, and FlipsB for the other two.
+  localparam bit FlipsA = Turns >= 1 && Turns <= 3, FlipsB = Turns >= 2 && Turns <= 4;
 
   function automatic wide_t low(input wide_t part);
     return part & wide_t'((64'd1 << (32 - Rest)) - 64'd1);
@@ -61,15 +62,15 @@ module stream_butterfly #(
       b1_o <= second(b0_q, b1_q);
       a0_q <= wide_t'(a0_i) + wide_t'(b0_i);
       a1_q <= wide_t'(a1_i) + wide_t'(b1_i);
-      b0_q <= Late ? wide_t'(b0_i) - wide_t'(a0_i) : wide_t'(a0_i) - wide_t'(b0_i);
-      b1_q <= Early ? wide_t'(b1_i) - wide_t'(a1_i) : wide_t'(a1_i) - wide_t'(b1_i);
+      b0_q <= FlipsB ? wide_t'(b0_i) - wide_t'(a0_i) : wide_t'(a0_i) - wide_t'(b0_i);
+      b1_q <= FlipsA ? wide_t'(b1_i) - wide_t'(a1_i) : wide_t'(a1_i) - wide_t'(b1_i);
     end
   end else begin : g_forward
     always_ff @(posedge clk_i) begin
-      a0_o <= Early ? a0_q - b0_q : a0_q + b0_q;
-      b0_o <= Early ? a0_q + b0_q : a0_q - b0_q;
-      a1_o <= Late ? a1_q - b1_q : a1_q + b1_q;
-      b1_o <= Late ? a1_q + b1_q : a1_q - b1_q;
+      a0_o <= FlipsA ? a0_q - b0_q : a0_q + b0_q;
+      b0_o <= FlipsA ? a0_q + b0_q : a0_q - b0_q;
+      a1_o <= FlipsB ? a1_q - b1_q : a1_q + b1_q;
+      b1_o <= FlipsB ? a1_q + b1_q : a1_q - b1_q;
       a0_q <= wide_t'(a0_i);
       a1_q <= wide_t'(a1_i);
       b0_q <= first(wide_t'(b0_i), wide_t'(b1_i));

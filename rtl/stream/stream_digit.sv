@@ -1,5 +1,5 @@
-// One lane of the decomposition: a digit of rotated - word, after stream_pkg::DigitLatency cycles. Each input is due in
-// the cycle that its comment gives.
+// One lane of the decomposition: a digit of rotated - word, after stream_pkg::DigitLatency cycles. Each input's comment
+// gives the cycle in which it is due, where rotated_i's is 0.
 //
 // The protocol rounds first, and then takes digits one by one. This reads a digit's bits in place, and gets the same
 // result from one carry between levels. The rounding bit is the carry into the lowest level.

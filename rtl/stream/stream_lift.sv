@@ -1,5 +1,5 @@
 // One lane of a step's end: takes a pair of parts to the torus in stream_pkg::LiftLatency cycles, and then adds it to the
-// accumulator's word. Each input is due in the cycle that its comment gives.
+// accumulator's word. Each input's comment gives the cycle in which it is due, where x0_i's is 0.
 (* keep_hierarchy *)
 module stream_lift
   import stream_pkg::*;
@@ -9,7 +9,7 @@ module stream_lift
   input  part_t       x1_i,      // 0
   input  logic        wide_i,    // 5
   input  logic [63:0] word_i,    // 6
-  input  logic        loads_i,   // 6: the result is the next input instead.
+  input  logic        loads_i,   // 6: the result is `loaded_i` instead.
   input  logic [63:0] loaded_i,  // 6
   output logic [63:0] word_o     // 7
 );

@@ -1,6 +1,6 @@
 // One lane of the key products. It multiplies each row's spectrum by both columns of the key, and sums the rows. The
 // first column leaves stream_pkg::MacLatency cycles after the last row, and the second follows it.
-// Each input is due in the cycle that its comment gives.
+// Each input's comment gives the cycle in which it is due, where x0_i's is 0.
 (* keep_hierarchy *)
 module stream_mac
   import stream_pkg::*;

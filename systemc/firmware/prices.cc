@@ -71,11 +71,11 @@ Outcome CommonPrices(Request& request, Stopwatch& stopwatch, wire::Prices& price
 }
 
 // What one more full batch adds to a stream of them.
-Outcome TimeBatch(Request& request, Stopwatch& stopwatch, const Shape& shape, uint64_t& price) {
+Outcome TimeBatch(Request& request, Stopwatch& stopwatch, const Shared<Setting>& setting, uint64_t& price) {
   const auto time = [&](uint64_t& cycles, uint32_t batches) {
     return stopwatch.Time(cycles, [&]() -> Outcome {
       for (uint32_t i = 0; i < batches * request.hardware.board().batch; ++i)
-        TRY(request.scheduler.Add(request, TaskOf({wire::FindInstruction(Op::kBootstrap), {}}, shape)));
+        TRY(request.scheduler.Add(request, TaskOf({wire::FindInstruction(Op::kBootstrap), 0, {}}, setting)));
       return request.scheduler.AwaitAll(request);
     });
   };
@@ -119,7 +119,7 @@ Outcome PricesOf(Request& request, const wire::KeySet& key_set, wire::Prices& pr
              kind.opcode, {}));
   }
   if (request.hardware.config.overlaps && request.hardware.Lists(Op::kBootstrap))
-    TRY(TimeBatch(request, stopwatch, shape, prices.batch_cycles));
+    TRY(TimeBatch(request, stopwatch, setting, prices.batch_cycles));
   if (!shape.HasCircuitBootstrap()) return {};
   for (size_t i = 0; i < prices.circuit_bootstrap.size(); ++i)
     TRY(time(prices.circuit_bootstrap[i], Op::kCircuitBootstrap, {0, 0, 0, i + 1}));

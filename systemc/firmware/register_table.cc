@@ -103,6 +103,7 @@ void Registers::Undo() {
 Outcome Registers::Create(const wire::Descriptor& identity, Shared<Register>& created) {
   const RegisterName name(identity);
   const Text purpose = name.Words();
+  job_.Note(hal::Work::kMakeCopy, 2);  // Its storage and its entry each take about a working copy's work.
   // Room first, since only that bounds the size of the map of blocks.
   Region storage;
   TRY(pager_.Map(job_, AreaOf(identity), identity.total_size, purpose, storage));

@@ -31,9 +31,10 @@ class Stages {
     const uint64_t words = uint64_t{board_.batch} * board_.movers, beats = Beats(shape_.SampleWords());
     const Cycles row = std::max(beats + 1, Supply(beats, std::min(beats, kBurstBeats)));
     const Cycles level = std::max(row, words + kDigitCycles);
-    // A group's words are rounded while the last digits of the group before wait for their turn.
-    const Cycles group = (shape_.ks_levels - 1) * level +
-                         std::max(level, 2 * (words + kDigitCycles) + words + kRoundCycles - level);
+    // Making the last level's digits, rounding the next group's words and making its first digits must fit in
+    // the time of two levels, or the rows wait.
+    const Cycles turn = 2 * (words + kDigitCycles) + words + kRoundCycles;
+    const Cycles group = shape_.ks_levels * level + std::max(turn, 2 * level) - 2 * level;
     return kSettlingCycles + Read() + 3 * words + shape_.N / board_.movers * group +
            lanes_ * (beats + Write());
   }

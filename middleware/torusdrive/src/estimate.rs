@@ -214,6 +214,7 @@ impl Tariff {
         let Prices { descriptor, extent, ssd, host, .. } = self.prices;
         self.times((!self.in_metadata).into(), descriptor)
             + self.times(1, extent)
+            + self.register()
             + self.blob(ssd, sample_bytes)
             + self.blob(host, sample_bytes)
     }
@@ -258,7 +259,12 @@ impl Tariff {
             describing + moving + self.times(1, command + self.prices.extent) + link(ssd, 1, bytes)
         };
         let (bytes, whole) = (in_blocks(bytes), PORTABLE_EXTENT_BYTES as u64);
-        (bytes / whole) as f64 * extent(whole) + extent(bytes % whole)
+        (bytes / whole) as f64 * extent(whole) + extent(bytes % whole) + self.register()
+    }
+
+    /// Making a register, and freeing the one that it replaces.
+    fn register(&self) -> f64 {
+        self.times(2, self.prices.copy)
     }
 
     fn blob(&self, link: Link, bytes: u64) -> f64 {

@@ -13,7 +13,7 @@ constexpr size_t kSsdMetadata = kSsdData + offsetof(Blocks, metadata);
 
 }  // namespace
 
-Ending BusError() {
+[[gnu::cold, gnu::noinline]] Ending BusError() {
   return {Status::kInternalError, Text("The card's memory or the host's failed an access.")};
 }
 
@@ -40,7 +40,7 @@ bool Driver::IsAborted() {
   return (bells_ & kAbort) != 0;
 }
 
-void Driver::AwaitCommand() { bells_ |= Await(kCommand); }
+[[gnu::noinline]] void Driver::AwaitCommand() { bells_ |= Await(kCommand); }
 
 void Driver::Complete(const Report& report) {
   Put(offsetof(Window, report), &report, sizeof(report));
@@ -88,7 +88,7 @@ uint32_t Driver::Await(uint32_t bells) {
   return rung;
 }
 
-Place Driver::Locate(hal::Address address) const {
+[[gnu::hot]] Place Driver::Locate(hal::Address address) const {
   static_assert(offsetof(Blocks, metadata) == hal::kWindowBytes);
   const uint64_t offset = address % hal::kSpaceBytes;
   switch (hal::SpaceOf(address)) {
@@ -107,7 +107,7 @@ Place Driver::Locate(hal::Address address) const {
   }
 }
 
-Ending Driver::AccessSsd(const hal::Transfer& transfer, bool writes) {
+[[gnu::noinline]] Ending Driver::AccessSsd(const hal::Transfer& transfer, bool writes) {
   SsdRequest request{(writes ? transfer.to : transfer.from) % hal::kSpaceBytes / wire::kBlockBytes,
                      static_cast<uint32_t>(transfer.bytes / wire::kBlockBytes), writes,
                      transfer.metadata != 0, Status::kSuccess};

@@ -17,9 +17,11 @@ T& As(const hal::Register<T>& /*which*/, const void* value) {
   return *static_cast<T*>(const_cast<void*>(value));
 }
 
+// Read and Write are inlined, so that each access keeps only its own case. The instruction cache is small, so
+// the rare cases stay out of line.
 class Engine final : public hal::Processor {
  public:
-  void Read(uint32_t address, void* value, size_t /*bytes*/) override {
+  [[gnu::always_inline]] void Read(uint32_t address, void* value, size_t /*bytes*/) override {
     switch (address) {
       case hal::kInterrupts.address:
         As(hal::kInterrupts, value) = 1;
@@ -49,7 +51,7 @@ class Engine final : public hal::Processor {
     }
   }
 
-  void Write(uint32_t address, const void* value, size_t /*bytes*/) override {
+  [[gnu::always_inline]] void Write(uint32_t address, const void* value, size_t /*bytes*/) override {
     switch (address) {
       case hal::kNote.address:
         return Note(As(hal::kNote, value));
@@ -84,7 +86,7 @@ class Engine final : public hal::Processor {
   bool HeapHas(size_t bytes) override { return card::HeapHas(bytes); }
 
  private:
-  static void Tell(const Text& text, hal::Message& message) {
+  [[gnu::noinline]] static void Tell(const Text& text, hal::Message& message) {
     message[text.view().copy(message.data(), message.size() - 1)] = 0;
   }
 
@@ -95,7 +97,7 @@ class Engine final : public hal::Processor {
     report_.tally.*activity += cycles;
   }
 
-  void Fetch(hal::Command& command) {
+  [[gnu::noinline]] void Fetch(hal::Command& command) {
     command.valid = false;
     if (busy_) return;
     lap_start_ = At(Register::kCycles);
@@ -105,7 +107,7 @@ class Engine final : public hal::Processor {
     report_.tally = {};
   }
 
-  void Complete(const hal::Completion& completion) {
+  [[gnu::noinline]] void Complete(const hal::Completion& completion) {
     C& tally = report_.tally;
     report_.completion = completion;
     Lap(&C::firmware_cycles);
@@ -118,7 +120,7 @@ class Engine final : public hal::Processor {
     busy_ = false;
   }
 
-  void Commit(const hal::Range& range) {
+  [[gnu::noinline]] void Commit(const hal::Range& range) {
     const uint64_t offset = range.address % hal::kSpaceBytes;
     const bool fits = offset >= kLargeArenaBytes || offset + range.bytes <= kSmallArenaBytes;
     refusal_ = fits ? Text()
@@ -133,7 +135,7 @@ class Engine final : public hal::Processor {
   }
 
   template <typename Descriptor>
-  void Serve(const hal::Submission<Descriptor>& submission) {
+  [[gnu::hot, gnu::noinline]] void Serve(const hal::Submission<Descriptor>& submission) {
     uint32_t checksum = 0;
     Lap(&C::firmware_cycles);
     Ending ending = Perform(submission.descriptor, checksum);
@@ -156,7 +158,7 @@ class Engine final : public hal::Processor {
   }
 
   // While the core is idle, the wait counts as the key switch's.
-  void AwaitBootstraps() {
+  [[gnu::noinline]] void AwaitBootstraps() {
     C& tally = report_.tally;
     Lap(&C::firmware_cycles);
     const uint32_t before = At(Register::kSteppingCycles);

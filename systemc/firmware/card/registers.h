@@ -1,4 +1,4 @@
-// The card's registers, as rtl/card/ has them. docs/internals/card.md describes each.
+// The card's registers, as rtl/card/ has them.
 #pragma once
 
 #include <cstdint>

@@ -44,7 +44,7 @@ Keys KeysOf(const hal::Operation& operation) {
 
 }  // namespace
 
-Ending Units::RunLinear(const hal::Operation& operation) {
+[[gnu::hot, gnu::noinline]] Ending Units::RunLinear(const hal::Operation& operation) {
   const auto has = [&](uint8_t steps) { return (operation.steps & steps) != 0; };
   const uint64_t factor = has(hal::kZero) ? 0 : has(hal::kScale) ? operation.scalar : 1;
   const uint64_t term = has(hal::kAddToBody) ? operation.scalar : 0;
@@ -66,7 +66,7 @@ Ending Units::RunLinear(const hal::Operation& operation) {
   return BusError();
 }
 
-void Units::Queue(uint32_t tag, const hal::Operation& operation) {
+[[gnu::hot, gnu::noinline]] void Units::Queue(uint32_t tag, const hal::Operation& operation) {
   if (!holds_bootstraps()) {
     const Shape& shape = operation.shape;
     Set(Register::kKeys, KeysOf(operation));
@@ -79,7 +79,7 @@ void Units::Queue(uint32_t tag, const hal::Operation& operation) {
                 Dwords(kScratchStart + place * kScratchBytesEach), Locate(operation.out)});
 }
 
-hal::Done Units::Take(wire::Counters& tally) {
+[[gnu::hot, gnu::noinline]] hal::Done Units::Take(wire::Counters& tally) {
   if (head_ == ended_) {
     const uint32_t news = At(Register::kEnded), bootstraps = news & 0xFFFF;
     if (bootstraps == 0) return {};
@@ -103,7 +103,7 @@ void Units::Await() const {
   At(Register::kFlush) = 0;
 }
 
-void Units::Cancel(wire::Status status) {
+[[gnu::cold, gnu::noinline]] void Units::Cancel(wire::Status status) {
   At(Register::kCancel) = 1;
   AwaitUnits();
   ended_ = tail_;

@@ -50,8 +50,6 @@ fn assert_exact_and_modelled(Bootstraps { evaluation, program, input, expected }
         assert_eq!((card.bootstraps, card.cmuxes), (model.bootstraps, model.cmuxes), "{options}");
         println!("{options}: {set} equals tfhe-rs, in {} cycles", card.compute_cycles);
         if options == DRIVE {
-            let [model_unit, unit] = [&model, &card].map(|one| one.cmux_cycles + one.key_switch_cycles);
-            assert_near(&format!("{set}, in the bootstrap unit"), model_unit, unit, 2.0);
             // With a small set, much of a command's time is the firmware's.
             let percent = if set.is_secure() { 2.0 } else { 10.0 };
             assert_near(

@@ -107,7 +107,7 @@ fn the_boards_have_the_costs_that_the_soft_core_has() {
 
     let measured = [
         ("command", command),
-        ("extent", input - 4.0 * transfer),
+        ("extent", input - 4.0 * transfer - 2.0 * copy),
         ("check", check),
         ("copy", copy),
         ("run", run),
