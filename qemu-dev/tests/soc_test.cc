@@ -432,6 +432,40 @@ TEST_F(CardWithKeys, WhateverStopsABootstrapLeavesAWorkingDrive) {
   EXPECT_EQ(Sizes()[2], 0U);
 }
 
+// A bootstrap's last stages write to memory, and a write that is cut short would spoil the next one.
+TEST_F(CardWithKeys, AnAbortNearABootstrapsEndLeavesTheNextOneRight) {
+  StoreKeysAndPrograms(host, 1);
+  Store(host, 700, 3, 1, sample);
+  Command bootstrap = Io(0x86, 1024, page);
+  bootstrap.cdw2 = 1;
+  const uint64_t start = card.cycles;
+  ASSERT_EQ(host.Run(1, bootstrap).status, 0);
+  const Bytes expected = ram.Get(page, 4096);
+  const uint64_t whole = card.cycles - start;
+  const auto is_aborted_after = [&](uint64_t cycles) {
+    Store(host, 700, 3, 1, sample);
+    const uint16_t id = host.Submit(1, bootstrap);
+    for (const uint64_t end = card.cycles + cycles; card.cycles < end && card.Yield();) {
+    }
+    host.Run(0, Abort(1, id));
+    return host.Wait(1).status != 0;
+  };
+
+  constexpr uint64_t kStride = 500, kSpan = 12'000;
+  uint64_t in_time = 0;
+  for (uint64_t late = whole; late - in_time > kStride;) {
+    const uint64_t middle = (in_time + late) / 2;
+    (is_aborted_after(middle) ? in_time : late) = middle;
+  }
+  ASSERT_GT(in_time, kSpan);
+  for (uint64_t cycles = in_time - kSpan; cycles < in_time; cycles += kStride) {
+    is_aborted_after(cycles);
+    Store(host, 700, 3, 1, sample);
+    ASSERT_EQ(host.Run(1, bootstrap).status, 0) << cycles;
+    ASSERT_TRUE(ram.Get(page, 4096) == expected) << cycles;
+  }
+}
+
 TEST_F(CardWithKeys, TheFaultPageExplainsWhatTheEngineRefused) {
   const Reply refused = host.Run(1, Io(0x86, 1024, page));
   EXPECT_EQ(refused.status, Final(0x708));

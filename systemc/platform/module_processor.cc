@@ -95,6 +95,7 @@ void ModuleProcessor::KeepUpWithCard() {
     Meter meter(parts_.monitor, entries.back().label);
     meter.Charge(entries.back().lead);
     meter.Charge(hal::Work::kStartModule);
+    meter.Charge(hal::Work::kDecode);  // Collecting it from the queue costs about as much as decoding it.
     meter.Sync();
     if (++taken_in_ - card_.Bootstraps() == parts_.board.batch) StartOnCard(parts_.board.batch);
   }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Exports both projects of the board `card`. slang elaborates each against stubs of the vendors' blocks, and plain Tcl
-# runs their scripts against stubs of Vivado's commands. No vendor's tool runs.
+# Exports both projects of the boards `card` and `stream`. slang elaborates each against stubs of the vendors' blocks,
+# and plain Tcl runs their scripts against stubs of Vivado's commands. No vendor's tool runs.
 # shellcheck source=tests/full/common.sh
 . "$(dirname "$0")/common.sh"
 
@@ -34,14 +34,17 @@ plant() {
 check() {
   # The scripts must take the folder's name as text.
   local folder="$scratch/$1 [exit 1] \$x"
-  succeeds "$top/build/bin/torusdrive" card export --board card --target "$1" -o "$folder"
-  cd "$folder"
-  succeeds elaborate "$2"
-  succeeds elaborate "$2" -DSYNTHESIS
+  local board
+  for board in stream card; do
+    succeeds "$top/build/bin/torusdrive" card export --board $board --target "$1" -o "$folder $board"
+    cd "$folder $board"
+    succeeds elaborate "$2"
+    succeeds elaborate "$2" -DSYNTHESIS
+  done
   plant "$2" 's/\.APB_1_PSEL /.APB_1_SEL /' "'APB_1_SEL' does not exist"
   plant "$2" "s/(22'b0)/(apb_rst_n)/" port-width-expand
   plant "$2" '/\.APB_1_PSEL /d' unconnected-port
-  echo "ok: slang elaborates $2, and finds a wrong port, a wrong width and a missing input"
+  echo "ok: slang elaborates $2 for both boards, and finds a wrong port, a wrong width and a missing input"
 
   succeeds "${@:3}"
   [ "$(grep -c '^read_verilog' "$log")" = "$(wc -l <sources.f)" ] || fail "$1's script does not read every source"

@@ -5,7 +5,7 @@
 #   synthesis  Each card takes under 80% of every resource, and its longest path is at most 1.25 yardsticks.
 #   tfhe-rs    On the Verilated card, batches equal tfhe-rs in every word, with and without stalls, and the model is within
 #   paper      5% of the card.
-#   product    The same card multiplies two u64s, and the model is within 10%.
+#   product    The same card multiplies two u64s, and the model is within 5%.
 # shellcheck source=tests/full/common.sh
 . "$(dirname "$0")/common.sh"
 

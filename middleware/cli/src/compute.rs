@@ -123,7 +123,8 @@ impl Compute {
         work: impl FnOnce(&mut Job<'_>) -> Result<TableOutcome<C>, Error>,
     ) -> anyhow::Result<Computed<C>> {
         session.check_program(program, rows)?;
-        let (drive, plan) = (session.drive().clone(), program.plan(rows)?);
+        let drive = session.drive().clone();
+        let plan = program.plan(rows)?.on(drive.capabilities(), program);
         let (bootstraps, cmuxes) = (plan.bootstraps(rows), cmuxes(&plan, program.key_set()?));
         if bootstraps >= LONG_RUN {
             announce(&drive, program, rows, bootstraps);

@@ -1,4 +1,4 @@
-//! The card with the streaming core, at narrow widths. `tests/full/stream.sh` repeats the first two tests on the boards
+//! The card with the streaming core, at narrow widths. `tests/full/stream.sh` repeats the first three tests on the boards
 //! that ship.
 
 use std::{env, fs};
@@ -6,7 +6,7 @@ use std::{env, fs};
 use tempfile::TempDir;
 use torusdrive::compiler::Options;
 use torusdrive::protocol::Counters;
-use torusdrive::{Circuit, KeyFolder, Plain, Type};
+use torusdrive::{Circuit, KeyFolder, Parameters, Plain, Type};
 use torusdrive_tests::{architect, parameters_on_64_bits};
 
 use super::{assert_near, run, start};
@@ -47,8 +47,8 @@ impl Board {
     }
 }
 
-/// The model must be within so many percent of the card in drive mode.
-fn assert_exact_and_modelled(board: &Board, bootstraps: Bootstraps, percent: f64) {
+/// The model must be within 5% of the card in drive mode.
+fn assert_exact_and_modelled(board: &Board, bootstraps: Bootstraps) {
     let Bootstraps { evaluation, program, input, expected } = bootstraps;
     let input = [input];
     let checked = |options: &str| -> Counters {
@@ -65,21 +65,19 @@ fn assert_exact_and_modelled(board: &Board, bootstraps: Bootstraps, percent: f64
         (checked("--fidelity soc"), stalled.join().unwrap())
     });
     assert_eq!((work(&drive), work(&stalled)), (work(&model), work(&model)));
-    assert_near("a scan of bootstraps", model.compute_cycles, drive.compute_cycles, percent);
+    assert_near("a scan of bootstraps", model.compute_cycles, drive.compute_cycles, 5.0);
 }
 
 #[test]
 fn batches_on_32_bits_equal_tfhe_rs_in_every_word() {
     let board = Board::under_test(NARROW);
-    assert_exact_and_modelled(&board, exact::on_32_bits(board.rows()), 5.0);
+    assert_exact_and_modelled(&board, exact::on_32_bits(board.rows()));
 }
 
 #[test]
 fn batches_on_64_bits_equal_tfhe_rs_in_every_word() {
     let (board, parameters) = (Board::under_test(ODD), parameters_on_64_bits());
-    // With the small set, most of the time is the firmware's.
-    let percent = if parameters.is_secure() { 5.0 } else { 10.0 };
-    assert_exact_and_modelled(&board, exact::on_64_bits(parameters, board.rows() - 1), percent);
+    assert_exact_and_modelled(&board, exact::on_64_bits(parameters, board.rows() - 1));
 }
 
 #[test]
@@ -110,7 +108,25 @@ fn the_card_and_its_model_get_the_same_shallow_circuit_and_the_right_product() {
         (compiled.program().instructions().to_vec(), counters.compute_cycles)
     });
     assert!(modelled == counted);
-    assert_near("a product", model, card, 10.0);
+    assert_near("a product", model, card, 5.0);
+}
+
+#[test]
+fn the_firmware_serves_a_row_of_a_scan_in_less_time_than_the_widest_core_takes() {
+    // A `tfhe-rs` bootstrap has 918 CMuxes, and each takes 32 cycles on the board `stream`.
+    const CORE_CYCLES: u64 = 918 * 32;
+    const MORE: usize = 30;
+    // With so small a set, the unit waits for the firmware.
+    let board = Board::new(ODD);
+    let options = board.with("--fidelity soc");
+    let [short, long] = [MORE, 2 * MORE].map(|rows| {
+        let Bootstraps { evaluation, program, input, .. } =
+            exact::on_64_bits(Parameters::TFHE_RS_SMALL, rows);
+        run(&options, &evaluation, &program, &[input]).1.compute_cycles
+    });
+    let row = (long - short) / MORE as u64;
+    println!("one more row takes {row} cycles");
+    assert!(row < CORE_CYCLES);
 }
 
 #[test]
