@@ -37,7 +37,8 @@ void CheckPorts(const rtl::CoreSpec& core, unsigned ports) {
   if (ports != 2 && ports != 4 && ports != 8) Refuse("data_movers.count must be 2, 4 or 8 on a card");
   const int64_t width = core.parameters.at("Width");
   if (ports > 2 && (width < int64_t{8} * ports || width > int64_t{32} * ports))
-    Refuse("data_movers.count is {}, which needs a Width of {} to {}", ports, 8 * ports, 32 * ports);
+    Refuse("data_movers.count is {}, which needs a Width of {} to {}; a count of 2 suits any Width", ports,
+           8 * ports, 32 * ports);
 }
 
 }  // namespace

@@ -24,6 +24,7 @@ class Link {
   Link* next_;
 };
 
+// NOLINTBEGIN(clang-analyzer-cplusplus.NewDelete): it misses that unlinking the first item updates ends_.
 template <typename T>
 class List {
  public:
@@ -51,5 +52,6 @@ class List {
  private:
   Link ends_;
 };
+// NOLINTEND(clang-analyzer-cplusplus.NewDelete)
 
 }  // namespace torusdrive::firmware

@@ -13,7 +13,7 @@ namespace torusdrive::firmware {
 class Numbering {
  public:
   static uint64_t HeapBytes(size_t most) {
-    return uint64_t{most} * sizeof(Node) + 2 * Buckets(most) * sizeof(Node*);
+    return uint64_t{most} * sizeof(Node) + 2 * Buckets(most) * sizeof(void*);
   }
 
   // It has room for `most` registers.

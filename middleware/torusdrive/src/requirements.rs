@@ -46,7 +46,11 @@ fn refuse_key_set(board: &Capabilities, key_set: &KeySet) -> Option<String> {
     if board.takes(key_set) {
         return None;
     }
-    let name = Parameters::of(key_set).map_or(String::new(), |set| format!(" ({set})"));
+    let set = Parameters::of(key_set);
+    if set.is_some_and(|set| board.takes(&set.without_lookups().key_set())) {
+        return Some("look-ups, which a function of more than 8 bits needs; the board paper does".into());
+    }
+    let name = set.map_or(String::new(), |set| format!(" ({set})"));
     let others = Parameters::names(|set| board.takes(set));
     let hint = if others.is_empty() { others } else { format!("; it takes the parameters {others}") };
     Some(format!("the key set {key_set}{name}{hint}"))

@@ -219,7 +219,7 @@ impl Group {
     }
 
     fn table(self) -> Table {
-        let Self { work, parameters, ours, absences } = self;
+        let Self { work, parameters, mut ours, absences } = self;
         let (id, title) = work.names();
         let is_paper = work == Work::PaperBootstrap;
         let columns = [
@@ -238,6 +238,7 @@ impl Group {
         let mut table = Table::new(id, title, &columns).note(work.method());
         let is_comparable = parameters == work.parameters() || ours.is_empty();
         if !is_comparable {
+            ours.iter_mut().for_each(|entry| entry.name += &format!(", with the parameters {parameters}"));
             table.notes.push(format!(
                 "Ours have no ratio, because they are for the parameters {parameters} and not {}.",
                 work.parameters()

@@ -184,8 +184,12 @@ impl Session {
     fn check_tables(&self, owner: &TableOwner) -> Result<(), Error> {
         use Instruction::{Pack, Packed, Unpack};
         let board = self.drive().capabilities();
-        check_code(board, &[Packed(0, 1), Unpack(DataId(0), DataId(0)), Pack(DataId(0))])
-            .map_err(|_| Error::unsupported(board, "the instructions for compressed tables".to_owned()))?;
+        check_code(board, &[Packed(0, 1), Unpack(DataId(0), DataId(0)), Pack(DataId(0))]).map_err(|_| {
+            Error::unsupported(
+                board,
+                "the instructions for compressed tables; the board paper does".to_owned(),
+            )
+        })?;
         self.check_key_set(owner.compression())
     }
 }

@@ -146,6 +146,10 @@ fn a_key_set_or_a_design_that_cannot_run_is_refused_by_name() {
             "tfhe-rs-small",
         );
     }
+    user.fails(
+        "eval f(x) x:u16=300 --function f(z)=sin(z) --params tfhe-rs --board stream --fidelity native",
+        "does not list look-ups, which a function of more than 8 bits needs",
+    );
     for (changes, cause) in [
         ("core.parameters.Width = 48", "Width = 48, but stream_core needs a power of two from 4 to 256"),
         ("core.parameters.Batch = 17", "Batch = 17"),
