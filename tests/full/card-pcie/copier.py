@@ -8,8 +8,9 @@ from cocotbext.axi import AddressSpace, Window
 RAISE, SOURCE, TARGET, DWORDS, START, SPARE, STATUS = 0x420, 0x800, 0x808, 0x810, 0x814, 0x818, 0x820
 BUSY, READ_FAILED, WRITE_FAILED = 1, 2, 4
 DONE_VECTOR = 1
+READ_PORTS, WRITE_PORTS = 14, 5
 # The lower numbers are memory's ports.
-HOST_READS, HOST_WRITES = 7, 3
+HOST_READS, HOST_WRITES = 15, 7
 GUARD = b"\xa5" * 64
 
 
@@ -52,6 +53,6 @@ class Copier:
 
     async def check_through_memory(self, source: int, place: int, target: int, size: int, port: int) -> None:
         data = await self.prepare(source, target, size)
-        assert await self.copy(source, place, size, writes=port % HOST_WRITES) == 0
+        assert await self.copy(source, place, size, writes=port % WRITE_PORTS) == 0
         assert await self.copy(place, target, size, reads=port) == 0
         await self.expect(target, data)

@@ -33,12 +33,13 @@ module card_top
   write_req_t  write;
   beat_t       data;
   logic [31:0] registers_q[8], answer_q, msix_answer;
-  logic [2:0]  read_port;
-  logic [1:0]  write_port, failed, failed_q, quiet;
+  logic [3:0]  read_port;
+  logic [2:0]  write_port;
+  logic [1:0]  failed, failed_q, quiet;
   logic        busy_q, starts_q, stopping_q, valid, ready, done;
 
-  assign read_port             = registers_q[5][2:0];
-  assign write_port            = registers_q[5][5:4];
+  assign read_port             = registers_q[5][3:0];
+  assign write_port            = registers_q[5][6:4];
   assign host_read_o           = read_port == '1 ? read : '0;
   assign host_write_o          = write_port == '1 ? write : '0;
   assign function_reset_done_o = stopping_q && !busy_q;

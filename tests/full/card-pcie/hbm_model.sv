@@ -99,9 +99,10 @@ module `HBM_NAME (
   `include "hbm_ports.svh"
 );
 
-  logic [7:0][31:0] channels;
-  logic [7:0]       busy;
-  logic [7:0]       age_q;
+  // The board `card` has 14 ports, and these are in their order.
+  logic [13:0][31:0] channels;
+  logic [13:0]       busy;
+  logic [7:0]        age_q;
 
   always_ff @(posedge APB_0_PCLK) age_q <= APB_0_PRESET_N && APB_1_PRESET_N ? age_q + 8'(!age_q[7]) : '0;
 
@@ -125,5 +126,11 @@ module `HBM_NAME (
   `MODEL_PORT(AXI_20, 5)
   `MODEL_PORT(AXI_24, 6)
   `MODEL_PORT(AXI_28, 7)
+  `MODEL_PORT(AXI_01, 8)
+  `MODEL_PORT(AXI_05, 9)
+  `MODEL_PORT(AXI_09, 10)
+  `MODEL_PORT(AXI_13, 11)
+  `MODEL_PORT(AXI_17, 12)
+  `MODEL_PORT(AXI_21, 13)
 
 endmodule

@@ -8,7 +8,7 @@ from cocotb.handle import HierarchyObject
 from cocotb.triggers import Timer
 from cocotbext.pcie.core.tlp import CplStatus, Tlp, TlpType
 from cocotbext.pcie.xilinx.us.tlp import Tlp_us
-from copier import BUSY, DONE_VECTOR, RAISE, READ_FAILED, SPARE, STATUS, WRITE_FAILED, Copier
+from copier import BUSY, DONE_VECTOR, RAISE, READ_FAILED, READ_PORTS, SPARE, STATUS, WRITE_FAILED, Copier
 from host import HIGH, NOWHERE, PENDING, TABLE, Host
 
 test = cocotb.test(timeout_time=400, timeout_unit="us")
@@ -214,10 +214,10 @@ async def without_bus_master_dma_fails_and_sends_nothing(bench: HierarchyObject)
 async def every_memory_port_reaches_all_of_the_hbm(bench: HierarchyObject) -> None:
     async with Host(bench) as host:
         copier = Copier(host.bar, host.memory)
-        for port in range(7):
-            await copier.check_through_memory(LOW, (port << 31) + 0x1FFC0 + 4 * port, HIGH + 0x100, 4200, port)
+        for port in range(READ_PORTS):
+            await copier.check_through_memory(LOW, (port << 30) + 0x1FFC0 + 4 * port, HIGH + 0x100, 4200, port)
         channels = bench.u_top.u_hbm.channels.value.integer
-        assert [(channels >> 32 * switch & 0xFFFF_FFFF).bit_count() for switch in range(8)] == [0] + [3] * 7
+        assert [(channels >> 32 * port & 0xFFFF_FFFF).bit_count() for port in range(READ_PORTS)] == [3] * READ_PORTS
 
         # No two addresses share a place.
         places = [0, *(1 << bit for bit in range(5, 34))]
